@@ -69,13 +69,21 @@ impl<'a> Draft<'a> {
         })
     }
 
+    /// `on_answer` is told as soon as the reply turns out to be an answer.
     pub(crate) fn attempt(
         &mut self,
         gateway: &Gateway,
         listener: &mut dyn Listener,
+        on_answer: &mut dyn FnMut(),
     ) -> Result<Ended, CallError> {
         let reserved = self.reserve(gateway)?;
-        let mut exchange = Exchange::new(self.model, &mut self.instance, &gateway.cancel, listener);
+        let mut exchange = Exchange::new(
+            self.model,
+            &mut self.instance,
+            &gateway.cancel,
+            listener,
+            on_answer,
+        );
         let result = exchange.run(reserved.request, reserved.worst_case);
         let received = exchange.received;
         let advice = received.advice;

@@ -65,6 +65,7 @@ pub(crate) struct Exchange<'a> {
     instance: &'a mut Instance,
     cancel: &'a Cancel,
     listener: &'a mut dyn Listener,
+    on_answer: &'a mut dyn FnMut(),
     pub(crate) received: Received,
 }
 
@@ -77,12 +78,14 @@ impl<'a> Exchange<'a> {
         instance: &'a mut Instance,
         cancel: &'a Cancel,
         listener: &'a mut dyn Listener,
+        on_answer: &'a mut dyn FnMut(),
     ) -> Self {
         Self {
             model,
             instance,
             cancel,
             listener,
+            on_answer,
             received: Received::default(),
         }
     }
@@ -191,7 +194,10 @@ impl<'a> Exchange<'a> {
                 pending.extend_from_slice(lines);
                 match self.feed(&std::mem::take(&mut pending))? {
                     Progress::Waiting => {}
-                    Progress::Answering => self.listener.release(),
+                    Progress::Answering => {
+                        (self.on_answer)();
+                        self.listener.release();
+                    }
                     // The listener gets the end only once the call is settled.
                     Progress::Ended => {
                         reactor().spawn(keep_connection(response));

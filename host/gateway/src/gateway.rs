@@ -11,8 +11,9 @@ use ringfence_runtime::provider::{Question, Refusal};
 
 use crate::attempt::{Draft, Ended};
 use crate::exchange::Listener;
+use crate::queue::Place;
 use crate::transport::{Cancel, POLL};
-use crate::{CallError, Class, Endpoint, Ledger, Model, Notice, Trouble, retry};
+use crate::{CallError, Endpoint, Ledger, Model, Notice};
 
 /// Makes calls to one model under one ledger. Any number of threads may share it, or its clones.
 ///
@@ -143,50 +144,37 @@ impl Gateway {
 
     /// Tries one model for as long as that is worth it.
     fn insist(&self, mut draft: Draft, listener: &mut dyn Listener) -> Result<Answer, Unanswered> {
-        let model = draft.model;
-        let mut retried = 0;
+        let mut place = Place::new(self, draft.model);
         loop {
-            let (trouble, advice) = match draft.attempt(self, listener)? {
-                Ended::Answered(answer) => {
-                    self.state.broken_streams.store(0, SeqCst);
-                    return Ok(answer);
+            place.wait_for_turn()?;
+            let (trouble, advice) =
+                match draft.attempt(self, listener, &mut || place.answering())? {
+                    Ended::Answered(answer) => {
+                        place.answering();
+                        self.state.broken_streams.store(0, SeqCst);
+                        return Ok(answer);
+                    }
+                    Ended::Failed(trouble, advice) => (trouble, advice),
+                };
+            if listener.has_heard() {
+                place.failures = self.state.broken_streams.fetch_add(1, SeqCst);
+            }
+            match place.failed(&trouble, advice) {
+                None => return Err(place.error(trouble).into()),
+                Some(_) if listener.has_heard() => {
+                    return Err(Unanswered::Cut(place.error(trouble)));
                 }
-                Ended::Failed(trouble, advice) => (trouble, advice),
-            };
-            if listener.has_heard() {
-                retried = self.state.broken_streams.fetch_add(1, SeqCst);
+                Some(wait) => place.pause(wait)?,
             }
-            let wait = retry::wait(trouble.class, advice, retried, model.retries());
-            let error = give_up(model, trouble);
-            let Some(wait) = wait.filter(|wait| self.cancel.has_time_for(*wait)) else {
-                return Err(error.into());
-            };
-            if listener.has_heard() {
-                return Err(Unanswered::Cut(error));
-            }
-            let name = model.name().into();
-            self.ledger.note(&Notice::Waiting { name, wait });
-            self.pause(wait)?;
-            retried += 1;
         }
     }
 
-    fn pause(&self, mut left: Duration) -> Result<(), CallError> {
+    pub(crate) fn pause(&self, mut left: Duration) -> Result<(), CallError> {
         while !left.is_zero() {
             self.cancel.check()?;
             (self.sleep)(left.min(POLL));
             left = left.saturating_sub(POLL);
         }
         Ok(())
-    }
-}
-
-fn give_up(model: &Model, trouble: Trouble) -> CallError {
-    let (name, message) = (model.name().into(), trouble.message.clone());
-    match trouble.class {
-        Class::BadKey => CallError::BadKey { name, message },
-        Class::TooLong => CallError::TooLong { name, message },
-        Class::Rejected => CallError::Rejected { name, message },
-        _ => CallError::Outage { name, trouble },
     }
 }

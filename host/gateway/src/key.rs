@@ -16,15 +16,14 @@ const PIECE: usize = 12;
 /// The longest start that many keys share, such as `sk-ant-api03-`. Source code may name those.
 const LONGEST_PREFIX: usize = 13;
 
-/// Finds one key. The default finds nothing.
-#[derive(Default)]
+/// Finds one key.
 pub(crate) struct Scrubber {
     key: String,
     pieces: Option<AhoCorasick>,
 }
 
 impl Scrubber {
-    /// For a key of printable ASCII.
+    /// For a key of printable ASCII, which may be empty.
     pub(crate) fn new(key: &str) -> Self {
         let secret = &key.as_bytes()[(key.len() / 4).min(LONGEST_PREFIX)..];
         let pieces = (key.len() >= SHORTEST_SECRET).then(|| {

@@ -3,7 +3,8 @@
 //! [`Model::prepare`] checks a configured model before anything starts. A [`Gateway`] then makes
 //! calls to it, for agent components through [`Gateway::ask`] and for outside agents through
 //! [`Gateway::serve`]. Every attempt is reserved in a [`Ledger`] before it is sent, and settled
-//! there afterwards. The API blocks; tokio stays inside.
+//! there afterwards. All callers in one repository share a provider's rate limits and outages, and
+//! [`Model::is_back`] tells for free when one has ended. The API blocks; tokio stays inside.
 
 mod attempt;
 mod endpoint;
@@ -15,8 +16,10 @@ mod key;
 mod ledger;
 mod model;
 mod price;
+mod queue;
 mod relay;
 mod retry;
+mod standing;
 mod stream;
 mod transport;
 

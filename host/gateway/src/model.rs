@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use ringfence_config::{ModelConfig, Reasoning, Trust};
@@ -12,8 +13,9 @@ use url::Url;
 
 use crate::key::Scrubber;
 use crate::price::Tariff;
+use crate::standing::Standing;
 use crate::transport::{Transport, is_loopback};
-use crate::{CallError, PrepareError, family};
+use crate::{CallError, PrepareError, family, retry};
 
 /// A configured model that is ready to be called, with its fallback. It is cheap to clone.
 #[derive(Clone)]
@@ -31,6 +33,7 @@ pub(crate) struct Prepared {
     pub(crate) tariff: Tariff,
     pub(crate) transport: Transport,
     pub(crate) scrubber: Scrubber,
+    pub(crate) standing: Standing,
 }
 
 type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -96,6 +99,20 @@ impl Model {
         Self { fallback, ..self }
     }
 
+    /// Whether a call is worth trying again: no recorded wait lasts, and the server answers a
+    /// request that is free. This takes up to 10 seconds, and says nothing of the fallback.
+    pub fn is_back(&self) -> bool {
+        !self.own.standing.news().asks_for_quiet() && self.own.transport.answers()
+    }
+
+    /// Drops a recorded wait that is too long to sit out, for a person who wants a try now.
+    pub fn forget_outage(&self) {
+        let limit = SystemTime::now() + retry::LONGEST_WAIT;
+        for model in [self].into_iter().chain(self.fallback()) {
+            (model.own.standing).clear_if(|setback| setback.not_before > limit);
+        }
+    }
+
     pub(crate) fn retries(&self) -> u32 {
         self.own.config.retries
     }
@@ -137,27 +154,30 @@ impl<'a> Table<'a> {
         // A stranger's component could name any place as its own, and any variable.
         let at_home = plugin.source().is_builtin() && is_own_origin(&manifest, &url);
         let usual = manifest.key_env.as_ref().filter(|_| at_home);
-        let (header, scrubber) = match self.config.key_env.as_ref().or(usual) {
-            None => (None, Scrubber::default()),
+        let (header, key) = match self.config.key_env.as_ref().or(usual) {
+            None => (None, String::new()),
             Some(variable) => {
                 if !at_home {
                     self.check_origin(&url, variable)?;
                 }
                 let key = self.key(variable, environment)?;
                 let header = key_header(&manifest, &key).map_err(|f| self.provider_error(f))?;
-                (Some(header), Scrubber::new(&key))
+                (Some(header), key)
             }
         };
         let transport = Transport::new(url, header);
+        let transport = transport.map_err(|error| PrepareError::Http(error.into()))?;
+        let state_dir = self.project.host.repo.state_dir();
         Ok(Prepared {
             name: self.name.into(),
             config: self.config.clone(),
-            transport: transport.map_err(|error| PrepareError::Http(error.into()))?,
+            standing: Standing::new(&state_dir, &transport.origin(), &key, &self.config.model),
+            scrubber: Scrubber::new(&key),
+            transport,
             plugin,
             settings,
             shown,
             tariff,
-            scrubber,
         })
     }
 

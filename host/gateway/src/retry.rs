@@ -10,7 +10,7 @@ const FIRST_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_mins(1);
 
 /// A server that asks for more is out, as far as this run goes.
-const LONGEST_WAIT: Duration = Duration::from_mins(5);
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_mins(5);
 
 /// A server that takes no connection is plainly down, and the user should hear that soon.
 const UNREACHABLE_RETRIES: u32 = 2;
@@ -44,15 +44,19 @@ impl Advice {
 
 /// How long to wait before the next attempt, if there is to be one.
 pub(crate) fn wait(class: Class, advice: Advice, retried: u32, retries: u32) -> Option<Duration> {
-    let allowed = match class {
+    let wait = advice.wait.unwrap_or_else(|| backoff(retried));
+    (retried < allowed(class, advice, retries) && wait <= LONGEST_WAIT).then_some(wait)
+}
+
+/// How many of a model's `retries` this kind of failure is worth.
+pub(crate) fn allowed(class: Class, advice: Advice, retries: u32) -> u32 {
+    match class {
         Class::Quota | Class::BadKey | Class::TooLong | Class::Abandoned => 0,
         Class::Rejected if advice.retry != Some(true) => 0,
         _ if advice.retry == Some(false) => 0,
         Class::Unreachable => retries.min(UNREACHABLE_RETRIES),
         _ => retries,
-    };
-    let wait = advice.wait.unwrap_or_else(|| backoff(retried));
-    (retried < allowed && wait <= LONGEST_WAIT).then_some(wait)
+    }
 }
 
 /// Doubles, less up to a half at random so that concurrent callers drift apart.

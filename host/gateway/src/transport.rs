@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use reqwest::header::{CONTENT_TYPE, HeaderName, HeaderValue};
-use reqwest::{Client, redirect};
+use reqwest::{Client, StatusCode, redirect};
 use ringfence_runtime::Fault;
 use ringfence_runtime::provider::Request;
 use tokio::runtime::{Builder, Handle, Runtime};
@@ -168,6 +168,22 @@ impl Transport {
         match url.path().strip_prefix(self.base_path()) {
             Some(below) if below.starts_with('/') => Ok(url),
             _ => Err(Fault::Denied(format!("path `{path}`"))),
+        }
+    }
+
+    /// Whether the server is in working order, going by a request for its list of models.
+    pub(crate) fn answers(&self) -> bool {
+        let url = self.url("/models").expect("it is below the base");
+        let get = self.client.get(url).timeout(CONNECT_TIMEOUT);
+        let get = get.headers(self.key_header.clone().into_iter().collect());
+        match reactor()
+            .block_on(async { get.send().await })
+            .map(|it| it.status())
+        {
+            // A server that knows only POST is at work all the same.
+            Ok(StatusCode::NOT_IMPLEMENTED) => true,
+            Ok(status) => !status.is_server_error() && status != StatusCode::TOO_MANY_REQUESTS,
+            Err(_) => false,
         }
     }
 

@@ -8,6 +8,7 @@ mod llama;
 mod outages;
 mod prepare;
 mod schedules;
+mod sharing;
 mod support;
 mod vetting;
 mod wires;

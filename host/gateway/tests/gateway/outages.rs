@@ -177,12 +177,9 @@ fn an_interrupt_ends_a_call_and_settles_it() {
 #[test]
 fn an_interrupt_ends_a_wait() {
     let server = Server::giving([error(429, "rate_limit_error").header("retry-after", "60")]);
-    let Rig {
-        gateway,
-        book,
-        interrupted,
-    } = Rig::new(CHAT, &server, "");
-    let gateway = gateway.sleeping_with(move |time| {
+    let rig = Rig::new(CHAT, &server, "");
+    let (book, interrupted) = (rig.book.clone(), rig.interrupted.clone());
+    let gateway = rig.gateway.sleeping_with(move |time| {
         book.pages().slept += time;
         assert!(!interrupted.swap(true, SeqCst) && time <= Duration::from_millis(100));
     });

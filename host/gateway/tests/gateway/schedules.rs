@@ -140,9 +140,13 @@ fn spend_never_exceeds_the_budget_and_equals_the_bill_where_usage_is_reported() 
                 &server.url,
                 "max-output-tokens = 1000\nretries = 1",
             );
-            let model = prepare(&project(&config).0).unwrap();
+            let (project, folder) = project(&config);
+            let model = prepare(&project).unwrap();
             let seeds = (first..SCHEDULES).step_by(PROVIDERS.len());
-            scope.spawn(move || seeds.for_each(|seed| run(seed, &model, bills, tally)));
+            scope.spawn(move || {
+                seeds.for_each(|seed| run(seed, &model, bills, tally));
+                drop(folder);
+            });
         }
     });
     let tally = tally.into_inner().unwrap();

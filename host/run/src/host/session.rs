@@ -76,6 +76,7 @@ impl Session {
 
     /// Lets the run go on where it stopped. One that has come to its end stays as it is.
     pub fn resume(&self, allow_dependencies: bool) -> Result<()> {
+        (self.crew.models()).for_each(|(_, model)| model.forget_outage());
         match self.run().ending.as_ref().map(Ending::state) {
             Some(State::Ready | State::Failed) => Ok(()),
             _ => self.recorder.record(Event::Resumed { allow_dependencies }),

@@ -32,6 +32,7 @@ pub(super) fn try_out(project: &Project, name: &str) -> Result<String, CliError>
         },
         name,
     )?;
+    model.forget_outage();
     let ledger = Arc::new(Trial::allowing(Some(Left {
         nano_usd: nano_usd(usd),
         tokens: None,

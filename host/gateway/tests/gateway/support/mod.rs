@@ -87,6 +87,8 @@ pub(crate) struct Rig {
     pub(crate) gateway: Gateway,
     pub(crate) book: Arc<Book>,
     pub(crate) interrupted: Arc<AtomicBool>,
+    /// The repository, unless the test holds it.
+    _folder: Option<TempDir>,
 }
 
 impl Rig {
@@ -96,8 +98,16 @@ impl Rig {
     }
 
     pub(crate) fn configured(config: &str) -> Self {
-        let model = prepare(&project(config).0).unwrap();
-        Self::with(model, Book::new(5_000_000_000, None))
+        let (project, folder) = project(config);
+        Self {
+            _folder: Some(folder),
+            ..Self::within(&project)
+        }
+    }
+
+    /// One of several orders in this project's repository. They share nothing but its files.
+    pub(crate) fn within(project: &Project) -> Self {
+        Self::with(prepare(project).unwrap(), Book::new(5_000_000_000, None))
     }
 
     pub(crate) fn with(model: Model, book: Arc<Book>) -> Self {
@@ -108,6 +118,7 @@ impl Rig {
             gateway,
             book,
             interrupted,
+            _folder: None,
         }
     }
 
