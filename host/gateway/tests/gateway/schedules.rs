@@ -1,18 +1,21 @@
 //! Seeded schedules of concurrent calls, outages and crashes, against a server that keeps its own bill.
 //!
+//! The accounts are the real journal's, and each life after a crash opens it anew.
 //! A seed fixes the budget, the calls, each one's fate and the crashes. How threads interleave is left open.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
 use fastrand::Rng;
-use ringfence_gateway::{CallError, Model};
+use ringfence_gateway::{CallError, Gateway, Left, Model};
+use ringfence_journal::{Claim, Journal, RunId};
 use ringfence_runtime::chat::Usage;
 
 use crate::support::replies::{self, error};
 use crate::support::{
-    Book, PROVIDERS, Reply, Rig, Seen, Server, Step, cost, prepare, project, saying, table,
+    Accounts, Booked, PROVIDERS, Reply, Seen, Server, Step, cost, prepare, project, saying, table,
 };
 
 const SCHEDULES: u64 = 1000;
@@ -70,61 +73,107 @@ fn serve(provider: &str, seen: &Seen, bills: &Bills) -> Reply {
     reply
 }
 
-/// Runs one schedule, and counts the ways in which its calls went.
-fn run(seed: u64, model: &Model, bills: &Bills, tally: &Mutex<BTreeMap<&str, u32>>) {
-    let mut random = Rng::with_seed(seed);
-    let tokens = random.bool().then(|| random.u64(1000..16_000));
-    let book = Book::new(random.u64(2_000_000..40_000_000), tokens);
-    let count = |what| *tally.lock().unwrap().entry(what).or_default() += 1;
-    // The first life may crash at any write to the ledger. The second goes on from what that left.
-    for (life, writes) in [(0, random.u32(..10)), (1, u32::MAX)] {
-        book.pages().writes_left = writes;
-        let gateway = &Rig::with(model.clone(), book.clone()).gateway;
-        thread::scope(|scope| {
-            for caller in 0..random.u64(1..=3) {
-                let padding = "x".repeat(random.usize(..1000));
-                let question = saying(&format!("#{}#{padding}", seed * 100 + life * 10 + caller));
-                scope.spawn(move || match gateway.ask(&question) {
-                    Ok(_) => count("answered"),
-                    Err(CallError::BudgetSpent { .. }) => count("budget spent"),
-                    Err(CallError::Outage { .. }) => count("outage"),
-                    Err(CallError::Ledger(_)) => count("crashed"),
-                    Err(error) => panic!("seed {seed}: {error}"),
-                });
+/// One schedule, on an order of its own.
+struct Schedule<'a> {
+    seed: u64,
+    folder: &'a Path,
+    /// Stays open throughout, as a crashed process leaves the journal's log unmerged.
+    journal: &'a Journal,
+    /// Counts the ways in which calls went.
+    tally: &'a Mutex<BTreeMap<&'static str, u32>>,
+}
+
+impl Schedule<'_> {
+    fn count(&self, what: &'static str) {
+        *self.tally.lock().unwrap().entry(what).or_default() += 1;
+    }
+
+    /// The first life may crash at any write. The second resumes its run, or is a new run of the order.
+    fn live(&self, model: &Model) -> (Left, Vec<RunId>) {
+        let (mut random, id) = (Rng::with_seed(self.seed), &self.seed.to_string());
+        let budget = Left {
+            tokens: random.bool().then(|| random.u64(1000..16_000)),
+            nano_usd: random.u64(2_000_000..40_000_000),
+        };
+        let (claim, mut runs) = (
+            Claim {
+                id,
+                text: id,
+                path: None,
+            },
+            Vec::new(),
+        );
+        for (life, writes) in [(0, random.u32(..15)), (1, u32::MAX)] {
+            if runs.is_empty() || random.bool() {
+                runs.push(self.journal.begin(&claim, &Booked::Began).unwrap());
             }
-        });
-    }
-    let (pages, bills) = (book.pages(), bills.lock().unwrap());
-    let mut attempts = BTreeMap::<u64, usize>::new();
-    for (call, end) in &pages.calls {
-        let attempt = attempts.entry(number(&call.request)).or_default();
-        let billed = cost(bills[&number(&call.request)][*attempt]);
-        *attempt += 1;
-        if let Some(end) = end.as_ref().filter(|end| end.usage.is_some()) {
-            assert_eq!(end.charged.nano_usd, billed, "seed {seed}");
+            let ledger = Accounts::open(self.folder, runs.last().unwrap(), budget, writes);
+            let gateway = Gateway::new(model.clone(), Arc::new(ledger), Arc::default());
+            let gateway = &gateway.sleeping_with(drop);
+            thread::scope(|scope| {
+                for caller in 0..random.u64(1..=3) {
+                    let number = self.seed * 100 + life * 10 + caller;
+                    let question =
+                        saying(&format!("#{number}#{}", "x".repeat(random.usize(..1000))));
+                    scope.spawn(move || match gateway.ask(&question) {
+                        Ok(_) => self.count("answered"),
+                        Err(CallError::BudgetSpent { .. }) => self.count("budget spent"),
+                        Err(CallError::Outage { .. }) => self.count("outage"),
+                        Err(CallError::Ledger(_)) => self.count("crashed"),
+                        Err(error) => panic!("seed {}: {error}", self.seed),
+                    });
+                }
+            });
         }
-        count(if call.cap < 1000 {
-            "lowered cap"
-        } else {
-            "full cap"
-        });
+        (budget, runs)
     }
-    let billed = bills
-        .range(seed * 100..(seed + 1) * 100)
-        .flat_map(|(_, attempts)| attempts);
-    let money: u64 = billed.clone().copied().map(cost).sum();
-    let used: u64 = billed
-        .map(|it| it.input + it.cache_read + it.cache_write + it.output)
-        .sum();
-    let spent = pages.spent();
-    assert!(
-        money <= spent.0 && spent.0 <= pages.budget.nano_usd,
-        "seed {seed}"
-    );
-    assert!(
-        used <= spent.1 && spent.1 <= tokens.unwrap_or(u64::MAX),
-        "seed {seed}"
-    );
+
+    fn check_each_call(&self, runs: &[RunId], bills: &BTreeMap<u64, Vec<Usage>>) {
+        let (mut attempts, mut billed) = (BTreeMap::<u64, usize>::new(), BTreeMap::new());
+        for entry in runs
+            .iter()
+            .flat_map(|run| self.journal.events(run).unwrap())
+        {
+            match entry.event {
+                Booked::Calling(id, call) => {
+                    let attempt = attempts.entry(number(&call.request)).or_default();
+                    billed.insert(id, cost(bills[&number(&call.request)][*attempt]));
+                    *attempt += 1;
+                    self.count(if call.cap < 1000 {
+                        "lowered cap"
+                    } else {
+                        "full cap"
+                    });
+                }
+                Booked::Called(id, end) if end.usage.is_some() => {
+                    assert_eq!(end.charged.nano_usd, billed[&id], "seed {}", self.seed);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn run(&self, model: &Model, bills: &Bills) {
+        let (seed, (budget, runs)) = (self.seed, self.live(model));
+        let bills = bills.lock().unwrap();
+        self.check_each_call(&runs, &bills);
+        let billed = bills.range(seed * 100..(seed + 1) * 100);
+        let billed = billed.flat_map(|(_, attempts)| attempts);
+        let money: u64 = billed.clone().copied().map(cost).sum();
+        let used: u64 = billed
+            .map(|it| it.input + it.cache_read + it.cache_write + it.output)
+            .sum();
+        let spent = self.journal.spent_by_order(&runs[0]).unwrap().amount;
+        let tokens = spent.input_tokens + spent.output_tokens;
+        assert!(
+            (money..=budget.nano_usd).contains(&spent.nano_usd),
+            "seed {seed}"
+        );
+        assert!(
+            (used..=budget.tokens.unwrap_or(u64::MAX)).contains(&tokens),
+            "seed {seed}"
+        );
+    }
 }
 
 #[test]
@@ -140,12 +189,19 @@ fn spend_never_exceeds_the_budget_and_equals_the_bill_where_usage_is_reported() 
                 &server.url,
                 "max-output-tokens = 1000\nretries = 1",
             );
-            let (project, folder) = project(&config);
-            let model = prepare(&project).unwrap();
-            let seeds = (first..SCHEDULES).step_by(PROVIDERS.len());
             scope.spawn(move || {
-                seeds.for_each(|seed| run(seed, &model, bills, tally));
-                drop(folder);
+                let (project, _folder) = project(&config);
+                let (model, folder) = (prepare(&project).unwrap(), &project.host.repo.state_dir());
+                let journal = &Journal::open(folder).unwrap();
+                for seed in (first..SCHEDULES).step_by(PROVIDERS.len()) {
+                    Schedule {
+                        seed,
+                        folder,
+                        journal,
+                        tally,
+                    }
+                    .run(&model, bills);
+                }
             });
         }
     });

@@ -1,3 +1,4 @@
+mod accounts;
 mod client;
 mod ledger;
 pub(crate) mod replies;
@@ -14,6 +15,7 @@ use ringfence_runtime::Runtime;
 use ringfence_runtime::chat::{Conversation, Message, Tool, Usage};
 use tempfile::TempDir;
 
+pub(crate) use accounts::{Accounts, Booked};
 pub(crate) use client::{Posted, post, send};
 pub(crate) use ledger::Book;
 pub(crate) use server::{Reply, Seen, Server, Step};
