@@ -112,21 +112,57 @@ fn what_has_no_bound_is_refused_even_where_the_web_is_allowed() {
 }
 
 #[test]
-fn a_web_tool_needs_the_mandate_and_is_then_limited_and_reserved_for() {
-    for (provider, tool, limit) in [
-        ("openai-responses", "web_search", "/max_tool_calls"),
-        ("anthropic", "web_search_20250305", "/tools/0/max_uses"),
+fn a_web_tool_needs_the_mandate_and_reserves_a_whole_context_for_each_pass() {
+    for (provider, tool, limit, passes) in [
+        ("openai-responses", "web_search", "/max_tool_calls", 4),
+        ("anthropic", "web_search_20250305", "/tools/0/max_uses", 11),
     ] {
         let fields = json!({ "tools": [{ "type": tool, "max_uses": 99 }], "max_tool_calls": 99 });
-        assert!(
-            relay(provider, "", fields.clone())
-                .unwrap_err()
-                .body
-                .contains("web-tools = true")
-        );
-        let (sent, reserved) = relay(provider, WEB, fields).unwrap();
+        let refusal = |more| relay(provider, more, fields.clone()).unwrap_err().body;
+        assert!(refusal("").contains("web-tools = true"));
+        assert!(refusal(WEB).contains("no bound until the model has `settings = { context-window"));
+        let bounded = format!("settings = {{ context-window = 200_000 }}\n{WEB}");
+        let (sent, reserved) = relay(provider, &bounded, fields).unwrap();
         assert_eq!(sent.pointer(limit), Some(&json!(3)));
-        assert!(reserved.input_tokens > 240_000 && reserved.output_tokens == 2000);
+        assert_eq!(
+            (
+                reserved.input_tokens / 200_000,
+                reserved.output_tokens / 500
+            ),
+            (passes, passes)
+        );
+    }
+}
+
+#[test]
+fn openrouter_gets_no_web_tool() {
+    let server = Server::giving([replies::answer("openai-responses")]);
+    let rig = Rig::new("openrouter", &server, WEB);
+    let body = json!({ "input": "Hello", "tools": [{ "type": "web_search" }] });
+    assert!(
+        post(&rig.serve(), "/responses", &body)
+            .body
+            .contains("no bound")
+    );
+}
+
+#[test]
+fn long_texts_arrive_as_they_were_and_count_towards_the_reservation() {
+    let long = "print(\"é\\\0\")\n".repeat(500);
+    let part = json!({ "type": "text", "text": long });
+    for (provider, fields) in [
+        ("openai-chat", content("messages", part.clone())),
+        ("openai-responses", json!({ "instructions": long })),
+        (
+            "anthropic",
+            json!({ "system": long, "stop_sequences": ["\u{0}0"] }),
+        ),
+        ("gemini", json!({ "contents": [{ "parts": [part] }] })),
+    ] {
+        let (sent, reserved) = relay(provider, "", fields.clone()).unwrap();
+        let mut given = fields.as_object().unwrap().iter();
+        assert!(given.all(|(key, value)| sent[key] == *value), "{provider}");
+        assert!(reserved.input_tokens > sent.to_string().len() as u64);
     }
 }
 

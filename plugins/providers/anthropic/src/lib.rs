@@ -4,12 +4,12 @@ mod relay;
 mod reply;
 mod write;
 
+use ringfence_sdk::Failure;
 use ringfence_sdk::provider::{
     self, Drafted, Header, Manifest, Model, Provider, Question, Reasoning, Refusal, Response, Terms,
 };
-use ringfence_sdk::{Failure, NoSettings};
 use ringfence_wire::json::remove;
-use ringfence_wire::{Call, signed, thinking_under, vet};
+use ringfence_wire::{Call, Prose, WebSettings, signed, thinking_under, vet};
 use serde_json::{Value, json};
 
 const API: &str = "messages";
@@ -22,9 +22,9 @@ struct Anthropic;
 provider::export!(Anthropic);
 
 impl Provider for Anthropic {
-    type Settings = NoSettings;
+    type Settings = WebSettings;
 
-    fn describe(_: &NoSettings, model: &Model) -> Result<Manifest, Failure> {
+    fn describe(_: &WebSettings, model: &Model) -> Result<Manifest, Failure> {
         if let Some(Reasoning::Tokens(1..1024)) = model.reasoning {
             let reason = format!("its `reasoning` is 0, or at least {LEAST_THINKING} tokens");
             return Err(Failure::Settings(reason));
@@ -38,11 +38,12 @@ impl Provider for Anthropic {
     }
 
     fn draft(
-        _: &NoSettings,
+        settings: &WebSettings,
         model: &Model,
         terms: &Terms,
-        question: Question,
+        mut question: Question,
     ) -> Result<(impl provider::Call, Drafted), Refusal> {
+        let prose = Prose::take(&mut question);
         // The maker's own base URL has no `/v1`, and most that people write for other servers do.
         let version = if terms.base_path.ends_with("/v1") {
             ""
@@ -62,7 +63,8 @@ impl Provider for Anthropic {
                 )
             }
         };
-        let extra = relay::vet(&mut body, model)?;
+        let mut extra = relay::vet(&mut body, model)?;
+        extra.bound_web(settings)?;
         body["model"] = model.name.as_str().into();
         pin_reasoning(&mut body, model);
         let effort = body["output_config"].get("effort");
@@ -78,7 +80,7 @@ impl Provider for Anthropic {
             reader: || Box::<reply::Events>::default(),
             states_bill: false,
         };
-        Ok(call.drafted(model))
+        Ok(call.drafted(model, prose))
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

@@ -11,6 +11,9 @@ const TOOL_TOKENS: u64 = 1024;
 /// Images are scaled down until they count for less than this.
 const IMAGE_TOKENS: u64 = 8000;
 
+/// The API pauses a turn after ten rounds of its own tools, counting those past `max_uses`.
+const WEB_PASSES: u32 = 11;
+
 const KEYS: &[&str] = &[
     "cache_control",
     "context_management",
@@ -68,12 +71,9 @@ fn vet_tool(tool: &mut Value, model: &Model, extra: &mut Extra) -> Result<(), Re
     let is_one_of = |prefixes: [&str; 2]| prefixes.iter().any(|prefix| kind.starts_with(prefix));
     if is_one_of(WEB_TOOLS) {
         vet::allow_web(model, tool)?;
-        if kind.starts_with("web_fetch") {
-            tool["max_content_tokens"] = Extra::WEB_TOKENS.into();
-        }
         tool["max_uses"] = Extra::WEB_USES.into();
         extra.web_uses += Extra::WEB_USES;
-        extra.tokens += TOOL_TOKENS;
+        extra.passes = WEB_PASSES;
     } else if is_one_of(CLIENT_TOOLS) {
         extra.tokens += TOOL_TOKENS;
     } else if !matches!(kind, "" | "custom") {
@@ -100,8 +100,12 @@ fn vet_blocks(
                     vet::each(added, "definition").try_for_each(|it| vet_tool(it, model, extra))?;
                 }
             }
+            // An earlier result is encrypted or a PDF, so its bytes do not bound its tokens.
             ("server_tool_use" | "web_search_tool_result" | "web_fetch_tool_result", _)
-                if model.web_tools => {}
+                if model.web_tools =>
+            {
+                extra.passes = extra.passes.max(1)
+            }
             (kind @ ("image" | "document"), source) => {
                 return Err(vet::unbounded(format_args!(
                     "a {kind} block from \"{source}\""

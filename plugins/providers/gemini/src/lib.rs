@@ -9,7 +9,7 @@ use ringfence_sdk::provider::{
     Terms,
 };
 use ringfence_sdk::{Failure, NoSettings};
-use ringfence_wire::{Call, openai, signed, vet};
+use ringfence_wire::{Call, Prose, openai, signed, vet};
 use serde_json::json;
 
 const API: &str = "gemini";
@@ -34,8 +34,9 @@ impl Provider for Gemini {
         _: &NoSettings,
         model: &Model,
         terms: &Terms,
-        question: Question,
+        mut question: Question,
     ) -> Result<(impl provider::Call, Drafted), Refusal> {
+        let prose = Prose::take(&mut question);
         let (method, mut body) = match question {
             Question::Conversation(conversation) => (STREAM, write::body(&conversation, model)),
             Question::Relayed(request) => (method(&request, terms)?, vet::body(&request)?),
@@ -64,7 +65,7 @@ impl Provider for Gemini {
             reader: || Box::<reply::Chunks>::default(),
             states_bill: false,
         };
-        Ok(call.drafted(model))
+        Ok(call.drafted(model, prose))
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

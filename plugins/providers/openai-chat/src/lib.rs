@@ -5,7 +5,7 @@ use ringfence_sdk::provider::{
     self, Call, Drafted, Manifest, Model, Provider, Question, Refusal, Response, Terms,
 };
 use ringfence_wire::chat::{self, Dialect};
-use ringfence_wire::openai;
+use ringfence_wire::{Prose, openai};
 use serde::Deserialize;
 
 struct OpenAiChat;
@@ -36,13 +36,14 @@ impl Provider for OpenAiChat {
         settings: &Settings,
         model: &Model,
         terms: &Terms,
-        question: Question,
+        mut question: Question,
     ) -> Result<(impl Call, Drafted), Refusal> {
+        let prose = Prose::take(&mut question);
         let dialect = Dialect {
             cap_keys: cap_keys(settings, &model.name),
             reasoning_object: false,
         };
-        Ok(chat::draft(dialect, model, terms, question)?.drafted(model))
+        Ok(chat::draft(dialect, model, terms, question)?.drafted(model, prose))
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

@@ -1,28 +1,31 @@
 //! The `openai-responses` provider: OpenAI's Responses API.
 
+use ringfence_sdk::Failure;
 use ringfence_sdk::provider::{
     self, Call, Drafted, Manifest, Model, Provider, Question, Refusal, Response, Terms,
 };
-use ringfence_sdk::{Failure, NoSettings};
-use ringfence_wire::{openai, responses};
+use ringfence_wire::{Prose, WebSettings, openai, responses};
 
 struct OpenAiResponses;
 provider::export!(OpenAiResponses);
 
 impl Provider for OpenAiResponses {
-    type Settings = NoSettings;
+    type Settings = WebSettings;
 
-    fn describe(_: &NoSettings, model: &Model) -> Result<Manifest, Failure> {
+    fn describe(_: &WebSettings, model: &Model) -> Result<Manifest, Failure> {
         openai::describe(model)
     }
 
     fn draft(
-        _: &NoSettings,
+        settings: &WebSettings,
         model: &Model,
         terms: &Terms,
-        question: Question,
+        mut question: Question,
     ) -> Result<(impl Call, Drafted), Refusal> {
-        Ok(responses::draft(model, terms, question)?.drafted(model))
+        let prose = Prose::take(&mut question);
+        let mut call = responses::draft(model, terms, question)?;
+        call.extra.bound_web(settings)?;
+        Ok(call.drafted(model, prose))
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

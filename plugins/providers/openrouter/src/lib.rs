@@ -5,7 +5,7 @@ use ringfence_sdk::provider::{
 };
 use ringfence_sdk::{Failure, NoSettings};
 use ringfence_wire::chat::{self, Dialect};
-use ringfence_wire::{openai, responses, vet};
+use ringfence_wire::{Prose, openai, responses, vet};
 use serde_json::json;
 
 const DIALECT: Dialect = Dialect {
@@ -34,14 +34,18 @@ impl Provider for OpenRouter {
         _: &NoSettings,
         model: &Model,
         terms: &Terms,
-        question: Question,
+        mut question: Question,
     ) -> Result<(impl Call, Drafted), Refusal> {
+        let prose = Prose::take(&mut question);
         let mut call = match &question {
             Question::Relayed(request) if vet::route(request, terms) == responses::ROUTE => {
                 responses::draft(model, terms, question)?
             }
             _ => chat::draft(DIALECT, model, terms, question)?,
         };
+        if call.extra.web_uses > 0 {
+            return Err(vet::unbounded("a web tool at OpenRouter"));
+        }
         // Many hosts serve one model, each at its own price. Only those within the reservation may.
         call.body["provider"] = json!({ "max_price": {
             "prompt": terms.input_price.to_string(),
@@ -55,7 +59,7 @@ impl Provider for OpenRouter {
             call.body["cache_control"] = json!({ "type": "ephemeral" });
         }
         call.states_bill = true;
-        Ok(call.drafted(model))
+        Ok(call.drafted(model, prose))
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

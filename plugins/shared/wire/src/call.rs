@@ -2,18 +2,14 @@
 
 use ringfence_sdk::chat::{Reply, Stop, ToolCall, Turn, Usage};
 use ringfence_sdk::provider::{
-    self, Bound, Class, Drafted, Header, Model, Outcome, Progress, Request, Trouble,
+    self, Class, Drafted, Header, Model, Outcome, Progress, Request, Trouble,
 };
-use serde::Serializer;
 use serde_json::Value;
 
 use crate::errors::Head;
+use crate::json::remove;
 use crate::reading::Reading;
-use crate::{echo, trouble};
-
-/// A token takes at least a byte, and JSON's own punctuation outweighs what marks each message.
-/// This covers the text that a server's template puts before the first.
-const TEMPLATE_TOKENS: u64 = 256;
+use crate::{Extra, Prose, echo, trouble};
 
 /// Assembles one API's reply.
 pub trait Reader {
@@ -53,36 +49,6 @@ pub struct Said {
     pub billed: Option<f64>,
 }
 
-/// What a request can cost beyond its bytes and one capped output.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Extra {
-    /// Tokens of input that no bytes stand for, such as an image's.
-    pub tokens: u64,
-    /// Further answers, each under the cap.
-    pub answers: u32,
-    /// Times that the provider may go to the web. After each, the model reads everything again.
-    pub web_uses: u32,
-}
-
-impl Extra {
-    /// How often one request may go to the web.
-    pub const WEB_USES: u32 = 3;
-    /// Tokens that are set aside for what comes back each time.
-    pub const WEB_TOKENS: u64 = 20_000;
-    /// Billionths of a dollar for each search, at OpenAI and at Anthropic.
-    pub const SEARCH_FEE: u64 = 10_000_000;
-
-    fn bound(self, bytes: usize) -> Bound {
-        let uses = u64::from(self.web_uses);
-        let read = bytes as u64 + TEMPLATE_TOKENS + self.tokens + uses * Self::WEB_TOKENS;
-        Bound {
-            input: read * (uses + 1),
-            outputs: (self.answers.saturating_add(1)).saturating_mul(self.web_uses + 1),
-            fees: uses * Self::SEARCH_FEE,
-        }
-    }
-}
-
 /// Writes an output cap into a body.
 type SetCap = Box<dyn Fn(&mut Value, u32)>;
 
@@ -112,9 +78,16 @@ pub struct Call {
 
 impl Call {
     /// Works out its bound, now that the body is settled.
-    pub fn drafted(self, model: &Model) -> (impl provider::Call + use<>, Drafted) {
+    pub fn drafted(
+        mut self,
+        model: &Model,
+        prose: Prose,
+    ) -> (impl provider::Call + use<>, Drafted) {
+        let start = start_of(&mut self.body, &prose);
         let drafted = Drafted {
-            bound: self.extra.bound(self.body.to_string().len()),
+            bound: self
+                .extra
+                .bound(start.len() + end_of(&self.body, &prose).len()),
             cap: self.cap.map(|cap| cap.try_into().unwrap_or(u32::MAX)),
             reasoning: match &self.reasoning {
                 Value::Null => None,
@@ -124,6 +97,8 @@ impl Call {
         };
         let ready = Ready {
             call: self,
+            prose,
+            start,
             model: model.name.clone(),
             size: drafted.bound.input,
             reading: None,
@@ -132,18 +107,34 @@ impl Call {
     }
 }
 
-/// A request then starts as the one before it did, even when its cap has changed. That lets the
-/// journal keep only what is new in each.
-fn conversation_first(body: &Value) -> String {
-    let mut fields: Vec<_> = body.as_object().into_iter().flatten().collect();
-    fields.sort_by_key(|(key, _)| !matches!(key.as_str(), "messages" | "input" | "contents"));
-    let mut writer = serde_json::Serializer::new(Vec::new());
-    writer.collect_map(fields).expect("a value is JSON");
-    String::from_utf8(writer.into_inner()).expect("JSON is text")
+/// Takes the conversation out of a body, and writes it once for all attempts.
+///
+/// It goes first, so that a request starts as the one before it did even when its cap has changed.
+/// That lets the journal keep only what is new in each.
+fn start_of(body: &mut Value, prose: &Prose) -> String {
+    let mut start = String::with_capacity(prose.size());
+    start.push('{');
+    for key in ["contents", "input", "messages"] {
+        if let Some(conversation) = remove(body, key) {
+            prose.write_fields([(&key.into(), &conversation)], &mut start);
+            start.push(',');
+        }
+    }
+    start
+}
+
+/// The other fields, of which a model or its configuration is always one.
+fn end_of(body: &Value, prose: &Prose) -> String {
+    let mut end = String::new();
+    prose.write_fields(body.as_object().into_iter().flatten(), &mut end);
+    end.push('}');
+    end
 }
 
 struct Ready {
     call: Call,
+    prose: Prose,
+    start: String,
     model: String,
     size: u64,
     reading: Option<Reading>,
@@ -152,10 +143,11 @@ struct Ready {
 impl provider::Call for Ready {
     fn write(&mut self, cap: u32) -> Request {
         (self.call.set_cap)(&mut self.call.body, cap);
+        let end = end_of(&self.call.body, &self.prose);
         Request {
             path: self.call.path.clone(),
             headers: self.call.headers.clone(),
-            body: conversation_first(&self.call.body),
+            body: [&self.start[..], &end].concat(),
         }
     }
 

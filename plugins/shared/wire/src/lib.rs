@@ -10,10 +10,14 @@ pub mod vet;
 
 mod call;
 mod errors;
+mod extra;
+mod prose;
 mod reading;
 mod sse;
 
-pub use call::{Call, Extra, Reader, Said};
+pub use call::{Call, Reader, Said};
+pub use extra::{Extra, WebSettings};
+pub use prose::Prose;
 
 use ringfence_sdk::provider::{Class, Refusal, Trouble};
 

@@ -105,7 +105,7 @@ fn vet_tools(holder: &mut Value, model: &Model, extra: &mut Extra) -> Result<(),
             "namespace" => vet_tools(tool, model, extra)?,
             kind if kind.starts_with("web_search") => {
                 vet::allow_web(model, tool)?;
-                extra.web_uses = Extra::WEB_USES;
+                (extra.web_uses, extra.passes) = (Extra::WEB_USES, Extra::WEB_USES + 1);
             }
             _ => return Err(vet::unbounded_kind("a tool", tool)),
         }
