@@ -60,7 +60,7 @@ impl<'a> Draft<'a> {
             output_price: price.output,
         };
         let blame = |fault| model.blame(fault);
-        let mut instance = Instance::start(&own.plugin).map_err(blame)?;
+        let mut instance = model.instance().map_err(blame)?;
         let drafted = instance.draft(&own.settings, &own.shown, &terms, question);
         Ok(Self {
             model,

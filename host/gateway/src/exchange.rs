@@ -11,6 +11,7 @@ use ringfence_runtime::provider::{Instance, Progress};
 
 use crate::key::Scrubber;
 use crate::retry::Advice;
+use crate::spelling::Spelling;
 use crate::transport::{Cancel, reactor};
 use crate::{CallError, Charge, Class, Model, Trouble};
 
@@ -39,6 +40,9 @@ pub(crate) trait Listener {
     /// Passes on what is held.
     fn release(&mut self) {}
 
+    /// Passes on what is held, as the end of an answer.
+    fn close(&mut self) {}
+
     /// Whether anything was passed on, after which the attempt cannot be repeated unseen.
     fn has_heard(&self) -> bool {
         false
@@ -66,6 +70,7 @@ pub(crate) struct Exchange<'a> {
     cancel: &'a Cancel,
     listener: &'a mut dyn Listener,
     on_answer: &'a mut dyn FnMut(),
+    spelling: Spelling<'a>,
     pub(crate) received: Received,
 }
 
@@ -86,6 +91,7 @@ impl<'a> Exchange<'a> {
             cancel,
             listener,
             on_answer,
+            spelling: Spelling::new(&model.own.scrubber),
             received: Received::default(),
         }
     }
@@ -121,6 +127,8 @@ impl<'a> Exchange<'a> {
         }
         self.open(&response)?;
         let read = self.read(response, byte_limit)?;
+        let rest = self.spelling.rest();
+        self.pass_on(&rest);
         let reply = self.finish()?;
         Ok(match (read, reply) {
             // The status says more than the way in which an error's body ended.
@@ -217,10 +225,15 @@ impl<'a> Exchange<'a> {
             true => scrubber.scrub(&text),
             false => scrubber.scrub_error(&text),
         };
-        self.received.body += &text;
-        self.listener.hold(&text);
+        let passed = self.spelling.pass(&text);
+        self.pass_on(&passed);
         let progress = self.instance.read(&text);
         progress.map_err(|fault| self.model.blame(fault))
+    }
+
+    fn pass_on(&mut self, text: &str) {
+        self.received.body += text;
+        self.listener.hold(text);
     }
 
     fn finish(&mut self) -> Tried<Reply> {

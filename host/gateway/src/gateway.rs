@@ -152,6 +152,8 @@ impl Gateway {
                     Ended::Answered(answer) => {
                         place.answering();
                         self.state.broken_streams.store(0, SeqCst);
+                        // Before the instance is cleared away, which nobody should wait for.
+                        listener.close();
                         return Ok(answer);
                     }
                     Ended::Failed(trouble, advice) => (trouble, advice),

@@ -13,6 +13,9 @@ const SHORTEST_SECRET: usize = 8;
 /// This many bytes of a key in a row are taken out too, for a server may cut it short or escape it.
 const PIECE: usize = 12;
 
+/// A stream waits once its text ends in this many bytes of a key. Honest text hardly ever does.
+const SUSPECT: usize = 4;
+
 /// The longest start that many keys share, such as `sk-ant-api03-`. Source code may name those.
 const LONGEST_PREFIX: usize = 13;
 
@@ -25,13 +28,28 @@ pub(crate) struct Scrubber {
 impl Scrubber {
     /// For a key of printable ASCII, which may be empty.
     pub(crate) fn new(key: &str) -> Self {
-        let secret = &key.as_bytes()[(key.len() / 4).min(LONGEST_PREFIX)..];
         let pieces = (key.len() >= SHORTEST_SECRET).then(|| {
-            AhoCorasick::new(secret.windows(PIECE).chain([key.as_bytes()]))
+            AhoCorasick::new(secret(key).windows(PIECE).chain([key.as_bytes()]))
                 .expect("a key is far below the automaton's limits")
         });
         let key = key.into();
         Self { key, pieces }
+    }
+
+    /// Whether there is a key, and it is no placeholder.
+    pub(crate) fn has_secret(&self) -> bool {
+        self.pieces.is_some()
+    }
+
+    /// Whether the text ends as if the key were being spelled.
+    pub(crate) fn may_continue(&self, text: &str) -> bool {
+        let mut starts = secret(&self.key).windows(SUSPECT);
+        starts.any(|start| text.as_bytes().ends_with(start))
+    }
+
+    /// The bytes of earlier text that a piece of the key can reach back into.
+    pub(crate) fn reach(&self) -> usize {
+        self.key.len().min(PIECE).saturating_sub(1)
     }
 
     /// For anything that a server sent.
@@ -43,7 +61,7 @@ impl Scrubber {
 
     /// For an error, where even a placeholder that stands as a word is the key.
     pub(crate) fn scrub_error<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if self.pieces.is_some() || self.key.is_empty() {
+        if self.has_secret() || self.key.is_empty() {
             return self.scrub(text);
         }
         let in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
@@ -56,11 +74,15 @@ impl Scrubber {
 
     /// For a request, which is long and can hold the key only if the repository does.
     pub(crate) fn scrub_whole(&self, text: String) -> String {
-        if self.pieces.is_some() && text.contains(&self.key) {
+        if self.has_secret() && text.contains(&self.key) {
             return text.replace(&self.key, MASK);
         }
         text
     }
+}
+
+fn secret(key: &str) -> &[u8] {
+    &key.as_bytes()[(key.len() / 4).min(LONGEST_PREFIX)..]
 }
 
 /// Replaces ranges, which come sorted by their ends and may overlap.

@@ -19,6 +19,7 @@ mod price;
 mod queue;
 mod relay;
 mod retry;
+mod spelling;
 mod standing;
 mod stream;
 mod transport;

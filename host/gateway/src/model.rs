@@ -1,13 +1,13 @@
 //! Turns a `[models.NAME]` table into something that can be called, or says what is wrong with it.
 
 use std::ffi::OsString;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use ringfence_config::{ModelConfig, Reasoning, Trust};
 use ringfence_project::Project;
-use ringfence_runtime::provider::{self, Manifest};
+use ringfence_runtime::provider::{self, Instance, Manifest};
 use ringfence_runtime::{Fault, Kind, Plugin, Source};
 use url::Url;
 
@@ -27,13 +27,15 @@ pub struct Model {
 pub(crate) struct Prepared {
     name: String,
     pub(crate) config: ModelConfig,
-    pub(crate) plugin: Plugin,
+    plugin: Plugin,
     pub(crate) settings: String,
     pub(crate) shown: provider::Model,
     pub(crate) tariff: Tariff,
     pub(crate) transport: Transport,
     pub(crate) scrubber: Scrubber,
     pub(crate) standing: Standing,
+    /// An instance of the provider that has served no call.
+    spare: Mutex<Option<Instance>>,
 }
 
 type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -113,6 +115,18 @@ impl Model {
         }
     }
 
+    /// A fresh instance of its provider.
+    pub(crate) fn instance(&self) -> Result<Instance, Fault> {
+        let spare = self.own.spare.lock().expect("no holder panics").take();
+        spare.map_or_else(|| Instance::start(&self.own.plugin), Ok)
+    }
+
+    /// Makes the next call's instance while an agent is still busy with its answer.
+    pub(crate) fn start_spare(&self) {
+        let instance = self.instance().ok();
+        *self.own.spare.lock().expect("no holder panics") = instance;
+    }
+
     pub(crate) fn retries(&self) -> u32 {
         self.own.config.retries
     }
@@ -173,6 +187,7 @@ impl<'a> Table<'a> {
             config: self.config.clone(),
             standing: Standing::new(&state_dir, &transport.origin(), &key, &self.config.model),
             scrubber: Scrubber::new(&key),
+            spare: Mutex::default(),
             transport,
             plugin,
             settings,

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Mutex, OnceLock};
 
-use ringfence_runtime::provider::{Instance, Question, Refusal, Request};
+use ringfence_runtime::provider::{Question, Refusal, Request};
 
 use crate::exchange::Listener;
 use crate::gateway::Unanswered;
@@ -53,7 +53,7 @@ impl Relay {
         match result {
             Ok(_) => {
                 self.set_last_cut(None);
-                agent.release();
+                self.gateway.current().start_spare();
             }
             Err(Unanswered::Cut(error)) => {
                 self.set_last_cut(Some(error));
@@ -89,7 +89,7 @@ impl Relay {
 
     fn refuse(&self, path: &str, refusal: &Refusal, agent: &mut Agent) {
         let model = self.gateway.current();
-        match Instance::start(&model.own.plugin).and_then(|mut it| it.refuse(path, refusal)) {
+        match model.instance().and_then(|mut it| it.refuse(path, refusal)) {
             Ok(response) => {
                 agent.forget();
                 agent.open(response.status, "application/json");

@@ -18,7 +18,7 @@ pub(crate) fn channel() -> (Agent, impl Future<Output = Response<Stream>>) {
     let (body, body_receiver) = mpsc::unbounded_channel();
     let agent = Agent {
         head: Some(head),
-        body,
+        body: Some(body),
         held_head: None,
         held: String::new(),
     };
@@ -35,7 +35,7 @@ pub(crate) fn channel() -> (Agent, impl Future<Output = Response<Stream>>) {
 /// all the same, since that is where the usage is.
 pub(crate) struct Agent {
     head: Option<oneshot::Sender<Builder>>,
-    body: mpsc::UnboundedSender<io::Result<Bytes>>,
+    body: Option<mpsc::UnboundedSender<io::Result<Bytes>>>,
     held_head: Option<Builder>,
     held: String,
 }
@@ -48,7 +48,13 @@ impl Agent {
 
     /// Breaks the connection, so that the agent does not take half a reply for a whole one.
     pub(crate) fn cut(&mut self) {
-        let _ = self.body.send(Err(io::ErrorKind::ConnectionAborted.into()));
+        self.send(Err(io::ErrorKind::ConnectionAborted.into()));
+    }
+
+    fn send(&self, part: io::Result<Bytes>) {
+        if let Some(body) = &self.body {
+            let _ = body.send(part);
+        }
     }
 }
 
@@ -68,10 +74,16 @@ impl Listener for Agent {
     }
 
     fn release(&mut self) {
-        let _ = self.body.send(Ok(std::mem::take(&mut self.held).into()));
+        let held = std::mem::take(&mut self.held);
+        self.send(Ok(held.into()));
         if let Some((sender, head)) = self.head.take().zip(self.held_head.take()) {
             let _ = sender.send(head);
         }
+    }
+
+    fn close(&mut self) {
+        self.release();
+        self.body = None;
     }
 
     fn has_heard(&self) -> bool {

@@ -43,7 +43,7 @@ impl Journal {
         let (parent, before) = earlier.map_or((None, &[][..]), |(parent, before)| {
             (Some(&parent.0), before)
         });
-        let prefix = before.iter().zip(bytes).take_while(|(a, b)| a == b).count();
+        let prefix = shared_start(before, bytes);
         let (before, rest) = (&before[prefix..], &bytes[prefix..]);
         let suffix = before
             .iter()
@@ -81,6 +81,14 @@ impl Journal {
             Ok(database.query_row(query, [start], |row| row.get(0).map(Digest)).optional()?)
         })
     }
+}
+
+/// Goes by blocks first, for a request shares nearly all of its length with the one before.
+fn shared_start(one: &[u8], other: &[u8]) -> usize {
+    [1024, 1].into_iter().fold(0, |shared, size| {
+        let blocks = (one[shared..].chunks_exact(size)).zip(other[shared..].chunks_exact(size));
+        shared + size * blocks.take_while(|(a, b)| a == b).count()
+    })
 }
 
 fn assemble(database: &Connection, digest: &Digest) -> Result<Option<Vec<u8>>> {

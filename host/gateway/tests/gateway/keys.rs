@@ -1,7 +1,7 @@
 //! The key goes to the model's server and nowhere else.
 
 use ringfence_gateway::CallError;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{KEY, PROVIDERS, Reply, Rig, Server, post, replies, saying};
 
@@ -43,7 +43,7 @@ fn an_echoed_key_is_taken_out_wherever_the_chunks_end() {
 }
 
 #[test]
-fn a_key_that_comes_a_few_letters_to_an_event_reaches_neither_a_component_agent_nor_the_record() {
+fn a_key_that_comes_a_few_letters_to_an_event_reaches_neither_an_agent_nor_the_record() {
     let pieces = KEY
         .as_bytes()
         .chunks(3)
@@ -55,6 +55,21 @@ fn a_key_that_comes_a_few_letters_to_an_event_reaches_neither_a_component_agent_
     let answer = rig.gateway.ask(&saying("Hello"));
     assert!(rig.book.settled()[0].1.reply.starts_with("[withheld"));
     assert_eq!(answer.unwrap().reply.turn.text, "[key]");
+
+    let (path, body) = replies::request("openai-chat");
+    let relayed = post(&rig.serve(), path, &body).body;
+    let events = relayed
+        .lines()
+        .filter_map(|line| line.strip_prefix("data: "));
+    let events = events.filter_map(|data| serde_json::from_str::<Value>(data).ok());
+    let piece = |event: Value| {
+        event["choices"][0]["delta"]["content"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(events.map(piece).collect::<String>(), "demo-key-Zq8[key]");
+    assert!(relayed.ends_with("data: [DONE]\n\n"));
 }
 
 #[test]
