@@ -33,4 +33,4 @@ pub use ringfence_runtime::check::Severity;
 pub const FILE_BYTES: u64 = 128 << 20;
 
 /// Part of every cache key. The number changes with what is stored, or with how it comes about.
-const CACHE_FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const CACHE_FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");

@@ -11,8 +11,8 @@ use crate::sandbox::{Sandbox, State};
 use crate::{Failure, Fault, Kind, Plugin, bindings, default_fuel};
 
 pub use api::{
-    Edit, Extent, Finding, Judgement, Manifest, Place, Position, Rule, Severity, Span, Status,
-    Unjudged, Wants,
+    Edit, Extent, Finding, Judgement, Literal, Manifest, Place, Position, Rule, Severity, Span,
+    Status, Unjudged, Wants,
 };
 pub use tree::Kind as FileKind;
 

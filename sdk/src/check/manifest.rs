@@ -1,4 +1,4 @@
-use super::{Extent, Manifest, Wants, api};
+use super::{Extent, Literal, Manifest, Wants, api};
 
 /// One thing that a check looks for. Declare it with [`rule!`](super::rule).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,28 @@ impl Manifest {
     /// The same check, asking to see something else.
     pub fn wanting(self, wants: Wants) -> Self {
         Self { wants, ..self }
+    }
+}
+
+impl Literal {
+    /// This very text, which matters only to this rule.
+    pub fn of(rule: Rule, text: &str) -> Self {
+        Self {
+            text: text.into(),
+            any_case: false,
+            rule: Some(rule.id.into()),
+        }
+    }
+}
+
+impl From<&str> for Literal {
+    /// This text in any ASCII letter case, for every rule.
+    fn from(text: &str) -> Self {
+        Self {
+            text: text.into(),
+            any_case: true,
+            rule: None,
+        }
     }
 }
 

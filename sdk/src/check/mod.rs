@@ -54,8 +54,8 @@ use crate::{Failure, parse_settings};
 #[doc(inline)]
 pub use crate::__rule as rule;
 pub use api::{
-    Edit, Extent, File, Finding, Judgement, Manifest, Place, Position, Report, Severity, Span,
-    Status, Unjudged, Wants,
+    Edit, Extent, File, Finding, Judgement, Literal, Manifest, Place, Position, Report, Severity,
+    Span, Status, Unjudged, Wants,
 };
 pub use findings::Findings;
 pub use manifest::Rule;

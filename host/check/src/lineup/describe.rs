@@ -78,12 +78,17 @@ fn require_form(manifest: &Manifest) -> Result<(), String> {
     if !rules.iter().all(|rule| is_id(&rule.id)) {
         return Err("a rule's id may hold only a-z, 0-9, `-` and `_`".into());
     }
+    let is_known = |id: &String| rules.iter().any(|rule| rule.id == *id);
+    let texts = Vec::from_iter(wants.literals.iter().map(|it| &it.text));
     let fits =
-        |list: &[String]| list.len() <= ITEMS && list.iter().all(|it| it.len() <= ITEM_BYTES);
-    if !fits(&wants.files) || !fits(&wants.literals) {
+        |list: &[&String]| list.len() <= ITEMS && list.iter().all(|it| it.len() <= ITEM_BYTES);
+    if !fits(&Vec::from_iter(&wants.files)) || !fits(&texts) {
         return Err(format!(
             "it may want {ITEMS} patterns and as many literals, of {ITEM_BYTES} bytes each"
         ));
+    }
+    if !wants.literals.iter().flat_map(|it| &it.rule).all(is_known) {
+        return Err("a literal names a rule that it did not declare".into());
     }
     Ok(())
 }

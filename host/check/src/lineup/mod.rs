@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use ringfence_config::{Capability, CheckConfig, Config, Patterns};
 use ringfence_project::Project;
 use ringfence_repo::{Listed, Mode};
-use ringfence_runtime::check::{Manifest, Wants};
+use ringfence_runtime::check::{Literal, Manifest, Wants};
 use ringfence_runtime::{Fault, Kind, LoadError, Source};
 
 use self::describe::{Undescribed, is_id};
@@ -221,6 +221,7 @@ impl Check {
     /// Whether these bytes may hold one of its literals, or it has none.
     pub(crate) fn is_drawn_to(&self, content: &[u8]) -> bool {
         let literals = &self.wants().literals;
-        literals.is_empty() || self.prefilter.matches(literals, content)
+        let is_on = |it: &&Literal| it.rule.as_ref().is_none_or(|it| self.rules.contains(it));
+        literals.is_empty() || (self.prefilter).matches(literals.iter().filter(is_on), content)
     }
 }

@@ -7,6 +7,8 @@
 
 use std::sync::OnceLock;
 
+use ringfence_runtime::check::Literal;
+
 /// Bytes that the filter sees at once: four pairs, each with one lane of a table entry.
 const WINDOW: usize = 8;
 /// Entries of the table: six bits for each byte of a pair. It then fits the fastest cache.
@@ -16,20 +18,43 @@ const CASE_BIT: u8 = 0x20;
 /// Near misses for each KiB, after which a file is handed over rather than searched further.
 const NEAR_MISSES_PER_KIB: usize = 64;
 
-/// Finds a check's literals in UTF-8 and in UTF-16, in any ASCII letter case.
+/// Finds a check's literals in UTF-8 and in UTF-16.
 #[derive(Default)]
 pub(super) struct Prefilter {
     narrow: OnceLock<Searcher>,
     wide: OnceLock<Searcher>,
 }
 
+/// A literal in one encoding.
+#[derive(Clone, Debug)]
+struct Needle {
+    bytes: Vec<u8>,
+    any_case: bool,
+}
+
 impl Prefilter {
     /// Whether the content may hold a literal. It is never false if it does.
-    pub(super) fn matches(&self, literals: &[String], content: &[u8]) -> bool {
-        let narrow = || Searcher::new(literals.iter().map(|it| it.as_bytes().into()));
-        let wide = || Searcher::new(literals.iter().flat_map(|it| in_utf16(it)));
-        self.narrow.get_or_init(narrow).finds(content)
-            || (memchr::memchr(0, content).is_some() && self.wide.get_or_init(wide).finds(content))
+    pub(super) fn matches<'a>(
+        &self,
+        literals: impl Iterator<Item = &'a Literal> + Clone,
+        content: &[u8],
+    ) -> bool {
+        let finds = |searcher: &OnceLock<Searcher>, encode: fn(&str) -> Vec<Vec<u8>>| {
+            let needles = literals.clone().flat_map(
+                |&Literal {
+                     ref text, any_case, ..
+                 }| {
+                    encode(text)
+                        .into_iter()
+                        .map(move |bytes| Needle { bytes, any_case })
+                },
+            );
+            searcher
+                .get_or_init(|| Searcher::new(needles))
+                .finds(content)
+        };
+        finds(&self.narrow, |text| vec![text.into()])
+            || (memchr::memchr(0, content).is_some() && finds(&self.wide, in_utf16))
     }
 }
 
@@ -57,18 +82,18 @@ struct Placed {
     mask: u64,
     value: u64,
     offset: usize,
-    literal: Vec<u8>,
+    needle: Needle,
 }
 
 impl Searcher {
-    fn new(literals: impl Iterator<Item = Vec<u8>>) -> Self {
+    fn new(needles: impl Iterator<Item = Needle>) -> Self {
         let mut searcher = Self {
             table: Box::new([u32::MAX; _]),
             buckets: Default::default(),
         };
         let mut open_lanes = 0;
-        for literal in literals {
-            open_lanes |= searcher.place(&literal, 0) | searcher.place(&literal, 1);
+        for needle in needles {
+            open_lanes |= searcher.place(&needle, 0) | searcher.place(&needle, 1);
         }
         for entry in searcher.table.iter_mut() {
             *entry &= !open_lanes;
@@ -77,7 +102,8 @@ impl Searcher {
     }
 
     /// Returns the bits of the lanes that the literal does not reach, where any pair will do.
-    fn place(&mut self, literal: &[u8], offset: usize) -> u32 {
+    fn place(&mut self, needle: &Needle, offset: usize) -> u32 {
+        let literal = &needle.bytes;
         // A bucket filters only as well as its shortest literal, so lengths are kept apart.
         let bucket = 4 * offset + [4, 5, 7].partition_point(|&least| least <= literal.len());
         let byte_at = |at: usize| literal.get(at.checked_sub(offset)?).copied();
@@ -104,7 +130,7 @@ impl Searcher {
             mask: word(&|_| !CASE_BIT),
             value: word(&|byte| byte & !CASE_BIT),
             offset,
-            literal: literal.into(),
+            needle: needle.clone(),
         });
         open_lanes
     }
@@ -160,8 +186,9 @@ impl Searcher {
 
 impl Placed {
     fn is_in(&self, text: &[u8]) -> bool {
-        let found = text.get(self.offset..self.offset + self.literal.len());
-        found.is_some_and(|found| found.eq_ignore_ascii_case(&self.literal))
+        let Needle { bytes, any_case } = &self.needle;
+        let found = text.get(self.offset..self.offset + bytes.len());
+        found.is_some_and(|it| it == bytes || (*any_case && it.eq_ignore_ascii_case(bytes)))
     }
 }
 
@@ -198,10 +225,14 @@ mod tests {
             Vec::from_iter(letters.map(|_| *random.choice(b"abAB_\x7f\0").unwrap()))
         };
         let mut found = 0;
-        for _ in 0..600 {
+        for any_case in [true, false].repeat(400) {
             let literals = [text(1..12), text(3..6), text(4..7)];
-            let searcher = Searcher::new(literals.iter().cloned());
-            let fold = |it: &[u8]| it.to_ascii_lowercase();
+            let needles = literals.clone().map(|bytes| Needle { bytes, any_case });
+            let searcher = Searcher::new(needles.into_iter());
+            let fold = |it: &[u8]| match any_case {
+                true => it.to_ascii_lowercase(),
+                false => it.to_vec(),
+            };
             for planted in [&[][..], &literals[0], &literals[0][1..], &[]] {
                 let content = [&text(0..20), planted, &text(0..3)].concat();
                 let expected = literals
@@ -215,17 +246,26 @@ mod tests {
                 found += usize::from(expected);
             }
         }
-        assert!((700..2000).contains(&found), "{found}");
+        assert!((900..2400).contains(&found), "{found}");
     }
 
     #[test]
     fn a_literal_is_found_in_both_orders_of_utf16() {
         for literal in ["ghp_", "x", "cl\u{e9}\u{3b1}"] {
-            let searcher = Searcher::new(in_utf16(literal).into_iter());
+            let wanted = Literal {
+                text: literal.into(),
+                any_case: true,
+                rule: None,
+            };
+            let finds =
+                |content: &[u8]| Prefilter::default().matches([&wanted].into_iter(), content);
             for order in [u16::to_le_bytes, u16::to_be_bytes] {
                 let encode = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(order));
-                assert!(searcher.finds(&encode(&format!("a {}", literal.to_ascii_uppercase()))));
-                assert!(!searcher.finds(&encode("a ghq_ cl\u{e9}")));
+                assert!(finds(&encode(&format!(
+                    "a {}",
+                    literal.to_ascii_uppercase()
+                ))));
+                assert!(!finds(&encode("a ghq_ cl\u{e9}")));
             }
         }
     }

@@ -13,7 +13,9 @@ mod tests;
 use std::ops::Range;
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
-use ringfence_sdk::check::{self, Check, Encoding, File, Findings, Manifest, Place, Text, Wants};
+use ringfence_sdk::check::{
+    self, Check, Encoding, File, Findings, Literal, Manifest, Place, Text, Wants,
+};
 use ringfence_sdk::{Failure, NoSettings};
 
 struct Secrets;
@@ -27,11 +29,12 @@ impl Check for Secrets {
     }
 
     fn manifest(&self) -> Manifest {
-        let mut markers: Vec<_> = kinds::shapes().map(|(_, shape)| shape.marker).collect();
-        markers.dedup();
+        let markers = kinds::shapes().map(|(kind, shape)| Literal::of(kind.rule, shape.marker));
+        let mut literals = Vec::from_iter(markers);
+        literals.dedup();
         let rules = kinds::all().map(|kind| kind.rule);
         Manifest::new("Finds credentials before they are shared.", rules).wanting(Wants {
-            literals: markers.into_iter().map(String::from).collect(),
+            literals,
             history: true,
             ..Wants::default()
         })

@@ -31,7 +31,7 @@ impl Check for Scripted {
     fn manifest(&self) -> Manifest {
         let wants = |name: &str| self.wants.iter().any(|it| it == name);
         Manifest::new("Says what it is told to.", [SAID]).wanting(Wants {
-            literals: self.literals.clone(),
+            literals: self.literals.iter().map(|it| it.as_str().into()).collect(),
             tree: wants("tree"),
             diff: wants("diff"),
             history: wants("history"),
