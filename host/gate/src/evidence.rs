@@ -21,6 +21,8 @@ pub struct Judgement {
     pub runs: Vec<CommandRun>,
     /// The tests that fail on the base's code and pass on the candidate.
     pub red_to_green: Vec<Proved>,
+    /// Why globs of `proves` do not hold.
+    pub unmet: Vec<Unmet>,
     /// Why a person has to decide before the gate can go on. No command has judged the candidate.
     pub stop: Option<String>,
     /// The tests, test data and test configuration whose change is what blocks.
@@ -36,6 +38,15 @@ pub struct Component {
     pub name: String,
     /// `sha256:` and the hash of its WebAssembly.
     pub digest: String,
+}
+
+/// One reason why the tests that a glob of `proves` names are no proof.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Unmet {
+    /// As it was written.
+    pub glob: String,
+    /// What its finding says.
+    pub message: String,
 }
 
 /// A test that went from red to green.

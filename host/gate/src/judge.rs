@@ -76,6 +76,7 @@ impl Gate {
             report,
             runs,
             red_to_green: ruling.red_to_green,
+            unmet: ruling.unmet,
             stop,
             blocking_test_changes: ruling.blocking_test_changes.into_iter().collect(),
             components: components.into_iter().collect(),

@@ -23,7 +23,9 @@ mod tool;
 mod watch;
 
 pub use error::GateError;
-pub use evidence::{CommandRun, Component, Formatted, Judgement, Proved, Purpose, ReportFile};
+pub use evidence::{
+    CommandRun, Component, Formatted, Judgement, Proved, Purpose, ReportFile, Unmet,
+};
 pub use gate::{Gate, Obstacle};
 pub use media::{MediaFile, media_type};
 pub use options::{Options, Proof, TestGlob};

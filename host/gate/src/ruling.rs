@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ringfence_check::{CheckEntry, Finding, Report, Severity};
 
-use crate::Proved;
+use crate::{Proved, TestGlob, Unmet};
 
 /// The id under which the gate's own findings stand among those of the checks.
 const ID: &str = "gate";
@@ -20,11 +20,22 @@ pub(crate) struct Ruling {
     doubts: Vec<String>,
     pub(crate) blocking_test_changes: BTreeSet<String>,
     pub(crate) red_to_green: Vec<Proved>,
+    pub(crate) unmet: Vec<Unmet>,
 }
 
 impl Ruling {
     pub(crate) fn error(&mut self, rule: &str, path: &str, message: String) {
         self.add(Severity::Error, rule, path, message);
+    }
+
+    /// An error that keeps a glob of `proves` from holding.
+    pub(crate) fn refuse(&mut self, glob: &TestGlob, rule: &str, path: &str, message: String) {
+        let glob = glob.written.clone();
+        if self.unmet.iter().filter(|it| it.glob == glob).count() < LISTED {
+            let message = message.clone();
+            self.unmet.push(Unmet { glob, message });
+        }
+        self.error(rule, path, message);
     }
 
     pub(crate) fn warning(&mut self, rule: &str, path: &str, message: String) {
@@ -59,6 +70,7 @@ impl Ruling {
         self.blocking_test_changes
             .extend(other.blocking_test_changes);
         self.red_to_green.extend(other.red_to_green);
+        self.unmet.extend(other.unmet);
     }
 
     fn add(&mut self, severity: Severity, rule: &str, path: &str, message: String) {

@@ -154,7 +154,7 @@ pub(crate) fn judge(cases: &[Case], ruling: &mut Ruling) -> Result<()> {
             let example = example
                 .or(all().next().map(|(_, tally)| &*tally.test.id))
                 .unwrap_or_default();
-            ruling.error("proves", "", format!("no test's id matches `{}`; add that test, or mend the glob: ids look like `{example}`", glob.written));
+            ruling.refuse(glob, "proves", "", format!("no test's id matches `{}`; add that test, or mend the glob: ids look like `{example}`", glob.written));
         }
         for (case, Tally { test, red, .. }) in named.iter().filter(|(_, tally)| !tally.all_passed())
         {
@@ -163,7 +163,8 @@ pub(crate) fn judge(cases: &[Case], ruling: &mut Ruling) -> Result<()> {
             } else {
                 "is skipped".into()
             };
-            ruling.error(
+            ruling.refuse(
+                glob,
                 "proves",
                 case.on_candidate.path_of(test),
                 format!("`{}` must pass, and {fate}", test.id),
@@ -183,7 +184,12 @@ pub(crate) fn judge(cases: &[Case], ruling: &mut Ruling) -> Result<()> {
                 "`{}` is offered as proof, but it does not fail on the base's code; make it test what the change does",
                 tally.test.id
             );
-            ruling.error("not-red", case.on_candidate.path_of(&tally.test), message);
+            ruling.refuse(
+                glob,
+                "not-red",
+                case.on_candidate.path_of(&tally.test),
+                message,
+            );
         }
     }
     if !ruling.fails() {

@@ -14,6 +14,7 @@ pub(crate) fn keep_judgement(
         commands: keep_commands(journal, &judgement.runs)?,
         report: judgement.report,
         red_to_green: judgement.red_to_green,
+        unmet: judgement.unmet,
         proposed,
         needs_dependencies: judgement.stop,
         runners: judgement.components,

@@ -221,6 +221,7 @@ impl Session {
             report,
             commands: Vec::new(),
             red_to_green: Vec::new(),
+            unmet: Vec::new(),
             proposed: Vec::new(),
             needs_dependencies: None,
             runners: Vec::new(),

@@ -247,6 +247,9 @@ pub struct Gated {
     pub commands: Vec<CommandRecord>,
     /// The tests that fail on the base's code and pass here.
     pub red_to_green: Vec<Proved>,
+    /// Why globs that should prove it do not.
+    #[serde(default)]
+    pub unmet: Vec<ringfence_gate::Unmet>,
     /// The worker's proposed changes to tests, which the verdict takes as allowed.
     pub proposed: Vec<String>,
     /// Why no command could judge it until a person allows new dependencies.

@@ -1,6 +1,5 @@
 //! Each criterion with its proof, or plainly without.
 
-use ringfence_check::Finding;
 use ringfence_config::OrderKind;
 use ringfence_gate::TestGlob;
 use ringfence_run::record::{Gated, Part};
@@ -33,10 +32,8 @@ impl Dossier<'_> {
     pub(super) fn criteria_of(&self, piece: &Piece) -> Vec<Item> {
         let doubt = self.why_unproved(piece);
         let item = |(text, globs): (String, &[String])| {
-            let faults: Vec<_> = globs
-                .iter()
-                .flat_map(|glob| faults(piece.gated(), glob))
-                .collect();
+            let unmet = piece.gated().into_iter().flat_map(|gated| &gated.unmet);
+            let faults: Vec<_> = unmet.filter(|it| globs.contains(&it.glob)).collect();
             match (doubt, piece.gated()) {
                 _ if globs.is_empty() => {
                     Mark::Unsure.item(text).with("no proof", "it names no test")
@@ -128,21 +125,6 @@ impl Dossier<'_> {
     pub(super) fn is_patch(&self) -> bool {
         self.run.start.order.kind == OrderKind::Patch
     }
-}
-
-/// The gate's refusals of a glob. Each quotes first the glob, or a test that it matches.
-fn faults<'a>(gated: Option<&'a Gated>, glob: &'a str) -> impl Iterator<Item = &'a Finding> {
-    let tests = TestGlob::new(glob);
-    let findings = gated.into_iter().flat_map(|gated| &gated.report.findings);
-    let refusals =
-        findings.filter(|finding| matches!(finding.rule.as_str(), "gate/proves" | "gate/not-red"));
-    refusals.filter(move |finding| {
-        finding
-            .message
-            .split('`')
-            .nth(1)
-            .is_some_and(|named| tests.matches(named))
-    })
 }
 
 fn proved(item: Item, gated: &Gated, glob: &str) -> Item {
