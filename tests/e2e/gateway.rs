@@ -1,8 +1,10 @@
 //! The gateway in a whole run: a real model's server, and what only a process of its own can show.
 
+use serde_json::json;
+
 use crate::support::llama::Llama;
 use crate::support::server::{Reply, Server};
-use crate::support::{Output, Workshop, assert_fields, model_table};
+use crate::support::{Output, Workshop, assert_fields, calls, model_table};
 
 const KEY: &str = "demo-key-Zq81LmWx04PbTn7cYh25KdRv96Gs";
 
@@ -21,22 +23,46 @@ fn run(shop: &Workshop, env: &[(&str, &str)]) -> Output {
 #[test]
 fn a_key_that_the_server_echoes_is_in_no_output_and_no_file() {
     let body = format!(r#"{{"error":{{"message":"Wrong key: {KEY}"}}}}"#);
-    let server = Server::giving([Reply::new(401, "").chunked(&body, 9)]);
+    let echo = calls(
+        KEY,
+        "shell",
+        json!({ "command": format!("echo {KEY} | tee key.txt") }),
+    );
+    let server = Server::giving([echo, Reply::new(401, "").chunked(&body, 9)]);
     let shop = workshop(&model_table("main", "m", &server.url));
-    let outputs = [
-        run(&shop, &[]).exits(3),
-        shop.json("log add"),
-        shop.ringfence(["log", "add"]),
+    let ran = run(&shop, &[]).exits(3);
+    let readers = [
+        "log add",
+        "log add --format=json",
+        "status add --format=json",
+        "report",
+        "report --format=markdown",
+        "report --format=html",
     ];
-    for Output { stdout, stderr, .. } in outputs {
-        let all = stdout + &stderr;
+    let read = readers.map(|words| shop.ringfence(words.split(' ')).exits(0));
+    for Output { stdout, stderr, .. } in read.into_iter().chain([ran]) {
+        let all = (stdout + &stderr).replace('\\', "");
         assert!(
-            all.contains("Wrong key: [key]") && !all.contains(KEY),
+            all.contains("Wrong key: [key]") && !all.contains(&KEY[12..24]),
             "{all}"
         );
     }
     shop.run(shop.command("grep").args(["-r", KEY, ".", "../home"]))
         .exits(1);
+}
+
+#[test]
+fn a_long_wait_keeps_other_processes_from_calling_until_a_person_resumes() {
+    let limit = Reply::new(429, "{}").header("retry-after", "3000");
+    let server = Server::giving([limit, calls("m", "finish", json!({"outcome": "cannot"}))]);
+    let model = model_table("main", "m", &server.url);
+    let shop = Workshop::new(&format!("[roles.worker]\nmodel = 'main'\n{model}"));
+    shop.order(3);
+    shop.json("run --request Another")
+        .exits(3)
+        .says("it is not called for another");
+    assert_eq!(server.seen().len(), 1);
+    shop.json("resume add").exits(4);
 }
 
 #[test]
@@ -66,7 +92,7 @@ fn a_real_model_that_cannot_do_the_work_is_metered_and_fails() {
         let run = run(&shop, &[]).exits(1).json();
         assert_fields(
             &run,
-            serde_json::json!({ "state": "failed", "verdict": "fail", "rounds": 1 }),
+            json!({ "state": "failed", "verdict": "fail", "rounds": 1 }),
         );
         let calls = shop.events("called");
         assert!(!calls.is_empty() && calls.iter().all(|call| call["answered_by"] == "smollm2"));

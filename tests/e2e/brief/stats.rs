@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{answer, assert_has, assumption, report, section};
-use crate::support::server::Server;
+use crate::support::server::{Reply, Server};
 use crate::support::{Workshop, assert_fields, calls, model_table};
 
 #[test]
@@ -71,5 +71,19 @@ fn cost_goes_to_the_role_and_the_model_that_answered() {
             "$0.0040 of its $5.00",
             "worker, `m-2027`: $0.0020 for 1 call",
         ],
+    );
+}
+
+#[test]
+fn waits_for_a_provider_are_counted_and_timed() {
+    let failing = |status, wait| Reply::new(status, "{}").header("retry-after-ms", wait);
+    let gives_up = calls("m", "finish", json!({"outcome": "cannot"}));
+    let server = Server::giving([failing(429, "250"), failing(503, "500"), gives_up]);
+    let model = model_table("fast", "m", &server.url);
+    let shop = Workshop::new(&format!("[roles.worker]\nmodel = 'fast'\n{model}"));
+    shop.order(4);
+    assert_eq!(
+        shop.json("stats").json()["provider_waits"],
+        json!({"count": 2, "seconds": 0.75})
     );
 }

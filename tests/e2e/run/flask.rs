@@ -1,11 +1,12 @@
 //! Orders on Flask, judged by its own test suite, which `commands.setup` installs from the package index.
 
 use std::env;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 
 use serde_json::{Value, json};
 
-use super::reviews::{APPROVE, REJECT, two_families};
-use crate::support::{Output, TestRepo, assert_fields, scripted};
+use crate::support::server::{Reply, Server};
+use crate::support::{Output, TestRepo, assert_fields, calls, model_table, scripted};
 
 /// The versions are those of Flask's lock file.
 const COMMANDS: &str = r#"[commands.setup]
@@ -77,15 +78,34 @@ fn a_bug_in_flask_is_fixed_under_its_own_tests() {
     assert_eq!(repo.read(HELPERS), helpers.as_bytes());
 }
 
-#[test]
-#[ignore = "needs Python, Flask's source and a package index"]
-fn three_milestones_reach_ready_under_each_policy_with_agents_that_misbehave() {
+/// Is overloaded for the first two calls, and objects to the first attempt at the first milestone.
+/// A `grumpy` one objects to everything, and is out for good by the third milestone.
+fn planner_and_reviewer(grumpy: bool) -> Server {
     let milestone = |name: &str| {
         let criterion = json!({"text": format!("`{name}` gives its own name"), "proves": [format!("*::test_{name}")]});
         json!({"title": format!("Build {name}"), "criteria": [criterion]})
     };
-    let milestones = ["alpha", "beta", "gamma"].map(milestone);
-    let plan = json!({ "milestones": milestones });
+    let (count, has_objected) = (AtomicU32::new(0), AtomicBool::new(false));
+    Server::new(move |seen| {
+        let told = |words| seen.body["messages"].to_string().contains(words);
+        if count.fetch_add(1, SeqCst) < 2 || grumpy && told("of 3: Build gamma") {
+            let error = json!({"error": {"type": "server_error", "message": "Overloaded."}});
+            return Reply::new(503, error).header("retry-after-ms", "10");
+        }
+        let answer = if !told("You are the reviewer") {
+            json!({ "milestones": (["alpha", "beta", "gamma"].map(milestone)) })
+        } else if grumpy || told("of 3: Build alpha") && !has_objected.swap(true, SeqCst) {
+            json!({"verdict": "reject", "findings": [{"path": HELPERS, "line": 1, "message": "needs a comment"}]})
+        } else {
+            json!({"verdict": "approve", "findings": []})
+        };
+        calls(seen.body["model"].as_str().unwrap(), "finish", answer)
+    })
+}
+
+#[test]
+#[ignore = "needs Python, Flask's source and a package index"]
+fn three_milestones_reach_ready_under_each_policy_with_agents_that_misbehave() {
     // Its first answer on the second milestone is malformed.
     let worker = format!(
         r#"name=$(sed -n 's/^## This milestone.*: Build //p' "$RINGFENCE_PROMPT")
@@ -94,34 +114,22 @@ fn three_milestones_reach_ready_under_each_policy_with_agents_that_misbehave() {
         round 1 || echo "Round $RINGFENCE_ROUND." >>CHANGES.rst
         if [ $name = beta ] && ! told 'was not valid'; then answer '{{oops'; fi"#
     );
-    let objects_once =
-        format!("if round 1 && told 'of 3: Build alpha'; then {REJECT}; else {APPROVE}; fi");
-    let planner =
-        format!("if told 'You are the reviewer'; then {objects_once}; else answer '{plan}'; fi");
-    let always_objects_or_is_out =
-        format!("if told 'of 3: Build gamma'; then exit 1; else {REJECT}; fi");
 
     let repo = flask();
-    let cases = [
-        ("advisory", &always_objects_or_is_out, 5),
-        ("independent-judge", &objects_once, 4),
-        ("arch-review", &objects_once, 4),
-    ];
-    for (policy, reviewer, rounds) in cases {
-        let roles = [
-            ("worker", &worker, "a"),
-            ("planner", &planner, "a"),
-            ("reviewer", reviewer, "b"),
-        ];
-        let roles = roles
-            .map(|(role, script, model)| scripted(role, script) + &format!("model = '{model}'\n"))
-            .concat();
+    let mut waits = 0;
+    for (policy, rounds) in [
+        ("advisory", 5),
+        ("independent-judge", 4),
+        ("arch-review", 4),
+    ] {
+        let server = planner_and_reviewer(policy == "advisory");
+        let models = model_table("a", "claude-sonnet-5", &server.url)
+            + &model_table("b", "gpt-5", &server.url);
+        let roles = scripted("worker", &worker)
+            + "model = 'a'\n[roles.planner]\nmodel = 'a'\n[roles.reviewer]\nmodel = 'b'\n";
         repo.write(
             "ringfence.toml",
-            format!(
-                "{COMMANDS}{roles}{}[mandate]\npolicy = '{policy}'\n",
-                two_families()
-            ),
+            format!("{COMMANDS}{roles}{models}[mandate]\npolicy = '{policy}'\n"),
         )
         .commit();
         let run: Value = ringfence(&repo, &["run", "--request", "Add three helpers."])
@@ -129,5 +137,17 @@ fn three_milestones_reach_ready_under_each_policy_with_agents_that_misbehave() {
             .json();
         assert_fields(&run, json!({"state": "ready", "rounds": rounds}));
         assert_eq!(run["milestones"].as_array().unwrap().len(), 3, "{policy}");
+        let last_review = run["reviews"].as_array().unwrap().last().unwrap();
+        let (verdict, retries) = match policy {
+            "advisory" => ("inconclusive", 2 + 4),
+            _ => ("approve", 2),
+        };
+        waits += retries;
+        assert_eq!(last_review["verdict"], verdict, "{policy}");
+        assert_eq!(
+            ringfence(&repo, &["stats"]).json()["provider_waits"]["count"],
+            waits,
+            "{policy}"
+        );
     }
 }
