@@ -4,6 +4,7 @@
 //! the allow comments say. It reports nothing here, and its fuel is not counted.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
@@ -16,7 +17,7 @@ use crate::lineup::{Check, describe};
 /// A word that shares this many bytes in a row with a secret quotes it.
 const QUOTED_BYTES: usize = 8;
 
-const MASK: &str = "[secret]";
+pub(crate) const MASK: &str = "[secret]";
 
 /// Finds secrets for hiding.
 pub(crate) struct Guard<'a> {
@@ -51,23 +52,27 @@ impl<'a> Guard<'a> {
         let mut secrets = Secrets::default();
         let mut instance = None;
         for text in texts {
-            secrets.is_unsure |= self.search_one(text, &mut instance, &mut secrets).is_none();
+            // ASCII that was saved as UTF-16 reads as ASCII again once its NUL bytes are gone.
+            let text = text.replace("\0", "");
+            match self.find(&text, &mut instance) {
+                Some(spans) => spans.into_iter().for_each(|span| secrets.add(&text[span])),
+                None => secrets.is_unsure = true,
+            }
         }
         secrets
     }
 
-    fn search_one(
+    /// Where a text's secrets are, or none if it could not be searched.
+    pub(crate) fn find(
         &self,
         text: &[u8],
         instance: &mut Option<Instance>,
-        secrets: &mut Secrets,
-    ) -> Option<()> {
+    ) -> Option<Vec<Range<usize>>> {
         let check = self.check.get_or_init(|| self.describe()).as_ref()?;
         if !check.is_drawn_to(text) {
-            return Some(());
+            return Some(Vec::new());
         }
-        // ASCII that was saved as UTF-16 reads as ASCII again once its NUL bytes are gone.
-        let content = text.replace("\0", "").replace(":allow", ":     ");
+        let content = text.replace(":allow", ":     ");
         let file = File {
             path: "",
             kind: FileKind::File,
@@ -87,13 +92,14 @@ impl<'a> Guard<'a> {
         let judged = running.check(&check.settings, batch, default_fuel(content.len()));
         let judged = judged.ok().filter(|it| it.unjudged.is_empty())?;
         *instance = Some(running);
-        for finding in judged.findings {
-            let Place::Bytes(span) = finding.place else {
-                return None;
-            };
-            secrets.add(content.get(span.start as usize..span.end as usize)?);
-        }
-        Some(())
+        let spans = judged
+            .findings
+            .into_iter()
+            .map(|finding| match finding.place {
+                Place::Bytes(span) => Some(span.start as usize..span.end as usize),
+                _ => None,
+            });
+        spans.collect()
     }
 
     fn describe(&self) -> Option<Check> {

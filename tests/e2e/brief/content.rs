@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{answer, assert_has, assumption, report, section};
+use super::{answer, assert_has, assumption, opened, report, section};
 use crate::support::{Workshop, scripted};
 
 #[test]
@@ -21,7 +21,17 @@ fn a_ready_run_shows_its_proof_and_four_parts_with_their_authors() {
     );
     assert_has(
         &section(&text, "Assumptions"),
-        &["`a1` integers (types)", "floats", "simplest", "one line"],
+        &[
+            "`a1` integers (class: types)",
+            "floats",
+            "simplest",
+            "one line",
+        ],
+    );
+    assert_eq!(section(&text, "Changed files"), "  · `sums.sh` +1 −1");
+    assert_has(
+        &section(&text, "Unresolved"),
+        &["Nothing in the work itself.\n  Limits of the proof"],
     );
     assert_has(
         &section(&text, "Criteria"),
@@ -135,20 +145,19 @@ fn held_out_output_is_for_the_person_and_not_for_a_pull_request() {
 }
 
 #[test]
-fn a_secret_in_the_change_is_in_no_form() {
-    let body = "7Hq2LmX9vB4nR8sT1wY6zK3c";
-    let worker = format!(
-        "fix; echo \"echo sk_live_$(echo {body})\" | tee 'ké y.sh' >>tests/add.t; echo false >>tests/add.t"
+fn a_criterion_fails_by_its_own_glob_whatever_that_holds() {
+    let shop = Workshop::new(&(scripted("worker", "fix") + "[mandate]\nfix-rounds = 0\n"));
+    shop.json("run add.md --proves sums::add --proves sums::add`s --proves sums::*")
+        .exits(1);
+    let criteria = section(&report(&shop, "text"), "Criteria");
+    assert_has(
+        &criteria,
+        &[
+            "? `sums::add` passes",
+            "✗ `sums::add`s` passes",
+            "? `sums::*` passes",
+        ],
     );
-    let shop = Workshop::new(&(scripted("worker", &worker) + "[mandate]\nfix-rounds = 0\n"));
-    shop.order(1);
-    for format in ["text", "markdown", "html"] {
-        let brief = report(&shop, format);
-        assert!(
-            brief.contains("It holds a secret") && !brief.contains(body),
-            "{brief}"
-        );
-    }
 }
 
 #[test]
@@ -179,5 +188,17 @@ fn one_report_covers_the_runs_that_wait_for_a_decision() {
     assert_eq!(
         shop.read(".git/ringfence/briefs/runs.html"),
         page.as_bytes()
+    );
+}
+
+#[test]
+fn open_hands_the_saved_page_to_the_desktop() {
+    let shop = Workshop::with_worker("fix");
+    let run = shop.order(0);
+    let shown = opened(&shop);
+    assert!(shown.ends_with(format!("briefs/{}.html", run["run"].as_str().unwrap())));
+    assert_eq!(
+        std::fs::read_to_string(shown).unwrap(),
+        report(&shop, "html")
     );
 }

@@ -4,11 +4,16 @@ mod content;
 mod inert;
 mod orders;
 mod page;
+mod secrecy;
 mod stats;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{Workshop, scripted};
+use crate::support::{Workshop, scripted, wait_until};
 
 /// A picture of one pixel, as `printf` takes it.
 const GIF: &str = r"GIF89a\1\0\1\0\200\0\0\0\0\0\377\377\377,\0\0\0\0\1\0\1\0\0\2\2D\1\0;";
@@ -20,6 +25,26 @@ fn report(shop: &Workshop, format: &str) -> String {
     shop.ringfence(["report", "--format", format])
         .exits(0)
         .stdout
+}
+
+/// The file that `report --open` hands to a stand-in for the desktop's launcher.
+fn opened(shop: &Workshop) -> PathBuf {
+    let (programs, told) = (shop.outside("desktop"), shop.outside("opened"));
+    let launcher = programs.join("xdg-open");
+    shop.write(
+        &launcher,
+        format!("#!/bin/sh\necho \"$1\" >'{}'\n", told.display()),
+    );
+    fs::set_permissions(launcher, fs::Permissions::from_mode(0o755)).unwrap();
+    let output = shop.run(
+        shop.binary()
+            .args(["report", "--open"])
+            .env("PATH", programs),
+    );
+    assert_eq!(output.exits(0).stderr, "");
+    let line = || fs::read_to_string(&told).unwrap_or_default();
+    wait_until(|| line().ends_with('\n'));
+    line().trim_end().into()
 }
 
 /// The lines under a title of the text form.
@@ -49,7 +74,7 @@ fn assumption(class: &str, chosen: &str) -> Value {
     json!({"class": class, "chosen": chosen, "rejected": "floats", "reason": "simplest", "rollback": "one line"})
 }
 
-/// A ready run in which everybody writes [`MARKUP`] wherever they can, and a command leaves pictures.
+/// A ready run in which everybody writes [`MARKUP`] wherever they can, and a command leaves pictures and a video.
 fn night_of_markup() -> Workshop {
     let plan = answer(
         json!({"milestones": [{"title": MARKUP, "criteria": [{"text": MARKUP, "proves": ["sums::add"]}]}]}),
@@ -60,7 +85,7 @@ fn night_of_markup() -> Workshop {
     let worker =
         format!("fix; printf '```\\n<script>alert(1)</script>\\n' >'a&amp;[i](x).txt'; {note}");
     let shots = format!(
-        "[commands.shots]\nrun = '''cat add.md; cd $RINGFENCE_OUT; printf '{GIF}' >'\"><img src=x onerror=alert(1)>.gif'; \
+        "[commands.shots]\nrun = '''cat add.md; cp clip.webm $RINGFENCE_OUT; cd $RINGFENCE_OUT; printf '{GIF}' >'\"><img src=x onerror=alert(1)>.gif'; \
          echo '<svg onload=\"alert(1)\"/>' >a.svg; ln -s nowhere b.png; head -c 17000000 /dev/zero >huge.webm'''\n"
     );
     let shop = Workshop::new(
@@ -69,7 +94,9 @@ fn night_of_markup() -> Workshop {
             + &scripted("reviewer", &review)
             + &shots),
     );
-    shop.write("add.md", format!("# {MARKUP}\n")).commit();
+    shop.write("add.md", format!("# {MARKUP}\n"))
+        .write("clip.webm", include_bytes!("clip.webm"))
+        .commit();
     shop.order(0);
     shop
 }

@@ -21,6 +21,11 @@ async function view(browser, colorScheme, screen) {
   await page.goto(url);
   if (shots) await page.screenshot({ path: `${shots}/${colorScheme}-${screen}.png`, fullPage: true });
 
+  // A link into a part that is shut opens it.
+  await page.click(".contents a:last-child");
+  assert.ok(await page.locator(".timeline").first().isVisible());
+  await page.evaluate(() => scrollTo(0, 0));
+
   const seen = await page.evaluate(() => {
     const all = (selector) => [...document.querySelectorAll(selector)];
     all("details").forEach((it) => (it.open = true));
@@ -35,12 +40,21 @@ async function view(browser, colorScheme, screen) {
   });
   const dark = colorScheme === "dark";
   assert.deepEqual(seen, { live: 0, lostLinks: 0, brokenImages: 0, overflows: false, adviceInSight: true, dark });
+  const widths = await page.evaluate(() => {
+    const play = async (video) => {
+      video.muted = true;
+      await Promise.all([video.play(), new Promise((ended) => (video.onended = ended))]);
+      return video.videoWidth;
+    };
+    return Promise.all([...document.querySelectorAll("video")].map(play));
+  });
   assert.deepEqual(stirred, []);
 
   // Had escaping failed, the page's policy would still stop a script.
   await page.addScriptTag({ content: "window.ran = true" }).catch(() => {});
   assert.equal(await page.evaluate(() => window.ran), undefined);
   await page.close();
+  return widths.filter(Boolean).length;
 }
 
 (async () => {
@@ -48,8 +62,9 @@ async function view(browser, colorScheme, screen) {
   const browser = await chromium.launch({ executablePath, args: [...QUIET, "--no-first-run"] });
   try {
     const views = ["light", "dark"].flatMap((scheme) => Object.keys(SCREENS).map((screen) => [scheme, screen]));
-    for (const each of views) await view(browser, ...each);
-    console.log(`${views.length} views`);
+    let played = 0;
+    for (const each of views) played += await view(browser, ...each);
+    console.log(`${views.length} views, ${played} videos played`);
   } finally {
     await browser.close();
   }

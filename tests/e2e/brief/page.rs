@@ -1,15 +1,14 @@
 //! The page in a browser.
 
-use std::{env, fs};
+use std::env;
 
-use super::{night_of_markup, report};
+use super::{night_of_markup, opened};
 
 #[test]
 #[ignore = "needs Chromium, Node and playwright-core"]
 fn the_page_loads_nothing_runs_nothing_and_fits_every_screen() {
     let shop = night_of_markup();
-    let page = shop.outside("page.html");
-    fs::write(&page, report(&shop, "html")).unwrap();
+    let page = opened(&shop);
     let mut node = shop.command("node");
     node.env(
         "NODE_PATH",
@@ -20,5 +19,7 @@ fn the_page_loads_nothing_runs_nothing_and_fits_every_screen() {
         "/../../tests/e2e/brief/page.cjs"
     ))
     .arg(page);
-    shop.run(&mut node).exits(0).says("4 views");
+    shop.run(&mut node)
+        .exits(0)
+        .says("4 views, 4 videos played");
 }

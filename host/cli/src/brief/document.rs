@@ -88,8 +88,6 @@ pub(crate) struct FileDiff {
     pub(crate) lines: Vec<String>,
     /// What is not shown, and why.
     pub(crate) note: Option<String>,
-    /// No check has searched it for secrets, so it stays out of pull requests.
-    pub(crate) private: bool,
 }
 
 /// What a command printed.

@@ -48,7 +48,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     match (runs::journal(&host)?, args.runs.first()) {
         (Some(journal), _) => {
             for id in select(&journal, &args.runs)? {
-                briefs.push(brief::build(&host.repo, &journal, &id)?);
+                briefs.push(brief::build(&host, &journal, &id)?);
             }
         }
         (None, Some(name)) => return Err(JournalError::UnknownRun(name.clone()).into()),

@@ -104,7 +104,7 @@ impl fmt::Display for Cost {
         let (usd, calls) = (money(self.usd), count(self.calls, "call"));
         write!(
             out,
-            "{role}, `{model}`: {usd} for {calls} ({input_tokens} in, {output_tokens} out)"
+            "{role}, `{model}`: {usd} for {calls} ({input_tokens} tokens in, {output_tokens} out)"
         )
     }
 }

@@ -123,11 +123,7 @@ impl Page {
             diff.added,
             diff.removed
         ));
-        if diff.private {
-            self.add("No check has searched it for secrets, so it is not shown.");
-        } else {
-            self.verbatim("diff", &diff.lines.join("\n"));
-        }
+        self.verbatim("diff", &diff.lines.join("\n"));
         self.paragraphs
             .extend(diff.note.iter().map(|note| prose(note)));
     }

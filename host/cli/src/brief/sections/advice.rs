@@ -8,7 +8,7 @@ use crate::brief::document::{Advice, Item};
 use crate::runs::outcome::{allowing, next_step};
 
 impl Dossier<'_> {
-    pub(super) fn advice(&self, open: &[Item]) -> Advice {
+    pub(super) fn advice(&self, open: &[Item], limits: &[Item]) -> Advice {
         let (state, ending) = (self.summary.state, self.run.ending.as_ref());
         let has_assumed = self
             .run
@@ -32,8 +32,14 @@ impl Dossier<'_> {
                 "Run the order again: it does not pass on the branch as that is now."
             }
             (State::Ready, _) if !open.is_empty() => "Read what is unresolved, then accept it.",
-            (State::Ready, _) if has_assumed => "Accept it, if you agree with its assumptions.",
-            (State::Ready, _) => "Accept it.",
+            (State::Ready, _) => match (has_assumed, limits.is_empty()) {
+                (false, true) => "Accept it.",
+                (true, true) => "Accept it, if you agree with its assumptions.",
+                (false, false) => "Accept it, if the limits of its proof will do.",
+                (true, false) => {
+                    "Accept it, if its assumptions and the limits of its proof will do."
+                }
+            },
             (State::Failed, _) => "Do not accept it: it was checked, and it is wrong.",
             (State::Inconclusive, _) => "Do not accept it yet: it could not be checked to the end.",
             (_, Some(Ending::TestChanges(_))) => "Accept it only if these tests should change.",

@@ -1,12 +1,15 @@
 //! The diff, and the part of it that changes existing tests.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
+use ringfence_check::Masker;
 use ringfence_repo::Repo;
 use ringfence_run::record::Attempt;
 
-use super::{Dossier, shortened};
-use crate::brief::document::{Block, FileDiff, Section};
+use super::glance::few;
+use super::{Dossier, masked, shortened};
+use crate::brief::document::{Block, FileDiff, Mark, Section};
 use crate::runs::count;
 
 /// The most lines shown of one file, and of one milestone. Nobody reviews more in a brief.
@@ -16,7 +19,7 @@ const MAX_LINES: usize = 10_000;
 const MAX_COLUMNS: usize = 500;
 
 /// An attempt's change, file by file. If git no longer has it, one entry says so.
-pub(super) fn of(repo: &Repo, attempt: &Attempt) -> Vec<FileDiff> {
+pub(super) fn of(repo: &Repo, masker: &Masker, attempt: &Attempt) -> Vec<FileDiff> {
     let whole = format!(
         "git diff {} {}",
         attempt.base.short(),
@@ -27,7 +30,7 @@ pub(super) fn of(repo: &Repo, attempt: &Attempt) -> Vec<FileDiff> {
         Err(error) => {
             return vec![FileDiff {
                 note: Some(format!("git cannot show the change: {error}")),
-                ..file(&[])
+                ..file(masker, &[])
             }];
         }
     };
@@ -42,10 +45,7 @@ pub(super) fn of(repo: &Repo, attempt: &Attempt) -> Vec<FileDiff> {
     let lines: Vec<_> = patch.lines().collect();
     let (mut room, mut files) = (MAX_LINES, Vec::new());
     for lines in lines.chunk_by(|_, next| !next.starts_with("diff --git ")) {
-        let mut diff = FileDiff {
-            private: attempt.gated.is_none(),
-            ..file(lines)
-        };
+        let mut diff = file(masker, lines);
         let shown = room.min(MAX_FILE_LINES);
         if secrets.contains(&diff.path) {
             diff.lines.clear();
@@ -63,7 +63,7 @@ pub(super) fn of(repo: &Repo, attempt: &Attempt) -> Vec<FileDiff> {
     files
 }
 
-fn file(lines: &[&str]) -> FileDiff {
+fn file(masker: &Masker, lines: &[&str]) -> FileDiff {
     let (header, hunks) = lines.split_at(
         lines
             .iter()
@@ -83,26 +83,28 @@ fn file(lines: &[&str]) -> FileDiff {
         field("Binary files "),
         field("new mode "),
     ) {
-        (Some(from), ..) => Some(format!("Moved from `{from}`.")),
+        (Some(from), ..) => Some(format!("Moved from `{}`.", masker.mask(from))),
         (_, Some(_), _) => Some("A binary file.".into()),
         (.., Some(mode)) => Some(format!("Its mode is now {mode}.")),
         _ => field("deleted file ").map(|_| "Deleted.".into()),
     };
     let marked = |sign| hunks.iter().filter(|line| line.starts_with(sign)).count();
     FileDiff {
-        path: field("rename to ")
-            .or(second)
-            .unwrap_or(both)
-            .trim_matches('"')
+        path: masker
+            .mask(
+                field("rename to ")
+                    .or(second)
+                    .unwrap_or(both)
+                    .trim_matches('"'),
+            )
             .into(),
         added: marked('+'),
         removed: marked('-'),
-        lines: hunks
+        lines: masked::hunks(masker, hunks)
             .iter()
             .map(|line| shortened(line, MAX_COLUMNS))
             .collect(),
         note,
-        private: false,
     }
 }
 
@@ -155,6 +157,23 @@ impl Dossier<'_> {
                     .extend(piece.diffs.iter().filter(is_it).cloned().map(Block::Diff));
             }
         }
+        section.unless_empty()
+    }
+
+    /// Over all milestones, the largest change first.
+    pub(super) fn changed_files(&self) -> Option<Section> {
+        let mut files = BTreeMap::<&str, (usize, usize)>::new();
+        for diff in self.pieces.iter().flat_map(|piece| &piece.diffs) {
+            let lines = files.entry(&diff.path).or_default();
+            *lines = (lines.0 + diff.added, lines.1 + diff.removed);
+        }
+        let mut files = Vec::from_iter(files);
+        files.sort_by_key(|(_, (added, removed))| Reverse(added + removed));
+        let item =
+            |(path, (added, removed))| Mark::Plain.item(format!("`{path}` +{added} −{removed}"));
+        let items: Vec<_> = files.into_iter().map(item).collect();
+        let mut section = Section::new("Changed files");
+        section.list(few(items.iter()));
         section.unless_empty()
     }
 

@@ -16,6 +16,8 @@ use crate::runs::{describe, duration};
 /// How much of the end of one log is embedded, and of all together.
 const MAX_LOG_BYTES: usize = 32 << 10;
 const MAX_LOGS_BYTES: usize = 1 << 20;
+/// This much more of a log is searched, for a secret that begins before what is shown.
+const LEAD_IN_BYTES: usize = 32 << 10;
 /// The most bytes of screenshots and videos that are embedded.
 const MAX_MEDIA_BYTES: usize = 48 << 20;
 
@@ -126,7 +128,9 @@ impl Dossier<'_> {
             .item(format!("`{}` {}", command.name, command.end))
             .with(
                 "definition",
-                defined.map_or(rules.into(), |it| format!("`{}` in {rules}", it.run.trim())),
+                defined.map_or(rules.into(), |it| {
+                    format!("`{}` in {rules}", self.masker.mask(it.run.trim()))
+                }),
             )
             .linked(
                 "producer",
@@ -264,13 +268,16 @@ impl Dossier<'_> {
 
     fn tail(&self, output: &Digest, room: &mut usize) -> Result<String, CliError> {
         let bytes = self.journal.get(output)?;
-        let (before, end) = bytes.split_at(bytes.len().saturating_sub(MAX_LOG_BYTES.min(*room)));
+        let shown = MAX_LOG_BYTES.min(*room);
+        let searched =
+            String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(shown + LEAD_IN_BYTES)..]);
+        let text = anstream::adapter::strip_str(&searched).to_string();
+        let text = self.masker.mask(&text);
+        let (before, end) =
+            text.split_at(text.ceil_char_boundary(text.len().saturating_sub(shown)));
         *room -= end.len();
-        let cut = if before.is_empty() { "" } else { "…\n" };
-        Ok(format!(
-            "{cut}{}",
-            anstream::adapter::strip_str(&String::from_utf8_lossy(end))
-        ))
+        let is_whole = before.is_empty() && bytes.len() <= shown + LEAD_IN_BYTES;
+        Ok([if is_whole { "" } else { "…\n" }, end].concat())
     }
 
     pub(super) fn media(&self) -> Result<Option<Section>, CliError> {

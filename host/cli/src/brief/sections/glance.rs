@@ -49,7 +49,7 @@ impl Dossier<'_> {
         })
     }
 
-    /// All that stands between the work and a plain yes.
+    /// All that speaks against the work itself.
     pub(super) fn open_points(&self) -> Vec<Item> {
         let mut open = self.findings();
         open.retain(|item| item.mark != Mark::Plain);
@@ -83,7 +83,6 @@ impl Dossier<'_> {
                 .chain(&self.pieces)
                 .flat_map(|piece| self.open_review(piece)),
         );
-        open.extend(self.skipped_defences());
         open
     }
 
@@ -137,7 +136,7 @@ impl Dossier<'_> {
         let mut section = Section::new("Assumptions");
         section.list(self.run.assumptions.iter().map(|assumed| {
             let it = &assumed.assumption;
-            let text = format!("`{}` {} ({})", assumed.id, it.chosen, it.class);
+            let text = format!("`{}` {} (class: {})", assumed.id, it.chosen, it.class);
             match &assumed.overturned {
                 Some(ruling) => Mark::Person.item(text).with("overturned", ruling),
                 None => Mark::Plain
@@ -154,7 +153,7 @@ impl Dossier<'_> {
             .find(|it| it.overturned.is_none() && !self.run.is_closed())
         {
             section.text(format!(
-                "`ringfence overturn {} {} TEXT`",
+                "To overrule one: `ringfence overturn {} {} TEXT`",
                 self.run.id, standing.id
             ));
         }
@@ -172,7 +171,7 @@ impl Dossier<'_> {
             .max(dollars(journal.raised(id)?.nano_usd));
         let mut section = Section::new("Cost");
         section.text(format!(
-            "{} and {}. The order has used {} of its {}.",
+            "This run took {} and {}. The order has used {} of its {} budget.",
             money(self.summary.spent.usd),
             duration(journal.spent_by_run(id)?.time),
             money(dollars(journal.spent_by_order(id)?.amount.nano_usd)),
@@ -187,7 +186,8 @@ impl Dossier<'_> {
     }
 }
 
-pub(super) fn unresolved(open: &[Item]) -> Section {
+/// `limits` are the defences that the gates could not use. They say nothing against the work.
+pub(super) fn unresolved(open: &[Item], limits: &[Item]) -> Section {
     let mut section = Section::new("Unresolved");
     for (mark, heading) in [
         (Mark::Fail, "Failed"),
@@ -196,10 +196,12 @@ pub(super) fn unresolved(open: &[Item]) -> Section {
     ] {
         section.group(heading, few(open.iter().filter(|item| item.mark == mark)));
     }
-    section.or("Nothing.")
+    let mut section = section.or("Nothing in the work itself.");
+    section.group("Limits of the proof", few(limits.iter()));
+    section
 }
 
-fn few<'a>(mut items: impl Iterator<Item = &'a Item>) -> Vec<Item> {
+pub(super) fn few<'a>(mut items: impl Iterator<Item = &'a Item>) -> Vec<Item> {
     let short = |item: &Item| item.mark.item(shortened(&item.text, MAX_LETTERS));
     let mut shown: Vec<_> = items.by_ref().take(MAX_ITEMS).map(short).collect();
     shown.extend(

@@ -6,13 +6,15 @@ mod criteria;
 mod evidence;
 mod gates;
 mod glance;
+mod masked;
 mod paper;
 mod rulings;
 mod timeline;
 
+use ringfence_check::Masker;
 use ringfence_config::Config;
 use ringfence_journal::{Entry, Journal, RunId};
-use ringfence_repo::Repo;
+use ringfence_project::Host;
 use ringfence_run::Run;
 use ringfence_run::record::{Attempt, Event, Gated, Part, Stage, State, Summary};
 use ringfence_runtime::Verdict;
@@ -21,9 +23,10 @@ use super::document::{Brief, FileDiff, Mark};
 use crate::error::CliError;
 use crate::runs::{count, money};
 
-/// All that a brief is built from.
+/// All that a brief is built from. Its events and diffs are masked; what is read later must be too.
 struct Dossier<'a> {
     journal: &'a Journal,
+    masker: &'a Masker<'a>,
     run: &'a Run,
     entries: &'a [Entry<Event>],
     summary: Summary,
@@ -41,8 +44,9 @@ struct Piece<'a> {
 }
 
 /// The brief of one run.
-pub(crate) fn build(repo: &Repo, journal: &Journal, id: &RunId) -> Result<Brief, CliError> {
-    let entries = journal.events::<Event>(id)?;
+pub(crate) fn build(host: &Host, journal: &Journal, id: &RunId) -> Result<Brief, CliError> {
+    let masker = &Masker::new(host);
+    let entries = masked::events(masker, journal, id)?;
     let run = Run::from_events(id, entries.iter().map(|entry| &entry.event))?;
     let stages = run
         .stages()
@@ -55,12 +59,13 @@ pub(crate) fn build(repo: &Repo, journal: &Journal, id: &RunId) -> Result<Brief,
             stage,
             attempt,
             diffs: code
-                .map(|attempt| changes::of(repo, attempt))
+                .map(|attempt| changes::of(&host.repo, masker, attempt))
                 .unwrap_or_default(),
         }
     };
     let dossier = Dossier {
         journal,
+        masker,
         run: &run,
         entries: &entries,
         summary: run.summary(journal)?,
@@ -72,12 +77,13 @@ pub(crate) fn build(repo: &Repo, journal: &Journal, id: &RunId) -> Result<Brief,
 
 impl Dossier<'_> {
     fn brief(&self) -> Result<Brief, CliError> {
-        let open = self.open_points();
+        let (open, limits) = (self.open_points(), self.skipped_defences());
         let glance = [
             self.rulings(),
             Some(self.what_works()),
-            Some(glance::unresolved(&open)),
+            Some(glance::unresolved(&open, &limits)),
             Some(self.assumptions()),
+            self.changed_files(),
             Some(self.cost()?),
         ];
         let details = [
@@ -105,7 +111,7 @@ impl Dossier<'_> {
             },
             facts: self.facts(),
             cost: money(self.summary.spent.usd),
-            advice: self.advice(&open),
+            advice: self.advice(&open, &limits),
             first: self.proposed_test_changes(),
             glance: glance.into_iter().flatten().collect(),
             details: details.into_iter().flatten().collect(),
