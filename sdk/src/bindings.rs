@@ -3,7 +3,7 @@
 
 pub mod shared {
     wit_bindgen::generate!({
-        path: "../wit",
+        path: "wit",
         inline: "package ringfence:sdk; world shared { import ringfence:plugin/chat@0.1.0; }",
         world: "ringfence:sdk/shared",
         generate_all,
@@ -17,7 +17,7 @@ macro_rules! world {
     ($module:ident, $world:literal, $export:literal $(, $shared:literal => $rust:ident)*) => {
         pub mod $module {
             wit_bindgen::generate!({
-                path: "../wit",
+                path: "wit",
                 world: $world,
                 pub_export_macro: true,
                 export_macro_name: $export,

@@ -6,6 +6,11 @@ use super::Ending;
 use crate::Role;
 
 /// The field without which a JSON object is not this role's answer.
+///
+/// ```
+/// # use ringfence_sdk::{Role, agent::deciding_field};
+/// assert_eq!(deciding_field(Role::Reviewer), Some("verdict"));
+/// ```
 pub fn deciding_field(role: Role) -> Option<&'static str> {
     match role {
         Role::Worker => Some("outcome"),
@@ -20,6 +25,12 @@ impl Ending {
     ///
     /// An answer `file` comes first, then an answer that the message ends with. With neither, a
     /// worker is done and the message is its summary; any other role has not answered.
+    ///
+    /// ```
+    /// # use ringfence_sdk::{Role, agent::Ending};
+    /// let ending = Ending::after_message(Role::Reviewer, r#"Fine. {"verdict":"approve"}"#, None);
+    /// assert_eq!(ending, Ending::Answered(r#"{"verdict":"approve"}"#.into()));
+    /// ```
     pub fn after_message(role: Role, message: &str, file: Option<String>) -> Self {
         let stated = || {
             closing_object(message).filter(|object| {

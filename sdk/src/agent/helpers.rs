@@ -7,6 +7,11 @@ use crate::Failure;
 
 impl Task {
     /// The role's command, for an agent that cannot do without one.
+    ///
+    /// ```
+    /// # use ringfence_sdk::agent::testing;
+    /// assert!(testing::task(" ").required_command().is_err());
+    /// ```
     pub fn required_command(&self) -> Result<&str, Failure> {
         let command = self
             .command
@@ -16,6 +21,11 @@ impl Task {
     }
 
     /// The role's model, for an agent that cannot do without one.
+    ///
+    /// ```
+    /// # use ringfence_sdk::agent::{Task, testing};
+    /// assert!(Task { model: None, ..testing::task("") }.required_model().is_err());
+    /// ```
     pub fn required_model(&self) -> Result<&Model, Failure> {
         self.model.as_ref().ok_or_else(|| {
             Failure::Settings("it needs a `model`, which names a table under [models]".into())
@@ -25,6 +35,12 @@ impl Task {
 
 impl Ending {
     /// The end of a round in which an action was refused, or answered with another's event.
+    ///
+    /// ```
+    /// # use ringfence_sdk::agent::{Ending, Event};
+    /// let ending = Ending::unexpected(Event::Refused("no such file".into()));
+    /// assert_eq!(ending, Ending::Broke("no such file".into()));
+    /// ```
     pub fn unexpected(event: Event) -> Self {
         Self::Broke(match event {
             Event::Refused(reason) => reason,
@@ -35,6 +51,12 @@ impl Ending {
 
 impl Command {
     /// A script with no time limit of its own and no way to the model.
+    ///
+    /// ```
+    /// # use ringfence_sdk::agent::Command;
+    /// let command = Command { timeout_seconds: Some(60), ..Command::new("make test") };
+    /// assert!(!command.model_access);
+    /// ```
     pub fn new(script: impl Into<String>) -> Self {
         Self {
             script: script.into(),
@@ -45,6 +67,12 @@ impl Command {
     }
 
     /// Sets a variable. Text that is handed over this way needs no quoting.
+    ///
+    /// ```
+    /// # use ringfence_sdk::agent::Command;
+    /// let command = Command::new(r#"grep -r -- "$WORD" ."#).env("WORD", "it's");
+    /// assert_eq!(command.env, [("WORD".into(), "it's".into())]);
+    /// ```
     pub fn env(mut self, name: &str, value: impl Into<String>) -> Self {
         self.env.push((name.into(), value.into()));
         self

@@ -1,7 +1,35 @@
 //! Agents do one round of a role's work, an action at a time.
+//!
+//! ```
+//! use ringfence_sdk::agent::{self, Action, Agent, Command, Ending, Event, Task, testing};
+//! use ringfence_sdk::{Failure, NoSettings};
+//!
+//! struct Once;
+//! agent::export!(Once);
+//!
+//! impl Agent for Once {
+//!     type Settings = NoSettings;
+//!
+//!     fn start(_: NoSettings, task: Task) -> Result<(Self, Action), Failure> {
+//!         Ok((Once, Action::Run(Command::new(task.required_command()?))))
+//!     }
+//!
+//!     fn step(&mut self, event: Event) -> Action {
+//!         Action::Finish(match event {
+//!             Event::Ran(_) => Ending::Done,
+//!             other => Ending::unexpected(other),
+//!         })
+//!     }
+//! }
+//!
+//! let actions = testing::play::<Once>(NoSettings {}, testing::task("make"), [testing::ran(0, "")]);
+//! assert_eq!(actions.unwrap(), [Action::Run(Command::new("make")), Action::Finish(Ending::Done)]);
+//! ```
 
 mod answer;
 mod helpers;
+#[cfg(not(target_family = "wasm"))]
+pub mod testing;
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -14,7 +42,7 @@ use crate::{Failure, parse_settings};
 pub use answer::deciding_field;
 pub use api::{Action, Command, Ending, Event, Exit, Model, NewFile, Ran, Task};
 
-/// An agent. One value lives for one round.
+/// An agent. One value lives for one round. The [module](self) has an example.
 pub trait Agent: Sized + 'static {
     /// The shape of its `settings` table.
     type Settings: DeserializeOwned;
@@ -26,7 +54,7 @@ pub trait Agent: Sized + 'static {
     fn step(&mut self, event: Event) -> Action;
 }
 
-/// Makes an [`Agent`] this component's export.
+/// Makes an [`Agent`] this component's export, as in the [module's example](self).
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __export_agent {

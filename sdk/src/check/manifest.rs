@@ -10,6 +10,17 @@ pub struct Rule {
 }
 
 /// Declares [`Rule`] constants. Their doc comments are what users read.
+///
+/// ```
+/// ringfence_sdk::check::rule! {
+///     /// Reports a tab.
+///     ///
+///     /// The first paragraph is the summary. `ringfence explain` shows all of it.
+///     const TAB = "tab";
+/// }
+///
+/// assert!(TAB.doc.contains("Reports a tab."));
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __rule {
@@ -37,6 +48,16 @@ impl From<Rule> for api::Rule {
 
 impl Manifest {
     /// A check with these rules that wants every regular file, whole, and nothing else.
+    ///
+    /// ```
+    /// # use ringfence_sdk::check::{self, Manifest};
+    /// check::rule! {
+    ///     /// Reports a tab.
+    ///     const TAB = "tab";
+    /// }
+    ///
+    /// assert_eq!(Manifest::new("Finds tabs.", [TAB]).rules[0].doc, "Reports a tab.");
+    /// ```
     pub fn new(about: &str, rules: impl IntoIterator<Item = Rule>) -> Self {
         Self {
             about: about.into(),
@@ -45,7 +66,14 @@ impl Manifest {
         }
     }
 
-    /// The same check, asking to see something else.
+    /// The same check, asking to see something else. The tree, the diff, history, reports and fixes
+    /// each need a `grant` in the configuration.
+    ///
+    /// ```
+    /// # use ringfence_sdk::check::{Manifest, Wants};
+    /// let wants = Wants { files: vec!["*.md".into()], tree: true, ..Wants::default() };
+    /// assert!(Manifest::new("Finds broken links.", []).wanting(wants).wants.tree);
+    /// ```
     pub fn wanting(self, wants: Wants) -> Self {
         Self { wants, ..self }
     }
@@ -53,6 +81,13 @@ impl Manifest {
 
 impl Literal {
     /// This very text, which matters only to this rule.
+    ///
+    /// ```
+    /// # use ringfence_sdk::check::{Literal, Rule, Wants};
+    /// # const TODO: Rule = Rule { id: "todo", doc: "" };
+    /// let wants = Wants { literals: vec![Literal::of(TODO, "TODO")], ..Wants::default() };
+    /// assert!(!wants.literals[0].any_case);
+    /// ```
     pub fn of(rule: Rule, text: &str) -> Self {
         Self {
             text: text.into(),

@@ -1,5 +1,8 @@
 //! Checks judge files, changes and reports.
 //!
+//! For one that looks at text files one at a time, [`per_file!`] is all it takes. Any other
+//! implements [`Check`]:
+//!
 //! ```
 //! use ringfence_sdk::check::{self, Check, File, Findings, Manifest, testing};
 //! use ringfence_sdk::{Failure, NoSettings};
@@ -36,6 +39,7 @@
 
 mod findings;
 mod manifest;
+mod per_file;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 #[cfg(feature = "text")]
@@ -52,7 +56,7 @@ use crate::bindings::check::exports::ringfence::plugin::check_api as api;
 use crate::{Failure, parse_settings};
 
 #[doc(inline)]
-pub use crate::__rule as rule;
+pub use crate::{__per_file as per_file, __rule as rule};
 pub use api::{
     Edit, Extent, File, Finding, Judgement, Literal, Manifest, Place, Position, Report, Severity,
     Span, Status, Unjudged, Wants,
@@ -64,7 +68,7 @@ pub use text::{Encoding, Text};
 pub use tree::Kind;
 
 /// A check. Implement [`file`](Check::file) to judge files one at a time, or
-/// [`batch`](Check::batch) to see a whole change or reports.
+/// [`batch`](Check::batch) to see a whole change or reports. The [module](self) has an example.
 pub trait Check: Sized + 'static {
     /// The shape of its `settings` table.
     type Settings: DeserializeOwned;
@@ -79,6 +83,33 @@ pub trait Check: Sized + 'static {
     fn file(&self, _file: &File, _findings: &mut Findings) {}
 
     /// Judges all that one call hands over.
+    ///
+    /// ```
+    /// # use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Report, Wants, testing};
+    /// # use ringfence_sdk::{Failure, NoSettings};
+    /// # check::rule! {
+    /// #     /// Reports a change that leaves the changelog as it is.
+    /// #     const UNLOGGED = "unlogged";
+    /// # }
+    /// # struct Changelog;
+    /// impl Check for Changelog {
+    /// #   type Settings = NoSettings;
+    /// #   fn new(_: NoSettings) -> Result<Self, Failure> { Ok(Self) }
+    ///     fn manifest(&self) -> Manifest {
+    ///         let wants = Wants { diff: true, ..Wants::default() };
+    ///         Manifest::new("Asks for a line in the changelog.", [UNLOGGED]).wanting(wants)
+    ///     }
+    ///
+    ///     fn batch(&self, files: &[File], _: &[Report], findings: &mut Findings) {
+    ///         if files.iter().all(|file| file.path != "CHANGELOG.md") {
+    ///             findings.warning(UNLOGGED, "", "the changelog does not mention this change");
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// let judged = testing::judge(&Changelog, [testing::changed("a.c", "old", "new")]);
+    /// assert_eq!(judged.findings.len(), 1);
+    /// ```
     fn batch(&self, files: &[File], _reports: &[Report], findings: &mut Findings) {
         for file in files {
             self.file(file, findings);
@@ -86,7 +117,7 @@ pub trait Check: Sized + 'static {
     }
 }
 
-/// Makes a [`Check`] this component's export.
+/// Makes a [`Check`] this component's export, as in the [module's example](self).
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __export_check {
@@ -130,5 +161,10 @@ impl<C: Check> api::Guest for Guest<C> {
 fn judge(check: &impl Check, batch: api::Batch) -> Judgement {
     let mut findings = Findings::new(batch.rules);
     check.batch(&batch.files, &batch.reports, &mut findings);
-    findings.finish()
+    findings.finish(|| rule_ids(check))
+}
+
+fn rule_ids(check: &impl Check) -> Vec<String> {
+    let rules = check.manifest().rules.into_iter();
+    rules.map(|rule| rule.id).collect()
 }

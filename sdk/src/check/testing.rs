@@ -1,8 +1,16 @@
 //! Runs a check natively, under plain `cargo test`.
+//!
+//! The check is handed exactly the files that a test names. To see which the host would pick, and
+//! what it costs in fuel, use `ringfence plugin test`.
 
-use super::{Check, File, Judgement, Kind, Report, Status, api};
+use super::{Check, File, Finding, Findings, Judgement, Kind, Report, Rule, Status, api};
 
 /// A new regular file with this content.
+///
+/// ```
+/// # use ringfence_sdk::check::testing;
+/// assert_eq!(testing::file("a.txt", "hello").size, 5);
+/// ```
 pub fn file(path: &str, content: impl Into<Vec<u8>>) -> File {
     let content = content.into();
     File {
@@ -17,6 +25,11 @@ pub fn file(path: &str, content: impl Into<Vec<u8>>) -> File {
 }
 
 /// A file that a change takes from one content to another.
+///
+/// ```
+/// # use ringfence_sdk::check::testing;
+/// assert_eq!(testing::changed("a.txt", "old", "new").before.unwrap(), b"old");
+/// ```
 pub fn changed(path: &str, before: impl Into<Vec<u8>>, after: impl Into<Vec<u8>>) -> File {
     File {
         status: Status::Existing,
@@ -25,33 +38,93 @@ pub fn changed(path: &str, before: impl Into<Vec<u8>>, after: impl Into<Vec<u8>>
     }
 }
 
+/// A report of this kind, which the command `test` wrote on the candidate, in `/work`.
+///
+/// ```
+/// # use ringfence_sdk::check::testing;
+/// assert!(!testing::report("lcov", "SF:a.c\nend_of_record\n").on_base);
+/// ```
+pub fn report(kind: &str, content: impl Into<Vec<u8>>) -> Report {
+    Report {
+        kind: kind.into(),
+        command: "test".into(),
+        root: "/work".into(),
+        on_base: false,
+        content: content.into(),
+    }
+}
+
+/// Makes these files the tree that this thread sees.
+///
+/// ```
+/// # use ringfence_sdk::check::{testing, tree};
+/// testing::set_tree([testing::file("a.txt", "")]);
+/// assert!(tree::read("a.txt").is_some());
+/// ```
+pub fn set_tree(files: impl IntoIterator<Item = File>) {
+    let present = files.into_iter().filter(|it| it.status != Status::Deleted);
+    tree::FILES.set(present.collect());
+}
+
+/// What a function reports with these rules on, for testing one part of a check.
+///
+/// ```
+/// # use ringfence_sdk::check::testing;
+/// assert!(testing::collect([], |_findings| {}).findings.is_empty());
+/// ```
+pub fn collect(
+    rules: impl IntoIterator<Item = Rule>,
+    part: impl FnOnce(&mut Findings),
+) -> Judgement {
+    let mut findings = Findings::new(rules.into_iter().map(|rule| rule.id.into()).collect());
+    part(&mut findings);
+    findings.finish(Vec::new)
+}
+
+/// The file's content after one pass of the check's fixes, which must not overlap.
+/// The [crate's example](crate) uses it.
+pub fn fixed(check: &impl Check, file: File) -> Vec<u8> {
+    let mut content = file.content.clone();
+    let findings = judge(check, [file]).findings.into_iter();
+    let mut edits = Vec::from_iter(findings.flat_map(|finding| finding.fix));
+    edits.sort_by_key(|edit| edit.span.start);
+    let apart = edits
+        .windows(2)
+        .all(|it| it[0].span.end <= it[1].span.start);
+    assert!(apart, "these edits overlap: {edits:?}");
+    for edit in edits.into_iter().rev() {
+        content.splice(
+            edit.span.start as usize..edit.span.end as usize,
+            edit.replacement,
+        );
+    }
+    content
+}
+
 /// Judges these files with every rule on. They are also the tree that the check sees.
+/// The [module's example](super) uses it.
 pub fn judge(check: &impl Check, files: impl IntoIterator<Item = File>) -> Judgement {
     judge_reports(check, files, [])
 }
 
-/// As [`judge`], with reports.
+/// As [`judge`], with [reports](report).
 pub fn judge_reports(
     check: &impl Check,
     files: impl IntoIterator<Item = File>,
     reports: impl IntoIterator<Item = Report>,
 ) -> Judgement {
+    let rules = super::rule_ids(check);
     let batch = api::Batch {
-        rules: check
-            .manifest()
-            .rules
-            .into_iter()
-            .map(|rule| rule.id)
-            .collect(),
+        rules: rules.clone(),
         files: files.into_iter().collect(),
         reports: reports.into_iter().collect(),
     };
-    let present = batch
-        .files
-        .iter()
-        .filter(|file| file.status != Status::Deleted);
-    tree::FILES.set(present.cloned().collect());
-    super::judge(check, batch)
+    set_tree(batch.files.clone());
+    let judgement = super::judge(check, batch);
+    for Finding { rule, .. } in &judgement.findings {
+        assert!(rules.contains(rule), "the manifest lacks the rule `{rule}`");
+    }
+    judgement
 }
 
 pub(super) mod tree {

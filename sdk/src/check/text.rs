@@ -8,7 +8,13 @@ use super::{Place, Position};
 
 const START: (usize, Position) = (0, Position { line: 1, column: 1 });
 
-/// A file's content as text, less any byte order mark.
+/// A file's content as text, less any byte order mark. It needs the feature `text`.
+///
+/// ```
+/// # use ringfence_sdk::check::{Text, testing};
+/// let file = testing::file("a.txt", "\u{feff}one\r\ntwo\r\n");
+/// assert_eq!(Vec::from_iter(Text::new(&file.content).lines()), ["one", "two"]);
+/// ```
 pub struct Text<'a> {
     text: Cow<'a, str>,
     file_len: usize,
@@ -19,11 +25,22 @@ pub struct Text<'a> {
 
 impl<'a> Text<'a> {
     /// Reads UTF-8, or UTF-16 that has a byte order mark.
+    ///
+    /// ```
+    /// # use ringfence_sdk::check::Text;
+    /// assert_eq!(&*Text::new(b"\xff\xfeh\0i\0"), "hi");
+    /// ```
     pub fn new(content: &'a [u8]) -> Self {
         Self::assuming(encoding_rs::UTF_8, content)
     }
 
     /// Reads this encoding, unless a byte order mark names another.
+    ///
+    /// ```
+    /// # use ringfence_sdk::check::{Encoding, Text};
+    /// let latin = Encoding::for_label(b"latin1").unwrap();
+    /// assert_eq!(&*Text::assuming(latin, b"caf\xe9"), "café");
+    /// ```
     pub fn assuming(encoding: &'static Encoding, content: &'a [u8]) -> Self {
         let (text, _, malformed) = encoding.decode(content);
         Self {
@@ -35,11 +52,22 @@ impl<'a> Text<'a> {
     }
 
     /// If some bytes were not valid in the encoding, the offset of the first U+FFFD.
+    ///
+    /// ```
+    /// # use ringfence_sdk::check::Text;
+    /// assert_eq!(Text::new(b"caf\xe9").malformed_at(), Some(3));
+    /// ```
     pub fn malformed_at(&self) -> Option<usize> {
         self.malformed.then(|| self.text.find('\u{fffd}'))?
     }
 
-    /// Where these bytes of the text are in the file.
+    /// Where these bytes of the text are in the file, for a finding's `place`.
+    ///
+    /// ```
+    /// # use ringfence_sdk::check::{Place, Text};
+    /// let text = Text::new("\u{feff}hello".as_bytes());
+    /// assert_eq!(text.place(0..5), Place::Bytes((3..8).into()));
+    /// ```
     pub fn place(&self, bytes: Range<usize>) -> Place {
         let start = self.text.floor_char_boundary(bytes.start);
         let end = self.text.ceil_char_boundary(bytes.end);

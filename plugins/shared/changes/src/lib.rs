@@ -67,10 +67,7 @@ impl<T> Sides<T> {
 #[cfg(not(target_family = "wasm"))]
 pub fn sample_report(kind: &str, on_base: bool, content: impl Into<Vec<u8>>) -> Report {
     Report {
-        kind: kind.into(),
-        command: "test".into(),
-        root: "/work".into(),
         on_base,
-        content: content.into(),
+        ..ringfence_sdk::check::testing::report(kind, content)
     }
 }

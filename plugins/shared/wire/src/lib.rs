@@ -32,8 +32,7 @@ pub fn trouble(class: Class, message: impl Into<String>) -> Trouble {
 
 /// A refusal's reason, worded so that whoever reads the agent's output knows who refused.
 pub fn signed(refusal: &Refusal) -> String {
-    let (Refusal::Path(reason) | Refusal::Request(reason) | Refusal::Closed(reason)) = refusal;
-    format!("ringfence: {reason}")
+    format!("ringfence: {}", refusal.reason())
 }
 
 /// A count of reasoning tokens that leaves room for an answer under this cap.

@@ -23,10 +23,8 @@ pub fn describe(model: &Model) -> Result<Manifest, Failure> {
 /// The manifest for an API that takes a key as a bearer token.
 pub fn manifest(base_url: &str, key_env: &str) -> Manifest {
     Manifest {
-        base_url: Some(base_url.into()),
         key_env: Some(key_env.into()),
-        key_header: "authorization".into(),
-        key_prefix: "Bearer ".into(),
+        ..Manifest::bearer(base_url)
     }
 }
 

@@ -1,5 +1,7 @@
 //! A check that asks for and says what its settings name, for testing what the host believes.
 
+use std::cell::Cell;
+
 use ringfence_sdk::Failure;
 use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Wants};
 use serde::Deserialize;
@@ -7,6 +9,8 @@ use serde::Deserialize;
 check::rule! {
     /// Reports every file that it is handed.
     const SAID = "said";
+    /// Is not in the manifest.
+    const UNDECLARED = "undeclared";
 }
 
 #[derive(Default, Deserialize)]
@@ -15,6 +19,13 @@ struct Scripted {
     wants: Vec<String>,
     literals: Vec<String>,
     panics_on: Option<String>,
+    undeclared: bool,
+    /// Lines to log for each file.
+    logs: usize,
+    /// Spares a file unless it is the first of its instance.
+    only_once: bool,
+    #[serde(skip)]
+    has_judged: Cell<bool>,
     path: Option<String>,
     span: Option<[usize; 2]>,
     edits: Vec<[usize; 2]>,
@@ -35,17 +46,25 @@ impl Check for Scripted {
             tree: wants("tree"),
             diff: wants("diff"),
             history: wants("history"),
+            reports: Vec::from_iter(wants("reports").then(|| "lcov".into())),
             fixes: wants("fixes"),
             ..Wants::default()
         })
     }
 
     fn file(&self, file: &File, findings: &mut Findings) {
+        for line in 0..self.logs {
+            ringfence_sdk::log!("line {line} about {}", file.path);
+        }
+        if self.has_judged.replace(self.only_once) {
+            return;
+        }
         let text = String::from_utf8_lossy(&file.content);
         let is_poison = |word: &String| text.contains(word);
         assert!(!self.panics_on.as_ref().is_some_and(is_poison), "{text}");
         let path = self.path.as_ref().unwrap_or(&file.path);
-        let finding = findings.error(SAID, path, "as told");
+        let rule = if self.undeclared { UNDECLARED } else { SAID };
+        let finding = findings.error(rule, path, "as told");
         if let Some([start, end]) = self.span {
             finding.span(start..end);
         }

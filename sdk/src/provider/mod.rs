@@ -1,4 +1,78 @@
 //! Providers speak one model API: they write requests and read replies, and the host sends them.
+//!
+//! ```
+//! use ringfence_sdk::chat::{Message, Reply, Stop, Turn};
+//! use ringfence_sdk::provider::{self, testing, *};
+//! use ringfence_sdk::{Failure, NoSettings};
+//!
+//! /// For an API that takes one prompt, and answers in plain text.
+//! struct Plain;
+//! provider::export!(Plain);
+//!
+//! impl Provider for Plain {
+//!     type Settings = NoSettings;
+//!
+//!     fn describe(_: &NoSettings, _: &Model) -> Result<Manifest, Failure> {
+//!         Ok(Manifest::bearer("https://example.com"))
+//!     }
+//!
+//!     fn draft(
+//!         _: &NoSettings,
+//!         model: &Model,
+//!         _: &Terms,
+//!         question: Question,
+//!     ) -> Result<(impl Call, Drafted), Refusal> {
+//!         let Question::Conversation(conversation) = question else {
+//!             return Err(Refusal::Request("it serves no outside agent".into()));
+//!         };
+//!         let [Message::User(prompt)] = &conversation.messages[..] else {
+//!             return Err(Refusal::Request("it takes only one message".into()));
+//!         };
+//!         let body = serde_json::json!({"model": model.name, "prompt": prompt});
+//!         let drafted = Drafted::with_input(body.to_string().len() as u64);
+//!         Ok((PlainCall { body, heard: String::new() }, drafted))
+//!     }
+//!
+//!     fn refuse(_: &str, refusal: Refusal) -> Response {
+//!         Response { status: 400, body: serde_json::json!(refusal.reason()).to_string() }
+//!     }
+//! }
+//!
+//! struct PlainCall {
+//!     body: serde_json::Value,
+//!     heard: String,
+//! }
+//!
+//! impl Call for PlainCall {
+//!     fn write(&mut self, cap: u32) -> Request {
+//!         self.body["limit"] = cap.into();
+//!         Request { path: "/complete".into(), headers: Vec::new(), body: self.body.to_string() }
+//!     }
+//!
+//!     fn open(&mut self, _status: u16, _: &[Header]) {
+//!         self.heard.clear();
+//!     }
+//!
+//!     fn read(&mut self, text: &str) -> Progress {
+//!         self.heard += text;
+//!         Progress::Answering
+//!     }
+//!
+//!     fn finish(&mut self) -> Outcome {
+//!         let turn = Turn { text: self.heard.clone(), calls: Vec::new(), opaque: None };
+//!         Outcome::answered(Reply { turn, stop: Stop::Complete, usage: None }, None)
+//!     }
+//! }
+//!
+//! let (request, outcome) =
+//!     testing::call::<Plain>(&NoSettings {}, testing::question("Hi"), 200, "Hello").unwrap();
+//! assert!(request.body.contains(r#""limit":1000"#));
+//! assert_eq!(outcome.reply.unwrap().turn.text, "Hello");
+//! ```
+
+mod helpers;
+#[cfg(not(target_family = "wasm"))]
+pub mod testing;
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -13,7 +87,7 @@ pub use api::{
     Refusal, Request, Response, Terms, Trouble,
 };
 
-/// A provider.
+/// A provider. The [module](self) has an example.
 pub trait Provider {
     /// The shape of a model's `settings` table.
     type Settings: DeserializeOwned;
@@ -33,7 +107,7 @@ pub trait Provider {
     fn refuse(path: &str, refusal: Refusal) -> Response;
 }
 
-/// One call, which the host may attempt several times.
+/// One call, which the host may attempt several times. The [module](self) has an example.
 pub trait Call: 'static {
     /// The request, with its output capped at this many tokens.
     fn write(&mut self, cap: u32) -> Request;
@@ -48,7 +122,7 @@ pub trait Call: 'static {
     fn finish(&mut self) -> Outcome;
 }
 
-/// Makes a [`Provider`] this component's export.
+/// Makes a [`Provider`] this component's export, as in the [module's example](self).
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __export_provider {

@@ -1,4 +1,45 @@
 //! Runners understand one family of test tools.
+//!
+//! ```
+//! use ringfence_sdk::runner::{self, Claim, Class, Outcome, Part, Project, Runner, Test, testing};
+//! use ringfence_sdk::{Failure, NoSettings};
+//!
+//! /// For a tool that prints `PASS name` or `FAIL name`.
+//! struct Lines;
+//! runner::export!(Lines);
+//!
+//! impl Runner for Lines {
+//!     type Settings = NoSettings;
+//!
+//!     fn new(_: NoSettings) -> Self {
+//!         Lines
+//!     }
+//!
+//!     fn assess(&self, _: &Project) -> Claim {
+//!         Claim { reads_output: true, ..Claim::new(1) }
+//!     }
+//!
+//!     fn classify(&self, _: &Project, paths: &[String]) -> Vec<Class> {
+//!         let part = |path: &String| if path.starts_with("t/") { Part::Test } else { Part::Other };
+//!         paths.iter().map(|path| part(path).into()).collect()
+//!     }
+//!
+//!     fn read(&self, _: &[Vec<u8>], output: &[u8]) -> Result<Vec<Test>, Failure> {
+//!         let test = |line: &str| match line.split_once(' ')? {
+//!             ("PASS", name) => Some(Test::new("", name, Outcome::Passed)),
+//!             ("FAIL", name) => Some(Test::new("", name, Outcome::Failed)),
+//!             _ => None,
+//!         };
+//!         Ok(String::from_utf8_lossy(output).lines().filter_map(test).collect())
+//!     }
+//! }
+//!
+//! assert_eq!(testing::outcomes(&Lines, "FAIL sums\n"), Ok(vec![("::sums".into(), Outcome::Failed)]));
+//! assert_eq!(testing::parts(&Lines, &testing::project("", ["t/a"])), [("t/a", Part::Test)]);
+//! ```
+
+#[cfg(not(target_family = "wasm"))]
+pub mod testing;
 
 use std::marker::PhantomData;
 
@@ -10,6 +51,7 @@ use crate::{Failure, parse_settings};
 pub use api::{Claim, Class, Narrowing, Outcome, Part, Project, Test};
 
 /// A runner. Each method that is left out gives up one of the gate's defences.
+/// The [module](self) has an example.
 pub trait Runner: Sized {
     /// The shape of its `settings` table.
     type Settings: DeserializeOwned;
@@ -52,6 +94,11 @@ pub trait Runner: Sized {
 
 impl Claim {
     /// A claim on a command that writes reports and needs no variables.
+    ///
+    /// ```
+    /// # use ringfence_sdk::runner::Claim;
+    /// assert!(!Claim::new(10).reads_output);
+    /// ```
     pub fn new(score: u32) -> Self {
         Self {
             score,
@@ -62,8 +109,32 @@ impl Claim {
     }
 }
 
+impl Test {
+    /// A test with the id `classname::name`, whose file is not known.
+    ///
+    /// ```
+    /// # use ringfence_sdk::runner::{Outcome, Test};
+    /// assert_eq!(Test::new("sums", "adds", Outcome::Passed).id, "sums::adds");
+    /// ```
+    pub fn new(classname: &str, name: &str, outcome: Outcome) -> Self {
+        Self {
+            id: format!("{classname}::{name}"),
+            name: name.into(),
+            file: String::new(),
+            whole_file: false,
+            outcome,
+            message: String::new(),
+        }
+    }
+}
+
 impl Narrowing {
     /// Narrows a run by taking these files out of its tree.
+    ///
+    /// ```
+    /// # use ringfence_sdk::runner::Narrowing;
+    /// assert_eq!(Narrowing::removing(["t/slow.t".into()]).remove, ["t/slow.t"]);
+    /// ```
     pub fn removing(paths: impl IntoIterator<Item = String>) -> Self {
         Self {
             remove: paths.into_iter().collect(),
@@ -78,7 +149,7 @@ impl From<Part> for Class {
     }
 }
 
-/// Makes a [`Runner`] this component's export.
+/// Makes a [`Runner`] this component's export, as in the [module's example](self).
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __export_runner {

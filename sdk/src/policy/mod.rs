@@ -1,4 +1,32 @@
 //! Policies pick a run's next step.
+//!
+//! ```
+//! use ringfence_sdk::policy::{self, Policy, Progress, Step, testing};
+//!
+//! ringfence_sdk::settings! {
+//!     struct Settings { patience: usize = 2 }
+//! }
+//!
+//! struct Impatient;
+//! policy::export!(Impatient);
+//!
+//! impl Policy for Impatient {
+//!     type Settings = Settings;
+//!
+//!     fn decide(settings: &Settings, progress: &Progress) -> Step {
+//!         if progress.attempts.len() > settings.patience {
+//!             return Step::Stop("this takes too many attempts".into());
+//!         }
+//!         progress.with_advice()
+//!     }
+//! }
+//!
+//! let progress = testing::after([testing::failed("tests/failed")]);
+//! assert_eq!(Impatient::decide(&Settings::default(), &progress), Step::Fix);
+//! ```
+
+#[cfg(not(target_family = "wasm"))]
+pub mod testing;
 
 use std::marker::PhantomData;
 
@@ -9,7 +37,7 @@ use crate::{Failure, Role, Verdict, parse_settings};
 
 pub use api::{Attempt, Demands, Opinion, Progress, Review, Stage, Step};
 
-/// A review policy.
+/// A review policy. The [module](self) has an example.
 pub trait Policy {
     /// The shape of its `settings` table.
     type Settings: DeserializeOwned;
@@ -30,6 +58,12 @@ pub trait Policy {
 impl Progress {
     /// Another round after a failure, while rounds last. A failure of a class that was seen
     /// before, or a repeated attempt, calls for a change of approach.
+    ///
+    /// ```
+    /// # use ringfence_sdk::policy::{Step, testing::{after, failed}};
+    /// assert_eq!(after([failed("a/b")]).repair(), Step::Fix);
+    /// assert_eq!(after([failed("a/b"), failed("a/b")]).repair(), Step::ChangeApproach);
+    /// ```
     pub fn repair(&self) -> Step {
         let Some((last, earlier)) = self.attempts.split_last().filter(|_| self.rounds_left > 0)
         else {
@@ -52,6 +86,12 @@ impl Progress {
 
     /// The step when only the gates decide. The reviewer's findings go to the author once, and
     /// if acting on them breaks the gates, the attempt that passed stands.
+    ///
+    /// ```
+    /// # use ringfence_sdk::policy::{Opinion, Step, testing::{after, failed, reviewed}};
+    /// let progress = after([reviewed(Opinion::Reject, 2), failed("tests/failed")]);
+    /// assert_eq!(progress.with_advice(), Step::Ready(0));
+    /// ```
     pub fn with_advice(&self) -> Step {
         let passed = |attempt: &Attempt| attempt.verdict == Verdict::Pass;
         let Some(best) = self.attempts.iter().rposition(passed) else {
@@ -74,6 +114,11 @@ impl Progress {
     }
 
     /// The step when an attempt needs the gates and then this role's approval.
+    ///
+    /// ```
+    /// # use ringfence_sdk::{Role, policy::{Step, testing::{after, passed}}};
+    /// assert_eq!(after([passed()]).with_approval_of(Role::Planner), Step::Review(Role::Planner));
+    /// ```
     pub fn with_approval_of(&self, judge: Role) -> Step {
         let Some(last) = self
             .attempts
@@ -106,7 +151,7 @@ impl Attempt {
     }
 }
 
-/// Makes a [`Policy`] this component's export.
+/// Makes a [`Policy`] this component's export, as in the [module's example](self).
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __export_policy {
@@ -137,33 +182,20 @@ mod tests {
     /// One letter an attempt: `p` passed, `i` inconclusive, `f` and `g` two classes of failure,
     /// and for a pass with a review `a` approved, `r` rejected, `n` no verdict.
     fn after(attempts: &str, rounds_left: u32) -> Progress {
-        let attempt = |(index, letter): (usize, char)| {
-            let review = |opinion, findings| Some(Review { opinion, findings });
-            let (verdict, review) = match letter {
-                'f' | 'g' => (Verdict::Fail, None),
-                'i' => (Verdict::Inconclusive, None),
-                'a' => (Verdict::Pass, review(Opinion::Approve, 0)),
-                'r' => (Verdict::Pass, review(Opinion::Reject, 2)),
-                'n' => (Verdict::Pass, review(Opinion::Inconclusive, 0)),
-                _ => (Verdict::Pass, None),
-            };
-            let failures = (verdict == Verdict::Fail)
-                .then(|| letter.to_string())
-                .into_iter()
-                .collect();
-            Attempt {
-                fingerprint: index.to_string(),
-                verdict,
-                failures,
-                review,
-            }
+        let attempt = |letter| match letter {
+            'f' | 'g' => testing::failed(&String::from(letter)),
+            'i' => Attempt {
+                verdict: Verdict::Inconclusive,
+                ..testing::passed()
+            },
+            'a' => testing::reviewed(Opinion::Approve, 0),
+            'r' => testing::reviewed(Opinion::Reject, 2),
+            'n' => testing::reviewed(Opinion::Inconclusive, 0),
+            _ => testing::passed(),
         };
         Progress {
-            stage: Stage::Code,
-            attempts: attempts.char_indices().map(attempt).collect(),
             rounds_left,
-            roles: vec![Role::Worker, Role::Reviewer],
-            may_split: false,
+            ..testing::after(attempts.chars().map(attempt))
         }
     }
 
