@@ -1,0 +1,88 @@
+// Exports the default export of a project's plugin.js as the interface `check-api`.
+
+import exit from "wasi:cli/exit@0.2.0";
+import stderr from "wasi:cli/stderr@0.2.0";
+import check from "../plugin.js";
+import { File, encode } from "./ringfence.js";
+
+/** The most that WASI takes in one write. */
+const WRITE_BYTES = 4096;
+
+function log(...values) {
+  const shown = values.map((it) => (typeof it === "object" ? JSON.stringify(it) : String(it)));
+  const bytes = encode(`${shown.join(" ")}\n`);
+  const stream = stderr.getStderr();
+  for (let at = 0; at < bytes.length; at += WRITE_BYTES) {
+    stream.blockingWriteAndFlush(bytes.slice(at, at + WRITE_BYTES));
+  }
+  stream[Symbol.dispose]();
+}
+
+globalThis.console = { log, debug: log, info: log, warn: log, error: log };
+
+export const checkApi = {
+  describe(settings) {
+    parse(settings);
+    return {
+      about: check.about,
+      rules: Object.entries(check.rules).map(([id, doc]) => ({ id, doc })),
+      wants: {
+        files: check.files ?? ["*"],
+        literals: [],
+        extent: "whole",
+        textOnly: true,
+        links: false,
+        tree: false,
+        diff: false,
+        history: false,
+        historyRules: [],
+        reports: [],
+        fixes: check.fixes ?? false,
+      },
+    };
+  },
+
+  check(settings, batch) {
+    const parsed = parse(settings);
+    const judge = ({ path, content }) =>
+      Array.from(check.judge(parsed, new File(path, content)), (it) => lower(path, it));
+    try {
+      return { findings: batch.files.flatMap(judge), unjudged: [] };
+    } catch (error) {
+      return panic(error);
+    }
+  },
+};
+
+function parse(settings) {
+  const [defaults, given] = [check.settings ?? {}, JSON.parse(settings)];
+  const type = (value) => (Array.isArray(value) ? "array" : typeof value);
+  for (const [key, value] of Object.entries(given)) {
+    if (!Object.hasOwn(defaults, key)) throw { tag: "settings", val: `unknown key \`${key}\`` };
+    if (type(value) !== type(defaults[key])) {
+      throw { tag: "settings", val: `\`${key}\` must be of type ${type(defaults[key])}` };
+    }
+  }
+  return { ...defaults, ...given };
+}
+
+function lower(path, { rule, message, span, severity = "error", fix }) {
+  const bytes = span && { start: BigInt(span.start), end: BigInt(span.end) };
+  if (fix !== undefined && !bytes) throw new TypeError("a finding with a fix needs a span");
+  return {
+    rule,
+    severity,
+    path,
+    place: bytes ? { tag: "bytes", val: bytes } : { tag: "whole" },
+    message,
+    secret: false,
+    fix: fix === undefined ? [] : [{ span: bytes, replacement: encode(fix) }],
+  };
+}
+
+/** Words an exception as the host knows a panic, at the last line of the project's own. */
+function panic(error) {
+  const place = /[( ]\/(?!sdk\/)(\S+:\d+:\d+)/.exec(error?.stack)?.[1] ?? "plugin.js";
+  log(`panicked at ${place}:\n${error}`);
+  exit.exit({ tag: "err" });
+}
