@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::fix::{self, Mended};
 use crate::history::Range;
 use crate::lineup::{ExtraSettings, Lineup};
+use crate::outcome::Outcomes;
 use crate::paths::Paths;
 use crate::scan::{Cache, Scan, View};
 use crate::session::Session;
@@ -52,6 +53,9 @@ pub struct Request {
     pub fix: bool,
     /// Neither read nor write cached results.
     pub no_cache: bool,
+    /// Hand each file to a fresh instance, and use no cache. It is slow, and shows whether a
+    /// check's findings depend on batching.
+    pub one_by_one: bool,
     /// What is done with the baseline.
     pub baseline: BaselineUse,
     /// Give findings their source line.
@@ -120,7 +124,10 @@ impl Run<'_> {
             is_history: false,
         };
         let cache = self.cache();
-        let mut outcomes = scan.run(&files, cache.as_ref())?;
+        let mut outcomes = match request.one_by_one {
+            true => scan_one_by_one(&scan, &files)?,
+            false => scan.run(&files, cache.as_ref())?,
+        };
         if let Some(range) = &self.range {
             range.add_history(scan, &paths, cache.as_ref(), &mut outcomes)?;
         }
@@ -178,4 +185,16 @@ impl Run<'_> {
         let folder = self.session.host.repo.git_dir().join("ringfence/checked");
         (!request.no_cache).then(|| Cache::open(folder.join(if is_whole { "all" } else { "some" })))
     }
+}
+
+fn scan_one_by_one(scan: &Scan, files: &[&Listed]) -> Result<Outcomes> {
+    let mut outcomes = Outcomes::new();
+    for (at, file) in files.iter().enumerate() {
+        let mut alone = scan.run(&[file], None)?;
+        for found in alone.values_mut().flat_map(|it| &mut it.findings) {
+            found.file = found.file.and(Some(at));
+        }
+        outcome::absorb(&mut outcomes, alone);
+    }
+    Ok(outcomes)
 }

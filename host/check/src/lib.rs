@@ -24,7 +24,9 @@ pub use baseline::BASELINE_FILE;
 pub use change::{Change, CommandReport, judge_change};
 pub use checkout::{BaselineUse, Checked, Request, Scope, check};
 pub use error::CheckError;
-pub use lineup::{Selection, builtin_manifests, manifests, validate};
+pub use lineup::{
+    Selection, Undescribed, builtin_manifests, capabilities, describe, is_id, manifests, validate,
+};
 pub use mask::Masker;
 pub use report::{CheckEntry, Excerpt, Finding, Report, VerdictName};
 pub use ringfence_runtime::Verdict;

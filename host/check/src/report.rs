@@ -168,6 +168,14 @@ impl Finding {
         self.rule.split('/').next().unwrap_or_default()
     }
 
+    /// `path:line:column`, or as much of it as there is.
+    pub fn place(&self) -> String {
+        let numbers = self.line.into_iter().chain(self.column);
+        numbers.fold(self.path.clone(), |place, number| {
+            format!("{place}:{number}")
+        })
+    }
+
     fn order(&self) -> impl Ord {
         (&self.path, &self.commit, self.line, self.column, &self.rule)
     }

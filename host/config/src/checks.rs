@@ -32,6 +32,8 @@ pub enum Capability {
     Diff,
     /// Seeing versions of files that did not last.
     History,
+    /// Seeing the reports that commands write.
+    Reports,
     /// Having its edits applied by `--fix`.
     Fixes,
 }
@@ -43,6 +45,7 @@ impl Capability {
             Self::Tree => "tree",
             Self::Diff => "diff",
             Self::History => "history",
+            Self::Reports => "reports",
             Self::Fixes => "fixes",
         }
     }

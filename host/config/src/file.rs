@@ -6,6 +6,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::{
     CheckConfig, CommandConfig, JailConfig, Mandate, ModelConfig, Problem, Roles, nearest,
+    parse_toml,
 };
 
 /// The configuration's name at the root of a repository.
@@ -36,13 +37,10 @@ pub struct Config {
 impl Config {
     /// Parses the bytes of the file that users know as `file`.
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, Box<Problem>> {
-        let text = Problem::decode(file, bytes)?;
-        let parsed = toml::from_str(text)
-            .map_err(|error| Problem::new(file, text, error.span(), error.message()))?;
         let config = Self {
             file: file.into(),
-            text: text.into(),
-            ..parsed
+            text: Problem::decode(file, bytes)?.into(),
+            ..parse_toml(file, bytes)?
         };
         config.check_model_names()?;
         config.check_fallbacks()?;

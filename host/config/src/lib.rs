@@ -24,5 +24,5 @@ pub use models::{ModelConfig, Price, Reasoning, RoleConfig, Roles};
 pub use order::{Order, OrderKind};
 pub use patterns::Patterns;
 pub use probes::{Activation, CounterProbe};
-pub use problem::{Problem, nearest};
+pub use problem::{Problem, nearest, parse_toml};
 pub use trust::{Trust, TrustError};

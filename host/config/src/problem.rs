@@ -1,5 +1,7 @@
 use std::ops::Range;
 
+use serde::de::DeserializeOwned;
+
 /// A fault in a file that a user wrote, with all that is needed to point at it.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -50,6 +52,12 @@ impl Problem {
             )),
         }
     }
+}
+
+/// Parses the bytes of the TOML file that users know as `file`.
+pub fn parse_toml<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T, Box<Problem>> {
+    let text = Problem::decode(file, bytes)?;
+    toml::from_str(text).map_err(|error| Problem::new(file, text, error.span(), error.message()))
 }
 
 /// The names in serde's "unknown field `a`, expected one of `b`, `c`", which it offers only as text.

@@ -8,7 +8,7 @@ use wasmtime::format_err;
 use crate::bindings::exports::ringfence::plugin::check_api as api;
 use crate::bindings::ringfence::plugin::tree;
 use crate::sandbox::{Sandbox, State};
-use crate::{Failure, Fault, Kind, Plugin, bindings, default_fuel};
+use crate::{Failure, Fault, Kind, Plugin, default_fuel};
 
 pub use api::{
     Edit, Extent, Finding, Judgement, Literal, Manifest, Place, Position, Rule, Severity, Span,
@@ -76,7 +76,7 @@ impl Instance {
         let mut sandbox = Sandbox::start(plugin, |linked, store, instance| {
             let generated = api::GuestIndices::new(linked)?.load(&mut *store, instance)?;
             let component = linked.component();
-            let interface = format!("{}@{}", Kind::Check.interface(), bindings::VERSION);
+            let interface = Kind::Check.versioned_interface();
             let check = component
                 .get_export_index(
                     component.get_export_index(None, interface).as_ref(),

@@ -12,27 +12,30 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
+use crate::shape::Shape;
 use crate::{LoadError, Source, codegen, sealed};
 
 /// The only argument of the child. A binary that loads strangers' components must answer it by
 /// calling [`compile_in_this_process`].
 pub const COMPILE_COMMAND: &str = "compile-component";
 
-/// The largest component, in bytes. One that embeds Python has about 20 MB.
-const MAX_WASM_BYTES: usize = 128 << 20;
 /// Processor seconds for compiling, besides [`CPU_SECONDS_PER_MIB`]. Past them the child is killed.
-const CPU_SECONDS: u64 = 20;
-const CPU_SECONDS_PER_MIB: u64 = 10;
+const CPU_SECONDS: u64 = 5;
+/// For each MiB of functions. A debug build's compiler is several times slower.
+const CPU_SECONDS_PER_MIB: u64 = if cfg!(debug_assertions) { 30 } else { 10 };
+/// Code beyond this many bytes earns no more time, so that padding cannot buy hours.
+const PAID_CODE_BYTES: u64 = 12 << 20;
 /// Bytes of heap for compiling. Past them the child aborts.
 const HEAP_BYTES: u64 = 4 << 30;
-const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
 
 pub(crate) fn cached(
     engine: &Engine,
     source: &Source,
     cache: &Path,
 ) -> Result<Component, LoadError> {
-    check_header(source)?;
+    Shape::read(source.wasm())
+        .and_then(|shape| shape.require(source.kind()))
+        .map_err(|reason| LoadError::unfit(source, reason))?;
     let mut target = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut target);
     let entry = cache.join(format!(
@@ -52,17 +55,6 @@ pub(crate) fn cached(
     // SAFETY: these bytes are the child's output, straight from it or under their checksum.
     unsafe { Component::deserialize(engine, compiled) }
         .map_err(|error| LoadError::unfit(source, format!("{error:#}")))
-}
-
-fn check_header(source: &Source) -> Result<(), LoadError> {
-    let reason = match source.wasm() {
-        wasm if wasm.len() > MAX_WASM_BYTES => "it is over 128 MiB",
-        wasm if wasm.starts_with(COMPONENT_HEADER) => return Ok(()),
-        wasm if wasm.starts_with(b"\0asm") => "it is a core WebAssembly module, not a component",
-        wasm if wasm.starts_with(b"version https://git-lfs") => "it is a Git LFS pointer",
-        _ => "it is not WebAssembly",
-    };
-    Err(LoadError::unfit(source, reason))
 }
 
 fn compile_in_child(source: &Source) -> Result<Vec<u8>, LoadError> {
@@ -107,7 +99,8 @@ pub fn compile_in_this_process() -> ExitCode {
 fn compile_stdin() -> wasmtime::Result<()> {
     let mut wasm = Vec::new();
     io::stdin().read_to_end(&mut wasm)?;
-    let seconds = CPU_SECONDS + CPU_SECONDS_PER_MIB * (wasm.len() as u64 >> 20);
+    let code_bytes = Shape::read(&wasm).map_err(wasmtime::Error::msg)?.code_bytes;
+    let seconds = CPU_SECONDS + ((CPU_SECONDS_PER_MIB * code_bytes.min(PAID_CODE_BYTES)) >> 20);
     for (resource, limit) in [
         (Resource::Cpu, seconds),
         (Resource::Data, HEAP_BYTES),

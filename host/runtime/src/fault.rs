@@ -41,8 +41,8 @@ impl From<Failure> for Fault {
 }
 
 impl Fault {
-    /// Sorts wasmtime's error. A panic's message is in what the guest wrote to `stderr`.
-    pub(crate) fn classify(error: &wasmtime::Error, fuel: u64, stderr: &[u8]) -> Self {
+    /// Sorts wasmtime's error. A panic's message is in the `log` of the call.
+    pub(crate) fn classify(error: &wasmtime::Error, fuel: u64, log: &str) -> Self {
         if let Some(fault) = error.downcast_ref::<Self>() {
             return fault.clone();
         }
@@ -54,16 +54,18 @@ impl Fault {
         if cause.starts_with("too much data is being copied") {
             return Self::ReturnedTooMuch;
         }
-        let stderr = String::from_utf8_lossy(stderr);
-        let lines = stderr
-            .lines()
-            .filter(|line| !line.is_empty() && !line.starts_with("note: run with"));
-        let mut last_words: Vec<_> = lines.rev().take(2).collect();
-        last_words.reverse();
-        Self::Crashed(if last_words.is_empty() {
-            cause
-        } else {
-            last_words.join(" ")
+        Self::Crashed(match (last_panic(log), log.trim_end().lines().last()) {
+            (Some(panic), _) => panic,
+            (None, Some(line)) => format!("{cause}; the last line of its log is: {line}"),
+            (None, None) => cause,
         })
     }
+}
+
+/// `panicked at FILE:LINE:COLUMN: MESSAGE`, on one line. Rust words a panic so, and the SDKs for
+/// other languages follow it.
+fn last_panic(log: &str) -> Option<String> {
+    let lines = log[log.rfind("panicked at ")?..].lines().map(str::trim);
+    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("note: run with"));
+    Some(Vec::from_iter(lines).join(" "))
 }

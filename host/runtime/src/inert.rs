@@ -9,18 +9,19 @@ use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::clocks::WasiClocksView;
 use wasmtime_wasi::p2::DynPollable;
 use wasmtime_wasi::p2::bindings::clocks::monotonic_clock;
-use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{Deterministic, HostWallClock, WasiCtx};
 
 use crate::limits::HOST_CALL_FUEL;
+use crate::log::Log;
 use crate::sandbox::State;
 
-pub(crate) fn context(stderr: MemoryOutputPipe) -> WasiCtx {
+pub(crate) fn context(log: &Log) -> WasiCtx {
     // A prime length, so that consecutive words differ.
     let mut noise = vec![0; 1021];
     blake3::Hasher::new().finalize_xof().fill(&mut noise);
     WasiCtx::builder()
-        .stderr(stderr)
+        .stdout(log.clone())
+        .stderr(log.clone())
         .wall_clock(Epoch)
         .secure_random(Deterministic::new(noise.clone()))
         .insecure_random(Deterministic::new(noise))

@@ -17,8 +17,11 @@ mod fault;
 mod inert;
 mod limits;
 mod load;
+mod log;
 mod sandbox;
+mod shape;
 mod source;
+mod watch;
 
 pub use bindings::ringfence::plugin::chat;
 pub use bindings::ringfence::plugin::types::{Failure, Role, Verdict};
@@ -26,4 +29,6 @@ pub use compile::{COMPILE_COMMAND, compile_in_this_process};
 pub use fault::Fault;
 pub use limits::default_fuel;
 pub use load::{LoadError, Plugin, Runtime};
+pub use shape::MAX_WASM_BYTES;
 pub use source::{Builtin, Kind, Source};
+pub use watch::{Usage, Watch};

@@ -10,8 +10,11 @@ pub(crate) const MEMORY_BYTES: usize = 512 << 20;
 /// Bytes that one call may return, or pass to one host function. More stops the instance.
 pub(crate) const RETURN_BYTES: usize = 64 << 20;
 
-/// Bytes of standard error that are kept for an instance's life. After that, writes fail.
-pub(crate) const STDERR_BYTES: usize = 64 << 10;
+/// Bytes of standard output and standard error that are kept of one call. Earlier ones are dropped.
+pub(crate) const LOG_BYTES: usize = 64 << 10;
+
+/// Bytes of one write to either, so that [`HOST_CALL_FUEL`] pays for it.
+pub(crate) const WRITE_BYTES: usize = 4 << 10;
 
 /// Fuel for each call into the host, besides one for each byte that it returns.
 /// Without this charge the host's own work would be free, and a loop of calls could run for hours.
@@ -58,7 +61,7 @@ pub(crate) fn pool() -> PoolingAllocationConfig {
 /// Sums an instance's memories, which wasmtime's own limit counts one by one.
 #[derive(Default)]
 pub(crate) struct Meter {
-    memory_bytes: usize,
+    pub(crate) memory_bytes: usize,
 }
 
 impl ResourceLimiter for Meter {

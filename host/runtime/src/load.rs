@@ -8,7 +8,7 @@ use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 use crate::bindings::ringfence::plugin::tree;
 use crate::sandbox::State;
 use crate::source::Origin;
-use crate::{Builtin, Kind, Source, bindings, codegen, compile, inert, limits};
+use crate::{Builtin, Kind, Source, Watch, codegen, compile, inert, limits};
 
 /// Loads components. Making one costs nothing; the engine starts with the first load.
 pub struct Runtime {
@@ -16,6 +16,7 @@ pub struct Runtime {
     compile_cache: PathBuf,
     linker: OnceLock<Result<Linker<State>, LoadError>>,
     loaded: Mutex<HashMap<String, Arc<Loading>>>,
+    watch: Option<Arc<Watch>>,
 }
 
 type Loading = OnceLock<Result<InstancePre<State>, LoadError>>;
@@ -25,6 +26,7 @@ type Loading = OnceLock<Result<InstancePre<State>, LoadError>>;
 pub struct Plugin {
     source: Source,
     pub(crate) linked: InstancePre<State>,
+    pub(crate) watch: Option<Arc<Watch>>,
 }
 
 impl Plugin {
@@ -48,7 +50,15 @@ pub enum LoadError {
         /// What went wrong.
         reason: String,
     },
-    /// The file is not a component that this host can run.
+    /// The file is no component of any kind that this host can run.
+    #[error("`{name}` is not a ringfence plugin: {reason}")]
+    NoPlugin {
+        /// The file.
+        name: String,
+        /// What it is instead.
+        reason: String,
+    },
+    /// The file is not a component of the kind that is needed.
     #[error("`{name}` is not a ringfence {kind}: {reason}")]
     Unfit {
         /// The component.
@@ -78,6 +88,15 @@ impl Runtime {
             compile_cache: cache.join("compiled"),
             linker: OnceLock::new(),
             loaded: Mutex::default(),
+            watch: None,
+        }
+    }
+
+    /// The same runtime, telling `watch` of every call into a stranger's component.
+    pub fn watched(self, watch: Arc<Watch>) -> Self {
+        Self {
+            watch: Some(watch),
+            ..self
         }
     }
 
@@ -109,6 +128,7 @@ impl Runtime {
         Ok(Plugin {
             source: source.clone(),
             linked,
+            watch: self.watch.clone().filter(|_| !source.is_builtin()),
         })
     }
 
@@ -130,7 +150,6 @@ impl Runtime {
             Some(component) => component,
             None => compile::cached(engine, source, &self.compile_cache)?,
         };
-        check_export(&component, source)?;
         linker
             .instantiate_pre(&component)
             .map_err(|error| LoadError::unfit(source, format!("{error:#}")))
@@ -145,26 +164,4 @@ fn new_linker() -> Result<Linker<State>, LoadError> {
         .and_then(|()| tree::add_to_linker::<State, HasSelf<State>>(&mut linker, |state| state))
         .expect("the host's own interfaces do not clash");
     Ok(linker)
-}
-
-/// Says what a component is instead, if it does not export its kind's interface in our version.
-fn check_export(component: &Component, source: &Source) -> Result<(), LoadError> {
-    let wanted = format!("{}@{}", source.kind().interface(), bindings::VERSION);
-    if component.get_export_index(None, &wanted).is_some() {
-        return Ok(());
-    }
-    let shape = component.component_type();
-    let exports: Vec<_> = shape
-        .exports(component.engine())
-        .map(|(name, _)| name)
-        .collect();
-    let exports = if exports.is_empty() {
-        "nothing".into()
-    } else {
-        exports.join(", ")
-    };
-    Err(LoadError::unfit(
-        source,
-        format!("it exports {exports}, and this ringfence needs {wanted}"),
-    ))
 }

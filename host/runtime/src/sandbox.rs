@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use wasmtime::component::{Instance, InstancePre, ResourceTable};
 use wasmtime::{CallHook, Store, StoreContextMut};
-use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::check::Tree;
-use crate::limits::{HOST_CALL_FUEL, Meter, RETURN_BYTES, START_FUEL, STDERR_BYTES};
-use crate::{Failure, Fault, Plugin, inert};
+use crate::limits::{HOST_CALL_FUEL, Meter, RETURN_BYTES, START_FUEL};
+use crate::log::Log;
+use crate::{Failure, Fault, Plugin, Watch, inert};
 
 /// All that an instance can reach.
 pub(crate) struct State {
@@ -48,7 +48,8 @@ fn collect_fuel(mut store: StoreContextMut<State>, _: CallHook) -> wasmtime::Res
 pub(crate) struct Sandbox<E> {
     pub(crate) store: Store<State>,
     exports: E,
-    stderr: MemoryOutputPipe,
+    log: Log,
+    watch: Option<Arc<Watch>>,
     fuel_used: u64,
 }
 
@@ -57,9 +58,9 @@ impl<E> Sandbox<E> {
         plugin: &Plugin,
         exports: impl FnOnce(&InstancePre<State>, &mut Store<State>, &Instance) -> wasmtime::Result<E>,
     ) -> Result<Self, Fault> {
-        let stderr = MemoryOutputPipe::new(STDERR_BYTES);
+        let log = Log::default();
         let state = State {
-            wasi: inert::context(stderr.clone()),
+            wasi: inert::context(&log),
             resources: ResourceTable::new(),
             meter: Meter::default(),
             fuel_owed: 0,
@@ -77,10 +78,11 @@ impl<E> Sandbox<E> {
             Ok(exports) => Ok(Self {
                 store,
                 exports,
-                stderr,
+                log,
+                watch: plugin.watch.clone(),
                 fuel_used: 0,
             }),
-            Err(error) => Err(Fault::classify(&error, START_FUEL, &stderr.contents())),
+            Err(error) => Err(Fault::classify(&error, START_FUEL, &log.take())),
         }
     }
 
@@ -96,8 +98,12 @@ impl<E> Sandbox<E> {
             .and_then(|()| call(&self.exports, &mut self.store));
         let left = self.store.get_fuel().unwrap_or(0);
         self.fuel_used += fuel - left;
+        let log = self.log.take();
+        if let Some(watch) = &self.watch {
+            watch.record(fuel - left, self.store.data().meter.memory_bytes, &log);
+        }
         match result {
-            Err(error) => Err(Fault::classify(&error, fuel, &self.stderr.contents())),
+            Err(error) => Err(Fault::classify(&error, fuel, &log)),
             // Fuel is tested only at calls and loops, so a guest can overdraw and still return.
             Ok(_) if left == 0 => Err(Fault::OutOfFuel(fuel)),
             Ok(returned) => Ok(returned?),

@@ -3,6 +3,9 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+use crate::shape::Shape;
+use crate::{LoadError, bindings};
+
 /// Which world a component implements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -19,6 +22,15 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Every kind.
+    pub const ALL: [Self; 5] = [
+        Self::Check,
+        Self::Runner,
+        Self::Provider,
+        Self::Agent,
+        Self::Policy,
+    ];
+
     /// The world's name in `wit/`.
     pub fn name(self) -> &'static str {
         match self {
@@ -33,6 +45,11 @@ impl Kind {
     /// The interface that a component of this kind exports, less its version.
     pub(crate) fn interface(self) -> String {
         format!("ringfence:plugin/{}-api", self.name())
+    }
+
+    /// That interface, in the version that this host speaks.
+    pub fn versioned_interface(self) -> String {
+        format!("{}@{}", self.interface(), bindings::VERSION)
     }
 }
 
@@ -101,6 +118,22 @@ impl Source {
             digest,
             wasm,
         })))
+    }
+
+    /// As [`new`](Self::new), of the kind that the file itself shows. Whatever is no component of
+    /// an interface that this host speaks is refused, and nothing is compiled for that.
+    pub fn identify(name: &str, wasm: Vec<u8>) -> Result<Self, LoadError> {
+        let kind = Shape::read(&wasm).and_then(|shape| {
+            let kind = shape.kind()?;
+            shape.require(kind).map(|()| kind)
+        });
+        match kind {
+            Ok(kind) => Ok(Self::new(kind, name, wasm)),
+            Err(reason) => Err(LoadError::NoPlugin {
+                name: name.into(),
+                reason,
+            }),
+        }
     }
 
     /// The world that it should implement.

@@ -19,7 +19,7 @@ fn a_plugin_gets_only_what_it_is_granted_and_says_only_what_holds() {
         );
     };
 
-    for capability in ["tree", "diff", "history", "fixes"] {
+    for capability in ["tree", "diff", "history", "reports", "fixes"] {
         configure("", &format!("wants = ['{capability}']"));
         run(&repo, &[]).exits(2).says(&format!(
             "put `grant = [\"{capability}\"]` under [checks.mine]"
@@ -36,6 +36,7 @@ fn a_plugin_gets_only_what_it_is_granted_and_says_only_what_holds() {
     assert_eq!(found(&repo, &["a.txt", "b.txt"]), ["a.txt mine/said"]);
 
     let flaws = [
+        ("undeclared = true", "of a rule that it did not declare"),
         ("path = 'b.txt'", "in a file that it was not handed"),
         (
             "path = '../up', wants = ['tree']",

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use ringfence_config::Home;
-use ringfence_runtime::check::{Instance, Manifest};
+use ringfence_config::{Capability, Home};
+use ringfence_runtime::check::{Instance, Manifest, Wants};
 use ringfence_runtime::{Fault, Kind, LoadError, Runtime, Source, sealed};
 
 use crate::CACHE_FORMAT;
@@ -21,11 +21,14 @@ const ITEM_BYTES: usize = 1024;
 
 /// Why a check has no manifest. Each but `Load` reads on from the check's name.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Undescribed {
+pub enum Undescribed {
+    /// Its component cannot be loaded.
     #[error(transparent)]
     Load(#[from] LoadError),
+    /// It gave no answer, or refused its settings.
     #[error(transparent)]
     Fault(#[from] Fault),
+    /// Its answer is past a limit or malformed.
     #[error("described itself wrongly: {0}")]
     Invalid(String),
 }
@@ -43,7 +46,20 @@ pub fn builtin_manifests(runtime: &Runtime, home: &Home) -> Result<BTreeMap<Stri
     Ok(manifests)
 }
 
-pub(crate) fn describe(
+/// What a check from outside the binary must be granted, to have what it wants.
+pub fn capabilities(wants: &Wants) -> Vec<Capability> {
+    let asked = [
+        (Capability::Tree, wants.tree),
+        (Capability::Diff, wants.diff),
+        (Capability::History, wants.history),
+        (Capability::Reports, !wants.reports.is_empty()),
+        (Capability::Fixes, wants.fixes),
+    ];
+    asked.iter().filter(|it| it.1).map(|it| it.0).collect()
+}
+
+/// What a check says about itself under these settings, which are JSON.
+pub fn describe(
     runtime: &Runtime,
     home: &Home,
     source: &Source,
@@ -93,7 +109,8 @@ fn require_form(manifest: &Manifest) -> Result<(), String> {
     Ok(())
 }
 
-pub(super) fn is_id(name: &str) -> bool {
+/// Whether a check or a rule may have this name.
+pub fn is_id(name: &str) -> bool {
     let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
     (1..=100).contains(&name.len()) && name.bytes().all(is_allowed)
 }

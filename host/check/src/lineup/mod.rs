@@ -13,14 +13,12 @@ use ringfence_repo::{Listed, Mode};
 use ringfence_runtime::check::{Literal, Manifest, Wants};
 use ringfence_runtime::{Fault, Kind, LoadError, Source};
 
-use self::describe::{Undescribed, is_id};
 use self::patterns::FilePatterns;
 use self::prefilter::Prefilter;
 use crate::error::Result;
 use crate::{CheckEntry, Report};
 
-pub use describe::builtin_manifests;
-pub(crate) use describe::describe;
+pub use describe::{Undescribed, builtin_manifests, capabilities, describe, is_id};
 pub use selection::Selection;
 
 /// By check id, keys to lay over its `settings`.
@@ -184,14 +182,7 @@ impl Check {
     }
 
     fn require_grants(&self, config: &Config, granted: &[Capability]) -> Result<()> {
-        let wants = self.wants();
-        let asked = [
-            (Capability::Tree, wants.tree),
-            (Capability::Diff, wants.diff),
-            (Capability::History, wants.history),
-            (Capability::Fixes, wants.fixes),
-        ];
-        let asked: Vec<_> = asked.iter().filter(|it| it.1).map(|it| it.0).collect();
+        let asked = capabilities(self.wants());
         if self.source.is_builtin() || asked.iter().all(|it| granted.contains(it)) {
             return Ok(());
         }

@@ -86,6 +86,7 @@ impl Args {
             },
             fix: self.fix,
             no_cache: self.no_cache,
+            one_by_one: false,
             baseline: match (self.update_baseline, self.no_baseline) {
                 (true, _) => BaselineUse::Update,
                 (_, true) => BaselineUse::Ignore,

@@ -53,9 +53,9 @@ impl From<LoadError> for CliError {
     fn from(error: LoadError) -> Self {
         let title = "cannot load a component";
         match error {
-            LoadError::Unfit { .. } => Self::usage(title)
+            LoadError::Unfit { .. } | LoadError::NoPlugin { .. } => Self::usage(title)
                 .because(&error)
-                .hint("name the .wasm file that a plugin's build for wasm32-wasip2 makes"),
+                .hint("name the .wasm file that `ringfence plugin build` makes with this ringfence's SDK"),
             LoadError::Compiler { .. } => Self::inconclusive(title).because(&error),
             LoadError::AddressSpace(_) => Self::inconclusive(title)
                 .because(&error)

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use ringfence_check::{CheckEntry, Finding, Report};
 
-use super::{message, place, severity};
+use super::{message, severity};
 use crate::terminal::Inert;
 
 pub(super) fn render(report: &Report) -> String {
@@ -56,7 +56,7 @@ fn finding_case(finding: &Finding) -> String {
         true => format!("<failure type=\"{rule}\" message=\"{message}\"/>"),
         false => format!("<system-out>{}: {message}</system-out>", severity(finding)),
     };
-    let name = escape(place(finding));
+    let name = escape(finding.place());
     case(&rule, if name.is_empty() { &rule } else { &name }, &body)
 }
 

@@ -50,14 +50,6 @@ fn severity(finding: &Finding) -> &'static str {
     }
 }
 
-/// `path:line:column`, or as much of it as there is.
-fn place(finding: &Finding) -> String {
-    let numbers = finding.line.into_iter().chain(finding.column);
-    numbers.fold(finding.path.clone(), |place, number| {
-        format!("{place}:{number}")
-    })
-}
-
 /// The message, with the commit to look in if the working tree no longer shows it.
 fn message(finding: &Finding) -> String {
     match &finding.commit {

@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice};
 use ringfence_check::{Excerpt, Finding, Report, Severity};
 
-use super::{gaps, message, place, severity};
+use super::{gaps, message, severity};
 use crate::terminal::{BAD, HINT, Inert, STRONG, UNSURE};
 
 /// Whether standard output is a terminal, or colours are forced as for one.
@@ -32,7 +32,7 @@ fn one_line(finding: &Finding) -> String {
         Severity::Warning => UNSURE,
         Severity::Note => HINT,
     };
-    let place = match place(finding) {
+    let place = match finding.place() {
         none if none.is_empty() => none,
         place => format!("{}: ", Inert(place)),
     };
