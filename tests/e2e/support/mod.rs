@@ -5,6 +5,8 @@
 pub(crate) mod server;
 
 mod chat;
+#[allow(dead_code, reason = "no guide has a test yet")]
+mod guide;
 pub(crate) mod llama;
 mod output;
 mod plugins;
@@ -12,7 +14,9 @@ mod repo;
 mod workshop;
 
 pub(crate) use chat::{calls, model_table};
+#[allow(unused_imports, reason = "no guide has a test yet")]
+pub(crate) use guide::Guide;
 pub(crate) use output::Output;
 pub(crate) use plugins::test_plugin;
-pub(crate) use repo::TestRepo;
+pub(crate) use repo::{TestRepo, path_with_ringfence, shipped};
 pub(crate) use workshop::{Workshop, assert_fields, scripted, wait_until};

@@ -1,4 +1,4 @@
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
@@ -95,4 +95,19 @@ impl TestRepo {
     pub(crate) fn run(&self, command: &mut Command) -> Output {
         Output::new(command.output().unwrap(), self.folder.path())
     }
+}
+
+/// A file of ringfence's own repository.
+pub(crate) fn shipped(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .join(path)
+}
+
+/// `PATH`, with the binary under test first.
+pub(crate) fn path_with_ringfence() -> OsString {
+    let mut path = OsString::from(Path::new(env!("CARGO_BIN_EXE_ringfence")).parent().unwrap());
+    path.push(":");
+    path.push(env::var_os("PATH").unwrap());
+    path
 }
