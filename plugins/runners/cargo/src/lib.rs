@@ -5,10 +5,12 @@ mod manifest;
 mod plain;
 
 use ringfence_runners::junit::{self, Case};
-use ringfence_runners::layout::{self, Language};
-use ringfence_runners::{appended, extension, file_name, folder, holds_any, score, sections};
-use ringfence_sdk::runner::{self, Claim, Class, Narrowing, Outcome, Project, Runner, Test};
-use ringfence_sdk::{Failure, NoSettings};
+use ringfence_runners::layout::Language;
+use ringfence_runners::{
+    BuiltIn, Family, appended, extension, file_name, folder, holds_any, score, sections,
+};
+use ringfence_sdk::Failure;
+use ringfence_sdk::runner::{self, Claim, Narrowing, Outcome, Project, Test};
 
 /// Each could be shadowed by a macro of the code under test.
 const FAILING: [&str; 3] = [
@@ -18,7 +20,7 @@ const FAILING: [&str; 3] = [
 ];
 
 struct Cargo;
-runner::export!(Cargo);
+runner::export!(BuiltIn<Cargo>);
 
 impl Language for Cargo {
     fn is_code(path: &str) -> bool {
@@ -42,14 +44,8 @@ impl Language for Cargo {
     }
 }
 
-impl Runner for Cargo {
-    type Settings = NoSettings;
-
-    fn new(_: NoSettings) -> Self {
-        Self
-    }
-
-    fn assess(&self, project: &Project) -> Claim {
+impl Family for Cargo {
+    fn assess(project: &Project) -> Claim {
         let words = project
             .command
             .split_whitespace()
@@ -69,30 +65,39 @@ impl Runner for Cargo {
         }
     }
 
-    fn classify(&self, project: &Project, paths: &[String]) -> Vec<Class> {
-        layout::classify::<Self>(project, paths)
+    /// A case of nextest's, whose class name is the crate and, after `::`, any other target.
+    fn interpret(case: &Case) -> Test {
+        let mut test = case.test();
+        test.name = last_segment(&case.name).into();
+        test.file = case
+            .classname
+            .split_once("::")
+            .map_or(String::new(), |(_, target)| format!("tests/{target}"));
+        if case.is_red() && case.detail.contains("test abort") {
+            test.outcome = Outcome::Crashed;
+        }
+        test
     }
 
-    fn read(&self, reports: &[Vec<u8>], output: &[u8]) -> Result<Vec<Test>, Failure> {
+    fn read(reports: &[Vec<u8>], output: &[u8]) -> Result<Vec<Test>, Failure> {
         match reports {
             [] => plain::read(&String::from_utf8_lossy(output)).map_err(Failure::Input),
-            _ => junit::read(reports, interpret),
+            _ => junit::read(reports, Self::interpret),
         }
     }
 
-    fn graft(&self, path: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
-        match extension(path) {
+    fn graft(name: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
+        match extension(name) {
             "rs" => sections::graft(tests, &code, items::for_tests),
-            "toml" => manifest::graft(tests, code),
-            _ => sections::graft_makefile(tests, &code),
+            _ => manifest::graft(tests, code),
         }
     }
 
-    fn dependencies(&self, path: &str, content: Vec<u8>) -> Vec<u8> {
-        manifest::dependencies(file_name(path), &content).unwrap_or(content)
+    fn dependencies(name: &str, content: &[u8]) -> Option<Vec<u8>> {
+        manifest::dependencies(name, content)
     }
 
-    fn canary(&self, path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
+    fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
         let test = |(number, body)| format!("#[test]\nfn {token}_{number}() {{\n    {body};\n}}\n");
         let tests: String = FAILING.into_iter().enumerate().map(test).collect();
         let has_tests = holds_any(
@@ -102,23 +107,13 @@ impl Runner for Cargo {
         (Self::is_code(path) && has_tests).then(|| appended(content, &tests))
     }
 
-    fn narrow(&self, _: &[String], others: Vec<String>) -> Narrowing {
-        Narrowing::removing(others)
+    /// Doctests are compiled anew in every run, so they are spared too.
+    fn narrow(_: &[String], others: Vec<String>) -> Narrowing {
+        Narrowing {
+            remove: others,
+            env: vec![("CARGO_BUILD_RUSTDOC".into(), "true".into())],
+        }
     }
-}
-
-/// A case of nextest's, whose class name is the crate and, after `::`, any other target.
-fn interpret(case: &Case) -> Test {
-    let mut test = case.test();
-    test.name = last_segment(&case.name).into();
-    test.file = case
-        .classname
-        .split_once("::")
-        .map_or(String::new(), |(_, target)| format!("tests/{target}"));
-    if case.is_red() && case.detail.contains("test abort") {
-        test.outcome = Outcome::Crashed;
-    }
-    test
 }
 
 fn last_segment(path: &str) -> &str {

@@ -1,13 +1,14 @@
 //! The runner for `go test`, as gotestsum reports it.
 
 use ringfence_runners::junit::{self, Case};
-use ringfence_runners::layout::{self, Language};
-use ringfence_runners::{appended, extension, file_name, folder, holds_any, score, sections};
-use ringfence_sdk::runner::{self, Claim, Class, Narrowing, Outcome, Project, Runner, Test};
-use ringfence_sdk::{Failure, NoSettings};
+use ringfence_runners::layout::Language;
+use ringfence_runners::{
+    BuiltIn, Family, appended, extension, file_name, folder, holds_any, score,
+};
+use ringfence_sdk::runner::{self, Claim, Narrowing, Outcome, Project, Test};
 
 struct Go;
-runner::export!(Go);
+runner::export!(BuiltIn<Go>);
 
 impl Language for Go {
     fn is_code(path: &str) -> bool {
@@ -17,80 +18,54 @@ impl Language for Go {
     fn is_test(path: &str) -> bool {
         path.ends_with("_test.go")
     }
-
-    fn is_config(_: &str) -> bool {
-        false
-    }
-
-    fn is_mixed(_: &str) -> bool {
-        false
-    }
 }
 
-impl Runner for Go {
-    type Settings = NoSettings;
-
-    fn new(_: NoSettings) -> Self {
-        Self
-    }
-
-    fn assess(&self, project: &Project) -> Claim {
+impl Family for Go {
+    fn assess(project: &Project) -> Claim {
         Claim {
             reuses_outputs: true,
             ..Claim::new(score(project, &["go", "gotestsum"], Self::is_test))
         }
     }
 
-    fn classify(&self, project: &Project, paths: &[String]) -> Vec<Class> {
-        layout::classify::<Self>(project, paths)
+    fn interpret(case: &Case) -> Test {
+        let mut test = case.test();
+        test.name
+            .truncate(case.name.find('/').unwrap_or(case.name.len()));
+        test.file = format!("{}/", file_name(&case.classname));
+        // gotestsum's name for a package that failed outside its tests.
+        test.whole_file = case.name == "TestMain";
+        if case.is_red() {
+            let is_gos_own =
+                |line: &&str| line.starts_with(['=', '-']) || ["", "Failed"].contains(line);
+            let cause = case
+                .detail
+                .lines()
+                .map(str::trim)
+                .find(|line| !is_gos_own(line));
+            test.message = junit::summary(cause.unwrap_or_default());
+            test.outcome = match () {
+                () if holds_any(&case.detail, &["[build failed]", "[setup failed]"]) => {
+                    Outcome::Unbuilt
+                }
+                () if test.whole_file || case.detail.contains("\npanic: ") => Outcome::Crashed,
+                () => Outcome::Failed,
+            };
+        }
+        test
     }
 
-    fn read(&self, reports: &[Vec<u8>], _: &[u8]) -> Result<Vec<Test>, Failure> {
-        junit::read(reports, interpret)
-    }
-
-    fn graft(&self, _: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
-        sections::graft_makefile(tests, &code)
-    }
-
-    fn canary(&self, path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
+    fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
         let test = format!("func Test_{token}(t *testing.T) {{\n\tt.Errorf(\"1 != 2\")\n}}\n");
         (Self::is_test(path) && String::from_utf8_lossy(content).contains("*testing.T"))
             .then(|| appended(content, &test))
     }
 
     /// The test files of one package share their helpers, so they stay together.
-    fn narrow(&self, keep: &[String], others: Vec<String>) -> Narrowing {
+    fn narrow(keep: &[String], others: Vec<String>) -> Narrowing {
         let is_apart = |other: &String| keep.iter().all(|kept| folder(kept) != folder(other));
         Narrowing::removing(others.into_iter().filter(is_apart))
     }
-}
-
-fn interpret(case: &Case) -> Test {
-    let mut test = case.test();
-    test.name
-        .truncate(case.name.find('/').unwrap_or(case.name.len()));
-    test.file = format!("{}/", file_name(&case.classname));
-    // gotestsum's name for a package that failed outside its tests.
-    test.whole_file = case.name == "TestMain";
-    if case.is_red() {
-        let is_gos_own =
-            |line: &&str| line.starts_with(['=', '-']) || ["", "Failed"].contains(line);
-        let cause = case
-            .detail
-            .lines()
-            .map(str::trim)
-            .find(|line| !is_gos_own(line));
-        test.message = junit::summary(cause.unwrap_or_default());
-        test.outcome = match () {
-            () if holds_any(&case.detail, &["[build failed]", "[setup failed]"]) => {
-                Outcome::Unbuilt
-            }
-            () if test.whole_file || case.detail.contains("\npanic: ") => Outcome::Crashed,
-            () => Outcome::Failed,
-        };
-    }
-    test
 }
 
 #[cfg(test)]
@@ -103,7 +78,7 @@ mod tests {
 <testcase classname="ex.com/m/a" name="TestBad/one"><failure message="Failed" type="">=== RUN   TestBad&#xA;    a_test.go:4: no&#xA;--- FAIL: TestBad (0.00s)&#xA;</failure></testcase>
 <testcase classname="ex.com/m/a" name="TestPanic"><failure message="Failed" type="">--- FAIL: TestPanic (0.00s)&#xA;panic: runtime error</failure></testcase>
 </testsuite></testsuites>"#;
-        let tests = Go.read(&[report.into()], b"").unwrap();
+        let tests = Go::read(&[report.into()], b"").unwrap();
         assert_eq!(
             (tests[0].outcome, &*tests[0].name, &*tests[0].message),
             (Outcome::Failed, "TestBad", "a_test.go:4: no")

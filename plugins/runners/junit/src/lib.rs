@@ -3,14 +3,13 @@
 //! It finds tests by the usual names and folders. Knowing no language, it has no canary, and calls
 //! no file source.
 
-use ringfence_runners::junit::{self, Case};
-use ringfence_runners::layout::{self, Language};
-use ringfence_runners::{file_name, sections};
-use ringfence_sdk::runner::{self, Class, Project, Runner, Test};
-use ringfence_sdk::{Failure, NoSettings};
+use ringfence_runners::junit::Case;
+use ringfence_runners::layout::Language;
+use ringfence_runners::{BuiltIn, Family, file_name};
+use ringfence_sdk::runner::{self, Claim, Narrowing, Project, Test};
 
 struct Junit;
-runner::export!(Junit);
+runner::export!(BuiltIn<Junit>);
 
 impl Language for Junit {
     fn is_code(_: &str) -> bool {
@@ -37,29 +36,20 @@ impl Language for Junit {
             ".rspec" | ".shellspec" | "phpunit.xml" | "phpunit.xml.dist"
         )
     }
-
-    fn is_mixed(_: &str) -> bool {
-        false
-    }
 }
 
-impl Runner for Junit {
-    type Settings = NoSettings;
-
-    fn new(_: NoSettings) -> Self {
-        Self
+impl Family for Junit {
+    fn assess(_: &Project) -> Claim {
+        Claim::new(0)
     }
 
-    fn classify(&self, project: &Project, paths: &[String]) -> Vec<Class> {
-        layout::classify::<Self>(project, paths)
+    fn interpret(case: &Case) -> Test {
+        case.test()
     }
 
-    fn read(&self, reports: &[Vec<u8>], _: &[u8]) -> Result<Vec<Test>, Failure> {
-        junit::read(reports, Case::test)
-    }
-
-    fn graft(&self, _: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
-        sections::graft_makefile(tests, &code)
+    /// A script may list its test files, so none can be taken out.
+    fn narrow(_: &[String], _: Vec<String>) -> Narrowing {
+        Narrowing::removing([])
     }
 }
 

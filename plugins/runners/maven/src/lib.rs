@@ -2,11 +2,10 @@
 
 mod pom;
 
-use ringfence_runners::junit::{self, Case};
-use ringfence_runners::layout::{self, Language};
-use ringfence_runners::{extension, file_name, holds_any, score, sections};
-use ringfence_sdk::runner::{self, Claim, Class, Narrowing, Outcome, Project, Runner, Test};
-use ringfence_sdk::{Failure, NoSettings};
+use ringfence_runners::junit::Case;
+use ringfence_runners::layout::Language;
+use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, score, sections};
+use ringfence_sdk::runner::{self, Claim, Narrowing, Outcome, Project, Test};
 
 /// What marks a file as a framework's, that framework's annotation, and its class of assertions.
 const FRAMEWORKS: [(&str, &str, &str); 4] = [
@@ -43,7 +42,7 @@ const MISSING: [&str; 4] = [
 ];
 
 struct Maven;
-runner::export!(Maven);
+runner::export!(BuiltIn<Maven>);
 
 impl Language for Maven {
     fn is_code(path: &str) -> bool {
@@ -77,44 +76,37 @@ impl Language for Maven {
     }
 }
 
-impl Runner for Maven {
-    type Settings = NoSettings;
-
-    fn new(_: NoSettings) -> Self {
-        Self
-    }
-
-    fn assess(&self, project: &Project) -> Claim {
+impl Family for Maven {
+    fn assess(project: &Project) -> Claim {
         Claim {
             reuses_outputs: true,
             ..Claim::new(score(project, &["mvn", "mvnw"], Self::is_test))
         }
     }
 
-    fn classify(&self, project: &Project, paths: &[String]) -> Vec<Class> {
-        layout::classify::<Self>(project, paths)
-    }
-
-    fn read(&self, reports: &[Vec<u8>], _: &[u8]) -> Result<Vec<Test>, Failure> {
-        junit::read(reports, interpret)
-    }
-
-    fn graft(&self, path: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
-        match file_name(path) {
-            "pom.xml" => sections::graft(tests, &code, pom::test_sections),
-            _ => sections::graft_makefile(tests, &code),
+    fn interpret(case: &Case) -> Test {
+        let mut test = case.test();
+        let class = case.classname.split('$').next().unwrap_or_default();
+        test.file = class.replace('.', "/") + ".";
+        test.whole_file =
+            ["", "initializationError", &case.classname].contains(&case.name.as_str());
+        test.name
+            .truncate(case.name.find(['(', '[', '{']).unwrap_or(case.name.len()));
+        if case.outcome == Outcome::Crashed && holds_any(&case.detail, &MISSING) {
+            test.outcome = Outcome::Unbuilt;
         }
+        test
     }
 
-    fn dependencies(&self, path: &str, content: Vec<u8>) -> Vec<u8> {
-        if Self::is_mixed(path) {
-            pom::dependencies(&content)
-        } else {
-            content
-        }
+    fn graft(_: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
+        sections::graft(tests, &code, pom::test_sections)
     }
 
-    fn canary(&self, path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
+    fn dependencies(name: &str, content: &[u8]) -> Option<Vec<u8>> {
+        Self::is_mixed(name).then(|| pom::dependencies(content))
+    }
+
+    fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
         let text = String::from_utf8_lossy(content);
         let (_, annotation, owner) = FRAMEWORKS.iter().find(|(mark, ..)| text.contains(mark))?;
         let end = content
@@ -132,7 +124,8 @@ impl Runner for Maven {
 
     /// Test classes use one another, so they all stay, and Surefire is told which to run.
     /// `mvn` hands this variable to Java as it does `MAVEN_OPTS`, which the jail uses.
-    fn narrow(&self, keep: &[String], _: Vec<String>) -> Narrowing {
+    /// So short a run ends before Java's second compiler has paid for itself.
+    fn narrow(keep: &[String], _: Vec<String>) -> Narrowing {
         let is_plain = |class: &&str| {
             class
                 .chars()
@@ -144,7 +137,7 @@ impl Runner for Maven {
             .filter(is_plain)
             .collect();
         let options = format!(
-            "-Dtest={} -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false",
+            "-XX:TieredStopAtLevel=1 -Dtest={} -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false",
             classes.join(",")
         );
         Narrowing {
@@ -156,17 +149,4 @@ impl Runner for Maven {
 
 fn class_of(path: &str) -> &str {
     file_name(path).split('.').next().unwrap_or_default()
-}
-
-fn interpret(case: &Case) -> Test {
-    let mut test = case.test();
-    let class = case.classname.split('$').next().unwrap_or_default();
-    test.file = class.replace('.', "/") + ".";
-    test.whole_file = ["", "initializationError", &case.classname].contains(&case.name.as_str());
-    test.name
-        .truncate(case.name.find(['(', '[', '{']).unwrap_or(case.name.len()));
-    if case.outcome == Outcome::Crashed && holds_any(&case.detail, &MISSING) {
-        test.outcome = Outcome::Unbuilt;
-    }
-    test
 }

@@ -1,25 +1,25 @@
-//! The runner for JavaScript and TypeScript: Jest, Vitest and `node --test`.
+//! The runner for JavaScript and TypeScript: Jest, Vitest, `node --test` and `bun test`.
 
 mod canary;
 mod package;
 
-use ringfence_runners::junit::{self, Case};
-use ringfence_runners::layout::{self, Language};
-use ringfence_runners::{extension, file_name, holds_any, score, sections};
-use ringfence_sdk::runner::{self, Claim, Class, Narrowing, Outcome, Project, Runner, Test};
-use ringfence_sdk::{Failure, NoSettings};
+use ringfence_runners::junit::Case;
+use ringfence_runners::layout::Language;
+use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, score};
+use ringfence_sdk::runner::{self, Claim, Outcome, Project, Test};
 
-const TOOLS: [&str; 9] = [
-    "jest", "mocha", "node", "nodejs", "npm", "npx", "pnpm", "vitest", "yarn",
+const TOOLS: [&str; 10] = [
+    "bun", "jest", "mocha", "node", "nodejs", "npm", "npx", "pnpm", "vitest", "yarn",
 ];
 
 /// How the names of files that configure tests start. Vitest reads Vite's too.
-const CONFIG_STARTS: [&str; 12] = [
+const CONFIG_STARTS: [&str; 13] = [
     ".c8rc",
     ".mocharc",
     ".npmrc",
     ".nycrc",
     "ava.config.",
+    "bunfig.toml",
     "jest.",
     "jest-setup.",
     "node.config.json",
@@ -29,7 +29,7 @@ const CONFIG_STARTS: [&str; 12] = [
     "vitest.",
 ];
 
-/// How the three tools, and the assertion libraries under them, word an assertion that failed.
+/// How the tools, and the assertion libraries under them, word an assertion that failed.
 const ASSERTIONS: [&str; 6] = [
     "AssertionError",
     "ERR_ASSERTION",
@@ -50,7 +50,7 @@ const MISSING: [&str; 6] = [
 ];
 
 struct Node;
-runner::export!(Node);
+runner::export!(BuiltIn<Node>);
 
 impl Language for Node {
     fn is_code(path: &str) -> bool {
@@ -77,73 +77,59 @@ impl Language for Node {
                 .any(|start| file_name(path).starts_with(start))
     }
 
+    /// `node --test` runs every script in any folder called `test`.
+    fn is_run_by(command: &str, path: &str) -> bool {
+        path.contains("/test/")
+            && Self::is_code(path)
+            && command.split_whitespace().any(|word| word == "--test")
+    }
+
     fn is_mixed(path: &str) -> bool {
         file_name(path) == "package.json"
     }
 }
 
-impl Runner for Node {
-    type Settings = NoSettings;
-
-    fn new(_: NoSettings) -> Self {
-        Self
-    }
-
-    fn assess(&self, project: &Project) -> Claim {
+impl Family for Node {
+    fn assess(project: &Project) -> Claim {
         // A command that installs with npm and tests with another tool belongs to that tool.
         Claim::new(score(project, &TOOLS, Self::is_test).min(u32::MAX - 1))
     }
 
-    fn classify(&self, project: &Project, paths: &[String]) -> Vec<Class> {
-        layout::classify::<Self>(project, paths)
-    }
-
-    fn read(&self, reports: &[Vec<u8>], _: &[u8]) -> Result<Vec<Test>, Failure> {
-        junit::read(reports, interpret)
-    }
-
-    fn graft(&self, path: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
-        match file_name(path) {
-            "package.json" => package::graft(tests, &code).unwrap_or_else(|| tests.into()),
-            _ => sections::graft_makefile(tests, &code),
+    fn interpret(case: &Case) -> Test {
+        let mut test = case.test();
+        let is_file = |name: &str| Node::is_code(name) && !name.contains(' ');
+        let did_not_load = case.classname == "Test suite failed to run";
+        test.whole_file = is_file(&case.name)
+            && (did_not_load || case.name.starts_with('/') || case.name == case.classname);
+        if test.whole_file && test.file.is_empty() {
+            test.file = file_name(&case.name).into();
+        } else if is_file(&case.classname) {
+            test.file = case.classname.clone();
         }
+        test.name = title(case).replace("&quot;", "\"");
+        if case.is_red() {
+            test.outcome = match () {
+                () if test.whole_file => Outcome::Unbuilt,
+                () if holds_any(&case.detail, &ASSERTIONS[..2]) => Outcome::Failed,
+                () if holds_any(&test.message, &ASSERTIONS) => Outcome::Failed,
+                () if holds_any(&case.detail, &MISSING) => Outcome::Unbuilt,
+                () => Outcome::Crashed,
+            };
+        }
+        test
     }
 
-    fn dependencies(&self, path: &str, content: Vec<u8>) -> Vec<u8> {
-        package::dependencies(file_name(path), &content).unwrap_or(content)
+    fn graft(_: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
+        package::graft(tests, &code).unwrap_or_else(|| tests.into())
     }
 
-    fn canary(&self, path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
+    fn dependencies(name: &str, content: &[u8]) -> Option<Vec<u8>> {
+        package::dependencies(name, content)
+    }
+
+    fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
         canary::add(content, token).filter(|_| Self::is_code(path))
     }
-
-    fn narrow(&self, _: &[String], others: Vec<String>) -> Narrowing {
-        Narrowing::removing(others)
-    }
-}
-
-fn interpret(case: &Case) -> Test {
-    let mut test = case.test();
-    let is_file = |name: &str| Node::is_code(name) && !name.contains(' ');
-    let did_not_load = case.classname == "Test suite failed to run";
-    test.whole_file = is_file(&case.name)
-        && (did_not_load || case.name.starts_with('/') || case.name == case.classname);
-    if test.whole_file && test.file.is_empty() {
-        test.file = file_name(&case.name).into();
-    } else if is_file(&case.classname) {
-        test.file = case.classname.clone();
-    }
-    test.name = title(case).replace("&quot;", "\"");
-    if case.is_red() {
-        test.outcome = match () {
-            () if test.whole_file => Outcome::Unbuilt,
-            () if holds_any(&case.detail, &ASSERTIONS[..2]) => Outcome::Failed,
-            () if holds_any(&test.message, &ASSERTIONS) => Outcome::Failed,
-            () if holds_any(&case.detail, &MISSING) => Outcome::Unbuilt,
-            () => Outcome::Crashed,
-        };
-    }
-    test
 }
 
 /// As much of a test's own title as can be told from those of its suites.
@@ -175,7 +161,7 @@ mod tests {
 <testcase classname="v/a.test.js" name="suite &gt; is bad"><failure message="expected 1 to be 2" type="AssertionError"/></testcase>
 <testcase classname="v/b.test.js" name="v/b.test.js"><failure message="Cannot find module 'nope'" type="Error"/></testcase>
 </testsuites>"#;
-        let tests = Node.read(&[report.into()], b"").unwrap();
+        let tests = Node::read(&[report.into()], b"").unwrap();
         let outcomes: Vec<_> = tests.iter().map(|test| test.outcome).collect();
         use Outcome::*;
         assert_eq!(

@@ -4,10 +4,9 @@ mod canary;
 mod project_files;
 
 use ringfence_runners::junit::{self, Case};
-use ringfence_runners::layout::{self, Language};
-use ringfence_runners::{extension, file_name, holds_any, score};
-use ringfence_sdk::runner::{self, Claim, Class, Narrowing, Outcome, Project, Runner, Test};
-use ringfence_sdk::{Failure, NoSettings};
+use ringfence_runners::layout::Language;
+use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, score};
+use ringfence_sdk::runner::{self, Claim, Outcome, Project, Test};
 
 const CONFIG_FILES: [&str; 10] = [
     ".coveragerc",
@@ -37,7 +36,7 @@ const MISSING: [&str; 7] = [
 ];
 
 struct Pytest;
-runner::export!(Pytest);
+runner::export!(BuiltIn<Pytest>);
 
 impl Language for Pytest {
     fn is_code(path: &str) -> bool {
@@ -63,14 +62,8 @@ impl Language for Pytest {
     }
 }
 
-impl Runner for Pytest {
-    type Settings = NoSettings;
-
-    fn new(_: NoSettings) -> Self {
-        Self
-    }
-
-    fn assess(&self, project: &Project) -> Claim {
+impl Family for Pytest {
+    fn assess(project: &Project) -> Claim {
         Claim {
             // Otherwise one file that does not import hides the results of all the others.
             env: vec![(
@@ -86,70 +79,58 @@ impl Runner for Pytest {
         }
     }
 
-    fn classify(&self, project: &Project, paths: &[String]) -> Vec<Class> {
-        layout::classify::<Self>(project, paths)
+    fn interpret(case: &Case) -> Test {
+        let mut test = case.test();
+        // A file that was not collected has no class name, and its module for a name.
+        test.whole_file = case.classname.is_empty();
+        let module = if test.whole_file {
+            &case.name
+        } else {
+            &case.classname
+        };
+        let parts: Vec<_> = module
+            .split('.')
+            .take_while(|part| !part.starts_with(char::is_uppercase))
+            .collect();
+        if !parts.is_empty() {
+            test.file = parts.join("/") + ".py";
+        }
+        test.name
+            .truncate(case.name.find('[').unwrap_or(case.name.len()));
+        if case.is_red() {
+            let is_assertion = ["assert", "AssertionError", "Failed:"]
+                .iter()
+                .any(|start| test.message.starts_with(start));
+            test.outcome = match () {
+                () if is_assertion => Outcome::Failed,
+                () if test.whole_file || holds_any(&test.message, &MISSING) => Outcome::Unbuilt,
+                () => Outcome::Crashed,
+            };
+        }
+        if let Some(cause) = case
+            .detail
+            .lines()
+            .rev()
+            .find_map(|line| line.strip_prefix("E "))
+            .filter(|_| test.whole_file)
+        {
+            test.message = junit::summary(cause);
+        }
+        test
     }
 
-    fn read(&self, reports: &[Vec<u8>], _: &[u8]) -> Result<Vec<Test>, Failure> {
-        junit::read(reports, interpret)
+    fn graft(name: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
+        project_files::graft(name, tests, code)
     }
 
-    fn graft(&self, path: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
-        project_files::graft(file_name(path), tests, code)
+    fn dependencies(name: &str, content: &[u8]) -> Option<Vec<u8>> {
+        project_files::dependencies(name, content)
     }
 
-    fn dependencies(&self, path: &str, content: Vec<u8>) -> Vec<u8> {
-        project_files::dependencies(file_name(path), &content).unwrap_or(content)
-    }
-
-    fn canary(&self, path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
+    fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
         let has_tests = String::from_utf8_lossy(content).contains("def test");
         (Self::is_code(path) && has_tests).then(|| canary::add(content, token))
     }
-
-    fn narrow(&self, _: &[String], others: Vec<String>) -> Narrowing {
-        Narrowing::removing(others)
-    }
-}
-
-fn interpret(case: &Case) -> Test {
-    let mut test = case.test();
-    // A file that was not collected has no class name, and its module for a name.
-    test.whole_file = case.classname.is_empty();
-    let module = if test.whole_file {
-        &case.name
-    } else {
-        &case.classname
-    };
-    let parts: Vec<_> = module
-        .split('.')
-        .take_while(|part| !part.starts_with(char::is_uppercase))
-        .collect();
-    if !parts.is_empty() {
-        test.file = parts.join("/") + ".py";
-    }
-    test.name
-        .truncate(case.name.find('[').unwrap_or(case.name.len()));
-    if case.is_red() {
-        let is_assertion = ["assert", "AssertionError", "Failed:"]
-            .iter()
-            .any(|start| test.message.starts_with(start));
-        test.outcome = match () {
-            () if is_assertion => Outcome::Failed,
-            () if test.whole_file || holds_any(&test.message, &MISSING) => Outcome::Unbuilt,
-            () => Outcome::Crashed,
-        };
-    }
-    if let Some(cause) = case
-        .detail
-        .lines()
-        .rev()
-        .find_map(|line| line.strip_prefix("E "))
-        .filter(|_| test.whole_file)
-    {
-        test.message = junit::summary(cause);
-    }
-    test
 }
 
 #[cfg(test)]
@@ -165,7 +146,7 @@ mod tests {
 <testcase classname="tests.test_a" name="test_crash"><failure message="ZeroDivisionError: division by zero"/></testcase>
 <testcase classname="tests.test_a" name="test_new"><failure message="AttributeError: module 'os' has no attribute 'x'"/></testcase>
 </testsuite></testsuites>"#;
-        let tests = Pytest.read(&[report.into()], b"").unwrap();
+        let tests = Pytest::read(&[report.into()], b"").unwrap();
         let outcomes: Vec<_> = tests.iter().map(|test| test.outcome).collect();
         use Outcome::*;
         assert_eq!(outcomes, [Unbuilt, Failed, Failed, Crashed, Unbuilt]);

@@ -30,10 +30,9 @@ const DEPENDENCY_KEYS: [&[&str]; 11] = [
 pub(crate) fn graft(name: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
     match name {
         "pyproject.toml" => tables::graft(tests, code, &TEST_KEYS),
-        "setup.cfg" => sections::graft(tests, &code, |text| {
+        _ => sections::graft(tests, &code, |text| {
             ini(text, &["tool:pytest", "coverage:", "tox:", "testenv"])
         }),
-        _ => sections::graft_makefile(tests, &code),
     }
 }
 

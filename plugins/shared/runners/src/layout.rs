@@ -36,9 +36,17 @@ pub trait Language {
     /// Whether the test tool finds tests in it.
     fn is_test(path: &str) -> bool;
     /// Whether it configures the test tool.
-    fn is_config(path: &str) -> bool;
+    fn is_config(_path: &str) -> bool {
+        false
+    }
+    /// Whether this command runs it along with the tests, whatever its name.
+    fn is_run_by(_command: &str, _path: &str) -> bool {
+        false
+    }
     /// Whether it may hold tests or their configuration beside other things.
-    fn is_mixed(path: &str) -> bool;
+    fn is_mixed(_path: &str) -> bool {
+        false
+    }
 }
 
 /// The class of each path. Only the base decides which folders are for tests, so that a change cannot.
@@ -54,6 +62,7 @@ pub fn classify<L: Language>(project: &Project, paths: &[String]) -> Vec<Class> 
             || path.ends_with(".golden")
             || scripts.contains(&path)
             || L::is_config(path)
+            || L::is_run_by(&project.command, path)
     };
     let class = |path: &String| {
         let part = match () {
@@ -125,12 +134,6 @@ mod tests {
         }
         fn is_test(path: &str) -> bool {
             file_name(path).starts_with("test_")
-        }
-        fn is_config(_: &str) -> bool {
-            false
-        }
-        fn is_mixed(_: &str) -> bool {
-            false
         }
     }
 

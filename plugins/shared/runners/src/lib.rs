@@ -1,11 +1,14 @@
 //! What the built-in runners share: reading JUnit, the usual places of tests, and grafting.
 
+mod family;
 pub mod junit;
 pub mod layout;
 pub mod sections;
 pub mod tables;
 
 use ringfence_sdk::runner::Project;
+
+pub use family::{BuiltIn, Family};
 
 /// The score of a runner whose tool the command names.
 const NAMED: u32 = u32::MAX;

@@ -87,7 +87,7 @@ pub(crate) fn is_makefile(path: &str) -> bool {
 }
 
 /// Grafts a Makefile's rules for testing. Their first lines stay, since those list source files.
-pub fn graft_makefile(tests: &[u8], code: &[u8]) -> Vec<u8> {
+pub(crate) fn graft_makefile(tests: &[u8], code: &[u8]) -> Vec<u8> {
     graft(tests, code, |text| {
         let rules = headed(text, make_target, |target| {
             target.contains("test") || target.contains("check")

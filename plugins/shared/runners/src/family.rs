@@ -1,0 +1,87 @@
+//! Makes a whole runner of what is particular to one family of test tools.
+
+use std::marker::PhantomData;
+
+use ringfence_sdk::runner::{Claim, Class, Narrowing, Project, Runner, Test};
+use ringfence_sdk::{Failure, NoSettings};
+
+use crate::junit::{self, Case};
+use crate::layout::{self, Language};
+use crate::{file_name, sections};
+
+/// What a built-in runner knows beyond the conventions that all share.
+pub trait Family: Language {
+    /// How well it fits a command.
+    fn assess(project: &Project) -> Claim;
+
+    /// The test that a case of a JUnit report stands for.
+    fn interpret(case: &Case) -> Test;
+
+    /// One run's results.
+    fn read(reports: &[Vec<u8>], _output: &[u8]) -> Result<Vec<Test>, Failure> {
+        junit::read(reports, Self::interpret)
+    }
+
+    /// The test parts of `tests` with all else of `code`, for a file that [`Language::is_mixed`].
+    fn graft(_name: &str, _tests: &[u8], code: Vec<u8>) -> Vec<u8> {
+        code
+    }
+
+    /// What a file of this name says about dependencies. `None` where the whole file counts.
+    fn dependencies(_name: &str, _content: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// The file with tests added that must fail.
+    fn canary(_path: &str, _content: &[u8], _token: &str) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// How to run the tests of `keep` while sparing those of `others`.
+    fn narrow(_keep: &[String], others: Vec<String>) -> Narrowing {
+        Narrowing::removing(others)
+    }
+}
+
+/// The runner of a [`Family`].
+pub struct BuiltIn<F>(PhantomData<F>);
+
+impl<F: Family> Runner for BuiltIn<F> {
+    type Settings = NoSettings;
+
+    fn new(_: NoSettings) -> Self {
+        Self(PhantomData)
+    }
+
+    fn assess(&self, project: &Project) -> Claim {
+        F::assess(project)
+    }
+
+    fn classify(&self, project: &Project, paths: &[String]) -> Vec<Class> {
+        layout::classify::<F>(project, paths)
+    }
+
+    fn read(&self, reports: &[Vec<u8>], output: &[u8]) -> Result<Vec<Test>, Failure> {
+        F::read(reports, output)
+    }
+
+    fn graft(&self, path: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
+        if sections::is_makefile(path) {
+            sections::graft_makefile(tests, &code)
+        } else {
+            F::graft(file_name(path), tests, code)
+        }
+    }
+
+    fn dependencies(&self, path: &str, content: Vec<u8>) -> Vec<u8> {
+        F::dependencies(file_name(path), &content).unwrap_or(content)
+    }
+
+    fn canary(&self, path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
+        F::canary(path, content, token)
+    }
+
+    fn narrow(&self, keep: &[String], others: Vec<String>) -> Narrowing {
+        F::narrow(keep, others)
+    }
+}
