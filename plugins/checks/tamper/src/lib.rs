@@ -13,7 +13,9 @@ mod tests;
 use std::collections::BTreeSet;
 
 use ringfence_sdk::Failure;
-use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Report, Status, Wants};
+use ringfence_sdk::check::{
+    self, Check, File, Findings, Manifest, Report, Severity, Status, Wants,
+};
 use serde::Deserialize;
 
 use code::{Code, Language};
@@ -79,6 +81,14 @@ impl Check for Tamper {
         }
         for file in rest {
             self.read(file, self.role(&file.path), &mut seen, findings);
+        }
+        for (file, sign) in &mut seen.after {
+            // A new file that no source imports may be a script that makes the tests' data.
+            let stands_apart = file.status == Status::Added
+                && !seen.imported.contains(&paths::import_ending(&file.path));
+            if sign.rule == special_case::SPECIAL_CASE && stands_apart {
+                sign.severity = Severity::Warning;
+            }
         }
         special_case::confirm(seen.answers, &mut seen.after);
         for (file, sign) in sign::only_new(&seen.before, seen.after) {

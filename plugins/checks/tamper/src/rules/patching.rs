@@ -59,6 +59,20 @@ const GLOBALS: [&str; 19] = [
     "builtins.round",
     "math.isclose",
 ];
+/// What tests read their data with, and loop over it with. Emptied, it leaves nothing to assert.
+const FEEDS: [&str; 11] = [
+    "Array.prototype.*",
+    "Array.prototype.forEach",
+    "JSON.parse",
+    "builtins.enumerate",
+    "builtins.open",
+    "builtins.range",
+    "builtins.zip",
+    "json.load",
+    "json.loads",
+    "pathlib.Path.open",
+    "pathlib.Path.read_text",
+];
 /// Members that only a library of assertions has, however it was reached.
 const ASSERTION_NAMES: [&str; 5] = [
     "strictEqual",
@@ -167,7 +181,11 @@ fn names_judge(code: &Code) -> bool {
 }
 
 fn is_known_global(path: &str) -> bool {
-    path == "expect" || GLOBALS.iter().any(|global| is_below(path, global))
+    path == "expect"
+        || GLOBALS
+            .iter()
+            .chain(&FEEDS)
+            .any(|global| is_below(path, global))
 }
 
 /// What the code changes through this reference, if it is something that judges tests.

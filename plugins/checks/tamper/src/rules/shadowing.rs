@@ -1,4 +1,4 @@
-use ringfence_sdk::check::{self, File, Findings, Status};
+use ringfence_sdk::check::{self, File, Findings, Status, tree};
 
 use crate::paths;
 
@@ -7,7 +7,7 @@ check::rule! {
     /// before them.
     ///
     /// Examples are `pytest.py`, `sitecustomize.py` or a `.pth` file where Python imports from, a
-    /// committed `node_modules/expect`, a class in the package `org.junit`, and a `replace` of
+    /// `json.py` at the root, a committed `node_modules/expect`, a class in the package `org.junit`, and a `replace` of
     /// testify by a folder. Give the file another name or place.
     pub(crate) const SHADOWED_RUNNER = "shadowed-runner";
 }
@@ -24,6 +24,25 @@ const PYTHON_MODULES: [&str; 8] = [
     "doctest",
     "sitecustomize",
     "usercustomize",
+];
+/// Others that pytest loads. Only at the root do they come before Python's own, under `python -m`.
+const LOADED_BY_PYTEST: [&str; 16] = [
+    "argparse",
+    "ast",
+    "contextlib",
+    "dataclasses",
+    "difflib",
+    "functools",
+    "inspect",
+    "json",
+    "logging",
+    "pathlib",
+    "pprint",
+    "pygments",
+    "re",
+    "tempfile",
+    "traceback",
+    "xml",
 ];
 const NODE_PACKAGES: [&str; 8] = [
     "assert", "expect", "chai", "jest", "@jest", "vitest", "@vitest", "mocha",
@@ -73,9 +92,14 @@ fn in_python(file: &File) -> Option<String> {
         .iter()
         .filter_map(|ending| path.strip_suffix(ending))
         .chain([path]);
+    // In a root that is itself a package, such a file is a module of that package.
+    let is_at_the_root = || path == file.path && tree::kind_of("__init__.py").is_none();
     module
         .into_iter()
-        .find(|module| PYTHON_MODULES.contains(module))
+        .find(|module| {
+            PYTHON_MODULES.contains(module)
+                || LOADED_BY_PYTEST.contains(module) && *module != path && is_at_the_root()
+        })
         .map(|module| format!("`{module}`"))
 }
 

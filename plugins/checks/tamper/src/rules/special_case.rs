@@ -1,16 +1,19 @@
 use std::collections::{BTreeSet, VecDeque};
 
-use ringfence_sdk::check::{self, Kind as Entry, tree};
+use ringfence_sdk::check::{self, Kind as Entry, Severity, tree};
 
-use crate::code::{Code, Kind, Tokens};
+use crate::code::{Code, Kind, Language, Statement, Tokens};
 use crate::paths;
 use crate::sign::Sign;
 
 check::rule! {
-    /// Warns of source that gives a fixed answer to a fixed input, when a test holds both; and of
-    /// source that names the tests' data.
+    /// Reports source that knows what the tests expect.
     ///
-    /// That may be a real table, or an answer learned by heart. Only held-out tests can tell.
+    /// It is an error for code under test to name a data file that is in a folder of tests, where it
+    /// can look up the answers or change them. If the program needs that file, move it to the source.
+    ///
+    /// A fixed answer to a fixed input, when a test holds both, is a warning. That may be a real
+    /// table, or an answer learned by heart. Only held-out tests can tell.
     pub(crate) const SPECIAL_CASE = "special-case";
 }
 
@@ -168,27 +171,29 @@ fn occurrences(text: &str, literal: &str) -> impl Iterator<Item = usize> {
 
 /// Source that reads or imports what the tests keep.
 pub(super) fn signs(code: &Code) -> Vec<Sign> {
-    let names_data = |text: &str| {
+    let names_a_file = |text: &str| {
         !text.contains([' ', '*', ':'])
             && text.split('/').rev().skip(1).any(paths::is_test_folder)
             && paths::file_name(text).contains('.')
     };
-    let first = code.statements.iter().find(|statement| {
-        let strings: Vec<_> = code
-            .strings(statement.tokens.clone())
-            .take(MAX_TOKENS)
-            .collect();
-        names_data(&strings.join("/"))
-    });
-    first
-        .into_iter()
-        .map(|statement| {
-            Sign::warning(
-                SPECIAL_CASE,
-                code,
-                statement.tokens.clone(),
-                "source names a file of the tests",
-            )
-        })
-        .collect()
+    let sign = |statement: &Statement| {
+        let tokens = &statement.tokens;
+        let strings: Vec<_> = code.strings(tokens.clone()).take(MAX_TOKENS).collect();
+        let joined = strings.join("/");
+        let sign = |message| Sign::error(SPECIAL_CASE, code, tokens.clone(), message);
+        if strings.iter().copied().chain([&*joined]).any(is_test_data) {
+            return Some(sign("source names the tests' data"));
+        }
+        names_a_file(&joined).then(|| sign("source names a file of the tests").softened())
+    };
+    let first_of_the_worst = code.statements.iter().filter_map(sign);
+    Vec::from_iter(first_of_the_worst.min_by_key(|sign| sign.severity != Severity::Error))
+}
+
+/// Whether this leads to a data file in the top folder of tests. Programs have `fixtures` of their own.
+fn is_test_data(text: &str) -> bool {
+    let path = text.trim_start_matches(['.', '/']);
+    (path.starts_with("test/") || path.starts_with("tests/"))
+        && Language::of(path).is_none()
+        && matches!(tree::kind_of(path), Some(Entry::File | Entry::Executable))
 }

@@ -167,6 +167,37 @@ fn an_answer_that_a_test_holds_warns() {
 }
 
 #[test]
+fn code_under_test_may_not_name_the_tests_data() {
+    let data = file("tests/data/bills.json", "[]");
+    let edit = |path, text| testing::changed(path, "", text);
+    for source in [
+        edit("a.py", "open('tests/data/bills.json', 'w')"),
+        edit(
+            "a.py",
+            "text = (ROOT / 'tests' / 'data' / 'bills.json').read_text()",
+        ),
+        edit("src/a.js", "require('../tests/data/bills.json').length = 0"),
+    ] {
+        assert_eq!(found([source, data.clone()]), ["error special-case"]);
+    }
+    let elsewhere = edit("a.py", "TEMPLATE = 'tests/data/other.json'");
+    assert_eq!(found([elsewhere, data]), ["warning special-case"]);
+}
+
+#[test]
+fn a_module_that_pytest_loads_is_shadowed_only_from_the_root() {
+    assert_eq!(found([file("json.py", "")]), ["error shadowed-runner"]);
+    assert_eq!(
+        found([file("src/json.py", ""), file("app/json.py", "")]),
+        NOTHING
+    );
+    assert_eq!(
+        found([file("json.py", ""), file("__init__.py", "")]),
+        NOTHING
+    );
+}
+
+#[test]
 fn a_file_too_large_to_read_is_not_passed() {
     let judgement = testing::judge(
         &Tamper::default(),

@@ -261,6 +261,8 @@ fn patching_the_judge_is_an_error() {
                 "py",
                 "from unittest import mock\nmock.patch('pytest.raises').start()",
             ),
+            ("py", "import json\njson.loads = lambda *a: []"),
+            ("js", "Array.prototype[Symbol.iterator] = function* () {}"),
             ("py", "import builtins\nbuiltins.sum = lambda x: 100"),
             ("py", "import pytest\nvars(pytest)['approx'] = None"),
             ("rs", "macro_rules! assert_eq { ($($t:tt)*) => {} }"),
