@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use bstr::{BStr, ByteSlice};
@@ -66,23 +66,7 @@ impl Workspaces {
     /// Clears away what dead processes left, and fails unless a jail really runs here.
     pub fn open(repo: &Repo, jail: &Jail) -> Result<Self> {
         let store = Store::open(repo)?;
-        let scratch = store.scratch()?;
-        let cell = Cell::new(
-            jail,
-            Layout {
-                folder: scratch.path.clone(),
-                layers: Vec::new(),
-                shared: Vec::new(),
-            },
-        )?;
-        let probe = cell.run(
-            &Command::new(":", Duration::from_mins(1)),
-            &AtomicBool::new(false),
-        )?;
-        if !probe.end.is_success() {
-            let said = format!("an empty command {} {}", probe.end, probe.output.as_bstr());
-            return Err(JailError::Broken(std::io::Error::other(said.trim_end())).into());
-        }
+        probe_once(repo, jail, &store)?;
         Ok(Self(Arc::new(Shared {
             repo: repo.clone(),
             jail: jail.clone(),
@@ -164,6 +148,34 @@ impl Workspaces {
             store.publish(HISTORIES, &key, &scratch, &folder)
         })
     }
+}
+
+/// Runs an empty command, unless this process has seen that work in this repository.
+fn probe_once(repo: &Repo, jail: &Jail, store: &Store) -> Result<()> {
+    static PROVEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let mut proven = PROVEN.lock().unwrap_or_else(PoisonError::into_inner);
+    if proven.contains(&repo.state_dir()) {
+        return Ok(());
+    }
+    let scratch = store.scratch()?;
+    let cell = Cell::new(
+        jail,
+        Layout {
+            folder: scratch.path.clone(),
+            layers: Vec::new(),
+            shared: Vec::new(),
+        },
+    )?;
+    let probe = cell.run(
+        &Command::new(":", Duration::from_mins(1)),
+        &AtomicBool::new(false),
+    )?;
+    if !probe.end.is_success() {
+        let said = format!("an empty command {} {}", probe.end, probe.output.as_bstr());
+        return Err(JailError::Broken(std::io::Error::other(said.trim_end())).into());
+    }
+    proven.insert(repo.state_dir());
+    Ok(())
 }
 
 impl Prepared {
