@@ -58,12 +58,12 @@ fn go(survey: &Survey) -> Option<Project> {
         id: "go",
         about: "Go, tested through gotestsum".into(),
         setup: vec![
-            format!("GOBIN=~/tools go install {GOTESTSUM}"),
+            format!("(command -v gotestsum || GOBIN=~/tools go install {GOTESTSUM})"),
             // Downloads and compiles all that the tests need, and runs none.
             "go test -vet=off -exec=true ./...".into(),
         ],
         // Without a count, Go may answer from its cache of results.
-        test: format!("~/tools/gotestsum --junitfile {REPORT} -- -count=1 ./..."),
+        test: format!("PATH=$PATH:~/tools gotestsum --junitfile {REPORT} -- -count=1 ./..."),
         report: REPORT_GLOB,
         ..Project::default()
     })
@@ -79,7 +79,8 @@ fn maven(survey: &Survey) -> Option<Project> {
         setup: vec![format!(
             "{maven} --batch-mode test -Dmaven.test.failure.ignore"
         )],
-        test: format!("{maven} --batch-mode --offline --fail-at-end test"),
+        // Otherwise an old failure in one module keeps the tests of those that need it from running.
+        test: format!("{maven} --batch-mode --offline test -Dmaven.test.failure.ignore"),
         report: Some("**/target/surefire-reports/TEST-*.xml"),
         ..Project::default()
     })

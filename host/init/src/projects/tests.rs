@@ -111,6 +111,10 @@ fn a_test_script_keeps_its_own_variables_and_arguments() {
             r#""test": "c8 node --import tsx --test 'test/*.ts'""#,
             "node --import tsx --test --test-reporter=spec",
         ),
+        (
+            r#""test": "bun run unit", "unit": "TZ=UTC bun test --watch src""#,
+            "TZ=UTC ~/bun/node_modules/.bin/bun test src --reporter=junit",
+        ),
         (r#""test": "npm run test && mocha""#, "test: npm test"),
     ];
     for (scripts, expected) in cases {
