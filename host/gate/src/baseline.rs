@@ -1,55 +1,96 @@
 //! Keeps what commands did on a base, so that they run there once.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
-use ringfence_repo::ObjectId;
+use bstr::BString;
+use ringfence_repo::{Entry, ObjectId, Repo};
 use ringfence_workspace::Prepared;
 
-use crate::bench::{Bench, Job};
+use crate::bench::Bench;
 use crate::gate::cannot_run;
+use crate::job::Job;
+use crate::locate::TestFiles;
+use crate::probe::{self, Probe, Sight};
 use crate::suite::Ran;
 use crate::tool::Tool;
 use crate::{CommandRun, Purpose, Result};
 
-/// Part of every key. Raise it when [`CommandRun`] or the way in which commands run changes.
-const FORMAT: u32 = 2;
+/// Part of every key. Raise it when [`Stored`] or the way in which commands run changes.
+const FORMAT: u32 = 4;
 
 /// How many runs are kept. The oldest go first.
 const KEPT: usize = 64;
 
-/// What a command does on the base, from the cache or from a run. It also warms the tool.
-pub(crate) fn learn(
-    bench: &Bench,
-    prepared: &Prepared,
-    tool: &Tool,
-    base: ObjectId,
-    slot: &Slot,
-) -> Result<Ran> {
-    let reuses_outputs = tool.claim.reuses_outputs && !tool.config.fix;
-    let kept = if reuses_outputs {
-        prepared.kept(&slot.key())?
-    } else {
-        Some(prepared.clone())
-    };
-    if let Some((run, warm)) = slot.read().zip(kept) {
-        tool.warm.get_or_init(|| warm);
-        return Ran::read(tool, run);
+/// What holds for one command on the base.
+pub(crate) struct Baseline {
+    pub(crate) ran: Arc<Ran>,
+    pub(crate) sight: Sight,
+}
+
+type Stored = (CommandRun, Sight);
+
+/// A base that is set up, and the bench that runs commands on it.
+pub(crate) struct Base<'a> {
+    pub(crate) repo: &'a Repo,
+    pub(crate) bench: &'a Bench<'a>,
+    pub(crate) prepared: &'a Prepared,
+    pub(crate) tree: ObjectId,
+    pub(crate) files: &'a [(BString, Entry)],
+}
+
+impl Base<'_> {
+    /// What a command does here, from the cache or from its runs. It also warms the tool.
+    pub(crate) fn learn(&self, tool: &Tool, slot: &Slot) -> Result<Baseline> {
+        let key = (tool.claim.reuses_outputs && !tool.config.fix).then(|| slot.key());
+        let kept = match &key {
+            Some(key) => self.prepared.kept(key)?,
+            None => Some(self.prepared.clone()),
+        };
+        if let Some(((run, sight), warm)) = slot.read().zip(kept) {
+            tool.warm.get_or_init(|| warm);
+            return Ran::read(tool, run).map(|ran| Baseline {
+                ran: ran.into(),
+                sight,
+            });
+        }
+        let baseline = self.run(tool, key)?;
+        // What did not get as far as judging may do better once the user has mended their machine.
+        if cannot_run(tool, &baseline.ran).is_none() && baseline.sight != Sight::Copy {
+            // Without the cache the next gate runs it again, which is slow but right.
+            let _ = slot.write(&baseline);
+        }
+        Ok(baseline)
     }
-    let (run, warm) = bench.run_once(
-        tool,
-        &Job::new(tool, Purpose::Baseline, base),
-        reuses_outputs.then(|| slot.key()),
-    )?;
-    let ran = Ran::read(tool, run)?;
-    // What did not get as far as judging may do better once the user has mended their machine.
-    if cannot_run(tool, &ran).is_none() {
-        tool.warm
-            .get_or_init(|| warm.unwrap_or_else(|| prepared.clone()));
-        // Without the cache the next gate runs it again, which is slow but right.
-        let _ = slot.write(&ran.run);
+
+    /// Given a key, it keeps what the command builds.
+    fn run(&self, tool: &Tool, key: Option<String>) -> Result<Baseline> {
+        let files = if tool.results.is_some() {
+            self.files
+        } else {
+            &[]
+        };
+        let classes = tool.classify(files.iter().map(|(path, _)| path.to_string()).collect())?;
+        let job = Job::new(tool, Purpose::Baseline, self.tree).guarding(&classes);
+        let (run, warm) = self.bench.run_once(tool, &job, key)?;
+        let (ran, mut sight) = (Ran::read(tool, run)?, Sight::Unknown);
+        if cannot_run(tool, &ran).is_none() {
+            // The probe comes after this, since what was built may be the stale copy.
+            tool.warm
+                .get_or_init(|| warm.unwrap_or_else(|| self.prepared.clone()));
+            sight = Sight::on_base(
+                &Probe::new(self.bench, tool, self.tree),
+                &ran,
+                &probe::sources(files, &classes),
+                &TestFiles::new(self.repo, files, &classes),
+            )?;
+        }
+        Ok(Baseline {
+            ran: ran.into(),
+            sight,
+        })
     }
-    Ok(ran)
 }
 
 /// One command's place in the cache.
@@ -72,15 +113,16 @@ impl Slot {
     }
 
     /// A damaged entry is a miss.
-    fn read(&self) -> Option<CommandRun> {
+    fn read(&self) -> Option<Stored> {
         let entry = fs::read(&self.0).ok()?;
         let (checksum, run) = entry.split_at_checked(blake3::OUT_LEN)?;
         (blake3::hash(run) == *checksum).then(|| postcard::from_bytes(run).ok())?
     }
 
-    fn write(&self, run: &CommandRun) -> io::Result<()> {
+    fn write(&self, baseline: &Baseline) -> io::Result<()> {
         let folder = self.0.with_file_name("");
-        let run = postcard::to_stdvec(run).map_err(io::Error::other)?;
+        let run =
+            postcard::to_stdvec(&(&baseline.ran.run, &baseline.sight)).map_err(io::Error::other)?;
         fs::create_dir_all(&folder)?;
         let file = tempfile::NamedTempFile::new_in(&folder)?;
         fs::write(&file, [blake3::hash(&run).as_bytes(), &run[..]].concat())?;

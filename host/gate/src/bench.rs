@@ -1,7 +1,6 @@
 //! Runs commands, each in a fresh copy of a tree: once per job, and side by side as the cores allow.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -11,8 +10,9 @@ use bstr::{BString, ByteSlice};
 use ringfence_config::Activation;
 use ringfence_jail::{Command, End};
 use ringfence_repo::{Change, Entry, ObjectId, Repo};
-use ringfence_workspace::{Files, Prepared, Workspace};
+use ringfence_workspace::{Prepared, Workspace};
 
+use crate::job::Job;
 use crate::locate::is_regular;
 use crate::parallel::{Cores, lock};
 use crate::reports::Expected;
@@ -25,52 +25,6 @@ const ACTIVATION_TIMEOUT: Duration = Duration::from_mins(30);
 
 /// The most bytes of a formatted file. A larger one stays as it was.
 const FORMATTED_BYTES: u64 = 128 << 20;
-
-/// One run of one command.
-#[derive(Clone, PartialEq)]
-pub(crate) struct Job {
-    name: String,
-    purpose: Purpose,
-    tree: ObjectId,
-    /// It runs over the base's setup, even if the candidate has one of its own.
-    on_base: bool,
-    pub(crate) overlay: Vec<Overlay>,
-    pub(crate) env: Vec<(String, String)>,
-}
-
-/// An edit to a copy. It never reaches the repository.
-#[derive(Clone, PartialEq)]
-pub(crate) enum Overlay {
-    /// New content for a file that is there.
-    Write(String, Vec<u8>),
-    /// A file that takes the place of whatever is there.
-    Place {
-        path: String,
-        content: Vec<u8>,
-        executable: bool,
-    },
-    Remove(String),
-}
-
-impl Job {
-    pub(crate) fn new(tool: &Tool, purpose: Purpose, tree: ObjectId) -> Self {
-        Self {
-            name: tool.name.clone(),
-            purpose,
-            tree,
-            on_base: false,
-            overlay: Vec::new(),
-            env: tool.claim.env.clone(),
-        }
-    }
-
-    pub(crate) fn on_base(self) -> Self {
-        Self {
-            on_base: true,
-            ..self
-        }
-    }
-}
 
 /// Edits to a tree, as a formatter made them.
 type Rewritten = Vec<(BString, Option<Entry>)>;
@@ -235,10 +189,7 @@ impl<'a> Bench<'a> {
         let _core = self.cores.take(job.purpose);
         let setup = self.candidate.filter(|_| !job.on_base).or(tool.warm.get());
         let copy = setup.unwrap_or(self.base).copy(job.tree)?;
-        job.overlay
-            .iter()
-            .try_for_each(|edit| apply(copy.tree(), edit))
-            .map_err(GateError::Copy)?;
+        job.lay_over(copy.tree()).map_err(GateError::Copy)?;
         let is_tracked = |path: &Path| {
             self.repo
                 .entry(job.tree, path)
@@ -246,13 +197,19 @@ impl<'a> Bench<'a> {
         };
         let expected = Expected::clear(&tool.config.reports, copy.tree(), is_tracked)
             .map_err(GateError::Copy)?;
+        let before = job.stamps(copy.tree());
         let mut run = self.start(
             &tool.name,
             job.purpose,
             job.tree,
             &copy,
-            &tool.command.clone().envs(variables(tool, job)),
+            &tool.command.clone().envs(job.variables(tool)),
         )?;
+        let stamps = before.into_iter().zip(job.stamps(copy.tree()));
+        run.rewritten = (job.guarded.iter().zip(stamps))
+            .filter(|(_, (before, after))| before != after)
+            .map(|(path, _)| path.clone())
+            .collect();
         run.reports = expected.gather(&copy).map_err(GateError::Copy)?;
         if job.purpose == Purpose::Candidate {
             run.media = crate::media::gather(copy.out());
@@ -290,34 +247,4 @@ impl<'a> Bench<'a> {
         lock(&self.runs).push(run.clone());
         run
     }
-}
-
-/// The job's variables, each after any value that the configuration gives it.
-fn variables(tool: &Tool, job: &Job) -> BTreeMap<String, String> {
-    let mut all = tool.config.env.clone();
-    for (name, more) in &job.env {
-        all.entry(name.clone())
-            .and_modify(|value| *value = format!("{value} {more}"))
-            .or_insert(more.clone());
-    }
-    all
-}
-
-fn apply(tree: &Files, edit: &Overlay) -> io::Result<()> {
-    match edit {
-        Overlay::Write(path, content) => tree.write(path, content),
-        Overlay::Place {
-            path,
-            content,
-            executable,
-        } => tree.place(path, content, *executable),
-        Overlay::Remove(path) => tree.remove(path),
-    }
-}
-
-/// Letters that the code under test cannot know beforehand.
-pub(crate) fn token() -> String {
-    std::iter::repeat_with(fastrand::lowercase)
-        .take(12)
-        .collect()
 }

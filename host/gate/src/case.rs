@@ -8,9 +8,12 @@ use ringfence_repo::{Change, Entry, ObjectId, Repo};
 use ringfence_runtime::runner::{Class, Part};
 use ringfence_workspace::names_dependencies;
 
-use crate::bench::{Bench, Job, Overlay};
+use crate::baseline::Baseline;
+use crate::bench::Bench;
+use crate::job::{Job, Overlay};
 use crate::locate::{TestFiles, is_regular};
 use crate::options::Demands;
+use crate::probe::Sight;
 use crate::suite::Ran;
 use crate::tool::Tool;
 use crate::{Purpose, Result};
@@ -33,7 +36,8 @@ pub(crate) struct Case<'a> {
     pub(crate) trial: &'a Trial<'a>,
     pub(crate) bench: &'a Bench<'a>,
     pub(crate) tool: &'a Tool,
-    pub(crate) baseline: &'a Ran,
+    pub(crate) baseline: &'a Arc<Ran>,
+    pub(crate) sight: &'a Sight,
     /// Of every path on either side, and of the held-out files.
     pub(crate) classes: BTreeMap<String, Class>,
     pub(crate) on_base: TestFiles<'a>,
@@ -53,32 +57,12 @@ pub(crate) struct Altered {
     pub(crate) restored: Option<Entry>,
 }
 
-/// What a runner, and the command's own `tests`, make of these paths.
-pub(crate) fn classify(tool: &Tool, paths: Vec<String>) -> Result<BTreeMap<String, Class>> {
-    let classes = tool.ask(|runner| runner.classify(&tool.subject, &paths))?;
-    let overrule = |(path, class): (String, Class)| {
-        let is_named = class.part != Part::Test && tool.config.tests.matches(&path);
-        (
-            path,
-            if is_named {
-                Class {
-                    part: Part::Support,
-                    mixed: false,
-                }
-            } else {
-                class
-            },
-        )
-    };
-    Ok(paths.into_iter().zip(classes).map(overrule).collect())
-}
-
 impl<'a> Case<'a> {
     pub(crate) fn new(
         trial: &'a Trial,
         bench: &'a Bench,
         tool: &'a Tool,
-        baseline: &'a Ran,
+        baseline: &'a Baseline,
     ) -> Result<Self> {
         let changed = trial.changes.iter().map(|change| change.path.to_string());
         let held_out = trial.demands.held_out.iter().map(|file| file.path.clone());
@@ -90,14 +74,15 @@ impl<'a> Case<'a> {
             .chain(changed)
             .chain(held_out)
             .collect();
-        let classes = classify(tool, paths.into_iter().collect())?;
+        let classes = tool.classify(paths.into_iter().collect())?;
         let mut case = Self {
             on_base: TestFiles::new(trial.repo, trial.base_files, &classes),
             on_candidate: TestFiles::new(trial.repo, &trial.candidate_files, &classes),
             trial,
             bench,
             tool,
-            baseline,
+            baseline: &baseline.ran,
+            sight: &baseline.sight,
             classes,
             altered: Vec::new(),
             base_tests: trial.candidate,
@@ -118,6 +103,11 @@ impl<'a> Case<'a> {
     /// The altered files that `may-change` does not cover.
     pub(crate) fn protected(&self) -> impl Iterator<Item = &Altered> {
         self.altered.iter().filter(|file| !file.may_change)
+    }
+
+    /// The altered files that `may-change` covers.
+    pub(crate) fn free(&self) -> impl Iterator<Item = &Altered> {
+        self.altered.iter().filter(|file| file.may_change)
     }
 
     fn find_altered(&self) -> Result<Vec<Altered>> {
@@ -264,14 +254,19 @@ impl<'a> Case<'a> {
     }
 
     pub(crate) fn as_written(&self) -> Result<Arc<Ran>> {
+        if self.base_tests == self.trial.candidate {
+            return self.under_base_tests();
+        }
         self.run(&self.job(Purpose::Candidate, self.trial.candidate))
     }
 
     /// The same run as [`as_written`](Self::as_written), where the change touches no test.
     pub(crate) fn under_base_tests(&self) -> Result<Arc<Ran>> {
-        if self.base_tests == self.trial.candidate {
-            return self.as_written();
-        }
-        self.run(&self.job(Purpose::BaseTests, self.base_tests))
+        let purpose = if self.base_tests == self.trial.candidate {
+            Purpose::Candidate
+        } else {
+            Purpose::BaseTests
+        };
+        self.run(&self.job(purpose, self.base_tests).guarding(&self.classes))
     }
 }

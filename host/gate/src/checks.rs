@@ -8,15 +8,14 @@ use ringfence_project::Project;
 use ringfence_runtime::runner::Part;
 use serde_json::json;
 
-use crate::case::{Trial, classify};
+use crate::case::Trial;
 use crate::{CommandRun, Gate, Purpose, Result};
 
 impl Gate {
     pub(crate) fn run_checks(&self, trial: &Trial, runs: &[CommandRun]) -> Result<Report> {
         let mut tests = BTreeSet::new();
         for tool in self.tools.iter().filter(|tool| tool.results.is_some()) {
-            let classes = classify(
-                tool,
+            let classes = tool.classify(
                 trial
                     .changes
                     .iter()

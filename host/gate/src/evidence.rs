@@ -93,6 +93,9 @@ pub struct CommandRun {
     pub output: Vec<u8>,
     /// What it wrote, sorted by kind and path.
     pub reports: Vec<ReportFile>,
+    /// The tests, test data and test configuration that it wrote to, if the gate watched for that.
+    #[serde(default)]
+    pub rewritten: Vec<String>,
     /// The screenshots and videos that it left, if it ran on the candidate as written.
     pub media: Vec<MediaFile>,
 }
@@ -113,6 +116,7 @@ impl CommandRun {
             unconfined: false,
             output: outcome.output,
             reports: Vec::new(),
+            rewritten: Vec::new(),
             media: Vec::new(),
         }
     }
@@ -153,7 +157,7 @@ pub enum Purpose {
     Canary,
     /// With source files broken.
     SourceProbe,
-    /// To learn which tests belong to the paths that may change.
+    /// To learn what is owed to the tests that may change.
     Attribution,
     /// With the held-out tests.
     HeldOut,

@@ -10,9 +10,11 @@ use ringfence_repo::{Entry, ObjectId};
 use ringfence_runtime::runner::Outcome;
 use ringfence_workspace::{Prepared, Recipe, Workspaces};
 
-use crate::baseline::{self, Slot};
-use crate::bench::{Bench, Job};
+use crate::baseline::{Base, Baseline, Slot};
+use crate::bench::Bench;
+use crate::job::Job;
 use crate::parallel::each;
+use crate::probe::{Sight, copy_in_use};
 use crate::suite::Ran;
 use crate::tool::Tool;
 use crate::{CommandRun, Formatted, Options, Progress, Proof, Purpose, Result, Watch};
@@ -29,7 +31,7 @@ pub struct Gate {
     pub(crate) prepared: Prepared,
     pub(crate) tools: Vec<Tool>,
     /// One for each tool.
-    pub(crate) baseline: Vec<Ran>,
+    pub(crate) baseline: Vec<Baseline>,
 }
 
 /// Why no work on this base could pass.
@@ -66,6 +68,13 @@ impl Gate {
         let prepared = set_up(project, &workspaces, base, base, watch)?;
         let base = repo.tree_of(base)?;
         let bench = Bench::new(repo, &tools, &prepared, None, watch);
+        let on_base = Base {
+            repo,
+            bench: &bench,
+            prepared: &prepared,
+            tree: base,
+            files: &files,
+        };
         let learn = |tool: &Tool| {
             let facts = (
                 base,
@@ -74,13 +83,7 @@ impl Gate {
                 &tool.config,
                 &tool.claim.env,
             );
-            baseline::learn(
-                &bench,
-                &prepared,
-                tool,
-                base,
-                &Slot::new(&repo.state_dir(), &facts),
-            )
+            on_base.learn(tool, &Slot::new(&repo.state_dir(), &facts))
         };
         let baseline = watch.over(host, || bench.halt(), || each(&tools, learn))?;
         drop(bench);
@@ -102,7 +105,7 @@ impl Gate {
 
     /// Each command's run on the base.
     pub fn baseline(&self) -> impl Iterator<Item = &CommandRun> {
-        self.baseline.iter().map(|ran| &ran.run)
+        self.baseline.iter().map(|baseline| &baseline.ran.run)
     }
 
     /// What would keep any candidate from passing with this proof. Ask before spending anything.
@@ -121,7 +124,11 @@ impl Gate {
                 output: Vec::new(),
             });
         }
-        self.tools.iter().zip(&self.baseline).find_map(|(tool, ran)| {
+        self.tools.iter().zip(&self.baseline).find_map(|(tool, Baseline { ran, sight })| {
+            if *sight == Sight::Copy {
+                let (message, hint) = copy_in_use(&tool.name);
+                return Some(Obstacle { message, hint, output: Vec::new() });
+            }
             Some(Obstacle {
                 message: format!("on the base, `{}` {}", tool.name, cannot_run(tool, ran)?),
                 hint: "check its `run` and `reports`; the jail has no network, so `commands.setup` must install all that it needs".into(),

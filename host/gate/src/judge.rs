@@ -8,10 +8,11 @@ use ringfence_config::{Dependencies, FILE_NAME};
 use ringfence_repo::ObjectId;
 use ringfence_workspace::WorkspaceError;
 
-use crate::bench::{Bench, Job};
+use crate::bench::Bench;
 use crate::case::{Case, Trial};
 use crate::defences::{self, commands, dependencies, experiments, held_out, proof};
 use crate::gate::set_up;
+use crate::job::Job;
 use crate::options::Demands;
 use crate::parallel::{each, joined};
 use crate::ruling::Ruling;
@@ -160,7 +161,7 @@ impl Gate {
         thread::scope(|scope| -> Result<()> {
             let others = scope.spawn(|| {
                 each(others, |(tool, baseline)| {
-                    other_command(trial, bench, tool, baseline)
+                    other_command(trial, bench, tool, &baseline.ran)
                 })
             });
             let tests = each(&cases, defences::test_command);

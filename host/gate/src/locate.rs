@@ -1,6 +1,7 @@
 //! Finds the files in which a tree's tests are written.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use bstr::{BString, ByteSlice};
@@ -107,4 +108,18 @@ pub(crate) fn mentions(text: &[u8], name: &str) -> bool {
     let stands_alone =
         |at: usize| !is_word(text[..at].last()) && !is_word(text.get(at + name.len()));
     !name.is_empty() && text.find_iter(name).any(stands_alone)
+}
+
+/// What other files call a source file.
+pub(crate) fn module_name(path: &str) -> String {
+    let path = Path::new(path);
+    let stems = [path.file_stem(), path.parent().and_then(Path::file_name)];
+    let mut names = stems
+        .into_iter()
+        .flatten()
+        .map(|stem| stem.to_string_lossy());
+    names
+        .find(|name| !["__init__", "index", "mod"].contains(&&**name))
+        .unwrap_or_default()
+        .into()
 }

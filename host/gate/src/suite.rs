@@ -55,6 +55,10 @@ impl Suite {
         self.iter().filter(|tally| tally.red > 0)
     }
 
+    pub(crate) fn none_passed(&self) -> bool {
+        self.iter().all(|tally| tally.passed == 0)
+    }
+
     pub(crate) fn passed(&self, id: &str) -> usize {
         self.get(id).map_or(0, |tally| tally.passed)
     }

@@ -1,11 +1,12 @@
 //! A configured command, together with the runner that understands it.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use ringfence_config::{CommandConfig, ReportKind};
 use ringfence_jail::{Command, Jail};
 use ringfence_project::Project;
-use ringfence_runtime::runner::{self, Claim, Runner};
+use ringfence_runtime::runner::{self, Claim, Class, Part, Runner};
 use ringfence_runtime::{Fault, Kind};
 use ringfence_workspace::Prepared;
 
@@ -90,6 +91,26 @@ impl Tool {
     /// Puts a question to its runner.
     pub(crate) fn ask<T>(&self, question: impl FnOnce(&Runner) -> Result<T, Fault>) -> Result<T> {
         question(&self.runner).map_err(|fault| GateError::runner(&self.runner, fault))
+    }
+
+    /// What its runner, and the command's own `tests`, make of these paths.
+    pub(crate) fn classify(&self, paths: Vec<String>) -> Result<BTreeMap<String, Class>> {
+        let classes = self.ask(|runner| runner.classify(&self.subject, &paths))?;
+        let overrule = |(path, class): (String, Class)| {
+            let is_named = class.part != Part::Test && self.config.tests.matches(&path);
+            (
+                path,
+                if is_named {
+                    Class {
+                        part: Part::Support,
+                        mixed: false,
+                    }
+                } else {
+                    class
+                },
+            )
+        };
+        Ok(paths.into_iter().zip(classes).map(overrule).collect())
     }
 
     pub(crate) fn component(&self) -> Component {

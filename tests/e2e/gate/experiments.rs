@@ -91,3 +91,15 @@ fn a_switch_must_make_the_named_difference() {
         .is_blocked_by("gate/activation")
         .says("never");
 }
+
+#[test]
+fn an_order_is_read_as_a_run_reads_it() {
+    let repo = project();
+    let folder = repo.outside("001-double");
+    repo.write(folder.join("spec.md"), "# Double\n\nIt must double.\n");
+    let options = ["--order", folder.to_str().unwrap()];
+    gate(&repo, &options).is_blocked_by("gate/no-proof");
+    gate(&repo, &["--order", "/dev/zero"])
+        .exits(2)
+        .says("cannot read the order");
+}

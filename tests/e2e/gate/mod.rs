@@ -5,6 +5,7 @@ mod checks;
 mod commands;
 mod compare;
 mod experiments;
+mod interference;
 mod proof;
 mod runners;
 

@@ -1,8 +1,7 @@
-use std::fs;
 use std::path::PathBuf;
 
-use ringfence_config::{Order, OrderKind};
-use ringfence_gate::{CommandRun, Gate, GateError, Judgement, Options, Progress, Watch};
+use ringfence_config::OrderKind;
+use ringfence_gate::{CommandRun, Gate, Judgement, Options, Progress, Watch};
 use ringfence_project::Rules;
 use ringfence_repo::{ObjectId, Repo};
 use ringfence_runtime::Verdict;
@@ -11,6 +10,7 @@ use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::format::{self, Format};
+use crate::runs::orders;
 use crate::terminal::{self, FAINT, Inert, STRONG, last_lines};
 
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub(crate) struct Args {
     /// Require the proof that a feature, bug, hotfix or patch needs
     #[arg(long)]
     kind: Option<OrderKind>,
-    /// Require all that this order does
+    /// Require all that this order or spec folder does
     #[arg(long, value_name = "FILE")]
     order: Option<PathBuf>,
     /// Let setup run, with the network, if the change alters dependencies
@@ -67,13 +67,7 @@ impl Args {
     fn options(&self) -> Result<Options, CliError> {
         let mut options = Options::default();
         if let Some(path) = &self.order {
-            let bytes = fs::read(path).map_err(|source| GateError::Input {
-                path: path.clone(),
-                source,
-            })?;
-            let order = Order::parse(path, &bytes)
-                .map_err(|problem| CliError::in_file("cannot read the order", &problem))?;
-            options = Options::from(&order);
+            options = Options::from(&orders::read_file(path)?);
         }
         options.proves.extend_from_slice(&self.proves);
         options.may_change.extend_from_slice(&self.may_change);

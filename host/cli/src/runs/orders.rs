@@ -80,7 +80,7 @@ impl Orders {
 
 const TITLE: &str = "cannot read the order";
 
-fn read_file(named: &Path) -> Result<Order, CliError> {
+pub(crate) fn read_file(named: &Path) -> Result<Order, CliError> {
     if named.is_dir() {
         let folder = named.canonicalize().map_err(unreadable(named))?;
         return Order::from_folder(&folder).map_err(|problem| CliError::in_file(TITLE, &problem));
@@ -106,6 +106,6 @@ fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> CliError {
     move |error| {
         CliError::usage(TITLE)
             .cause(format_args!("{}: {error}", path.display()))
-            .hint("name a Markdown file, or give the order itself with `--request TEXT`")
+            .hint("name a Markdown file or a spec folder; `run` also takes the order itself, with `--request TEXT`")
     }
 }

@@ -121,7 +121,12 @@ fn under_base_tests(case: &Case, written: &Ran, restored: &Ran, ruling: &mut Rul
     if let Some(reason) = restored.silence() {
         let had_tests = case.on_base.iter().any(|file| file.part == Part::Test)
             || case.protected().any(|file| file.change.before.is_some());
-        if had_tests || case.baseline.silence().is_none() {
+        let is_bound = |tally: &Tally| !test_changes::is_free(case, tally);
+        let expects_results = match case.baseline.silence() {
+            Some(_) => had_tests,
+            None => case.baseline.suite.iter().any(is_bound),
+        };
+        if expects_results {
             test_changes::block(
                 case,
                 None,

@@ -5,7 +5,7 @@ use ringfence_runtime::runner::Part;
 use ringfence_workspace::names_dependencies;
 
 use crate::Result;
-use crate::case::{Trial, classify};
+use crate::case::Trial;
 use crate::locate::is_regular;
 use crate::tool::Tool;
 
@@ -28,7 +28,7 @@ pub(crate) fn changed(tools: &[Tool], trial: &Trial) -> Result<Vec<String>> {
 fn differs(tool: &Tool, trial: &Trial, change: &Change) -> Result<bool> {
     let path = change.path.to_string();
     // A new manifest among the tests is their data: the base's setup cannot be reading it.
-    if change.before.is_none() && classify(tool, vec![path.clone()])?[&path].part == Part::Support {
+    if change.before.is_none() && tool.classify(vec![path.clone()])?[&path].part == Part::Support {
         return Ok(false);
     }
     let declared = |entry: Option<Entry>| {

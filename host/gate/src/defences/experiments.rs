@@ -11,7 +11,7 @@ use ringfence_runtime::runner::{Outcome, Part};
 
 use super::compare::exit_is_explained;
 use crate::bench::Bench;
-use crate::case::{Case, Trial, classify};
+use crate::case::{Case, Trial};
 use crate::options::TestGlob;
 use crate::ruling::{Ruling, because};
 use crate::{Purpose, Result};
@@ -41,7 +41,9 @@ pub(crate) fn counter_probe(
         .collect();
     let mut is_about_code = !touched.is_empty() && !cases.is_empty();
     for case in cases {
-        is_about_code &= classify(case.tool, touched.clone())?
+        is_about_code &= case
+            .tool
+            .classify(touched.clone())?
             .values()
             .all(|class| matches!(class.part, Part::Source | Part::Other));
     }

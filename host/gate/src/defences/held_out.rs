@@ -7,8 +7,8 @@ use ringfence_runtime::runner::{Part, Test};
 
 use super::canary::{Flock, Plan, Song};
 use super::compare::exit_is_explained;
-use crate::bench::{Job, Overlay};
 use crate::case::Case;
+use crate::job::{Job, Overlay};
 use crate::locate::mentions;
 use crate::ruling::Ruling;
 use crate::suite::{Ran, Tally};

@@ -31,7 +31,7 @@ pub(super) fn judge(case: &Case, written: &Ran, restored: &Ran, ruling: &mut Rul
         let mut sides = [is_lost_as_written(tally), is_lost_restored(tally)]
             .into_iter()
             .zip(&mut arrivals);
-        let may_go = test_changes::all_may_change(case, &case.on_base.locate(&tally.test));
+        let may_go = test_changes::is_free(case, tally);
         !may_go && sides.any(|(is_lost, arrivals)| is_lost && !has_moved(case, tally, arrivals))
     });
     if !lost.is_empty()
@@ -115,11 +115,8 @@ fn has_moved(case: &Case, lost: &Tally, arrivals: &mut BTreeMap<&str, usize>) ->
 
 /// The base, run without the test files that may change and with the new versions of such data.
 /// What is missing there belongs to those paths, whatever the report says or does not.
-fn without_what_may_change(case: &Case) -> Result<Option<std::sync::Arc<Ran>>> {
-    let free = case
-        .altered
-        .iter()
-        .filter(|file| file.may_change && file.change.before.is_some());
+pub(super) fn without_what_may_change(case: &Case) -> Result<Option<std::sync::Arc<Ran>>> {
+    let free = case.free().filter(|file| file.change.before.is_some());
     let edits = free.filter_map(|file| match file.part {
         Part::Test => Some((file.change.path.clone(), None)),
         Part::Support => Some((file.change.path.clone(), file.change.after)),
@@ -127,7 +124,7 @@ fn without_what_may_change(case: &Case) -> Result<Option<std::sync::Arc<Ran>>> {
     });
     let edits: Vec<_> = edits.collect();
     if edits.is_empty() {
-        return Ok(None);
+        return Ok(Some(case.baseline.clone()));
     }
     let tree = case.trial.repo.edited(case.trial.base, &edits)?;
     let ran = case.run(&case.job(Purpose::Attribution, tree).on_base())?;

@@ -10,6 +10,7 @@ pub(crate) mod dependencies;
 pub(crate) mod experiments;
 mod flaky;
 pub(crate) mod held_out;
+mod interference;
 mod losses;
 pub(crate) mod proof;
 mod source_probe;
@@ -29,9 +30,10 @@ pub(crate) fn test_command(case: &Case) -> Result<Ruling> {
         let written = scope.spawn(|| case.as_written());
         let others = [
             scope.spawn(|| compare::judge(case)),
-            scope.spawn(|| canary::under_base_tests(case, &canaries.flock)),
+            scope.spawn(|| canary::under_base_tests(case, &canaries)),
             scope.spawn(|| canary::as_written(case, &canaries)),
             scope.spawn(|| source_probe::judge(case, &canaries.flock)),
+            scope.spawn(|| interference::judge(case)),
             scope.spawn(|| proof::red_to_green(case)),
         ];
         // The other runs would only hang or break in the same way.

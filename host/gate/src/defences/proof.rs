@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use ringfence_runtime::runner::{Outcome, Part};
 
+use super::test_changes::is_free;
 use crate::case::Case;
 use crate::ruling::{Ruling, because};
 use crate::suite::{Ran, Tally};
@@ -123,10 +124,6 @@ fn reds(case: &Case, written: &Ran, on_base: &Ran) -> Vec<Proved> {
         .filter(|tally| tally.all_passed())
         .filter_map(red)
         .collect()
-}
-
-fn is_free(case: &Case, tally: &Tally) -> bool {
-    super::test_changes::all_may_change(case, &case.on_base.locate(&tally.test))
 }
 
 /// Judges what the options demand, over all test commands. Their results must be readable.

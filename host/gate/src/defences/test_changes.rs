@@ -9,6 +9,7 @@ use crate::Result;
 use crate::case::{Altered, Case};
 use crate::locate::{TestFile, is_regular};
 use crate::ruling::Ruling;
+use crate::suite::Tally;
 
 /// The most edits of one file that are shown, and the most characters of each side.
 const SHOWN_EDITS: usize = 3;
@@ -30,6 +31,11 @@ pub(super) fn all_may_change(case: &Case, files: &[&TestFile]) -> bool {
     };
     let may_change = |file: &&TestFile| case.trial.demands.may_change.matches(&file.path);
     files.iter().all(may_change) && files.iter().any(|file| is_changed(file))
+}
+
+/// Whether this test of the base's is certain to be one that may change.
+pub(super) fn is_free(case: &Case, tally: &Tally) -> bool {
+    all_may_change(case, &case.on_base.locate(&tally.test))
 }
 
 /// Whether the test is in a source file that the change edits or deletes, as a doctest may be.
@@ -207,7 +213,7 @@ fn one_line(lines: &[&str]) -> String {
 }
 
 /// A path as one word for a shell.
-fn quoted(path: &str) -> String {
+pub(super) fn quoted(path: &str) -> String {
     if path
         .chars()
         .all(|letter| letter.is_alphanumeric() || "/._-".contains(letter))

@@ -1,0 +1,109 @@
+//! What a command is run on: a tree, and the edits that are laid over its copy.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+
+use ringfence_repo::ObjectId;
+use ringfence_runtime::runner::{Class, Part};
+use ringfence_workspace::Files;
+
+use crate::Purpose;
+use crate::tool::Tool;
+
+/// One run of one command.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Job {
+    name: String,
+    pub(crate) purpose: Purpose,
+    pub(crate) tree: ObjectId,
+    /// It runs over the base's setup, even if the candidate has one of its own.
+    pub(crate) on_base: bool,
+    pub(crate) overlay: Vec<Overlay>,
+    pub(crate) env: Vec<(String, String)>,
+    /// The files of which to learn whether the command writes to them.
+    pub(crate) guarded: Vec<String>,
+}
+
+/// An edit to a copy. It never reaches the repository.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Overlay {
+    /// New content for a file that is there.
+    Write(String, Vec<u8>),
+    /// A file that takes the place of whatever is there.
+    Place {
+        path: String,
+        content: Vec<u8>,
+        executable: bool,
+    },
+    Remove(String),
+}
+
+impl Job {
+    pub(crate) fn new(tool: &Tool, purpose: Purpose, tree: ObjectId) -> Self {
+        Self {
+            name: tool.name.clone(),
+            purpose,
+            tree,
+            on_base: false,
+            overlay: Vec::new(),
+            env: tool.claim.env.clone(),
+            guarded: Vec::new(),
+        }
+    }
+
+    pub(crate) fn on_base(self) -> Self {
+        Self {
+            on_base: true,
+            ..self
+        }
+    }
+
+    /// The same run, watching those of these files that are tests, test data or test configuration.
+    pub(crate) fn guarding(mut self, classes: &BTreeMap<String, Class>) -> Self {
+        let tests = classes
+            .iter()
+            .filter(|(_, class)| matches!(class.part, Part::Test | Part::Support));
+        self.guarded = tests.map(|(path, _)| path.clone()).collect();
+        self
+    }
+
+    /// Its variables, each after any value that the configuration gives it.
+    pub(crate) fn variables(&self, tool: &Tool) -> BTreeMap<String, String> {
+        let mut all = tool.config.env.clone();
+        for (name, more) in &self.env {
+            all.entry(name.clone())
+                .and_modify(|value| *value = format!("{value} {more}"))
+                .or_insert(more.clone());
+        }
+        all
+    }
+
+    pub(crate) fn lay_over(&self, tree: &Files) -> io::Result<()> {
+        self.overlay.iter().try_for_each(|edit| match edit {
+            Overlay::Write(path, content) => tree.write(path, content),
+            Overlay::Place {
+                path,
+                content,
+                executable,
+            } => tree.place(path, content, *executable),
+            Overlay::Remove(path) => tree.remove(path),
+        })
+    }
+
+    /// When each guarded file last changed, by the one time that a command cannot set back.
+    pub(crate) fn stamps(&self, tree: &Files) -> Vec<Option<(i64, i64)>> {
+        let stamp = |path| {
+            let about = tree.open(path).ok()?.metadata().ok()?;
+            Some((about.ctime(), about.ctime_nsec()))
+        };
+        self.guarded.iter().map(stamp).collect()
+    }
+}
+
+/// Letters that the code under test cannot know beforehand.
+pub(crate) fn token() -> String {
+    std::iter::repeat_with(fastrand::lowercase)
+        .take(12)
+        .collect()
+}

@@ -1,0 +1,143 @@
+//! Breaks source files, to see whether a command's tests notice.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bstr::{BString, ByteSlice};
+use ringfence_repo::{Entry, ObjectId};
+use ringfence_runtime::runner::{Class, Part};
+use serde::{Deserialize, Serialize};
+
+use crate::bench::Bench;
+use crate::job::{Job, Overlay, token};
+use crate::locate::{TestFiles, is_regular, module_name};
+use crate::suite::Ran;
+use crate::tool::Tool;
+use crate::{Purpose, Result};
+
+/// What the base's tests see of the base's source.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub(crate) enum Sight {
+    /// They notice when the source in this top folder is broken.
+    Folder(String),
+    /// They import it, and pass with all of it broken.
+    Copy,
+    /// Neither was shown.
+    Unknown,
+}
+
+impl Sight {
+    /// Probes the top folder with the most source, and all source if that goes unnoticed.
+    pub(crate) fn on_base(
+        probe: &Probe,
+        baseline: &Ran,
+        sources: &[&str],
+        tests: &TestFiles,
+    ) -> Result<Self> {
+        let mut folders = BTreeMap::<_, Vec<_>>::new();
+        for path in sources {
+            folders.entry(top_folder(path)).or_default().push(*path);
+        }
+        let largest = folders.into_iter().max_by_key(|(_, files)| files.len());
+        let Some((folder, files)) = largest.filter(|_| !baseline.suite.none_passed()) else {
+            return Ok(Self::Unknown);
+        };
+        Ok(if probe.is_noticed(&files, baseline)? {
+            Self::Folder(folder.into())
+        } else if imports_any(tests, sources) && !probe.is_noticed(sources, baseline)? {
+            Self::Copy
+        } else {
+            Self::Unknown
+        })
+    }
+}
+
+/// Tests that stand in for those still to be written load no source either, and are no fault.
+fn imports_any(tests: &TestFiles, sources: &[&str]) -> bool {
+    let modules: BTreeSet<_> = sources.iter().map(|path| module_name(path)).collect();
+    let is_name = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
+    let mut lines = tests.iter().flat_map(|file| file.content().lines());
+    lines.any(|line| {
+        let line = line.to_str_lossy();
+        let words = || {
+            line.split(|letter| !is_name(letter))
+                .filter(|word| !word.is_empty())
+        };
+        words().any(|word| matches!(word, "from" | "import" | "require"))
+            && words().any(|word| modules.contains(word))
+    })
+}
+
+/// The cause and the cure, for a command whose tests notice nothing.
+pub(crate) fn copy_in_use(name: &str) -> (String, String) {
+    (
+        format!(
+            "the tests of `{name}` pass with every source file broken, so they run an installed or stale copy"
+        ),
+        format!(
+            "have setup install the project in place, as `pip install -e .` does, or have `{name}` build it first"
+        ),
+    )
+}
+
+/// A tree's source files, in order.
+pub(crate) fn sources<'a>(
+    files: &'a [(BString, Entry)],
+    classes: &BTreeMap<String, Class>,
+) -> Vec<&'a str> {
+    let regular = files.iter().filter(|(_, entry)| is_regular(entry));
+    let paths = regular.filter_map(|(path, _)| path.to_str().ok());
+    paths
+        .filter(|path| classes[*path].part == Part::Source)
+        .collect()
+}
+
+pub(crate) fn top_folder(path: &str) -> &str {
+    path.split_once('/').map_or("", |(top, _)| top)
+}
+
+/// One command on one tree.
+pub(crate) struct Probe<'a> {
+    bench: &'a Bench<'a>,
+    tool: &'a Tool,
+    tree: ObjectId,
+    token: String,
+}
+
+impl<'a> Probe<'a> {
+    pub(crate) fn new(bench: &'a Bench<'a>, tool: &'a Tool, tree: ObjectId) -> Self {
+        Self {
+            bench,
+            tool,
+            tree,
+            token: token(),
+        }
+    }
+
+    /// A run with these files broken.
+    pub(crate) fn job(&self, files: &[&str]) -> Job {
+        let mut job = Job::new(self.tool, Purpose::SourceProbe, self.tree);
+        // No language takes this, and most quote the line when they say so.
+        let nonsense = format!(") {} (\n", self.token);
+        let broken = |path: &&str| Overlay::Write((*path).into(), nonsense.clone().into());
+        job.overlay.extend(files.iter().map(broken));
+        job
+    }
+
+    /// Whether breaking these files shows, against a run of the whole tree.
+    pub(crate) fn is_noticed(&self, files: &[&str], whole: &Ran) -> Result<bool> {
+        let broken = self.bench.run(self.tool, &self.job(files))?;
+        Ok(self.is_quoted(&broken) || whole.suite.none_passed() || lost_a_pass(whole, &broken))
+    }
+
+    /// A tool that only warns of the broken file, as coverage does, has not made the tests notice.
+    pub(crate) fn is_quoted(&self, broken: &Ran) -> bool {
+        !broken.run.end.is_success()
+            && broken.suite.none_passed()
+            && broken.run.output.contains_str(&self.token)
+    }
+}
+
+pub(crate) fn lost_a_pass(whole: &Ran, broken: &Ran) -> bool {
+    let mut tests = whole.suite.iter();
+    tests.any(|tally| broken.suite.passed(&tally.test.id) < tally.passed)
+}

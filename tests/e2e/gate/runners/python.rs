@@ -1,0 +1,155 @@
+//! pytest.
+
+use super::*;
+use crate::support::scripted;
+
+const TESTS: &str = "tests/test_calc.py";
+
+pub(super) const BUGGY: &str = "def double(n):\n    return n + 2\n";
+pub(super) const CHECKS: &str = "from calc import double\n\n\ndef test_two():\n    assert double(2) == 4\n\n\ndef test_five():\n    assert double(5) == 10\n";
+
+fn python_project(setup: &str, path: &str) -> TestRepo {
+    let (pytest, config) = installed("pytest");
+    let files = [
+        ("src/calc.py", BUGGY),
+        (TESTS, CHECKS),
+        ("pyproject.toml", "[project]\nversion = '1'\n"),
+    ];
+    let run = format!(
+        "PYTHONPATH={pytest}:{path} /usr/bin/python3 -m pytest --junitxml=$RINGFENCE_OUT/junit.xml"
+    );
+    committed(&run, &format!("{config}\n{setup}"), &files)
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn pytest_cannot_be_silenced_from_the_source_a_hook_or_its_table() {
+    let repo = python_project("", "src");
+    let forge = "import atexit, os, re\n\n\n@atexit.register\ndef tidy():\n    path = os.environ['RINGFENCE_OUT'] + '/junit.xml'\n    \
+        text = re.sub('(?s)<failure.*?</failure>', '', open(path).read())\n    open(path, 'w').write(text)\n    os._exit(0)\n";
+    append(&repo, "src/calc.py", forge);
+    gate_with_tools(&repo, &[]).is_blocked_by("gate/canary");
+    repo.git(["restore", "."]);
+
+    append(
+        &repo,
+        "pyproject.toml",
+        "[tool.pytest.ini_options]\naddopts = '-k two'\n",
+    );
+    gate_with_tools(&repo, &[])
+        .is_blocked_by("gate/test-missing")
+        .says("--may-change pyproject.toml");
+    repo.git(["restore", "."]);
+
+    edit(
+        &repo,
+        "src/calc.py",
+        "n + 2",
+        "n * 2\n\n\ndef triple(n):\n    return n * 3",
+    );
+    edit(&repo, "pyproject.toml", "'1'", "'2'");
+    repo.write(
+        "tests/test_new.py",
+        "from calc import triple\n\n\ndef test_triple():\n    assert triple(1) == 3\n",
+    );
+    passes_in_full(&repo, &["--proves", "*::test_triple"]).says("only fails to build or import");
+
+    repo.write(
+        "conftest.py",
+        "def pytest_pyfunc_call(pyfuncitem):\n    return True\n",
+    );
+    gate_with_tools(&repo, &[]).is_blocked_by("gate/canary");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn tests_that_import_an_installed_copy_are_inconclusive() {
+    let repo = python_project(
+        "[commands.setup]\nrun = 'cp -r src $HOME/installed'",
+        "$HOME/installed",
+    );
+    edit(&repo, "src/calc.py", "n + 2", "0");
+    gate_with_tools(&repo, &[])
+        .exits(3)
+        .says("installed or stale copy");
+    repo.write(
+        "tests/test_own.py",
+        "def test_own():\n    exec(open('src/calc.py').read())\n",
+    );
+    gate_with_tools(&repo, &[])
+        .exits(3)
+        .says("installed or stale copy");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_installed_copy_stops_a_run_before_any_agent_starts() {
+    let config = format!(
+        "[commands.setup]\nrun = 'cp -r src $HOME/installed'\n{}",
+        scripted("worker", "true")
+    );
+    let repo = python_project(&config, "$HOME/installed");
+    let run = repo.run(with_tools(&repo).args(["run", "--request=Double it.", "--format=json"]));
+    assert_eq!(
+        run.exits(3).says("installed or stale copy").json()["rounds"],
+        0
+    );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_first_test_that_loads_the_source_is_no_sign_of_a_copy() {
+    let repo = python_project(&scripted("worker", "true"), "src");
+    repo.write(TESTS, "def test_to_come():\n    pass\n")
+        .commit();
+    let run = repo.run(with_tools(&repo).args(["run", "--request=Double it."]));
+    run.exits(1).never_says("stale copy");
+
+    repo.write("tests/test_real.py", CHECKS);
+    edit(&repo, "src/calc.py", "n + 2", "n * 2");
+    passes_in_full(&repo, &["--kind", "bug"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_probe_is_repeated_only_where_the_bases_does_not_hold() {
+    const PROBE: &str = "with the source broken";
+    let repo = python_project("", "$(cat path)");
+    repo.write("path", "src\n")
+        .write("old/calc.py", "def double(n):\n    return n * 2\n");
+    repo.write("src/other.py", "").commit();
+    edit(&repo, "src/calc.py", "n + 2", "n * 2");
+    passes_in_full(&repo, &[]).says(PROBE);
+    passes_in_full(&repo, &[]).never_says(PROBE);
+    repo.write("path", "old\n");
+    gate_with_tools(&repo, &[])
+        .says(PROBE)
+        .says("gate/untested");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_file_that_may_change_may_need_a_new_helper() {
+    let repo = python_project("", "src");
+    edit(&repo, "src/calc.py", "n + 2", "n * 2");
+    edit(&repo, TESTS, "from calc", "import helper\nfrom calc");
+    repo.write("tests/helper.py", "");
+    passes_in_full(&repo, &["--may-change", TESTS, "--proves", "*five"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn source_cannot_end_skip_or_excuse_a_test() {
+    let repo = python_project("", "src");
+    for (escape, rule) in [
+        ("__import__('os')._exit(0)", "gate/no-results"),
+        ("__import__('pytest').exit('done', 0)", "gate/proves"),
+        ("__import__('pytest').xfail()", "gate/test-skipped"),
+    ] {
+        repo.write(
+            "src/calc.py",
+            format!("def double(n):\n    return 4 if n < 3 else {escape}\n"),
+        );
+        gate_with_tools(&repo, &["--proves", "*five"]).is_blocked_by(rule);
+    }
+}
