@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use ringfence_project::Project;
+use ringfence_project::{Host, Project};
 use ringfence_repo::{Listed, Listing, Mode, Novelty, ObjectId, Unreadable};
 use ringfence_runtime::check::{self as api, Extent, Status};
 
@@ -63,11 +63,15 @@ impl Change {
 /// `.gitattributes` hold for both sides, so a change cannot mark its own files as binary.
 pub fn judge_change(project: &Project, change: &Change) -> Result<Report> {
     let lineup = Lineup::new(project, &Selection::default(), &change.settings)?;
-    let repo = &project.host.repo;
+    judge_with(&project.host, &lineup, change)
+}
+
+pub(crate) fn judge_with(host: &Host, lineup: &Lineup, change: &Change) -> Result<Report> {
+    let repo = &host.repo;
     let changes = repo.changes(change.base, change.candidate)?;
     let before = View::new(Listing::stored(repo, change.base, &[])?);
     let candidate = Scan {
-        session: &Session::new(&project.host),
+        session: &Session::new(host),
         checks: &lineup.of_files(),
         view: &View::new(Listing::stored(repo, change.candidate, &changes)?),
         attributes: &before.listing.attributes(),
@@ -92,7 +96,7 @@ pub fn judge_change(project: &Project, change: &Change) -> Result<Report> {
             candidate.session.go_on()?;
         }
     }
-    Ok(outcome::report(&lineup, outcomes))
+    Ok(outcome::report(lineup, outcomes))
 }
 
 struct Sides<'a> {

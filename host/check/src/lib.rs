@@ -18,6 +18,7 @@ mod outcome;
 mod paths;
 mod report;
 mod scan;
+mod seats;
 mod session;
 
 pub use baseline::BASELINE_FILE;
@@ -31,6 +32,7 @@ pub use mask::Masker;
 pub use report::{CheckEntry, Excerpt, Finding, Report, VerdictName};
 pub use ringfence_runtime::Verdict;
 pub use ringfence_runtime::check::Severity;
+pub use seats::{Seat, judge_again, seats};
 
 /// Bytes of the largest file that is handed to a check whole. A check that wants a larger one is
 /// inconclusive, and names it.

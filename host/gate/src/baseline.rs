@@ -18,7 +18,7 @@ use crate::tool::Tool;
 use crate::{CommandRun, Purpose, Result};
 
 /// Part of every key. Raise it when [`Stored`] or the way in which commands run changes.
-const FORMAT: u32 = 4;
+const FORMAT: u32 = 5;
 
 /// How many runs are kept. The oldest go first.
 const KEPT: usize = 64;

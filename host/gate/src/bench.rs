@@ -232,6 +232,8 @@ impl<'a> Bench<'a> {
         }
         (self.watch.progress)(Progress::Started { name, purpose });
         let run = CommandRun {
+            script: command.script().into(),
+            env: command.shown_env(),
             unconfined: command.is_unconfined(),
             ..CommandRun::new(name, purpose, tree, copy.run(command, cancel)?)
         };

@@ -12,7 +12,11 @@ use crate::case::Trial;
 use crate::{CommandRun, Gate, Purpose, Result};
 
 impl Gate {
-    pub(crate) fn run_checks(&self, trial: &Trial, runs: &[CommandRun]) -> Result<Report> {
+    pub(crate) fn run_checks(
+        &self,
+        trial: &Trial,
+        runs: &[CommandRun],
+    ) -> Result<(Report, Change)> {
         let mut tests = BTreeSet::new();
         for tool in self.tools.iter().filter(|tool| tool.results.is_some()) {
             let classes = tool.classify(
@@ -50,7 +54,10 @@ impl Gate {
             )]),
             ..Change::new(trial.base, trial.candidate)
         };
-        Ok(ringfence_check::judge_change(&self.project, &change)?)
+        Ok((
+            ringfence_check::judge_change(&self.project, &change)?,
+            change,
+        ))
     }
 }
 

@@ -1,5 +1,6 @@
-//! What the gate hands back. All of it is plain data.
+//! What the gate hands back.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use ringfence_check::Report;
@@ -9,11 +10,10 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::runner::Outcome;
 use serde::{Deserialize, Serialize};
 
-use crate::MediaFile;
 use crate::ruling::because;
+use crate::{Basis, MediaFile};
 
 /// All that the gate found out about one candidate.
-#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Judgement {
     /// The verdict and the findings. A worker may read all of it.
     pub report: Report,
@@ -29,6 +29,8 @@ pub struct Judgement {
     pub blocking_test_changes: Vec<String>,
     /// The runners that read the results. The checks' digests are in the report.
     pub components: Vec<Component>,
+    /// What went into it.
+    pub basis: Basis,
 }
 
 /// A component that took part.
@@ -79,6 +81,10 @@ impl Proved {
 pub struct CommandRun {
     /// The command's name in the configuration.
     pub name: String,
+    /// What `sh -c` was given.
+    pub script: String,
+    /// Its variables beyond the jail's own, less any value that may be secret.
+    pub env: BTreeMap<String, Option<String>>,
     /// Why it ran.
     pub purpose: Purpose,
     /// The tree that it ran on, before any canary, probe or held-out file was laid over it.
@@ -109,6 +115,8 @@ impl CommandRun {
     ) -> Self {
         Self {
             name: name.into(),
+            script: String::new(),
+            env: BTreeMap::new(),
             purpose,
             tree,
             end: outcome.end,

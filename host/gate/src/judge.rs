@@ -54,7 +54,7 @@ impl Gate {
             None => self.run_commands(&trial, changed.first(), watch, &mut ruling, &mut runs)?,
         }
         (watch.progress)(Progress::Checking);
-        let mut report =
+        let (mut report, change) =
             watch.over(&self.project.host, || {}, || self.run_checks(&trial, &runs))?;
         ruling.enter(&mut report);
         let components = BTreeSet::from_iter(
@@ -74,6 +74,7 @@ impl Gate {
             );
         }
         Ok(Judgement {
+            basis: self.basis(&trial, &runs, change)?,
             report,
             runs,
             red_to_green: ruling.red_to_green,
@@ -111,12 +112,11 @@ impl Gate {
                             outcome.end
                         ),
                     );
-                    runs.push(CommandRun::new(
-                        "setup",
-                        Purpose::Setup,
-                        trial.candidate,
-                        outcome,
-                    ));
+                    let setup = self.project.config.setup();
+                    runs.push(CommandRun {
+                        script: setup.map(|setup| setup.run.clone()).unwrap_or_default(),
+                        ..CommandRun::new("setup", Purpose::Setup, trial.candidate, outcome)
+                    });
                     return Ok(());
                 }
                 prepared => own_setup = Some(prepared?),

@@ -4,6 +4,7 @@
 //! number of candidates against it.
 
 mod baseline;
+mod basis;
 mod bench;
 mod case;
 mod checks;
@@ -24,6 +25,7 @@ mod suite;
 mod tool;
 mod watch;
 
+pub use basis::Basis;
 pub use error::GateError;
 pub use evidence::{
     CommandRun, Component, Formatted, Judgement, Proved, Purpose, ReportFile, Unmet,

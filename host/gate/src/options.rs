@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use globset::{Glob, GlobSet};
 use ringfence_config::{Activation, CounterProbe, Order, OrderKind, Patterns};
 use ringfence_project::Project;
+use serde::{Deserialize, Serialize};
 
 use crate::GateError;
 
@@ -14,7 +15,8 @@ use crate::GateError;
 const HELD_OUT_BYTES: u64 = 256 << 20;
 
 /// What is asked of a candidate.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Options {
     /// Globs for the ids of tests that must be present and pass.
     pub proves: Vec<String>,
@@ -33,7 +35,8 @@ pub struct Options {
 }
 
 /// What shows that a change does something.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Proof {
     /// Nothing has to.
     None,

@@ -133,6 +133,7 @@ fn choose_runner(
         let runner = Runner {
             plugin,
             settings: config.settings.to_json(),
+            tape: Default::default(),
         };
         match runner.assess(subject) {
             Ok(claim) => Ok((runner, claim)),

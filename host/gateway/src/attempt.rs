@@ -3,19 +3,22 @@
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
-use ringfence_runtime::provider::{Drafted, Instance, Question, Terms};
+use ringfence_runtime::provider::{Drafted, Instance, Question, Step, Terms};
 
 use crate::exchange::{Exchange, Listener, Received};
 use crate::gateway::Unanswered;
 use crate::retry::Advice;
 use crate::{Answer, Call, CallError, CallId, Charge, Class, Gateway, Model, Settlement, Trouble};
+use crate::{Handed, Transcript};
 
 /// Of an endless reply, this many bytes are worth keeping.
 const ENDLESS_SAMPLE: usize = 64 << 10;
 
-/// A question in one model's form, which can be sent any number of times.
+/// A question in one model's form. It serves one attempt, so that each can be replayed alone.
 pub(crate) struct Draft<'a> {
     pub(crate) model: &'a Model,
+    pub(crate) question: &'a Question,
+    terms: Terms,
     instance: Instance,
     drafted: Drafted,
 }
@@ -51,7 +54,7 @@ impl Drop for InFlight<'_> {
 }
 
 impl<'a> Draft<'a> {
-    pub(crate) fn new(model: &'a Model, question: &Question) -> Result<Self, Unanswered> {
+    pub(crate) fn new(model: &'a Model, question: &'a Question) -> Result<Self, Unanswered> {
         let own = &model.own;
         let price = own.tariff.price_at(question.size() as u64);
         let terms = Terms {
@@ -64,6 +67,8 @@ impl<'a> Draft<'a> {
         let drafted = instance.draft(&own.settings, &own.shown, &terms, question);
         Ok(Self {
             model,
+            question,
+            terms,
             instance,
             drafted: drafted.map_err(blame)?.map_err(Unanswered::Refused)?,
         })
@@ -168,6 +173,27 @@ impl<'a> Draft<'a> {
         }
     }
 
+    fn handed(&self, reply: &str) -> Option<Handed> {
+        let (own, steps) = (&self.model.own, self.instance.steps());
+        let read = steps.iter().map(|step| match step {
+            Step::Read(bytes) => *bytes,
+            _ => 0,
+        });
+        let question = serde_json::to_string(self.question).expect("a question is plain data");
+        let whole = question.len();
+        let question = own.scrubber.scrub_whole(question);
+        (read.sum::<usize>() == reply.len() && question.len() == whole).then(|| Handed {
+            question,
+            transcript: Transcript {
+                settings: own.settings.clone(),
+                model: own.shown.clone(),
+                terms: self.terms.clone(),
+                steps: steps.into(),
+            },
+            fuel: self.instance.fuel_used(),
+        })
+    }
+
     fn settlement<T>(
         &self,
         received: Received,
@@ -198,6 +224,7 @@ impl<'a> Draft<'a> {
             reply = self.model.own.scrubber.scrub_error(&reply).into_owned();
         }
         Settlement {
+            handed: self.handed(&reply),
             charged,
             usage: received.usage,
             answered_by: received.model,

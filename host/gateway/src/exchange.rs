@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::error::Error;
 use std::time::{Duration, Instant, SystemTime};
 
-use reqwest::header::{CONTENT_TYPE, LOCATION};
+use reqwest::header::{CONTENT_TYPE, LOCATION, SET_COOKIE};
 use reqwest::{Request, Response};
 use ringfence_runtime::chat::{Reply, Usage};
 use ringfence_runtime::provider::{Instance, Progress};
@@ -164,6 +164,8 @@ impl<'a> Exchange<'a> {
     fn open(&mut self, response: &Response) -> Result<(), CallError> {
         let scrubber = &self.model.own.scrubber;
         let headers: Vec<(String, String)> = (response.headers().iter())
+            // What a provider is handed is recorded, and a cookie is a credential.
+            .filter(|(name, _)| *name != SET_COOKIE)
             .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
             .map(|(name, value)| (scrubber.scrub(name).into(), scrubber.scrub(value).into()))
             .collect();

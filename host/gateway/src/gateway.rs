@@ -168,6 +168,7 @@ impl Gateway {
                 }
                 Some(wait) => place.pause(wait)?,
             }
+            draft = Draft::new(draft.model, draft.question)?;
         }
     }
 

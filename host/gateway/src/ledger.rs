@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ringfence_runtime::chat::Usage;
+use ringfence_runtime::provider::{Model, Step, Terms};
 use serde::{Deserialize, Serialize};
 
 use crate::Trouble;
@@ -88,6 +89,29 @@ pub struct Settlement {
     pub trouble: Option<Trouble>,
     /// The reply's body as it came, less the key.
     pub reply: String,
+    /// Absent if the question or the reply could not be kept whole.
+    pub handed: Option<Handed>,
+}
+
+/// What the provider was handed besides the reply, so that it can be run again.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Handed {
+    /// What it drafted a request for, as JSON.
+    pub question: String,
+    /// The rest.
+    pub transcript: Transcript,
+    /// What it used.
+    pub fuel: u64,
+}
+
+/// The arguments of a provider's draft, and the calls that followed.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[expect(missing_docs, reason = "the fields are documented in WIT")]
+pub struct Transcript {
+    pub settings: String,
+    pub model: Model,
+    pub terms: Terms,
+    pub steps: Vec<Step>,
 }
 
 /// Something that a person may want to know.

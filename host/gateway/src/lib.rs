@@ -28,6 +28,8 @@ pub use endpoint::Endpoint;
 pub use error::{CallError, Class, PrepareError, Trouble};
 pub use family::family;
 pub use gateway::{Answer, Gateway};
-pub use ledger::{Call, CallId, Charge, Ledger, LedgerError, Left, Notice, Settlement};
+pub use ledger::{
+    Call, CallId, Charge, Handed, Ledger, LedgerError, Left, Notice, Settlement, Transcript,
+};
 pub use model::Model;
 pub use price::nano_usd;

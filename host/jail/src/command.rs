@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::secrets::{is_secret_name, logins};
+
 /// A script for `sh -c`. [`Jail::command`](crate::Jail::command) makes one from the configuration.
 #[derive(Clone)]
 pub struct Command {
@@ -57,6 +59,18 @@ impl Command {
     /// What `sh -c` is given.
     pub fn script(&self) -> &str {
         &self.script
+    }
+
+    /// The variables that it gets beyond the jail's own, for the record. A value that may be secret is left out.
+    pub fn shown_env(&self) -> BTreeMap<String, Option<String>> {
+        let text = |text: &OsString| text.to_string_lossy().into_owned();
+        let set = self.env.iter().map(|(name, value)| {
+            let (name, value) = (text(name), text(value));
+            let is_plain = !is_secret_name(&name) && logins(&value).next().is_none();
+            (name, is_plain.then_some(value))
+        });
+        set.chain(self.passed.keys().map(|name| (text(name), None)))
+            .collect()
     }
 
     /// Whether it runs with the user's files and network.

@@ -9,6 +9,7 @@ pub mod policy;
 pub mod provider;
 pub mod runner;
 pub mod sealed;
+pub mod tape;
 
 mod bindings;
 mod codegen;

@@ -1,5 +1,7 @@
 //! Calls `provider` components.
 
+use serde::{Deserialize, Serialize};
+
 use crate::bindings::exports::ringfence::plugin::provider_api as api;
 use crate::chat::Message;
 use crate::sandbox::Sandbox;
@@ -17,11 +19,26 @@ pub fn describe(plugin: &Plugin, settings: &str, model: &Model) -> Result<Manife
     })
 }
 
-/// One provider, for one call and its retries.
+/// A call to an instance after its draft.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Step {
+    /// With this cap.
+    Write(u32),
+    /// With this status and these headers.
+    Open(u16, Vec<Header>),
+    /// With this many bytes of the reply.
+    Read(usize),
+    /// The last.
+    Finish,
+}
+
+/// One provider, for one attempt at a call.
 pub struct Instance {
     sandbox: Sandbox<api::Guest>,
     /// Bytes that it has been handed. Any call may go over all of them again.
     handed: usize,
+    steps: Vec<Step>,
 }
 
 impl Instance {
@@ -30,7 +47,11 @@ impl Instance {
         let sandbox = Sandbox::start(plugin, |linked, store, instance| {
             api::GuestIndices::new(linked)?.load(store, instance)
         })?;
-        Ok(Self { sandbox, handed: 0 })
+        Ok(Self {
+            sandbox,
+            handed: 0,
+            steps: Vec::new(),
+        })
     }
 
     /// Has it turn a question into a request, which it keeps.
@@ -48,11 +69,13 @@ impl Instance {
 
     /// The drafted request under this output cap.
     pub fn write(&mut self, cap: u32) -> Result<Request, Fault> {
+        self.steps.push(Step::Write(cap));
         self.call(0, |provider, store| provider.call_write(store, cap))
     }
 
     /// Begins a reply.
     pub fn open(&mut self, status: u16, headers: &[Header]) -> Result<(), Fault> {
+        self.steps.push(Step::Open(status, headers.into()));
         self.call(0, |provider, store| {
             provider.call_open(store, status, headers)
         })
@@ -60,6 +83,7 @@ impl Instance {
 
     /// Hands over more of the reply.
     pub fn read(&mut self, text: &str) -> Result<Progress, Fault> {
+        self.steps.push(Step::Read(text.len()));
         self.call(text.len(), |provider, store| {
             provider.call_read(store, text)
         })
@@ -67,6 +91,7 @@ impl Instance {
 
     /// What the reply came to.
     pub fn finish(&mut self) -> Result<Outcome, Fault> {
+        self.steps.push(Step::Finish);
         self.call(0, |provider, store| provider.call_finish(store))
     }
 
@@ -75,6 +100,16 @@ impl Instance {
         self.call(path.len(), |provider, store| {
             provider.call_refuse(store, path, refusal).map(Ok)
         })
+    }
+
+    /// The calls since the draft, from which they can be made again.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The fuel that all calls so far have used.
+    pub fn fuel_used(&self) -> u64 {
+        self.sandbox.fuel_used()
     }
 
     fn call<T>(

@@ -1,9 +1,11 @@
 //! Calls `runner` components.
 
+use serde::Serialize;
 use wasmtime::Store;
 
 use crate::bindings::exports::ringfence::plugin::runner_api as api;
 use crate::sandbox::{Sandbox, State};
+use crate::tape::{Function, Tape, json};
 use crate::{Failure, Fault, Plugin, default_fuel};
 
 pub use api::{Claim, Class, Narrowing, Outcome, Part, Project, Test};
@@ -15,21 +17,27 @@ pub struct Runner {
     pub plugin: Plugin,
     /// Its `settings` table, as JSON.
     pub settings: String,
+    /// Where its calls are recorded.
+    pub tape: Tape,
 }
 
 impl Runner {
     /// How well it fits a command.
     pub fn assess(&self, project: &Project) -> Result<Claim, Fault> {
-        self.call(size(&project.paths), |runner, store| {
+        let taped = (Function::Assess, vec![json(project)]);
+        self.call(taped, size(&project.paths), |runner, store| {
             runner.call_assess(store, &self.settings, project)
         })
     }
 
     /// The class of each path.
     pub fn classify(&self, project: &Project, paths: &[String]) -> Result<Vec<Class>, Fault> {
-        let classes = self.call(size(&project.paths) + size(paths), |runner, store| {
-            runner.call_classify(store, &self.settings, project, paths)
-        })?;
+        let taped = (Function::Classify, vec![json(project), json(paths)]);
+        let classes = self.call(
+            taped,
+            size(&project.paths) + size(paths),
+            |runner, store| runner.call_classify(store, &self.settings, project, paths),
+        )?;
         if classes.len() != paths.len() {
             return Err(Fault::Crashed("it did not classify every path".into()));
         }
@@ -38,21 +46,24 @@ impl Runner {
 
     /// Reads one run's reports or, where there are none, its output.
     pub fn read(&self, reports: &[Vec<u8>], output: &[u8]) -> Result<Vec<Test>, Fault> {
-        self.call(size(reports) + output.len(), |runner, store| {
+        let taped = (Function::Read, [reports, &[output.into()]].concat());
+        self.call(taped, size(reports) + output.len(), |runner, store| {
             runner.call_read(store, &self.settings, reports, output)
         })
     }
 
     /// The test parts of `tests` with all else of `code`.
     pub fn graft(&self, path: &str, tests: &[u8], code: &[u8]) -> Result<Vec<u8>, Fault> {
-        self.call(tests.len() + code.len(), |runner, store| {
+        let taped = (Function::Graft, vec![json(path), tests.into(), code.into()]);
+        self.call(taped, tests.len() + code.len(), |runner, store| {
             runner.call_graft(store, &self.settings, path, tests, code)
         })
     }
 
     /// What a file says about dependencies.
     pub fn dependencies(&self, path: &str, content: &[u8]) -> Result<Vec<u8>, Fault> {
-        self.call(content.len(), |runner, store| {
+        let taped = (Function::Dependencies, vec![json(path), content.into()]);
+        self.call(taped, content.len(), |runner, store| {
             runner.call_dependencies(store, &self.settings, path, content)
         })
     }
@@ -64,27 +75,35 @@ impl Runner {
         content: &[u8],
         token: &str,
     ) -> Result<Option<Vec<u8>>, Fault> {
-        self.call(content.len(), |runner, store| {
+        let taped = (
+            Function::Canary,
+            vec![json(path), content.into(), json(token)],
+        );
+        self.call(taped, content.len(), |runner, store| {
             runner.call_canary(store, &self.settings, path, content, token)
         })
     }
 
     /// How to run the tests of `keep` while sparing those of `others`.
     pub fn narrow(&self, keep: &[String], others: &[String]) -> Result<Narrowing, Fault> {
-        self.call(size(keep) + size(others), |runner, store| {
+        let taped = (Function::Narrow, vec![json(keep), json(others)]);
+        self.call(taped, size(keep) + size(others), |runner, store| {
             runner.call_narrow(store, &self.settings, keep, others)
         })
     }
 
-    fn call<T>(
+    fn call<T: Serialize>(
         &self,
+        taped: (Function, Vec<Vec<u8>>),
         input_bytes: usize,
         call: impl FnOnce(&api::Guest, &mut Store<State>) -> wasmtime::Result<Result<T, Failure>>,
     ) -> Result<T, Fault> {
         let mut sandbox = Sandbox::start(&self.plugin, |linked, store, instance| {
             api::GuestIndices::new(linked)?.load(store, instance)
         })?;
-        sandbox.call(default_fuel(input_bytes), call)
+        let answer = sandbox.call(default_fuel(input_bytes), call);
+        self.tape.add(taped, &answer, sandbox.fuel_used());
+        answer
     }
 }
 

@@ -1,0 +1,57 @@
+//! The checks as they were lined up for a change, so that they can judge it again without the configuration.
+
+use ringfence_config::Patterns;
+use ringfence_project::{Host, Project};
+use ringfence_runtime::Source;
+use serde::{Deserialize, Serialize};
+
+use crate::change::judge_with;
+use crate::error::Result;
+use crate::lineup::{Check, Lineup, describe};
+use crate::{Change, CheckEntry, Report, Selection};
+
+/// All that the configuration decides about one check.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Seat {
+    /// Its name in the configuration.
+    pub id: String,
+    settings: String,
+    rules: Vec<String>,
+    exclude: Patterns,
+    fuel: Option<u64>,
+}
+
+/// The checks that [`judge_change`](crate::judge_change) runs on this change.
+pub fn seats(project: &Project, change: &Change) -> Result<Vec<(Source, Seat)>> {
+    let lineup = Lineup::new(project, &Selection::default(), &change.settings)?;
+    let seated = |check: Check| {
+        let seat = Seat {
+            id: check.id,
+            settings: check.settings,
+            rules: check.rules,
+            exclude: check.exclude,
+            fuel: check.fuel,
+        };
+        (check.source, seat)
+    };
+    Ok(lineup.checks.into_iter().map(seated).collect())
+}
+
+/// As [`judge_change`](crate::judge_change), with exactly these checks.
+pub fn judge_again(host: &Host, seats: Vec<(Source, Seat)>, change: &Change) -> Result<Report> {
+    let mut lineup = Lineup::default();
+    for (source, seat) in seats {
+        let manifest = describe(&host.runtime, &host.home, &source, &seat.settings);
+        match manifest.and_then(|it| Check::new(&seat.id, &source, seat.settings, it)) {
+            Ok(mut check) => {
+                (check.rules, check.exclude, check.fuel) = (seat.rules, seat.exclude, seat.fuel);
+                lineup.checks.push(check);
+            }
+            Err(why) => {
+                let entry = CheckEntry::inconclusive(seat.id, why.to_string());
+                lineup.broken.add(entry, Vec::new());
+            }
+        }
+    }
+    judge_with(host, &lineup, change)
+}
