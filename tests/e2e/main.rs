@@ -5,6 +5,7 @@ mod support;
 mod agents;
 mod brief;
 mod check;
+mod evidence;
 mod gate;
 mod gateway;
 mod hook;

@@ -45,6 +45,10 @@ enum Command {
     Steer(commands::steer::Steer),
     /// Show how the runs have gone: overturns, times, waits and cost
     Stats(commands::stats::Args),
+    #[command(flatten)]
+    Attest(commands::attest::Attest),
+    #[command(flatten)]
+    Transfer(commands::transfer::Transfer),
     /// Watch a real run with a scripted model; it needs no key or network
     Demo(commands::demo::Args),
     /// Write a ringfence.toml for this project
@@ -80,6 +84,8 @@ fn main() -> ExitCode {
         Command::Log(args) => commands::log::run(args),
         Command::Decide(decision) => commands::decide::run(decision),
         Command::Steer(steer) => commands::steer::run(steer),
+        Command::Attest(command) => commands::attest::run(command),
+        Command::Transfer(transfer) => commands::transfer::run(transfer),
         Command::Demo(args) => commands::demo::run(args),
         Command::Init(args) => commands::init::run(args),
         Command::Check(args) => commands::check::run(args),

@@ -134,7 +134,7 @@ impl Journal {
 }
 
 impl Amount {
-    fn stored(self) -> [i64; 3] {
+    pub(crate) fn stored(self) -> [i64; 3] {
         [self.nano_usd, self.input_tokens, self.output_tokens].map(stored)
     }
 }

@@ -8,6 +8,7 @@ use crate::{Journal, JournalError, Result};
 
 /// `sha256:` and the hash of some bytes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+#[serde(try_from = "String")]
 pub struct Digest(pub(crate) String);
 
 impl Digest {
@@ -22,10 +23,86 @@ impl Digest {
     }
 }
 
+impl TryFrom<String> for Digest {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+        match text.strip_prefix("sha256:") {
+            Some(hex) if hex.len() == 64 && hex.bytes().all(is_digit) => Ok(Self(text)),
+            _ => Err("a digest is `sha256:` and 64 hex digits"),
+        }
+    }
+}
+
 impl fmt::Display for Digest {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.0)
     }
+}
+
+/// An artifact as it is stored: whole, or as what differs from its parent.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Piece {
+    /// Of the whole.
+    pub digest: Digest,
+    /// The artifact that lends it its start and its end.
+    pub parent: Option<Digest>,
+    /// How many bytes of that one's start.
+    pub prefix: u32,
+    /// How many bytes of that one's end.
+    pub suffix: u32,
+    /// What lies between.
+    #[serde(skip)]
+    pub bytes: Vec<u8>,
+}
+
+impl Piece {
+    /// These bytes, less what they share with an `earlier` artifact.
+    pub fn after(earlier: Option<(&Digest, &[u8])>, bytes: &[u8]) -> Self {
+        let before = earlier.map_or(&[][..], |(_, before)| before);
+        let prefix = shared_start(before, bytes);
+        let (before, rest) = (&before[prefix..], &bytes[prefix..]);
+        let from_the_end = before.iter().rev().zip(rest.iter().rev());
+        let suffix = from_the_end.take_while(|(a, b)| a == b).count();
+        Self {
+            digest: Digest::of(bytes),
+            parent: earlier.map(|(parent, _)| parent.clone()),
+            prefix: prefix as u32,
+            suffix: suffix as u32,
+            bytes: rest[..rest.len() - suffix].into(),
+        }
+    }
+
+    /// Turns its parent's content into its own, and says whether that has its digest.
+    pub fn rebuild(&self, content: &mut Vec<u8>) -> bool {
+        splice(content, self.prefix, self.suffix, &self.bytes).is_some()
+            && Digest::of(content) == self.digest
+    }
+}
+
+fn splice(content: &mut Vec<u8>, prefix: u32, suffix: u32, middle: &[u8]) -> Option<()> {
+    let end = content.len().checked_sub(suffix as usize)?;
+    let start = Some(prefix as usize).filter(|start| *start <= end)?;
+    let tail = content.split_off(end);
+    content.truncate(start);
+    content.extend_from_slice(middle);
+    content.extend_from_slice(&tail);
+    Some(())
+}
+
+pub(crate) fn insert(database: &Connection, piece: &Piece) -> Result<()> {
+    let parent = piece.parent.as_ref().map(|parent| &parent.0);
+    database
+        .prepare_cached("INSERT OR IGNORE INTO artifacts VALUES (?, ?, ?, ?, ?)")?
+        .execute(params![
+            piece.digest.0,
+            parent,
+            piece.prefix,
+            piece.suffix,
+            piece.bytes
+        ])?;
+    Ok(())
 }
 
 impl Journal {
@@ -39,30 +116,17 @@ impl Journal {
     /// Each request of a conversation repeats the one before, so whole copies would grow with the
     /// square of its length.
     pub fn put_after(&self, earlier: Option<(&Digest, &[u8])>, bytes: &[u8]) -> Result<Digest> {
-        let digest = Digest::of(bytes);
-        let (parent, before) = earlier.map_or((None, &[][..]), |(parent, before)| {
-            (Some(&parent.0), before)
-        });
-        let prefix = shared_start(before, bytes);
-        let (before, rest) = (&before[prefix..], &bytes[prefix..]);
-        let suffix = before
-            .iter()
-            .rev()
-            .zip(rest.iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count();
-        self.write(|database| {
-            let mut insert = database
-                .prepare_cached("INSERT OR IGNORE INTO artifacts VALUES (?, ?, ?, ?, ?)")?;
-            Ok(insert.execute(params![
-                digest.0,
-                parent,
-                prefix as u32,
-                suffix as u32,
-                &rest[..rest.len() - suffix]
-            ])?)
-        })?;
-        Ok(digest)
+        let piece = Piece::after(earlier, bytes);
+        self.write(|database| insert(database, &piece))?;
+        Ok(piece.digest)
+    }
+
+    /// Whether an artifact of this digest is kept.
+    pub fn has(&self, digest: &Digest) -> Result<bool> {
+        self.read(|database| {
+            let mut query = database.prepare_cached("SELECT 1 FROM artifacts WHERE digest = ?")?;
+            Ok(query.exists([&digest.0])?)
+        })
     }
 
     /// The bytes that have this digest.
@@ -105,15 +169,9 @@ fn assemble(database: &Connection, digest: &Digest) -> Result<Option<Vec<u8>>> {
     let mut content: Option<Vec<u8>> = None;
     while let Some(row) = rows.next()? {
         let (prefix, suffix, middle): (u32, u32, Vec<u8>) = (row.get(0)?, row.get(1)?, row.get(2)?);
-        let content = content.get_or_insert_default();
-        let Some(end) = content
-            .len()
-            .checked_sub(suffix as usize)
-            .filter(|end| *end >= prefix as usize)
-        else {
+        if splice(content.get_or_insert_default(), prefix, suffix, &middle).is_none() {
             return Ok(None);
-        };
-        content.splice(prefix as usize..end, middle);
+        }
     }
     Ok(content)
 }

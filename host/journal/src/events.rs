@@ -1,11 +1,11 @@
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use rusqlite::{Connection, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::database::stored;
-use crate::{Digest, Journal, JournalError, Result, RunId};
+use crate::{Digest, Journal, Result, RunId};
 
 /// One event of a run.
 #[derive(Clone, Debug)]
@@ -24,34 +24,7 @@ impl Journal {
 
     /// A run's events in order, if their chain of hashes is whole.
     pub fn events<E: DeserializeOwned>(&self, run: &RunId) -> Result<Vec<Entry<E>>> {
-        self.read(|database| {
-            let broken = |before: usize| JournalError::BrokenChain {
-                run: run.clone(),
-                number: before as u32 + 1,
-            };
-            let mut query = database.prepare_cached(
-                "SELECT unix_ms, body, hash FROM events WHERE run = ? ORDER BY number",
-            )?;
-            let mut rows = query.query([&run.0])?;
-            let (mut entries, mut head) = (Vec::new(), run.0.clone());
-            while let Some(row) = rows.next()? {
-                let (unix_ms, body, hash): (i64, String, String) =
-                    (row.get(0)?, row.get(1)?, row.get(2)?);
-                head = link(&head, unix_ms, &body);
-                if head != hash {
-                    return Err(broken(entries.len()));
-                }
-                let at = UNIX_EPOCH + Duration::from_millis(unix_ms.unsigned_abs());
-                entries.push(Entry {
-                    at,
-                    event: serde_json::from_str(&body)?,
-                });
-            }
-            if end_of(database, run)?.1 != head {
-                return Err(broken(entries.len()));
-            }
-            Ok(entries)
-        })
+        self.chain(run)?.entries()
     }
 }
 
@@ -69,19 +42,20 @@ pub(crate) fn append(database: &Connection, run: &RunId, event: &impl Serialize)
     Ok(())
 }
 
-fn end_of(database: &Connection, run: &RunId) -> Result<(u32, String)> {
+pub(crate) fn end_of(database: &Connection, run: &RunId) -> Result<(u32, String)> {
     let mut query = database.prepare_cached("SELECT length, head FROM runs WHERE id = ?")?;
     Ok(query.query_row([&run.0], |row| Ok((row.get(0)?, row.get(1)?)))?)
 }
 
 /// The chain starts from the run's id, so an event of one run never fits another.
-fn link(previous: &str, unix_ms: i64, body: &str) -> String {
+pub(crate) fn link(previous: &str, unix_ms: i64, body: &str) -> String {
     Digest::of(format!("{previous}\n{unix_ms}\n{body}").as_bytes()).0
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::JournalError;
     use crate::database::tests::{begin, journal};
 
     fn read_after(tampering: &str) -> Result<Vec<String>> {

@@ -5,7 +5,9 @@
 //! repository, which any number of processes may use at once.
 
 mod accounts;
+mod adopt;
 mod artifacts;
+mod chain;
 mod database;
 mod error;
 mod events;
@@ -13,7 +15,9 @@ mod lock;
 mod runs;
 
 pub use accounts::{Amount, Raise, Spent, Ticket};
-pub use artifacts::Digest;
+pub use adopt::Adoption;
+pub use artifacts::{Digest, Piece};
+pub use chain::{Chain, Link};
 pub use database::Journal;
 pub use error::{JournalError, Result};
 pub use events::Entry;

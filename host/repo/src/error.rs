@@ -22,6 +22,9 @@ pub enum RepoError {
     /// A tree holds a path that git itself refuses to check out.
     #[error("the tree holds the path {0:?}, which is not safe to check out")]
     UnsafePath(bstr::BString),
+    /// An object that came from elsewhere cannot be taken in, for this reason.
+    #[error("the git object {0} {1}")]
+    BadObject(crate::ObjectId, &'static str),
     /// More was added to a workspace than one change can hold.
     #[error("the workspace has more than {0} of new or changed files that are not ignored")]
     TooMuchChanged(&'static str),

@@ -13,6 +13,7 @@ mod line_endings;
 mod listing;
 mod objects;
 mod open;
+mod parcel;
 mod private_git;
 mod snapshot;
 mod users_git;
@@ -29,4 +30,5 @@ pub use listing::{
 };
 pub use objects::{Change, Entry, Mode};
 pub use open::Repo;
+pub use parcel::Parcel;
 pub use snapshot::{LeftOut, Overlay, Snapshot, open_regular};

@@ -4,7 +4,7 @@ use ringfence_gate::GateError;
 use ringfence_gateway::PrepareError;
 use ringfence_journal::{JournalError, RunId};
 use ringfence_project::ProjectError;
-use ringfence_repo::RepoError;
+use ringfence_repo::{ObjectId, RepoError};
 use ringfence_runtime::Verdict;
 
 use crate::record::State;
@@ -63,6 +63,9 @@ pub enum RunError {
     /// Git cannot have a branch `ringfence` beside the runs' own branches.
     #[error("the branch `ringfence` leaves no room for branches under `ringfence/`")]
     BranchInTheWay,
+    /// The run came from an exporter that is not trusted, and stands on a commit that is not the user's.
+    #[error("run {} was imported, and its base {} is not in the history of HEAD", .0, .1.short())]
+    ForeignBase(RunId, ObjectId),
     /// A budget can only be raised.
     #[error("the budget's {0} is already higher than that")]
     NotARaise(&'static str),

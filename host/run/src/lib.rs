@@ -13,5 +13,5 @@ mod host;
 mod prompt;
 
 pub use error::{Result, RunError};
-pub use host::{Listener, Request, Session};
+pub use host::{Listener, Request, Session, keep_judgement, restore_references};
 pub use record::Run;

@@ -1,5 +1,6 @@
 //! One module for each subcommand: its arguments, and a `run` that returns its exit code.
 
+pub(crate) mod attest;
 pub(crate) mod check;
 pub(crate) mod decide;
 pub(crate) mod demo;
@@ -14,4 +15,5 @@ pub(crate) mod run;
 pub(crate) mod stats;
 pub(crate) mod status;
 pub(crate) mod steer;
+pub(crate) mod transfer;
 pub(crate) mod trust;

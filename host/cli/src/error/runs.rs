@@ -27,6 +27,7 @@ impl From<RunError> for CliError {
             RunError::UnknownAssumption { ref known, .. } => refused("cannot overturn it").hint(format_args!("it has {}", known.join(", "))),
             RunError::BranchInTheWay => refused("cannot start the order").hint("rename it: `git branch --move ringfence add-ringfence`"),
  RunError::NotARaise(_) => refused("a budget can only be raised").hint("give the new total, not the amount to add"),
+            RunError::ForeignBase(..) => refused("the run's base cannot be taken on trust").hint("check out a branch that has it, or import the file again with the exporter's `--key`"),
             RunError::NothingToAccept(ref run) => refused(NOT_ACCEPTED).hint(format_args!("`ringfence status {run}` says what it needs")),
             RunError::NotPassed(ref run, _) => refused(NOT_ACCEPTED)
                 .hint(format_args!("`ringfence status {run}` says what it needs; to take it as it is, add `--risk TEXT`")),

@@ -148,6 +148,14 @@ pub(crate) fn event(event: &Event) -> String {
                 landing.branch
             )
         }
+        Event::Imported(import) => {
+            let how = if import.trusted {
+                "trusted"
+            } else {
+                "not trusted, so the verdicts above are only claims"
+            };
+            format!("imported; the exporter's key {} is {how}", import.signer)
+        }
         Event::Accepted { tags } => format!("a person accepted {}", tags.join(", ")),
         Event::Rejected { milestone: 1 } => "a person rejected the run".into(),
         Event::Rejected { milestone } => {

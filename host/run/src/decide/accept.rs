@@ -213,6 +213,7 @@ fn target<'a>(repo: &'a Repo, lots: &[Lot], how: &Acceptance) -> Result<Target<'
         .as_ref()
         .filter(|branch| landed.is_none_or(|(earlier, _)| earlier != *branch))
     {
+        run.require_own_base(repo)?;
         return Target::new(
             repo,
             branch,
@@ -248,7 +249,11 @@ fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
     target.require_room_for(tree)?;
     for lot in lots {
         let (_, last) = lot.last();
-        if last.tree != tree || last.gated.is_none() || !proposed_in(&lot.attempts).is_empty() {
+        if last.tree != tree
+            || last.gated.is_none()
+            || lot.run.is_foreign()
+            || !proposed_in(&lot.attempts).is_empty()
+        {
             lot.regate(host, target.tip, tree, how, lots)?;
         }
     }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use ringfence_journal::Journal;
 use ringfence_project::Host;
+use ringfence_repo::Repo;
 
 use crate::host::Recorder;
 use crate::record::{Ending, Event, Part};
@@ -40,6 +41,16 @@ pub fn reject(
     };
     recorder.record_with(Event::Rejected { milestone }, store)?;
     Ok(recorder.run())
+}
+
+impl Run {
+    /// A stranger's run may bring its base along, with rules of the stranger's choosing.
+    pub(crate) fn require_own_base(&self, repo: &Repo) -> Result<()> {
+        if self.is_foreign() && !repo.history_has(repo.head()?, self.start.base)? {
+            return Err(RunError::ForeignBase(self.id.clone(), self.start.base));
+        }
+        Ok(())
+    }
 }
 
 pub(crate) fn require_open(recorder: &Recorder) -> Result<()> {

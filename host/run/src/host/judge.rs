@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use ringfence_check::{Change, CheckEntry, Finding, Report};
 use ringfence_config::Patterns;
-use ringfence_gate::{Gate, Options};
+use ringfence_gate::{Basis, Gate, Options};
 use ringfence_repo::{Merge, ObjectId};
 
-use super::evidence::{keep_commands, keep_judgement};
+use super::evidence::{keep_basis, keep_commands, keep_judgement};
 use super::{Halt, Session, last_lines};
 use crate::Run;
 use crate::record::{Attempt, Ending, Event, Gated, Part, Stage};
@@ -217,7 +217,9 @@ impl Session {
         if let Some(entry) = all.checks.into_iter().find(|check| check.id == "plan") {
             report.add(entry, all.findings);
         }
+        let basis = Basis::of_checks(&self.project, change)?;
         Ok(Event::Gated(Box::new(Gated {
+            scope: keep_basis(&self.recorder.journal, basis, &report)?,
             report,
             commands: Vec::new(),
             red_to_green: Vec::new(),

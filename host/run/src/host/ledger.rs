@@ -3,14 +3,14 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ringfence_gateway::{self as gateway, CallId, Charge, LedgerError, Left, Notice, Settlement};
-use ringfence_journal::{Amount, Digest, Ticket};
+use ringfence_journal::{Amount, Digest, Journal, Ticket};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Role;
 
 use super::Recorder;
 use super::budget::Limits;
 use crate::Result;
-use crate::record::{Call, Event};
+use crate::record::{Call, Event, Exchange, put_json};
 
 /// Books one turn's calls.
 pub(super) struct Ledger {
@@ -18,7 +18,24 @@ pub(super) struct Ledger {
     limits: Limits,
     role: Role,
     commit: ObjectId,
-    last_request: Mutex<Option<(Digest, String)>>,
+    requests: Series,
+    questions: Series,
+}
+
+/// Texts of which each mostly repeats the one before. It holds the last.
+#[derive(Default)]
+struct Series(Mutex<Option<(Digest, String)>>);
+
+impl Series {
+    fn keep(&self, journal: &Journal, text: String) -> Result<Digest> {
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = last
+            .as_ref()
+            .map(|(digest, text)| (digest, text.as_bytes()));
+        let digest = journal.put_after(earlier, text.as_bytes())?;
+        *last = Some((digest.clone(), text));
+        Ok(digest)
+    }
 }
 
 impl Ledger {
@@ -28,24 +45,18 @@ impl Ledger {
             recorder,
             role,
             commit,
-            last_request: Mutex::default(),
+            requests: Series::default(),
+            questions: Series::default(),
         })
     }
 
-    fn keep_request(&self, request: String) -> Result<Digest> {
-        let mut last = self
-            .last_request
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        let earlier = last
-            .as_ref()
-            .map(|(digest, text)| (digest, text.as_bytes()));
-        let digest = self
-            .recorder
-            .journal
-            .put_after(earlier, request.as_bytes())?;
-        *last = Some((digest.clone(), request));
-        Ok(digest)
+    fn keep_exchange(&self, handed: &gateway::Handed) -> Result<Exchange> {
+        let journal = &self.recorder.journal;
+        Ok(Exchange {
+            question: self.questions.keep(journal, handed.question.clone())?,
+            transcript: put_json(journal, &handed.transcript)?,
+            fuel: handed.fuel,
+        })
     }
 }
 
@@ -72,12 +83,13 @@ impl gateway::Ledger for Ledger {
             reasoning: call.reasoning,
             cap: call.cap,
             reserved: call.reserved,
-            request: self.keep_request(call.request)?,
+            request: self.requests.keep(&self.recorder.journal, call.request)?,
         })))?;
         Ok(Some(ticket))
     }
 
     fn settle(&self, ticket: CallId, settlement: &Settlement) -> Result<(), LedgerError> {
+        let handed = settlement.handed.as_ref();
         let event = Event::Called {
             ticket,
             charged: settlement.charged,
@@ -86,6 +98,7 @@ impl gateway::Ledger for Ledger {
             status: settlement.status,
             trouble: settlement.trouble.clone(),
             reply: self.recorder.journal.put(settlement.reply.as_bytes())?,
+            exchange: handed.map(|it| self.keep_exchange(it)).transpose()?,
         };
         let cost = amount(settlement.charged);
         Ok(self.recorder.record_with(event, |journal, run, event| {

@@ -1,5 +1,6 @@
 //! Performs a run's actions and journals what came of them.
 
+mod branches;
 mod budget;
 mod crew;
 mod evidence;
@@ -11,11 +12,12 @@ mod session;
 mod start;
 mod turn;
 
+pub use branches::restore_references;
+pub use evidence::keep_judgement;
 pub use recorder::Listener;
 pub use session::Session;
 pub use start::Request;
 
-pub(crate) use evidence::keep_judgement;
 pub(crate) use judge::options_for;
 pub(crate) use recorder::Recorder;
 

@@ -12,9 +12,9 @@ use ringfence_runtime::chat::{Conversation, Message};
 use ringfence_runtime::policy::{self, Progress};
 use ringfence_workspace::Workspace;
 
+use super::branches::show_on_branches;
 use super::budget::{self, Limits};
 use super::crew::Crew;
-use super::judge::keeper;
 use super::ledger::Ledger;
 use super::{Halt, Listener, Recorder};
 use crate::record::{Action, Ending, Event, Part, State};
@@ -124,7 +124,7 @@ impl Session {
                     Err(Halt::Cut(ending)) => session.cut_short(ending)?,
                     Err(Halt::Fatal(error)) => return Err(error),
                 }
-                session.show_on_branches(&session.run())?;
+                show_on_branches(&session.project.host.repo, &session.run())?;
             }
         })
     }
@@ -178,26 +178,6 @@ impl Session {
                 self.crew.policy.source().name()
             )),
         })
-    }
-
-    /// Points each milestone's branch at the attempt that stands for it. A branch that a person
-    /// has committed to is theirs, and stays.
-    fn show_on_branches(&self, run: &Run) -> Result<()> {
-        let repo = &self.project.host.repo;
-        for (part, stage) in run.stages().filter(|(part, _)| *part != Part::Plan) {
-            let branch = format!("refs/heads/{}", run.branch(part));
-            let Some(commit) = run.kept(stage).and_then(|attempt| attempt.commit) else {
-                continue;
-            };
-            let may_move = match repo.reference(&branch)? {
-                Some(tip) => tip != commit && repo.reference(&keeper(run, &tip.short()))?.is_some(),
-                None => true,
-            };
-            if may_move {
-                repo.set_reference(&branch, commit)?;
-            }
-        }
-        Ok(())
     }
 
     pub(super) fn gateway(

@@ -11,8 +11,9 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::Role;
 
 use super::crew::Crew;
+use super::evidence::keep_component;
 use super::{Listener, Recorder, Session};
-use crate::record::{Component, Ending, Event, Start, normal_class};
+use crate::record::{Ending, Event, Start, normal_class};
 use crate::{Result, Run, RunError};
 
 /// The classes of assumption that stop every run.
@@ -93,12 +94,7 @@ fn describe(project: &Project, request: Request, crew: &Crew, journal: &Journal)
     let (repo, mandate) = (&project.host.repo, &project.config.mandate);
     let mut components = Vec::new();
     for source in crew.components() {
-        let digest = journal.put(source.wasm())?;
-        components.push(Component {
-            kind: source.kind().to_string(),
-            name: source.name().into(),
-            digest,
-        });
+        components.push(keep_component(journal, source)?);
     }
     components.sort();
     components.dedup();
@@ -138,7 +134,8 @@ fn standing_rulings(journal: &Journal, order: &Order) -> Result<Vec<String>> {
         .runs_of(&order.id)?
         .pop()
         .map(|id| Run::load(journal, &id))
-        .transpose()?;
+        .transpose()?
+        .filter(|run| !run.is_foreign());
     let same_work = last.filter(|run| !run.is_closed() || run.start.order.text == order.text);
     Ok(same_work.as_ref().map(Run::rulings).unwrap_or_default())
 }

@@ -6,13 +6,14 @@ use std::time::Instant;
 use ringfence_agent::{Cut, Intent, Observer, Outcome, Performed, Turn};
 use ringfence_gateway::CallError;
 use ringfence_repo::{Entry, Mode, ObjectId};
-use ringfence_runtime::{Role, Verdict, agent};
+use ringfence_runtime::{Role, agent};
 use ringfence_workspace::Workspace;
 
 use super::judge::keeper;
 use super::{Halt, Recorder, Session, last_lines};
 use crate::prompt::{self, PLAN_PATH};
 use crate::record::{Answer, Assignment, Ending, Event, Job, OpenTurn, Part, Review, role_name};
+use crate::record::{Briefing, put_json};
 use crate::{Run, RunError};
 
 impl Session {
@@ -103,15 +104,15 @@ impl Session {
             run,
         }
         .package(assignment)?;
+        let member = self.crew.member(assignment.job.role());
+        let briefing = Briefing {
+            settings: member.settings.clone(),
+            task: member.task(String::new(), run.is_escalated()),
+        };
         self.recorder.record(Event::TurnBegan {
             assignment,
-            agent: self
-                .crew
-                .member(assignment.job.role())
-                .agent
-                .source()
-                .name()
-                .into(),
+            agent: member.agent.source().name().into(),
+            briefing: put_json(&self.recorder.journal, &briefing)?,
             prompt: self.recorder.journal.put(prompt.as_bytes())?,
             tree,
         })?;
@@ -135,12 +136,7 @@ impl Session {
                     .map_err(|_| RunError::OutOfTurn(run.id.clone()))?,
             );
         }
-        let mut attempts = run
-            .under_way()
-            .into_iter()
-            .flat_map(|(_, stage)| &stage.attempts);
-        let escalated =
-            attempts.any(|attempt| attempt.verdict() == Verdict::Fail || attempt.was_rejected());
+        let escalated = run.is_escalated();
         let time_box = run
             .start
             .spike

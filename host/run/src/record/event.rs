@@ -1,5 +1,6 @@
 //! The journal's events. Their serialised form is stored, so a change to it is a new journal format.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ use ringfence_runtime::policy::Step;
 use serde::{Deserialize, Serialize};
 
 use super::words::RoleName;
-use super::{Answer, Ending, Review};
+use super::{Answer, Ending, Exchange, Import, Review, Scope};
 
 /// One thing that happened in a run. Unless it names a milestone, it is about the part under way.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -31,11 +32,12 @@ pub enum Event {
         base: ObjectId,
         commands: Vec<CommandRecord>,
     },
-    /// An agent got its `prompt`, in a workspace that holds `tree`.
+    /// An agent got its `prompt` and `briefing`, in a workspace that holds `tree`.
     TurnBegan {
         assignment: Assignment,
         agent: String,
         prompt: Digest,
+        briefing: Digest,
         tree: ObjectId,
     },
     /// The agent's action of this `number` began.
@@ -58,6 +60,7 @@ pub enum Event {
         status: Option<u16>,
         trouble: Option<Trouble>,
         reply: Digest,
+        exchange: Option<Exchange>,
     },
     /// The gateway waited, fell back or refused.
     Noted { notice: Notice },
@@ -91,6 +94,8 @@ pub enum Event {
     CutShort { ending: Ending },
     /// The host stopped working on the run.
     Ended { ending: Ending },
+    /// The run came here from another machine, where all the events before this one happened.
+    Imported(Import),
     /// A person set the run going again.
     Resumed { allow_dependencies: bool },
     /// A person raised the budget.
@@ -256,6 +261,8 @@ pub struct Gated {
     pub needs_dependencies: Option<String>,
     /// The runners that read the results.
     pub runners: Vec<ringfence_gate::Component>,
+    /// What all this holds for.
+    pub scope: Scope,
 }
 
 /// One run of one command.
@@ -263,6 +270,10 @@ pub struct Gated {
 pub struct CommandRecord {
     /// Its name in the configuration.
     pub name: String,
+    /// What `sh -c` was given.
+    pub script: String,
+    /// Its variables beyond the jail's own, less any value that may be secret.
+    pub env: BTreeMap<String, Option<String>>,
     /// Why it ran.
     pub purpose: Purpose,
     /// What it ran on.

@@ -102,6 +102,7 @@ impl Run {
             Event::Decided { step, .. } => self.decided(step)?,
             Event::CutShort { ending } => self.cut = Some(ending.clone()),
             Event::Ended { ending } => self.ending = Some(ending.clone()),
+            Event::Imported(import) => self.imported(import),
             Event::Resumed { allow_dependencies } => self.resumed(*allow_dependencies),
             Event::Reworked { part, text } => {
                 self.send_back(*part)?.instructions.push(text.clone())
@@ -274,7 +275,7 @@ impl Run {
             if let Part::Milestone(later) = &mut assumed.part
                 && *later > number
             {
-                *later += milestones.len() - 1;
+                *later += milestones.len().checked_sub(1)?;
             }
         }
         self.assume(Part::Milestone(number), answer);

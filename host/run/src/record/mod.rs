@@ -4,8 +4,11 @@ mod answer;
 mod ending;
 mod event;
 mod fold;
+mod import;
 mod next;
+mod references;
 mod run;
+mod scope;
 mod stage;
 mod steering;
 mod summary;
@@ -17,7 +20,10 @@ pub use event::{
     Assignment, Call, CommandRecord, Component, Event, Gated, Job, Landing, MediaRecord, Part,
     ReportRecord, Start,
 };
+pub use import::Import;
+pub use references::Sort;
 pub use run::{Assumed, Run, Spike};
+pub use scope::{Exchange, Scope};
 pub use stage::{Attempt, Stage};
 pub use summary::{Spent, Summary};
 pub use words::{fence_for, finding_line, last_lines, located, role_name};
@@ -25,3 +31,4 @@ pub use words::{fence_for, finding_line, last_lines, located, role_name};
 pub(crate) use answer::normal_class;
 pub(crate) use next::Action;
 pub(crate) use run::OpenTurn;
+pub(crate) use scope::{Briefing, HandedReport, Inputs, RunnerCalls, put_json};

@@ -5,8 +5,8 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::{Role, Verdict};
 
 use super::{
-    Answer, Assignment, Assumption, Attempt, Criterion, Ending, Event, Landing, Milestone, Part,
-    Stage, Start, State,
+    Answer, Assignment, Assumption, Attempt, Criterion, Ending, Event, Import, Landing, Milestone,
+    Part, Stage, Start, State,
 };
 use crate::{Result, RunError};
 
@@ -33,6 +33,8 @@ pub struct Run {
     pub regated: Option<Report>,
     /// Each role's calls: the model's name in `[models]`, and the name in its reply.
     pub voices: Vec<(Role, String, String)>,
+    /// Each time that it came from another machine, oldest first.
+    pub imports: Vec<Import>,
     /// Accepted or rejected.
     pub(super) closed: Option<State>,
     pub(crate) turn: Option<OpenTurn>,
@@ -139,6 +141,7 @@ impl Run {
             risks: Vec::new(),
             regated: None,
             voices: Vec::new(),
+            imports: Vec::new(),
             closed: None,
             turn: None,
             cut: None,
@@ -229,6 +232,13 @@ impl Run {
             .current()
             .last()
             .or(self.reworking.as_ref())
+    }
+
+    /// Whether an attempt at the part under way has failed, so that a stronger model takes over.
+    pub(crate) fn is_escalated(&self) -> bool {
+        let stage = self.under_way().into_iter();
+        let mut attempts = stage.flat_map(|(_, stage)| &stage.attempts);
+        attempts.any(|attempt| attempt.verdict() == Verdict::Fail || attempt.was_rejected())
     }
 
     /// The last milestone that has a commit, and that attempt.

@@ -83,9 +83,11 @@ impl Run {
             self.closed = Some(State::Rejected);
             return Some(());
         }
+        let first = milestone.checked_sub(1)?;
+        self.milestones.get(first)?;
         self.dropped_rounds += self
             .milestones
-            .drain(milestone.checked_sub(1)?..)
+            .drain(first..)
             .map(|stage| stage.rounds())
             .sum::<u32>();
         self.assumptions

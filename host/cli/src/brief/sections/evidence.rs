@@ -267,6 +267,9 @@ impl Dossier<'_> {
     }
 
     fn tail(&self, output: &Digest, room: &mut usize) -> Result<String, CliError> {
+        if !self.run.imports.is_empty() && !self.journal.has(output)? {
+            return Ok("The output of held-out tests stays on the machine that ran them.".into());
+        }
         let bytes = self.journal.get(output)?;
         let shown = MAX_LOG_BYTES.min(*room);
         let searched =

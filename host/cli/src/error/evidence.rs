@@ -1,0 +1,49 @@
+//! Errors in making evidence, and in taking it in.
+
+use std::fmt::Display;
+
+use ringfence_evidence::EvidenceError;
+use ringfence_journal::JournalError;
+use ringfence_repo::RepoError;
+use ringfence_run::RunError;
+
+use super::CliError;
+use crate::exit::Exit;
+
+impl CliError {
+    /// Here a record that does not match its hashes is a finding, and no obstacle.
+    pub(crate) fn evidence(title: impl Display, error: EvidenceError) -> Self {
+        let with = |exit| Self::new(exit, &title).because(&error);
+        match error {
+            EvidenceError::Mismatch(_)
+            | EvidenceError::Run(RunError::OutOfTurn(_))
+            | EvidenceError::Repo(RepoError::BadObject(..))
+            | EvidenceError::Journal(
+                JournalError::BrokenChain { .. }
+                | JournalError::BadArtifact(_)
+                | JournalError::Form(_),
+            ) => with(Exit::Fail).hint("it is no evidence as it stands; get it again from where it was made"),
+            EvidenceError::NotA(_) => with(Exit::Usage).hint("`ringfence export RUN` writes an export, and `ringfence attest RUN` an attestation"),
+            EvidenceError::TooNew { .. } => with(Exit::Usage).hint("upgrade ringfence"),
+            EvidenceError::TooLarge(_) => with(Exit::Usage).hint("`git push` can move the run's branch instead"),
+            EvidenceError::NeedsCommit(_) => with(Exit::Inconclusive).hint("`git fetch` it; a shallow clone may need `--unshallow`"),
+            EvidenceError::Diverged(_) => with(Exit::Usage).hint("import it into another clone"),
+            EvidenceError::OrderOpen(ref run) => with(Exit::Usage).hint(format_args!("accept or reject `{run}` first")),
+            EvidenceError::Key { .. } => with(Exit::Usage).hint("`ringfence key` prints a machine's public key, and makes one where there is none"),
+            EvidenceError::Io { .. } => with(Exit::Usage).hint("check the path and its permissions"),
+            EvidenceError::Run(error) => error.into(),
+            EvidenceError::Journal(error) => error.into(),
+            EvidenceError::Repo(error) => error.into(),
+        }
+    }
+}
+
+impl From<EvidenceError> for CliError {
+    fn from(error: EvidenceError) -> Self {
+        let title = match error {
+            EvidenceError::Key { .. } => "cannot use the key",
+            _ => "cannot use the evidence",
+        };
+        Self::evidence(title, error)
+    }
+}

@@ -1,0 +1,75 @@
+//! DSSE envelopes: a payload, its type, and signatures over both.
+
+use base64::Engine;
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
+use serde::{Deserialize, Serialize};
+
+use crate::{EvidenceError, Keys, Result, SigningKey};
+
+/// The most signatures that are tried.
+const SIGNATURES: usize = 16;
+
+/// A signed payload.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Envelope {
+    payload_type: String,
+    payload: String,
+    signatures: Vec<Signed>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Signed {
+    #[serde(default)]
+    keyid: String,
+    sig: String,
+}
+
+impl Envelope {
+    pub(crate) fn seal(key: &SigningKey, payload_type: &str, payload: &impl Serialize) -> Self {
+        let payload = serde_json::to_vec(payload).expect("a payload is plain data");
+        let signature = key.sign(&signed_bytes(payload_type, &payload));
+        Self {
+            payload_type: payload_type.into(),
+            payload: BASE64_STANDARD.encode(payload),
+            signatures: vec![Signed {
+                keyid: key.fingerprint(),
+                sig: BASE64_STANDARD.encode(signature),
+            }],
+        }
+    }
+
+    /// On one line.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("an envelope is plain data")
+    }
+
+    /// The payload, which nothing has vouched for yet.
+    pub(crate) fn payload(&self, of_type: &str) -> Result<Vec<u8>> {
+        if self.payload_type != of_type {
+            let wrong = format!("its payload type is not {of_type}");
+            return Err(EvidenceError::Mismatch(wrong));
+        }
+        decode(&self.payload).ok_or_else(|| EvidenceError::mismatch("its payload is not base64"))
+    }
+
+    /// The fingerprint of one of these keys that signed it.
+    pub(crate) fn signer(&self, keys: &Keys) -> Option<String> {
+        let message = signed_bytes(&self.payload_type, &decode(&self.payload)?);
+        let mut signatures = self.signatures.iter().take(SIGNATURES);
+        signatures.find_map(|signed| keys.signer(&message, &decode(&signed.sig)?))
+    }
+}
+
+/// DSSE lets a signer use either alphabet.
+fn decode(text: &str) -> Option<Vec<u8>> {
+    let standard = BASE64_STANDARD.decode(text);
+    standard.or_else(|_| BASE64_URL_SAFE.decode(text)).ok()
+}
+
+/// DSSE's pre-authentication encoding.
+fn signed_bytes(payload_type: &str, payload: &[u8]) -> Vec<u8> {
+    let (of_type, of_payload) = (payload_type.len(), payload.len());
+    let start = format!("DSSEv1 {of_type} {payload_type} {of_payload} ");
+    [start.as_bytes(), payload].concat()
+}

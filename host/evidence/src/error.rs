@@ -1,0 +1,85 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ringfence_journal::{JournalError, RunId};
+use ringfence_repo::{ObjectId, RepoError};
+use ringfence_run::RunError;
+
+/// This crate's result.
+pub type Result<T, E = EvidenceError> = std::result::Result<T, E>;
+
+/// Why evidence cannot be made or taken in.
+#[derive(Debug, thiserror::Error)]
+pub enum EvidenceError {
+    /// Something was checked and does not match, in these words.
+    #[error("{0}")]
+    Mismatch(String),
+    /// The input is not the kind of thing that was asked for.
+    #[error("it is not {0}")]
+    NotA(&'static str),
+    /// A later release wrote it. It is left untouched.
+    #[error("it has format {found}, and this ringfence reads up to {known}")]
+    TooNew {
+        /// Its format.
+        found: u32,
+        /// The newest that this release knows.
+        known: u32,
+    },
+    /// It is past this limit.
+    #[error("it holds more than {0}")]
+    TooLarge(&'static str),
+    /// The repository lacks a commit that the evidence stands on.
+    #[error("this repository does not have the commit {0}")]
+    NeedsCommit(ObjectId),
+    /// A run of this name is here already, with other events.
+    #[error("run {0} is here already, and has gone on differently")]
+    Diverged(RunId),
+    /// The order has another run here, which waits for a decision.
+    #[error("its order has the undecided run {0} here")]
+    OrderOpen(RunId),
+    /// A file holds no key that can be used.
+    #[error("{} {why}", path.display())]
+    Key {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        why: &'static str,
+    },
+    /// A file cannot be read or written.
+    #[error("cannot use {}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The run cannot be read, or its gates cannot be run.
+    #[error(transparent)]
+    Run(#[from] RunError),
+    /// The journal cannot be used.
+    #[error(transparent)]
+    Journal(#[from] JournalError),
+    /// The repository cannot be used.
+    #[error(transparent)]
+    Repo(#[from] RepoError),
+}
+
+impl EvidenceError {
+    pub(crate) fn mismatch(what: impl ToString) -> Self {
+        Self::Mismatch(what.to_string())
+    }
+
+    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        |source| Self::Io {
+            path: path.into(),
+            source,
+        }
+    }
+
+    pub(crate) fn unless_known(found: u32, known: u32) -> Result<()> {
+        if found > known {
+            return Err(Self::TooNew { found, known });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,71 @@
+use std::collections::HashSet;
+use std::path::Path;
+
+use ringfence_journal::{Digest, Journal, Piece};
+use ringfence_project::Host;
+use ringfence_run::Run;
+use ringfence_run::record::{Event, Sort};
+
+use super::{
+    EVENTS, FORMAT, MANIFEST, Manifest, PAYLOAD_TYPE, archive, artifact_name, object_name,
+};
+use crate::envelope::Envelope;
+use crate::{Result, SigningKey};
+
+/// Writes a run to one signed file. What the held-out tests printed and wrote stays here.
+pub fn export(host: &Host, journal: &Journal, run: &Run, path: &Path) -> Result<()> {
+    let _lock = journal.lock(&run.start.order.id)?;
+    let (repo, chain) = (&host.repo, journal.chain(&run.id)?);
+    let entries = chain.entries::<Event>()?;
+    let (mut named, mut roots) = (Vec::new(), Vec::new());
+    for entry in &entries {
+        named.extend(entry.event.artifacts(|digest| journal.get(digest))?);
+        roots.extend(entry.event.objects());
+    }
+    let target = run.start.target.as_ref();
+    let target = target.and_then(|name| repo.resolve(&format!("refs/heads/{name}")).ok());
+    let branch = target.map_or_else(|| repo.head(), Ok)?;
+    let parcel = repo.parcel(&roots, run.start.base, branch)?;
+
+    let key = SigningKey::open(&host.home)?;
+    let manifest = Manifest {
+        format: FORMAT,
+        key: key.public(),
+        run: run.id.clone(),
+        head: chain.head().into(),
+        running_ms: journal.spent_by_run(&run.id)?.time.as_millis() as u64,
+        needs: parcel.needs,
+        objects: parcel.objects.keys().copied().collect(),
+        artifacts: pieces(journal, named)?,
+    };
+    let sealed = Envelope::seal(&key, PAYLOAD_TYPE, &manifest).to_json();
+    let line = |link| serde_json::to_string(link).expect("a link is plain data") + "\n";
+    let events: String = chain.links().iter().map(line).collect();
+
+    let mut members = vec![
+        (MANIFEST.into(), sealed.into()),
+        (EVENTS.into(), events.into()),
+    ];
+    let artifacts = manifest.artifacts.into_iter();
+    members.extend(artifacts.map(|piece| (artifact_name(&piece.digest), piece.bytes)));
+    members.extend((parcel.objects.into_iter()).map(|(id, bytes)| (object_name(id), bytes)));
+    archive::write(path, &members)
+}
+
+/// Each artifact once. One that mostly repeats the one before is kept as its difference from that.
+fn pieces(journal: &Journal, mut named: Vec<(Sort, Digest)>) -> Result<Vec<Piece>> {
+    let mut seen = HashSet::new();
+    named.sort_by_key(|(sort, _)| *sort);
+    named.retain(|(sort, digest)| *sort != Sort::HeldOut && seen.insert(digest.clone()));
+    let (mut pieces, mut before) = (Vec::<Piece>::new(), Vec::new());
+    for (sort, digest) in named {
+        let bytes = journal.get(&digest)?;
+        let earlier = pieces.last().filter(|_| sort != Sort::Plain);
+        let difference = earlier
+            .map(|earlier| Piece::after(Some((&earlier.digest, &before[..])), &bytes))
+            .filter(|piece| piece.bytes.len() < bytes.len() / 2);
+        pieces.push(difference.unwrap_or_else(|| Piece::after(None, &bytes)));
+        before = bytes;
+    }
+    Ok(pieces)
+}

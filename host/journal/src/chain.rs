@@ -1,0 +1,101 @@
+//! A run's events exactly as they are hashed, for checking them and for taking them elsewhere.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use rusqlite::Connection;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::events::{end_of, link};
+use crate::{Entry, Journal, JournalError, Result, RunId};
+
+/// The end of the year 9999. No clock says more, and no date past it can be printed.
+const LAST_MS: i64 = 253_402_300_799_999;
+
+/// One event as it is stored.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Link {
+    pub(crate) unix_ms: i64,
+    pub(crate) body: String,
+    pub(crate) hash: String,
+}
+
+/// A run's events, each of which follows from the one before.
+pub struct Chain {
+    pub(crate) run: RunId,
+    pub(crate) links: Vec<Link>,
+}
+
+impl Chain {
+    /// Checks that the links lead from the run's name to `head`.
+    pub fn new(run: RunId, links: Vec<Link>, head: &str) -> Result<Self> {
+        let mut previous = &run.0;
+        let whole = links.iter().take_while(|each| {
+            let follows = link(previous, each.unix_ms, &each.body) == each.hash;
+            previous = &each.hash;
+            follows
+        });
+        let whole = whole.count();
+        let chain = Self { run, links };
+        if whole < chain.links.len() || chain.head() != head {
+            return Err(JournalError::BrokenChain {
+                run: chain.run,
+                number: whole as u32 + 1,
+            });
+        }
+        Ok(chain)
+    }
+
+    /// The run that it is of.
+    pub fn run(&self) -> &RunId {
+        &self.run
+    }
+
+    /// In order.
+    pub fn links(&self) -> &[Link] {
+        &self.links
+    }
+
+    /// The last hash, which stands for every event.
+    pub fn head(&self) -> &str {
+        self.links.last().map_or(&self.run.0, |last| &last.hash)
+    }
+
+    /// Whether it once ended in this head, and has only grown since.
+    pub fn grew_from(&self, head: &str) -> bool {
+        self.links.iter().any(|link| link.hash == head)
+    }
+
+    /// The events.
+    pub fn entries<E: DeserializeOwned>(&self) -> Result<Vec<Entry<E>>> {
+        let entry = |link: &Link| {
+            let since = Duration::from_millis(link.unix_ms.clamp(0, LAST_MS).unsigned_abs());
+            Ok(Entry {
+                at: UNIX_EPOCH + since,
+                event: serde_json::from_str(&link.body)?,
+            })
+        };
+        self.links.iter().map(entry).collect()
+    }
+}
+
+impl Journal {
+    /// A run's events, if their chain of hashes is whole.
+    pub fn chain(&self, run: &RunId) -> Result<Chain> {
+        self.read(|database| chain(database, run))
+    }
+}
+
+fn chain(database: &Connection, run: &RunId) -> Result<Chain> {
+    let query = "SELECT unix_ms, body, hash FROM events WHERE run = ? ORDER BY number";
+    let mut query = database.prepare_cached(query)?;
+    let links = query.query_map([&run.0], |row| {
+        Ok(Link {
+            unix_ms: row.get(0)?,
+            body: row.get(1)?,
+            hash: row.get(2)?,
+        })
+    })?;
+    let links = links.collect::<Result<_, _>>()?;
+    Chain::new(run.clone(), links, &end_of(database, run)?.1)
+}

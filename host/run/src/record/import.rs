@@ -1,0 +1,42 @@
+//! A run that was made on another machine, and how much of it is believed.
+
+use serde::{Deserialize, Serialize};
+
+use super::Run;
+
+/// How a run came here.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Import {
+    /// The fingerprint of the key that signed the export.
+    pub signer: String,
+    /// Whether the person trusted that key.
+    pub trusted: bool,
+    /// The branch that was checked out.
+    pub branch: Option<String>,
+}
+
+impl Run {
+    /// Whether it ever came from an exporter that was not trusted. Its verdicts are then only
+    /// claims: nothing lands, is signed or is built upon until gates have passed it here.
+    pub fn is_foreign(&self) -> bool {
+        self.imports.iter().any(|import| !import.trusted)
+    }
+
+    /// A stranger chooses neither the rules, the allowances, the branch nor the files that are read here.
+    pub(super) fn imported(&mut self, import: &Import) {
+        self.imports.push(import.clone());
+        self.landing = None;
+        if import.trusted {
+            return;
+        }
+        let start = &mut self.start;
+        let order = &mut start.order;
+        (order.may_change, order.held_out) = (Vec::new(), None);
+        (order.counter_probes, order.activations) = (Vec::new(), Vec::new());
+        (start.config_file, start.target) = (None, import.branch.clone());
+        (start.allow_dependencies, self.allow_dependencies) = (false, false);
+        for stage in &mut self.milestones {
+            (stage.landed, stage.changes_allowed) = (None, false);
+        }
+    }
+}

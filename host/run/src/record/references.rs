@@ -1,0 +1,111 @@
+//! What events name outside themselves: artifacts and git objects. An export carries exactly these.
+
+use ringfence_gate::Purpose;
+use ringfence_journal::{Digest, Result};
+use ringfence_repo::ObjectId;
+
+use super::scope::Inputs;
+use super::{CommandRecord, Event, Gated};
+
+/// What sort of artifact it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sort {
+    /// Any but those below.
+    Plain,
+    /// A call's request, which mostly repeats the one before.
+    Request,
+    /// A call's question, which does so too.
+    Question,
+    /// It tells of the held-out tests, and never leaves this machine.
+    HeldOut,
+}
+
+impl Event {
+    /// The verdict that it records, if any.
+    pub fn gated(&self) -> Option<&Gated> {
+        match self {
+            Self::Gated(gated) | Self::Regated { gated, .. } => Some(gated),
+            _ => None,
+        }
+    }
+
+    /// The artifacts that it names. Some name more in turn, and `read` gets those.
+    pub fn artifacts(
+        &self,
+        read: impl Fn(&Digest) -> Result<Vec<u8>>,
+    ) -> Result<Vec<(Sort, Digest)>> {
+        let mut named = Vec::new();
+        let mut add = |sort, digest: &Digest| named.push((sort, digest.clone()));
+        match self {
+            Self::Started(start) => {
+                let components = start.components.iter().map(|each| &each.digest);
+                (components.chain([&start.config])).for_each(|each| add(Sort::Plain, each));
+            }
+            Self::TurnBegan {
+                prompt, briefing, ..
+            } => {
+                add(Sort::Plain, prompt);
+                add(Sort::Plain, briefing);
+            }
+            Self::Acted { result, .. } => add(Sort::Plain, result),
+            Self::Calling(call) => add(Sort::Request, &call.request),
+            Self::Called {
+                reply, exchange, ..
+            } => {
+                add(Sort::Plain, reply);
+                if let Some(exchange) = exchange {
+                    add(Sort::Question, &exchange.question);
+                    add(Sort::Plain, &exchange.transcript);
+                }
+            }
+            Self::BrokeDown { output, .. } => add(Sort::Plain, output),
+            _ => {}
+        }
+        for command in self.commands() {
+            let sort = match command.purpose {
+                Purpose::HeldOut => Sort::HeldOut,
+                _ => Sort::Plain,
+            };
+            let reports = command.reports.iter().map(|report| &report.content);
+            let media = command.media.iter().flat_map(|file| &file.content);
+            (reports.chain(media).chain([&command.output])).for_each(|each| add(sort, each));
+        }
+        if let Some(Gated { scope, .. }) = self.gated() {
+            let inputs: Inputs = serde_json::from_slice(&read(&scope.inputs)?)?;
+            let calls = inputs.runners.iter().flat_map(|runner| &runner.calls);
+            (calls.flat_map(|call| &call.arguments))
+                .chain(inputs.reports.iter().map(|report| &report.content))
+                .chain(scope.components.iter().map(|each| &each.digest))
+                .chain([&scope.config, &scope.inputs])
+                .for_each(|each| add(Sort::Plain, each));
+        }
+        Ok(named)
+    }
+
+    /// The commits and trees that the run's work is in, or stands on.
+    pub fn objects(&self) -> Vec<ObjectId> {
+        let mut named = match self {
+            Self::Started(start) => vec![start.base],
+            Self::Committed { commit, .. } => vec![*commit],
+            Self::TurnBegan { tree, .. }
+            | Self::Salvaged { tree }
+            | Self::Authored { tree, .. }
+            | Self::Spiked { tree, .. } => vec![*tree],
+            Self::Acted { tree, .. } | Self::Carried { tree } => Vec::from_iter(*tree),
+            Self::Landing(landing) => landing.commits.clone(),
+            _ => Vec::new(),
+        };
+        if let Some(Gated { scope, .. }) = self.gated() {
+            named.extend([scope.base, scope.tree]);
+        }
+        named
+    }
+
+    fn commands(&self) -> &[CommandRecord] {
+        match self {
+            Self::Baselined { commands, .. } => commands,
+            Self::Committed { formatters, .. } => formatters,
+            _ => self.gated().map_or(&[], |gated| &gated.commands),
+        }
+    }
+}
