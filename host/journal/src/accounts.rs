@@ -43,6 +43,7 @@ pub struct Ticket(pub u64);
 
 const THIS_RUN: &str = "runs.id = ?1";
 const SAME_ACCOUNT: &str = "account = (SELECT account FROM runs WHERE id = ?1)";
+const UNDECIDED: &str = "(open OR runs.id = ?1)";
 
 impl Journal {
     /// What one run has used.
@@ -62,8 +63,37 @@ impl Journal {
         run: &RunId,
         choose: impl FnOnce(Spent) -> Option<Amount>,
     ) -> Result<Option<Ticket>> {
+        self.charge(run, |database| {
+            Ok(choose(spent(database, run, SAME_ACCOUNT)?))
+        })
+    }
+
+    /// As [`reserve`](Self::reserve). `choose` also sees what all undecided orders have spent together.
+    pub fn reserve_shared(
+        &self,
+        run: &RunId,
+        choose: impl FnOnce(Spent, Amount) -> Option<Amount>,
+    ) -> Result<Option<Ticket>> {
+        self.charge(run, |database| {
+            Ok(choose(
+                spent(database, run, SAME_ACCOUNT)?,
+                spent(database, run, UNDECIDED)?.amount,
+            ))
+        })
+    }
+
+    /// What this run and all orders that are neither accepted nor rejected have used.
+    pub fn spent_by_undecided(&self, run: &RunId) -> Result<Spent> {
+        self.read(|database| spent(database, run, UNDECIDED))
+    }
+
+    fn charge(
+        &self,
+        run: &RunId,
+        choose: impl FnOnce(&Connection) -> Result<Option<Amount>>,
+    ) -> Result<Option<Ticket>> {
         self.write(|database| {
-            let Some(amount) = choose(spent(database, run, SAME_ACCOUNT)?) else {
+            let Some(amount) = choose(database)? else {
                 return Ok(None);
             };
             let [nano_usd, input, output] = amount.stored();

@@ -1,4 +1,4 @@
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rusqlite::{Connection, params};
 use serde::Serialize;
@@ -30,7 +30,7 @@ impl Journal {
 
 pub(crate) fn append(database: &Connection, run: &RunId, event: &impl Serialize) -> Result<()> {
     let (length, head) = end_of(database, run)?;
-    let unix_ms = stored(UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64);
+    let unix_ms = now();
     let body = serde_json::to_string(event)?;
     let hash = link(&head, unix_ms, &body);
     database
@@ -40,6 +40,15 @@ pub(crate) fn append(database: &Connection, run: &RunId, event: &impl Serialize)
         .prepare_cached("UPDATE runs SET length = ?, head = ? WHERE id = ?")?
         .execute(params![length + 1, hash, run.0])?;
     Ok(())
+}
+
+/// Milliseconds since 1970, as times are stored.
+pub(crate) fn now() -> i64 {
+    stored(UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64)
+}
+
+pub(crate) fn time_at(unix_ms: i64) -> SystemTime {
+    UNIX_EPOCH + Duration::from_millis(unix_ms.unsigned_abs())
 }
 
 pub(crate) fn end_of(database: &Connection, run: &RunId) -> Result<(u32, String)> {

@@ -6,8 +6,13 @@ use std::time::Duration;
 use crate::{Journal, JournalError, Result};
 
 /// The sole right to work on an order. The system takes it back when its process dies.
-pub struct OrderLock {
-    _file: File,
+pub struct OrderLock(File);
+
+impl Drop for OrderLock {
+    /// Closing is not enough: a process that another thread is starting has a copy of the descriptor.
+    fn drop(&mut self) {
+        _ = self.0.unlock();
+    }
 }
 
 impl Journal {
@@ -23,7 +28,7 @@ impl Journal {
         // `is_locked` holds the lock for an instant, which must not pass for a live run.
         for _ in 0..20 {
             match file.try_lock() {
-                Ok(()) => return Ok(OrderLock { _file: file }),
+                Ok(()) => return Ok(OrderLock(file)),
                 Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(10)),
                 Err(TryLockError::Error(error)) => return Err(failed(error)),
             }

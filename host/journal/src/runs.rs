@@ -51,11 +51,13 @@ impl Journal {
         Ok(run)
     }
 
-    /// Records the event that closes a run's order. The id's next run gets a new budget.
+    /// Records the event that closes a run's order. The id's next run gets a new budget and none of its mail.
     pub fn close(&self, run: &RunId, event: &impl Serialize) -> Result<()> {
         self.write(|database| {
-            let close = "UPDATE runs SET open = 0 WHERE order_id = (SELECT order_id FROM runs WHERE id = ?)";
-            database.execute(close, [&run.0])?;
+            for table in ["runs", "mail"] {
+    let close = format!("UPDATE {table} SET open = 0 WHERE order_id = (SELECT order_id FROM runs WHERE id = ?)");
+    database.execute(&close, [&run.0])?;
+}
             events::append(database, run, event)
         })
     }
@@ -66,6 +68,17 @@ impl Journal {
         self.select(query, [name])?
             .pop()
             .ok_or_else(|| JournalError::UnknownRun(name.into()))
+    }
+
+    /// The id of a run's order.
+    pub fn order_of(&self, run: &RunId) -> Result<String> {
+        self.read(|database| {
+            Ok(
+                database.query_row("SELECT order_id FROM runs WHERE id = ?", [&run.0], |row| {
+                    row.get(0)
+                })?,
+            )
+        })
     }
 
     /// Every run, oldest first.
@@ -98,7 +111,7 @@ impl Journal {
         )
     }
 
-    fn select(&self, query: &str, values: impl rusqlite::Params) -> Result<Vec<RunId>> {
+    pub(crate) fn select(&self, query: &str, values: impl rusqlite::Params) -> Result<Vec<RunId>> {
         self.read(|database| {
             let mut query = database.prepare(query)?;
             Ok(query

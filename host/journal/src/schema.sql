@@ -19,8 +19,11 @@ CREATE TABLE runs (
     running_ms INTEGER NOT NULL DEFAULT 0,
     -- The chain's end, so that cutting events off it shows.
     length INTEGER NOT NULL DEFAULT 0,
-    head TEXT NOT NULL
+    head TEXT NOT NULL,
+    -- A person's wish that the host at work on the run stop, until it is resumed.
+    request TEXT
 );
+CREATE INDEX runs_asked_to_stop ON runs (request) WHERE request IS NOT NULL;
 CREATE INDEX runs_by_account ON runs (account);
 
 CREATE TABLE events (
@@ -50,3 +53,24 @@ CREATE TABLE artifacts (
     suffix INTEGER NOT NULL,
     bytes BLOB NOT NULL
 );
+
+-- What a run came to, so that listing runs need not read their events. It holds while `head` is the run's.
+CREATE TABLE summaries (
+    run TEXT NOT NULL PRIMARY KEY REFERENCES runs (id),
+    head TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+
+-- Each order has a mailbox for each `reader`.
+CREATE TABLE mail (
+    id TEXT NOT NULL UNIQUE,
+    order_id TEXT NOT NULL,
+    reader TEXT NOT NULL,
+    body TEXT NOT NULL,
+    queued_ms INTEGER NOT NULL,
+    delivered_ms INTEGER,
+    handled_ms INTEGER,
+    -- Until it is handled, or its order is accepted or rejected.
+    open INTEGER NOT NULL DEFAULT 1
+);
+CREATE INDEX open_mail ON mail (order_id, reader) WHERE open;

@@ -1,0 +1,30 @@
+//! A cache of what each run came to. The events stay the only record.
+
+use rusqlite::params;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Journal, Result, RunId};
+
+impl Journal {
+    /// Keeps what a run's events come to, until another is added. The caller holds the order's lock.
+    pub fn keep_summary(&self, run: &RunId, summary: &impl Serialize) -> Result<()> {
+        let keep = "INSERT OR REPLACE INTO summaries SELECT id, head, ? FROM runs WHERE id = ?";
+        let body = serde_json::to_string(summary)?;
+        self.write(|database| Ok(database.execute(keep, params![body, run.0]).map(drop)?))
+    }
+
+    /// Every run, oldest first, with its summary if one is kept that still holds and can be read.
+    pub fn summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
+        self.read(|database| {
+            let mut query = database.prepare_cached(
+                "SELECT id, body FROM runs LEFT JOIN summaries ON run = id AND summaries.head = runs.head ORDER BY runs.rowid",
+            )?;
+            let rows = query.query_map([], |row| {
+                let summary = row.get_ref(1)?.as_str().ok().and_then(|body| serde_json::from_str(body).ok());
+                Ok((RunId(row.get(0)?), summary))
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
+    }
+}
