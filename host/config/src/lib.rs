@@ -19,7 +19,7 @@ pub use checks::{Capability, CheckConfig};
 pub use commands::{CommandConfig, JailConfig, ReportKind};
 pub use file::{Config, FILE_NAME, Settings};
 pub use home::{Home, NoHome};
-pub use mandate::{Budget, Dependencies, Mandate};
+pub use mandate::{Budget, Dependencies, Mandate, Power, SharedBudget};
 pub use models::{ModelConfig, Price, Reasoning, RoleConfig, Roles};
 pub use order::{Order, OrderKind};
 pub use patterns::Patterns;

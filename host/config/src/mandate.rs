@@ -17,6 +17,12 @@ pub struct Mandate {
     pub fix_rounds: u32,
     /// For one order, over all its runs.
     pub budget: Budget,
+    /// For all undecided orders together. The default is no limit but their own.
+    pub shared_budget: SharedBudget,
+    /// What goes on between orders without a person. The default is all of it.
+    pub delegated: Vec<Power>,
+    /// The checks that must pass even for work that a person accepts at their own risk.
+    pub required: Vec<String>,
     /// Whether a change to dependencies may run setup again, with network.
     pub dependencies: Dependencies,
     /// Paths that a change may not touch.
@@ -37,11 +43,50 @@ impl Default for Mandate {
             settings: Settings::default(),
             fix_rounds: 3,
             budget: Budget::default(),
+            shared_budget: SharedBudget::default(),
+            delegated: vec![Power::Repair, Power::Wake, Power::Mail],
+            required: Vec::new(),
             dependencies: Dependencies::Ask,
             protect: Patterns::default(),
             web_tools: false,
             stop: Vec::new(),
             spike: None,
+        }
+    }
+}
+
+/// Something that a mandate may leave to ringfence and its agents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Power {
+    /// Giving a worker a round because its work clashes with another order's.
+    Repair,
+    /// Setting a waiting order going again.
+    Wake,
+    /// Passing an agent's message to another order. Without it the message goes to the person.
+    Mail,
+}
+
+/// The most that all undecided orders may use together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SharedBudget {
+    /// US dollars.
+    #[serde(
+        deserialize_with = "optional_money",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub usd: Option<f64>,
+    /// Input and output tokens together.
+    pub tokens: Option<u64>,
+}
+
+impl SharedBudget {
+    /// These limits, with those of `other` where none is set.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            usd: self.usd.or(other.usd),
+            tokens: self.tokens.or(other.tokens),
         }
     }
 }

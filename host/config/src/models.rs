@@ -95,6 +95,8 @@ pub struct Roles {
     pub planner: Option<RoleConfig>,
     /// Reads the plan and each milestone, once their gates pass.
     pub reviewer: Option<RoleConfig>,
+    /// Reads what orders cannot settle alone, and writes to them or to the person.
+    pub coordinator: Option<RoleConfig>,
 }
 
 impl Roles {
@@ -104,6 +106,7 @@ impl Roles {
             ("worker", &self.worker),
             ("planner", &self.planner),
             ("reviewer", &self.reviewer),
+            ("coordinator", &self.coordinator),
         ]
         .into_iter()
         .filter_map(|(name, role)| Some((name, role.as_ref()?)))

@@ -14,12 +14,13 @@ use crate::{Activation, CounterProbe, Problem, nearest};
 pub(crate) const MAX_BYTES: usize = 1 << 20;
 /// The longest id, in characters. It is part of branch and file names.
 pub(crate) const MAX_ID: usize = 100;
-const KEYS: [&str; 7] = [
+const KEYS: [&str; 8] = [
     "id",
     "kind",
     "proves",
     "may-change",
     "held-out",
+    "needs",
     "counter-probes",
     "activations",
 ];
@@ -39,6 +40,8 @@ pub struct Order {
     pub may_change: Vec<String>,
     /// A folder of tests that the worker never sees.
     pub held_out: Option<PathBuf>,
+    /// The ids of the orders whose proven work it starts on.
+    pub needs: Vec<String>,
     /// Patches that the tests must notice, or must let pass.
     pub counter_probes: Vec<CounterProbe>,
     /// Switches that must make a difference.
@@ -167,6 +170,7 @@ impl Order {
             proves: Vec::new(),
             may_change: Vec::new(),
             held_out: None,
+            needs: Vec::new(),
             counter_probes: Vec::new(),
             activations: Vec::new(),
             path: None,
@@ -185,6 +189,11 @@ impl Order {
             "proves" => self.proves = list(&key, value)?,
             "may-change" => self.may_change = list(&key, value)?,
             "held-out" => self.held_out = Some(scalar(&key, value)?.into()),
+            "needs" => {
+                // People name an order by its file, too.
+                let id = |name: &String| slug(name.trim().trim_end_matches(".md"));
+                self.needs = list(&key, value)?.iter().map(id).collect();
+            }
             "counter-probes" => self.counter_probes = tables(&key, value)?,
             "activations" => self.activations = tables(&key, value)?,
             _ => {

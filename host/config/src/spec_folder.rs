@@ -26,6 +26,16 @@ const OTHERS: [&str; 8] = [
 const MAX_DEPTH: usize = 4;
 
 impl Order {
+    /// Whether a folder holds one feature's documents, and not several orders.
+    pub fn is_spec_folder(folder: &Path) -> bool {
+        let mut entries = folder.read_dir().into_iter().flatten().flatten();
+        entries.any(|entry| {
+            LEADS
+                .iter()
+                .any(|lead| entry.file_name().eq_ignore_ascii_case(lead))
+        })
+    }
+
     /// Makes one order of a feature's documents. Its id is the folder's name.
     pub fn from_folder(folder: &Path) -> Result<Self, Box<Problem>> {
         let shown = folder.to_string_lossy();
