@@ -1,5 +1,6 @@
 //! What a caller asks of a candidate, beyond the configuration.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -20,6 +21,8 @@ const HELD_OUT_BYTES: u64 = 256 << 20;
 pub struct Options {
     /// Globs for the ids of tests that must be present and pass.
     pub proves: Vec<String>,
+    /// By its id, each test that proved an accepted order, and that order. `may_change` does not let it go.
+    pub accepted: BTreeMap<String, String>,
     /// Patterns for paths whose tests may change, move or go.
     pub may_change: Vec<String>,
     /// A folder of tests, outside the repository.
@@ -63,6 +66,7 @@ impl From<&Order> for Options {
     fn from(order: &Order) -> Self {
         Self {
             proves: order.proves.clone(),
+            accepted: BTreeMap::new(),
             may_change: order.may_change.clone(),
             held_out: order.held_out.clone(),
             proof: order.kind.into(),

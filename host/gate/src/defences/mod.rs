@@ -3,6 +3,7 @@
 //! A defence is plain sequential code. It asks for the runs that it needs, and the bench makes
 //! each once, side by side with the others.
 
+mod accepted;
 mod canary;
 pub(crate) mod commands;
 mod compare;
@@ -43,6 +44,7 @@ pub(crate) fn test_command(case: &Case) -> Result<Ruling> {
             return Ok(no_results(case, &reason));
         }
         let mut ruling = Ruling::default();
+        accepted::judge(case, &written, &mut ruling);
         for defence in others {
             ruling.merge(joined(defence)?);
         }
