@@ -3,6 +3,7 @@
 mod support;
 
 mod agents;
+mod backlog;
 mod brief;
 mod check;
 mod evidence;

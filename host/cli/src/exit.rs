@@ -17,6 +17,17 @@ pub(crate) enum Exit {
     Stopped = 4,
 }
 
+impl Exit {
+    /// The exit code for several results.
+    pub(crate) fn most_urgent(exits: Vec<Self>) -> Self {
+        let by_urgency = [Self::Usage, Self::Fail, Self::Stopped, Self::Inconclusive];
+        by_urgency
+            .into_iter()
+            .find(|exit| exits.contains(exit))
+            .unwrap_or(Self::Pass)
+    }
+}
+
 impl From<Verdict> for Exit {
     fn from(verdict: Verdict) -> Self {
         match verdict {

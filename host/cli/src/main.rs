@@ -33,7 +33,7 @@ enum Command {
     Run(commands::run::Args),
     /// As `run`, but stop after the plan
     Plan(commands::run::Args),
-    /// Show where runs stand
+    /// Show where runs stand: whose move it is, what is owed, and what you are asked
     Status(commands::status::Args),
     /// Show the brief: what works, with what proof, and what is yours to decide
     Report(commands::report::Args),
@@ -43,6 +43,10 @@ enum Command {
     Decide(commands::decide::Decide),
     #[command(flatten)]
     Steer(commands::steer::Steer),
+    #[command(flatten)]
+    Mail(commands::mail::Mail),
+    /// Wake each waiting run when what it waits for has come
+    Watch(commands::watch::Args),
     /// Show how the runs have gone: overturns, times, waits and cost
     Stats(commands::stats::Args),
     #[command(flatten)]
@@ -84,6 +88,8 @@ fn main() -> ExitCode {
         Command::Log(args) => commands::log::run(args),
         Command::Decide(decision) => commands::decide::run(decision),
         Command::Steer(steer) => commands::steer::run(steer),
+        Command::Mail(mail) => commands::mail::run(mail),
+        Command::Watch(args) => commands::watch::run(args),
         Command::Attest(command) => commands::attest::run(command),
         Command::Transfer(transfer) => commands::transfer::run(transfer),
         Command::Demo(args) => commands::demo::run(args),

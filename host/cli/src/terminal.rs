@@ -77,9 +77,13 @@ pub(crate) fn written(result: io::Result<()>) -> Result<(), CliError> {
 
 /// Writes one line of JSON to standard output.
 pub(crate) fn print_json(value: &impl Serialize) -> Result<(), CliError> {
+    print(json_line(value))
+}
+
+pub(crate) fn json_line(value: &impl Serialize) -> String {
     let json = serde_json::to_string(value).expect("results are plain data");
     // JSON escapes every control character but this one, which `print` would drop from a pipe.
-    print(json.replace('\x7f', "\\u007f") + "\n")
+    json.replace('\x7f', "\\u007f") + "\n"
 }
 
 /// Writes progress or an error to standard error. If that is gone, there is nobody to tell.

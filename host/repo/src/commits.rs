@@ -1,18 +1,8 @@
-//! Commits, merges and references that the host makes for itself. None touches the working tree.
+//! Commits and references that the host makes for itself. None touches the working tree.
 
-use bstr::BString;
 use git2::{ErrorCode, Signature};
 
 use crate::{ObjectId, Repo, Result};
-
-/// What came of applying a change to another tree.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Merge {
-    /// The merged tree.
-    Clean(ObjectId),
-    /// The paths that both sides changed in ways that clash.
-    Conflict(Vec<BString>),
-}
 
 impl Repo {
     /// Commits a tree under ringfence's own name.
@@ -33,31 +23,6 @@ impl Repo {
             &self.tree(tree)?,
             &[&git.find_commit(parent.0)?],
         )?))
-    }
-
-    /// Applies the change from one tree to another `onto` a third.
-    pub fn apply_change(&self, from: ObjectId, to: ObjectId, onto: ObjectId) -> Result<Merge> {
-        let git = self.git()?;
-        let (from, to, onto) = (self.tree(from)?, self.tree(to)?, self.tree(onto)?);
-        if from.id() == onto.id() {
-            return Ok(Merge::Clean(ObjectId(to.id())));
-        }
-        let mut merged = git.merge_trees(&from, &onto, &to, None)?;
-        if !merged.has_conflicts() {
-            return Ok(Merge::Clean(ObjectId(merged.write_tree_to(git)?)));
-        }
-        let mut paths = Vec::new();
-        for conflict in merged.conflicts()? {
-            let sides = conflict?;
-            paths.extend(
-                sides
-                    .our
-                    .or(sides.their)
-                    .or(sides.ancestor)
-                    .map(|entry| entry.path.into()),
-            );
-        }
-        Ok(Merge::Conflict(paths))
     }
 
     /// Whether `commit` is `tip` or one of its ancestors.

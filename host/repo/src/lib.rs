@@ -11,6 +11,7 @@ mod id;
 mod ignores;
 mod line_endings;
 mod listing;
+mod merge;
 mod objects;
 mod open;
 mod parcel;
@@ -21,13 +22,13 @@ mod variants;
 mod working_tree;
 
 pub use checkout::Checkout;
-pub use commits::Merge;
 pub use error::{RepoError, Result};
 pub use id::ObjectId;
 pub use listing::{
     AttributeReader, Attributes, Content, Listed, Listing, Marks, Novelty, Opened, Stamp,
     Unreadable,
 };
+pub use merge::Merge;
 pub use objects::{Change, Entry, Mode};
 pub use open::Repo;
 pub use parcel::Parcel;

@@ -23,6 +23,42 @@ pub enum RunError {
     /// A newer run of the order took its place.
     #[error("run {0} was superseded by {1}")]
     Superseded(RunId, String),
+    /// A person withdrew the run's mandate.
+    #[error("run {0} was revoked")]
+    Revoked(RunId),
+    /// These orders need each other, each the next.
+    #[error("{}", .0.join(" needs "))]
+    Cycle(Vec<String>),
+    /// Several of the orders have this id.
+    #[error("two orders have the id `{0}`")]
+    SameId(String),
+    /// An order needs one that was not given and has never run.
+    #[error("`{order}` needs `{need}`, and there is no such order")]
+    UnknownNeed {
+        /// The order.
+        order: String,
+        /// What it names.
+        need: String,
+        /// The known id that is most like that.
+        nearest: Option<String>,
+    },
+    /// An order needs one that could not start.
+    #[error("`{0}` needs `{1}`, which did not start")]
+    NeedRefused(String, String),
+    /// A run would land without an order that it needs.
+    #[error("run {run} needs `{need}`, which has not been accepted")]
+    NeedNotAccepted {
+        /// The run.
+        run: RunId,
+        /// The order.
+        need: String,
+    },
+    /// This check did not pass, and the mandate requires it.
+    #[error("`{0}` did not pass, and the mandate lists it under `required`")]
+    Required(String),
+    /// A message cannot be sent, for this reason.
+    #[error("{0}")]
+    Unsendable(String),
     /// The run has no such milestone, or not one that this decision can be about.
     #[error("milestone {0} {1}")]
     WrongMilestone(usize, &'static str),

@@ -214,7 +214,8 @@ fn runs_that_are_green_alone_and_red_together_do_not_land() {
         &format!("if told 'Make add add'; then fix; else {legacy}; fi"),
     ));
     shop.write(shop.outside("gap.md"), "Add a gap.\n");
-    shop.json("run add.md ../gap.md").exits(0);
+    shop.json("run add.md").exits(0);
+    shop.json("run ../gap.md").exits(0);
     let before = shop.users_state();
     shop.ringfence(["accept", "add", "gap"]).exits(1);
     assert_eq!(shop.users_state(), before);

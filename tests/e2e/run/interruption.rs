@@ -8,24 +8,13 @@ use serde_json::{Value, json};
 
 use super::models::{fixer, served_by};
 use crate::support::server::Server;
-use crate::support::{Workshop, assert_fields, wait_until};
+use crate::support::{Workshop, assert_fields, is_running, wait_until};
 
 fn signal(shop: &Workshop, child: &Child, name: &str) {
     shop.run(
         shop.command("sh")
             .args(["-c", &format!("kill -{name} {}", child.id())]),
     );
-}
-
-/// Whether any process has this word on its command line.
-fn is_running(word: &str) -> bool {
-    let processes = std::fs::read_dir("/proc").unwrap().flatten();
-    let mut lines =
-        processes.filter_map(|process| std::fs::read(process.path().join("cmdline")).ok());
-    lines.any(|line| {
-        line.split(|byte| *byte == 0)
-            .any(|argument| argument == word.as_bytes())
-    })
 }
 
 #[test]

@@ -7,7 +7,7 @@ mod demo;
 mod flask;
 mod interruption;
 mod milestones;
-mod models;
+pub(crate) mod models;
 mod reviews;
 mod rounds;
 mod unattended;

@@ -10,7 +10,7 @@ use crate::support::server::{Reply, Seen, Server};
 use crate::support::{Workshop, assert_fields, calls, model_table, scripted};
 
 /// Appends a line, fixes the bug and finishes, a call each.
-pub(super) fn fixer(seen: &Seen) -> Reply {
+pub(crate) fn fixer(seen: &Seen) -> Reply {
     let is_result = |message: &&Value| message["role"] == "tool";
     match seen.body["messages"]
         .as_array()
@@ -37,7 +37,7 @@ pub(super) fn fixer(seen: &Seen) -> Reply {
     }
 }
 
-pub(super) fn served_by(url: &str, more: &str) -> Workshop {
+pub(crate) fn served_by(url: &str, more: &str) -> Workshop {
     Workshop::new(&format!(
         "[roles.worker]\nmodel = 'fast'\n{}{more}",
         model_table("fast", "m", url)

@@ -19,4 +19,4 @@ pub(crate) use guide::Guide;
 pub(crate) use output::Output;
 pub(crate) use plugins::test_plugin;
 pub(crate) use repo::{TestRepo, path_with_ringfence, shipped};
-pub(crate) use workshop::{Workshop, assert_fields, scripted, wait_until};
+pub(crate) use workshop::{Workshop, assert_fields, is_running, scripted, wait_until};

@@ -77,23 +77,33 @@ impl Workshop {
         self.json("run add.md").exits(exit).json()
     }
 
-    /// The events of this name in the order's latest run.
+    /// The events of this name in the latest run of `add`.
     pub(crate) fn events(&self, name: &str) -> Vec<Value> {
-        let log = self.json("log add").stdout;
-        log.lines()
-            .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        self.events_of("add", name)
+    }
+
+    pub(crate) fn events_of(&self, order: &str, name: &str) -> Vec<Value> {
+        let log = self.json(&format!("log {order}")).json_lines();
+        log.into_iter()
             .filter(|event| event["event"] == name)
             .collect()
     }
 
-    /// The context package of each turn, in order.
+    /// The context package of each turn of `add`, in order.
     pub(crate) fn prompts(&self) -> Vec<String> {
+        self.prompts_of("add")
+    }
+
+    pub(crate) fn prompts_of(&self, order: &str) -> Vec<String> {
         let prompt = |turn: &Value| {
-            self.ringfence(["log", "add", "--artifact", turn["prompt"].as_str().unwrap()])
+            self.ringfence(["log", order, "--artifact", turn["prompt"].as_str().unwrap()])
                 .exits(0)
                 .stdout
         };
-        self.events("turn-began").iter().map(prompt).collect()
+        self.events_of(order, "turn-began")
+            .iter()
+            .map(prompt)
+            .collect()
     }
 
     /// A file of a run's commit.
@@ -115,17 +125,28 @@ impl Workshop {
         .map(|args| self.git(args))
     }
 
-    /// Starts ringfence in the background, and returns once the run has an event of this name.
+    /// Starts ringfence in the background, and returns once the run of `add` has an event of this name.
     pub(crate) fn start(&self, words: &str, until: &str) -> Child {
+        let child = self.spawn(words);
+        wait_until(|| !self.events(until).is_empty());
+        child
+    }
+
+    /// As [`json`](Self::json), in the background.
+    pub(crate) fn spawn(&self, words: &str) -> Child {
         let mut command = self.binary();
-        let child = command
+        command
             .args(words.split(' '))
             .arg("--format=json")
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
-            .spawn();
-        wait_until(|| !self.events(until).is_empty());
-        child.unwrap()
+            .spawn()
+            .unwrap()
+    }
+
+    /// What a process from [`spawn`](Self::spawn) leaves.
+    pub(crate) fn wait(&self, child: Child) -> Output {
+        Output::new(child.wait_with_output().unwrap(), &self.outside(""))
     }
 }
 
@@ -155,4 +176,15 @@ pub(crate) fn assert_fields(object: &Value, expected: Value) {
     for (field, value) in expected.as_object().unwrap() {
         assert_eq!(&object[field], value, "`{field}` in {object:#}");
     }
+}
+
+/// Whether any process has this word on its command line.
+pub(crate) fn is_running(word: &str) -> bool {
+    let processes = std::fs::read_dir("/proc").unwrap().flatten();
+    let mut lines =
+        processes.filter_map(|process| std::fs::read(process.path().join("cmdline")).ok());
+    lines.any(|line| {
+        line.split(|byte| *byte == 0)
+            .any(|argument| argument == word.as_bytes())
+    })
 }

@@ -1,18 +1,19 @@
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ringfence_config::{Home, Order};
+use ringfence_config::{Home, Order, SharedBudget};
 use ringfence_project::{Project, Rules};
 use ringfence_repo::Repo;
 use ringfence_run::decide::Acceptance;
-use ringfence_run::{Request, Session};
+use ringfence_run::{Backlog, Request};
 
 use super::decide;
 use crate::context;
 use crate::demo::{self, ScriptedModel};
 use crate::error::CliError;
 use crate::exit::Exit;
-use crate::runs::progress::Progress;
+use crate::runs::reporter::Reporter;
 use crate::runs::{RunFormat, outcome};
 use crate::terminal::{self, Inert};
 
@@ -57,21 +58,21 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         &fs::read(folder.join(demo::ORDER)).map_err(failed)?,
     )?;
     let project = Project::open(host.clone(), Rules::Commit(base))?;
-    let mut session = Session::begin(
-        project,
-        Request {
-            order,
-            base,
-            plan_only: false,
-            allow_dependencies: false,
-        },
-        Progress::new(None),
-    )?;
-    session.drive()?;
-    let run = session.run();
+    let request = Request {
+        base,
+        plan_only: false,
+        allow_dependencies: false,
+        shared_budget: SharedBudget::default(),
+    };
+    let reporter = Reporter::default();
+    let mut backlog = Backlog::begin(project, &request, &[order], &reporter)?;
+    backlog.work(NonZeroUsize::MIN)?;
+    let (journal, runs) = backlog.finish()?;
+    let Some(run) = runs.first() else {
+        return Ok(Exit::most_urgent(reporter.troubles()));
+    };
     terminal::tell("\n");
-    let exit = outcome::print(&run, session.journal(), args.format)?;
-    drop(session);
+    let exit = outcome::print(run, &journal, args.format)?;
 
     if args.keep.is_some() {
         terminal::tell(format_args!(

@@ -4,6 +4,7 @@ use ringfence_config::OrderKind;
 use ringfence_gate::{CommandRun, Gate, Judgement, Options, Progress, Watch};
 use ringfence_project::Rules;
 use ringfence_repo::{ObjectId, Repo};
+use ringfence_run::record::Summary;
 use ringfence_runtime::Verdict;
 
 use crate::context::{self, ConfigOption};
@@ -44,8 +45,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
-    let options = args.options()?;
+    let mut options = args.options()?;
     let host = context::host()?;
+    if let Some(journal) = crate::runs::journal(&host)? {
+        options.accepted = Summary::accepted_proofs(&journal)?;
+    }
     let base = find_base(&host.repo, args.base)?;
     context::catch_interrupts(&host);
     let project = args.config.open(host, Rules::Commit(base))?;

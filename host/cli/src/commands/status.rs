@@ -1,11 +1,10 @@
-use ringfence_run::Run;
 use ringfence_run::record::Summary;
 
 use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::runs::{self, RunFormat, count, money, outcome};
-use crate::terminal::{self, Inert};
+use crate::terminal::{self, FAINT, Inert};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -22,50 +21,66 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         outcome::print(&run, &journal, args.format)?;
         return Ok(Exit::Pass);
     }
-    let mut all = Vec::new();
-    if let Some(journal) = runs::journal(&host)? {
-        for id in journal.runs()? {
-            let run = Run::load(&journal, &id)?;
-            all.push((run.summary(&journal)?, run.start.order.title().to_owned()));
-        }
-    }
+    let all = runs::journal(&host)?
+        .map(|journal| Summary::all(&journal))
+        .transpose()?
+        .unwrap_or_default();
     match args.format {
-        RunFormat::Json => all
-            .iter()
-            .try_for_each(|(summary, _)| terminal::print_json(summary))?,
+        RunFormat::Json => {
+            terminal::print(all.iter().map(terminal::json_line).collect::<String>())?
+        }
         RunFormat::Text if all.is_empty() => {
             terminal::print("No runs yet. Start one with `ringfence run ORDER.md`.\n")?
         }
-        RunFormat::Text => terminal::print(table(&all))?,
+        RunFormat::Text => terminal::print(register(&all))?,
     }
     Ok(Exit::Pass)
 }
 
-fn table(all: &[(Summary, String)]) -> String {
+fn register(all: &[Summary]) -> String {
     let width = all
         .iter()
-        .map(|(summary, _)| summary.run.to_string().len())
+        .map(|summary| summary.run.to_string().len())
         .max()
         .unwrap_or(0);
-    let row = |(
-        Summary {
-            run,
-            state,
-            rounds,
-            spent,
-            ..
-        },
-        title,
-    ): &(Summary, String)| {
-        let (style, rounds, spent) = (
-            outcome::style_of(*state),
-            count(*rounds, "round"),
-            money(spent.usd),
-        );
-        format!(
-            "{run:width$}  {style}{state:12}{style:#}  {rounds:9}  {spent:>8}  {}\n",
-            Inert(title)
+    let heading = format!(
+        "{FAINT}{:width$}  {:12}  {:11}  {:7}  {:>6}  {:>8}  order{FAINT:#}\n",
+        "run", "state", "owner", "commit", "rounds", "spent"
+    );
+    all.iter()
+        .fold(heading, |text, summary| text + &entry(summary, width))
+}
+
+fn entry(summary: &Summary, width: usize) -> String {
+    let Summary {
+        run, state, rounds, ..
+    } = summary;
+    let (style, owner) = (
+        outcome::style_of(*state),
+        summary.owner.as_deref().unwrap_or("-"),
+    );
+    let commit = summary.commit.map_or("-".into(), |commit| commit.short());
+    let mut text = format!(
+        "{run:width$}  {style}{state:12}{style:#}  {owner:11}  {commit:7}  {rounds:6}  {:>8}  {}\n",
+        money(summary.spent.usd),
+        Inert(&summary.title)
+    );
+    let owed = summary.owed.iter().map(|owed| ("owed", owed.clone()));
+    let unread = summary.unread.iter().map(|(reader, unread)| {
+        (
+            "mail",
+            format!("{} for the {reader}", count(*unread, "message")),
         )
-    };
-    all.iter().map(row).collect()
+    });
+    let asked = summary
+        .questions
+        .iter()
+        .map(|question| ("asks", question.text.clone()));
+    for (label, line) in owed.chain(unread).chain(asked) {
+        text += &format!(
+            "  {FAINT}{label}{FAINT:#} {}\n",
+            Inert(line.lines().next().unwrap_or_default())
+        );
+    }
+    text
 }

@@ -1,99 +1,124 @@
-//! `resume`, `rework` and `overturn`: a person sets a run going again.
+//! `resume`, `rework` and `overturn` set runs going again, and `pause` and `revoke` stop one.
 
 use clap::builder::NonEmptyStringValueParser;
-use ringfence_gateway::nano_usd;
-use ringfence_journal::Raise;
-use ringfence_run::Session;
+use ringfence_journal::{Journal, Raise, Stop};
+use ringfence_project::Host;
+use ringfence_run::Backlog;
+use ringfence_run::decide::{self, Budgets, Steering};
 
 use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
+use crate::runs::limits::{SharedBudgetOption, parse_raise};
 use crate::runs::progress::Progress;
 use crate::runs::unattended::Attendance;
+use crate::runs::{RunFormat, outcome};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Steer {
-    /// Go on with a run where it stopped
+    /// Go on with runs where they stopped, and gate their work together
     Resume {
-        #[command(flatten)]
-        run: Again,
+        /// Runs, or orders for their latest runs
+        #[arg(value_name = "RUN", required = true)]
+        runs: Vec<String>,
         /// Let setup run, with network, for the dependencies that the change asks for
         #[arg(long)]
         allow_dependencies: bool,
+        #[command(flatten)]
+        again: Again,
     },
     /// Send a run's work back with new rounds
     Rework {
-        #[command(flatten)]
-        run: Again,
+        /// A run, or an order for its latest run
+        run: String,
         /// What is to be different
         #[arg(value_parser = NonEmptyStringValueParser::new())]
         text: String,
         /// The milestone to send back; the default is the last that was begun
         #[arg(long, value_name = "N")]
         milestone: Option<usize>,
+        #[command(flatten)]
+        again: Again,
     },
     /// Rule against an assumption, and redo the work that depended on it
     Overturn {
-        #[command(flatten)]
-        run: Again,
+        /// A run, or an order for its latest run
+        run: String,
         /// Its id, such as a1
         assumption: String,
         /// What holds instead, in a sentence
         #[arg(value_parser = NonEmptyStringValueParser::new())]
         text: String,
+        #[command(flatten)]
+        again: Again,
     },
+    /// Stop a run until you resume it
+    Pause(Stopping),
+    /// Stop a run for good: end its jail and its calls
+    Revoke(Stopping),
 }
 
 #[derive(clap::Args)]
 pub(crate) struct Again {
-    /// A run, or an order for its latest run
-    run: String,
     /// Raise the order's budget to usd=N, tokens=N or time=3h
     #[arg(long, value_name = "LIMIT=AMOUNT", value_delimiter = ',', value_parser = parse_raise)]
     budget: Vec<Raise>,
     #[command(flatten)]
+    shared_budget: SharedBudgetOption,
+    #[command(flatten)]
     attendance: Attendance,
 }
 
-pub(crate) fn run(steer: Steer) -> Result<Exit, CliError> {
-    let (Steer::Resume { run, .. } | Steer::Rework { run, .. } | Steer::Overturn { run, .. }) =
-        &steer;
-    let host = context::host()?;
-    context::catch_interrupts(&host);
-    let session = Session::reopen(&host, &run.run, Progress::new(None))?;
-    run.budget.iter().try_for_each(|to| session.raise(*to))?;
-    match &steer {
-        Steer::Resume {
-            allow_dependencies, ..
-        } => session.resume(*allow_dependencies)?,
-        Steer::Rework {
-            text, milestone, ..
-        } => session.rework(*milestone, text)?,
-        Steer::Overturn {
-            assumption, text, ..
-        } => session.overturn(assumption, text)?,
-    }
-    run.attendance.see_through(&host, session)
+#[derive(clap::Args)]
+pub(crate) struct Stopping {
+    /// A run, or an order for its latest run
+    run: String,
+    #[arg(long, value_enum, default_value_t)]
+    format: RunFormat,
 }
 
-fn parse_raise(text: &str) -> Result<Raise, Box<dyn std::error::Error + Send + Sync>> {
-    let none = Raise::default();
-    match text.split_once('=') {
-        Some(("usd", amount)) => match amount.parse::<f64>()? {
-            usd if usd.is_finite() && usd > 0.0 => Ok(Raise {
-                nano_usd: nano_usd(usd),
-                ..none
-            }),
-            _ => Err("an amount of money is a finite number above zero".into()),
-        },
-        Some(("tokens", amount)) => Ok(Raise {
-            tokens: amount.parse()?,
-            ..none
-        }),
-        Some(("time", amount)) => Ok(Raise {
-            time: humantime::parse_duration(amount)?,
-            ..none
-        }),
-        _ => Err("write usd=N, tokens=N or time=3h".into()),
+pub(crate) fn run(steer: Steer) -> Result<Exit, CliError> {
+    let host = context::host()?;
+    context::catch_interrupts(&host);
+    match steer {
+        Steer::Resume {
+            runs,
+            allow_dependencies,
+            again,
+        } => again.go(&host, &runs, &Steering::Resume { allow_dependencies }),
+        Steer::Rework {
+            run,
+            text,
+            milestone,
+            again,
+        } => again.go(&host, &[run], &Steering::Rework { milestone, text }),
+        Steer::Overturn {
+            run,
+            assumption,
+            text,
+            again,
+        } => again.go(&host, &[run], &Steering::Overturn { assumption, text }),
+        Steer::Pause(stopping) => stopping.go(&host, Stop::Pause),
+        Steer::Revoke(stopping) => stopping.go(&host, Stop::Revoke),
+    }
+}
+
+impl Again {
+    fn go(self, host: &Host, runs: &[String], how: &Steering) -> Result<Exit, CliError> {
+        let budgets = Budgets {
+            raises: self.budget,
+            shared: self.shared_budget.get(),
+        };
+        let reporter = self.attendance.reporter(runs.len());
+        let backlog = Backlog::steer(host, runs, how, &budgets, &reporter)?;
+        self.attendance.see_through(host, backlog, &reporter)
+    }
+}
+
+impl Stopping {
+    fn go(self, host: &Host, how: Stop) -> Result<Exit, CliError> {
+        let run = decide::stop(host, &self.run, how, Progress::new(None))?;
+        outcome::print(&run, &Journal::open(&host.repo.state_dir())?, self.format)?;
+        Ok(Exit::Pass)
     }
 }

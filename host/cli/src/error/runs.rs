@@ -20,13 +20,22 @@ impl From<RunError> for CliError {
             RunError::OutOfTurn(_) => Self::inconclusive("cannot read the run").because(&error),
             RunError::WrongState(..) => refused("the run is already decided").hint("start the order afresh with `ringfence run`"),
             RunError::Superseded(ref run, ref by) => refused("the run is no longer open").hint(format_args!("decide on `{by}` instead; `ringfence status {run}` names the branch that keeps this one's work")),
+            RunError::Revoked(_) => refused("the run cannot go on").hint("start the order afresh with `ringfence run`"),
+            RunError::Cycle(_) => refused("the orders need each other, so none was started").hint("take one of those `needs` out"),
+            RunError::SameId(_) => refused(NOT_STARTED).hint("rename one file, or set `id` in its front matter"),
+            RunError::UnknownNeed { nearest: Some(ref id), .. } => refused(NOT_STARTED).hint(format_args!("did you mean `{id}`?")),
+            RunError::UnknownNeed { .. } => refused(NOT_STARTED).hint("name that order's file too, or run it first"),
+            RunError::NeedRefused(..) => refused(NOT_STARTED).hint("mend that order, and run both"),
+            RunError::NeedNotAccepted { ref run, ref need } => refused(NOT_ACCEPTED).hint(format_args!("accept them together: `ringfence accept {need} {run}`")),
+            RunError::Required(_) => Self::new(Exit::Fail, NOT_ACCEPTED).because(&error).hint("no `--risk` stands in for it; send the work back with `ringfence rework`"),
+            RunError::Unsendable(_) => refused("cannot send the message"),
             RunError::WrongMilestone(..) => refused("cannot decide on that milestone").hint("`ringfence report RUN` lists the milestones"),
             RunError::UnknownAssumption { ref known, .. } if known.is_empty() => {
                 refused("cannot overturn it").hint("the run assumed nothing; `ringfence rework RUN TEXT` sends it back")
             }
             RunError::UnknownAssumption { ref known, .. } => refused("cannot overturn it").hint(format_args!("it has {}", known.join(", "))),
-            RunError::BranchInTheWay => refused("cannot start the order").hint("rename it: `git branch --move ringfence add-ringfence`"),
- RunError::NotARaise(_) => refused("a budget can only be raised").hint("give the new total, not the amount to add"),
+            RunError::BranchInTheWay => refused(NOT_STARTED).hint("rename it: `git branch --move ringfence add-ringfence`"),
+            RunError::NotARaise(_) => refused("a budget can only be raised").hint("give the new total, not the amount to add"),
             RunError::ForeignBase(..) => refused("the run's base cannot be taken on trust").hint("check out a branch that has it, or import the file again with the exporter's `--key`"),
             RunError::NothingToAccept(ref run) => refused(NOT_ACCEPTED).hint(format_args!("`ringfence status {run}` says what it needs")),
             RunError::NotPassed(ref run, _) => refused(NOT_ACCEPTED)
@@ -46,6 +55,7 @@ impl From<RunError> for CliError {
     }
 }
 
+const NOT_STARTED: &str = "cannot start the order";
 const NOT_ACCEPTED: &str = "nothing was accepted";
 const NOTHING_CHANGED: &str = "your branch was not changed";
 
@@ -60,11 +70,11 @@ impl From<JournalError> for CliError {
                 .hint(format_args!(
                     "wait for it, or interrupt it; `ringfence status {order}` shows where it is"
                 )),
-            JournalError::IdTaken { ref id, .. } => Self::usage("cannot start the order")
-                .because(&error)
-                .hint(format_args!(
+            JournalError::IdTaken { ref id, .. } => {
+                Self::usage(NOT_STARTED).because(&error).hint(format_args!(
                     "give this one another `id`, or close that one with `ringfence reject {id}`"
-                )),
+                ))
+            }
             JournalError::TooNew { .. } => Self::usage("cannot read the journal")
                 .because(&error)
                 .hint("upgrade ringfence"),

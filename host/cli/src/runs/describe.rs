@@ -3,13 +3,15 @@
 use ringfence_gateway::{Charge, Notice};
 use ringfence_journal::Digest;
 use ringfence_run::record::{
-    Assignment, CommandRecord, Event, Gated, Job, Part, Review, Start, finding_line, located,
-    role_name,
+    Assignment, Awaited, CommandRecord, Event, Footing, Gated, Job, Message, Part, Review, Start,
+    finding_line, located, role_name,
 };
 use ringfence_runtime::Verdict;
 use ringfence_runtime::policy::{Opinion, Step};
 
 use super::{count, duration, money};
+
+pub(crate) const REWRITTEN: &str = "the branch was rewritten, as by a force-push, and no longer holds the run's base; only the run's own change is applied";
 
 /// What happened, in a line and then any details, one a line.
 pub(crate) fn event(event: &Event) -> String {
@@ -107,20 +109,68 @@ pub(crate) fn event(event: &Event) -> String {
         Event::Authored { answer, .. } | Event::Spiked { answer, .. } => {
             format!("the agent says: {}", answer.summary)
         }
-        Event::Carried { tree: Some(_) } => "earlier work is carried over to its new base".into(),
-        Event::Carried { tree: None } => {
-            "earlier work conflicts with its new base, and is done again".into()
+        Event::Rebased(footing) => rebased(footing),
+        Event::Carried { conflicts, .. } if conflicts.is_empty() => {
+            "earlier work is carried over to its new base".into()
         }
+        Event::Carried { conflicts, .. } => format!(
+            "earlier work conflicts with its new base in {}",
+            conflicts.join(", ")
+        ),
+        Event::Sent { messages } => format!(
+            "sent {}{}",
+            count(messages.len(), "message"),
+            listed(messages)
+        ),
+        Event::Delivered { messages } => format!(
+            "delivered {}{}",
+            count(messages.len(), "message"),
+            listed(messages)
+        ),
+        Event::Coordinated { counsel: None } => "the coordinator gave no answer".into(),
+        Event::Coordinated {
+            counsel: Some(counsel),
+        } => match &counsel.question {
+            Some(question) => format!("the coordinator asks: {}", question.text),
+            None => "the coordinator has finished".into(),
+        },
+        Event::Integrated(together) => format!(
+            "in {} with the work of {}, {}{}",
+            together.commit.short(),
+            count(together.runs.len(), "run"),
+            judged(&together.gated),
+            ran(&together.gated.commands)
+        ),
+        Event::Woken {
+            awaited: Awaited::Needs,
+        } => "woken, because the orders that it needs have changed".into(),
+        Event::Woken {
+            awaited: Awaited::Mail,
+        } => "woken by a message".into(),
+        Event::Woken {
+            awaited: Awaited::Provider,
+        } => "woken, because its provider is back".into(),
+        Event::Shared { .. } => "a person set the shared budget".into(),
         Event::Committed {
             commit, formatters, ..
         } => format!("committed {}{}", commit.short(), ran(formatters)),
         Event::Gated(gated) => judged(gated) + &ran(&gated.commands),
-        Event::Regated { onto, gated, .. } => format!(
-            "on {}, {}{}",
-            onto.short(),
-            judged(gated),
-            ran(&gated.commands)
-        ),
+        Event::Regated {
+            onto,
+            gated,
+            rewritten,
+            ..
+        } => {
+            let note = rewritten
+                .then(|| format!("\n{REWRITTEN}"))
+                .unwrap_or_default();
+            format!(
+                "on {}, {}{note}{}",
+                onto.short(),
+                judged(gated),
+                ran(&gated.commands)
+            )
+        }
         Event::Reviewed(review) => reviewed(review),
         Event::Split { answer } => format!("the milestone is cut into {}", answer.milestones.len()),
         Event::Decided { step, .. } => format!("the policy {}", decided(step)),
@@ -181,12 +231,51 @@ fn started(start: &Start) -> String {
     )
 }
 
+fn rebased(footing: &Footing) -> String {
+    let handoffs = footing.handoffs.iter().map(|it| {
+        format!(
+            "\nhandoff from {}: {} on {}; {}",
+            it.order,
+            it.commit.short(),
+            it.branch,
+            it.review
+        )
+    });
+    let under = match footing.under.as_slice() {
+        [] => String::new(),
+        orders => format!(", with the work of {}", orders.join(", ")),
+    };
+    let why = if footing.objection.is_some() {
+        ", together with which it fails"
+    } else {
+        ""
+    };
+    format!(
+        "it now stands on {}{under}{why}{}",
+        footing.commit.short(),
+        handoffs.collect::<String>()
+    )
+}
+
+fn listed(messages: &[Message]) -> String {
+    let line = |it: &Message| {
+        format!(
+            "\nfrom {} to {}: {}",
+            it.from,
+            it.to,
+            it.text.lines().next().unwrap_or_default()
+        )
+    };
+    messages.iter().map(line).collect()
+}
+
 pub(crate) fn turn(Assignment { job, part, round }: Assignment) -> String {
     match job {
         Job::Plan => format!("the planner writes the plan, round {round}"),
         Job::Spike => "the worker tries the plan out".into(),
         Job::Work => format!("the worker starts round {round} of {}", name_of(part)),
         Job::Review(role) => format!("the {} reviews {}", role_name(role), name_of(part)),
+        Job::Coordinate => "the coordinator reads its mail".into(),
         Job::Split => format!("the planner cuts {} smaller", name_of(part)),
     }
 }
@@ -207,16 +296,19 @@ pub(crate) fn judged(gated: &Gated) -> String {
         .checks
         .iter()
         .filter_map(|check| Some(format!("\n{}: {}", check.id, check.reason.as_ref()?)));
-    let headline = match report.verdict {
-        Verdict::Pass => "the gates pass",
-        Verdict::Fail => "the gates refuse it",
-        Verdict::Inconclusive => "the gates are inconclusive",
-    };
-    [headline.to_owned()]
+    [verdict(report.verdict).to_owned()]
         .into_iter()
         .chain(errors)
         .chain(unknown)
         .collect()
+}
+
+pub(crate) fn verdict(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Pass => "the gates pass",
+        Verdict::Fail => "the gates refuse it",
+        Verdict::Inconclusive => "the gates are inconclusive",
+    }
 }
 
 fn reviewed(review: &Review) -> String {

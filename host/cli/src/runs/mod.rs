@@ -2,9 +2,11 @@
 
 pub(crate) mod cost;
 pub(crate) mod describe;
+pub(crate) mod limits;
 pub(crate) mod orders;
 pub(crate) mod outcome;
 pub(crate) mod progress;
+pub(crate) mod reporter;
 pub(crate) mod unattended;
 
 use std::time::Duration;

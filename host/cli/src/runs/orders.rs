@@ -1,5 +1,6 @@
 //! Reading orders from the command line.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
@@ -11,10 +12,13 @@ use crate::error::CliError;
 /// Far over the longest order, which is refused with its own message.
 const MAX_READ_BYTES: u64 = 4 << 20;
 
+/// Each holds a file open for its lock, and a process may usually have 1,024.
+const MAX_ORDERS: usize = 500;
+
 /// What is to be done.
 #[derive(clap::Args)]
 pub(crate) struct Orders {
-    /// Markdown files, or spec folders of Spec Kit, OpenSpec or Kiro, that say what is to be done
+    /// Markdown files that say what is to be done, spec folders of Spec Kit, OpenSpec or Kiro, or folders of those
     #[arg(
         value_name = "ORDER",
         required_unless_present = "request",
@@ -41,8 +45,18 @@ pub(crate) struct Orders {
 impl Orders {
     /// Each order, with the command line's options over its own.
     pub(crate) fn read(&self) -> Result<Vec<Order>, CliError> {
-        let mut orders = self
-            .files
+        let mut files = Vec::new();
+        for named in &self.files {
+            files.extend(orders_in(named)?);
+        }
+        if files.len() > MAX_ORDERS {
+            return Err(CliError::usage(format_args!(
+                "{} orders are more than the {MAX_ORDERS} of one run",
+                files.len()
+            ))
+            .hint("run them in parts"));
+        }
+        let mut orders = files
             .iter()
             .map(|path| read_file(path))
             .collect::<Result<Vec<_>, _>>()?;
@@ -63,22 +77,46 @@ impl Orders {
             order.may_change.extend_from_slice(&self.may_change);
             order.held_out = held_out.clone().or(order.held_out.take());
         }
-        match orders.iter().enumerate().find(|(index, order)| {
-            orders[..*index]
-                .iter()
-                .any(|earlier| earlier.id == order.id)
-        }) {
-            Some((_, order)) => Err(CliError::usage(format_args!(
-                "two orders have the id `{}`",
-                order.id
-            ))
-            .hint("rename one file, or set `id` in its front matter")),
-            None => Ok(orders),
-        }
+        // A file may be named both by itself and by its folder.
+        let mut seen = BTreeSet::new();
+        orders.retain(|order| seen.insert(order.path.clone()));
+        Ok(orders)
     }
 }
 
 const TITLE: &str = "cannot read the order";
+
+/// The order of this name or, for a folder that is no spec folder, those in it, by name.
+fn orders_in(named: &Path) -> Result<Vec<PathBuf>, CliError> {
+    if !named.is_dir() || Order::is_spec_folder(named) {
+        return Ok(vec![named.into()]);
+    }
+    let mut found = Vec::new();
+    for entry in named.read_dir().map_err(unreadable(named))? {
+        let (kind, path) = entry
+            .and_then(|entry| Ok((entry.file_type()?, entry.path())))
+            .map_err(unreadable(named))?;
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        // Links are left out: in a cloned repository they could name any file of the user's.
+        let is_order = if kind.is_dir() {
+            Order::is_spec_folder(&path)
+        } else {
+            kind.is_file() && name.ends_with(".md") && name != "readme.md"
+        };
+        found.extend((is_order && !name.starts_with('.')).then_some(path));
+    }
+    found.sort();
+    if found.is_empty() {
+        return Err(CliError::usage(TITLE)
+            .cause(format_args!("{} holds no order", named.display()))
+            .hint("a folder needs Markdown files, or a spec.md (Spec Kit), proposal.md (OpenSpec), requirements.md or bugfix.md (Kiro)"));
+    }
+    Ok(found)
+}
 
 pub(crate) fn read_file(named: &Path) -> Result<Order, CliError> {
     if named.is_dir() {

@@ -6,7 +6,7 @@ use ringfence_run::Run;
 use ringfence_run::record::{Ending, State, Summary, finding_line};
 
 use super::progress::Progress;
-use super::{RunFormat, count, money};
+use super::{RunFormat, count, describe, money};
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::terminal::{self, BAD, GOOD, HINT, Inert, UNSURE};
@@ -23,7 +23,10 @@ pub(crate) fn print(run: &Run, journal: &Journal, format: RunFormat) -> Result<E
     })?;
     Ok(match summary.state {
         _ if run.ending == Some(Ending::Planned) => Exit::Pass,
-        State::Ready | State::Accepted | State::Running => Exit::Pass,
+        State::Ready => summary
+            .integration
+            .map_or(Exit::Pass, |together| together.verdict.into()),
+        State::Accepted | State::Running => Exit::Pass,
         State::Failed | State::Rejected => Exit::Fail,
         State::Inconclusive => Exit::Inconclusive,
         State::Stopped => Exit::Stopped,
@@ -73,6 +76,29 @@ fn text(run: &Run, summary: &Summary) -> String {
             ),
         );
     }
+    for handoff in &summary.handoffs {
+        row(
+            "needs",
+            &format!(
+                "{}: {} on {}",
+                handoff.order,
+                handoff.commit.short(),
+                handoff.branch
+            ),
+        );
+    }
+    if let Some(together) = &summary.integration {
+        let verdict = describe::verdict(together.verdict);
+        row(
+            "together",
+            &format!(
+                "{} on {}, with {}: {verdict}",
+                together.commit.short(),
+                together.branch,
+                count(together.runs.len() - 1, "other run")
+            ),
+        );
+    }
     if run.ending == Some(Ending::Planned) {
         run.milestones
             .iter()
@@ -85,6 +111,25 @@ fn text(run: &Run, summary: &Summary) -> String {
             &format!(
                 "{} ({}): {}",
                 assumed.id, assumed.assumption.class, assumed.assumption.chosen
+            ),
+        );
+    }
+    for (reader, unread) in &summary.unread {
+        row(
+            "mail",
+            &format!(
+                "{} for the {reader}; see `ringfence mail {}`",
+                count(*unread, "message"),
+                run.id
+            ),
+        );
+    }
+    for question in &summary.questions {
+        row(
+            "question",
+            &format!(
+                "{}\n{}\n{}",
+                question.text, question.consequences, question.recommendation
             ),
         );
     }
@@ -116,7 +161,10 @@ pub(crate) fn next_step(run: &Run, state: State) -> Option<String> {
         _ => run.ending.as_ref().unwrap_or(&Ending::Interrupted),
     };
     Some(match ending {
-        Ending::Ready => format!("read `ringfence report {id}`, then `ringfence accept {id}`"),
+        Ending::Ready => format!(
+            "read `ringfence report {id}`, then `ringfence accept {}`",
+            with_needs(run)
+        ),
         Ending::Planned => format!("read the plan in `ringfence report {id}`; {resume} builds it"),
         Ending::Failed(_) => format!("read `ringfence report {id}`; {rework} gives it more rounds"),
         Ending::Inconclusive(_) => {
@@ -125,7 +173,19 @@ pub(crate) fn next_step(run: &Run, state: State) -> Option<String> {
         Ending::Outage(_) => {
             format!("once the server answers, {resume}; or {anew}")
         }
-        Ending::Interrupted | Ending::Policy(_) => format!("{resume} goes on where it stopped"),
+        Ending::Waiting { .. } => {
+            format!("see to what it needs; then {resume}, or let `ringfence watch` do that")
+        }
+        Ending::SharedBudgetSpent => {
+            format!("decide on other orders and {resume}, or add `--shared-budget usd=N` to that")
+        }
+        Ending::Clash(_) => format!("{resume} has its worker mend that"),
+        Ending::Revoked => {
+            format!("close it with `ringfence reject {id}`, or start afresh with `ringfence run`")
+        }
+        Ending::Interrupted | Ending::Paused | Ending::Policy(_) => {
+            format!("{resume} goes on where it stopped")
+        }
         Ending::BudgetSpent(_) => format!(
             "raise it with `ringfence resume {id} --budget LIMIT`, as `usd=N`, `tokens=N` or `time=3h`"
         ),
@@ -142,6 +202,21 @@ pub(crate) fn next_step(run: &Run, state: State) -> Option<String> {
         ),
         Ending::Superseded(by) => format!("see `ringfence status {by}`"),
     })
+}
+
+/// A run's name, after those of the runs that it needs and that were not on its base.
+pub(crate) fn with_needs(run: &Run) -> String {
+    let needs = run
+        .start
+        .order
+        .needs
+        .iter()
+        .filter(|order| run.footing.under.contains(order));
+    needs
+        .cloned()
+        .chain([run.id.to_string()])
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The options that allow these paths, safe to paste into a shell.

@@ -4,17 +4,19 @@
 //! shows what is going on right now.
 
 use std::io::{IsTerminal, stderr};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anstyle::Style;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use ringfence_gate::Progress as Step;
-use ringfence_run::record::{Event, Job};
+use ringfence_journal::RunId;
+use ringfence_run::record::{Event, Gated, Job};
 use ringfence_run::{Listener, Run};
 use ringfence_runtime::Verdict;
 
-use super::{count, describe};
+use super::{count, describe, outcome};
 use crate::terminal::{self, BAD, FAINT, GOOD, Inert, STRONG, UNSURE};
 
 /// The most lines of detail under one event, and the most uncommitted paths that are named.
@@ -84,7 +86,9 @@ impl Listener for Progress {
                     STRONG,
                     &format!("run {} starts from {}", run.id, start.base.short()),
                 );
-                if !start.left_out.is_empty() {
+                // All runs of one command leave out the same.
+                static IS_TOLD: AtomicBool = AtomicBool::new(false);
+                if !start.left_out.is_empty() && !IS_TOLD.swap(true, Ordering::Relaxed) {
                     let paths = count(start.left_out.len(), "uncommitted path");
                     self.print(
                         UNSURE,
@@ -104,6 +108,14 @@ impl Listener for Progress {
             }
             Event::TurnBegan { assignment, .. } => self.print(STRONG, &describe::turn(*assignment)),
             Event::Acting { intent, .. } => self.now(&format!("the agent {intent}")),
+            Event::Regated {
+                rewritten: true,
+                gated,
+                ..
+            } => {
+                self.print(UNSURE, describe::REWRITTEN);
+                self.print(style_of(gated.report.verdict), &describe::judged(gated))
+            }
             Event::Gated(gated) | Event::Regated { gated, .. } => {
                 self.print(style_of(gated.report.verdict), &describe::judged(gated))
             }
@@ -113,12 +125,28 @@ impl Listener for Progress {
             Event::Authored { .. } | Event::Spiked { .. } | Event::Carried { .. } => {
                 self.print(FAINT, &describe::event(event))
             }
-            Event::Reviewed(_) | Event::Split { .. } => {
-                self.print(Style::new(), &describe::event(event))
+            Event::Reviewed(_)
+            | Event::Split { .. }
+            | Event::Rebased(_)
+            | Event::Woken { .. }
+            | Event::Sent { .. }
+            | Event::Delivered { .. } => self.print(Style::new(), &describe::event(event)),
+            Event::Ended { ending } if !self.label.is_empty() => {
+                self.live.finish_and_clear();
+                self.print(outcome::style_of(ending.state()), &describe::event(event));
             }
             Event::Ended { .. } | Event::Landing(_) => self.live.finish_and_clear(),
             _ => {}
         }
+    }
+
+    fn combined(&self, runs: &[RunId], gated: &Gated) {
+        let text = format!(
+            "with the work of {}, {}",
+            count(runs.len(), "run"),
+            describe::judged(gated)
+        );
+        self.print(style_of(gated.report.verdict), &text);
     }
 
     fn gate_step(&self, step: Step) {

@@ -130,7 +130,13 @@ impl Stats {
                 "revert"
             }
             Event::Resumed { .. } => "resume",
-            Event::Raised { .. } => "raise",
+            Event::Raised { .. } | Event::Shared { .. } => "raise",
+            Event::Ended {
+                ending: Ending::Paused,
+            } => "pause",
+            Event::Ended {
+                ending: Ending::Revoked,
+            } => "revoke",
             Event::Reworked { .. } => "rework",
             Event::Overturned { .. } => "overturn",
             Event::Rejected { .. } => "reject",

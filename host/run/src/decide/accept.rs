@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ringfence_config::Patterns;
-use ringfence_gate::{Gate, GateError, Options, Proof};
+use ringfence_gate::{GateError, Options};
 use ringfence_journal::Journal;
 use ringfence_project::{Host, Project, Rules};
 use ringfence_repo::{ObjectId, Repo};
@@ -11,8 +11,10 @@ use ringfence_runtime::Verdict;
 
 use super::land::{Target, tip_of};
 use super::{open_milestone, require_open};
-use crate::host::{Recorder, keep_judgement, options_for};
-use crate::record::{Attempt, Event, Landing, State};
+use crate::backlog::Need;
+use crate::combine::{gate_together, in_merge_order, terms_elsewhere};
+use crate::host::{Recorder, options_for};
+use crate::record::{Attempt, Event, Gated, Landing, State};
 use crate::{Listener, Result, Run, RunError};
 
 /// How a person accepts.
@@ -44,7 +46,7 @@ struct Lot<'a> {
     attempts: Vec<(usize, Attempt)>,
 }
 
-/// Accepts the runs of these names, in this order. Repeating it finishes an interrupted call.
+/// Accepts the runs of these names, each after those that it stands on. Repeating it finishes an interrupted call.
 pub fn accept(
     host: &Host,
     names: &[String],
@@ -62,7 +64,7 @@ pub fn accept(
         lots.extend(Lot::of(recorder, how)?);
     }
     if !lots.is_empty() {
-        land(host, &lots, how)?;
+        land(host, &in_merge_order(lots, |lot| &lot.run), how)?;
     }
     let done = recorders.iter().zip(tags).map(|(recorder, mut tags)| {
         tags.extend(finish(&host.repo, recorder)?);
@@ -126,48 +128,43 @@ impl<'a> Lot<'a> {
         self.attempts.last().expect("a lot is never empty")
     }
 
-    /// Gates the tree that would land, on this run's terms and the person's.
-    fn regate(
+    /// What the gates ask of it on top of the commit `onto`, with the person's allowance.
+    fn terms(
         &self,
-        host: &Host,
+        repo: &Repo,
         onto: ObjectId,
-        tree: ObjectId,
         how: &Acceptance,
-        all: &[Lot],
-    ) -> Result<()> {
-        let mut options = options_for(&self.run, self.last().0);
-        options.may_change = all
-            .iter()
-            .flat_map(|lot| lot.run.start.order.may_change.clone())
-            .chain(how.may_change.clone())
-            .collect();
-        // The branch may have gained the same behaviour meanwhile, and the run's proof stands.
-        let moved = host.repo.tree_of(onto)? != host.repo.tree_of(self.attempts[0].1.base)?;
-        let options = if moved {
-            Options {
-                proof: Proof::None,
-                ..options
-            }
+        is_alone: bool,
+    ) -> Result<Options> {
+        let (number, last) = self.last();
+        let is_at_home =
+            is_alone && repo.tree_of(onto)? == repo.tree_of(self.attempts[0].1.base)?;
+        let mut options = if is_at_home {
+            options_for(&self.run, *number)
         } else {
-            options
+            terms_elsewhere(&self.run, *number, last)
         };
-        let project = match self.run.start.config_file {
-            Some(_) => self.recorder.project(host)?,
-            None => Project::open(host.clone(), Rules::Commit(onto))?,
-        };
-        let judgement = self.recorder.watching(None, |watch| {
-            Gate::prepare(&project, onto, &options, watch)?.judge(tree, &options, watch)
-        })?;
-        let gated = keep_judgement(&self.recorder.journal, judgement, Vec::new())?;
-        let verdict = gated.report.verdict;
-        self.recorder.record(Event::Regated {
-            onto,
-            tree,
-            may_change: how.may_change.clone(),
-            gated: gated.into(),
-        })?;
-        if verdict != Verdict::Pass && how.risk.is_none() {
-            return Err(RunError::Regate(verdict));
+        options.may_change.extend_from_slice(&how.may_change);
+        Ok(options)
+    }
+
+    /// Refuses work whose `needs` would not be on the branch under it.
+    fn require_needs(&self, repo: &Repo, all: &[Lot]) -> Result<()> {
+        let is_along = |order: &String| all.iter().any(|lot| lot.run.start.order.id == *order);
+        for order in self
+            .run
+            .start
+            .order
+            .needs
+            .iter()
+            .filter(|order| !is_along(order))
+        {
+            if !Need::of(order, &self.recorder.journal, repo)?.is_accepted() {
+                return Err(RunError::NeedNotAccepted {
+                    run: self.run.id.clone(),
+                    need: order.clone(),
+                });
+            }
         }
         Ok(())
     }
@@ -213,7 +210,7 @@ fn target<'a>(repo: &'a Repo, lots: &[Lot], how: &Acceptance) -> Result<Target<'
         .as_ref()
         .filter(|branch| landed.is_none_or(|(earlier, _)| earlier != *branch))
     {
-        run.require_own_base(repo)?;
+        run.require_own(repo, run.start.base)?;
         return Target::new(
             repo,
             branch,
@@ -239,6 +236,8 @@ fn target<'a>(repo: &'a Repo, lots: &[Lot], how: &Acceptance) -> Result<Target<'
 
 fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
     let repo = &host.repo;
+    lots.iter()
+        .try_for_each(|lot| lot.require_needs(repo, lots))?;
     let target = target(repo, lots, how)?;
     let mut trees = Vec::new();
     let mut tree = repo.tree_of(target.tip)?;
@@ -247,14 +246,20 @@ fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
         trees.push(tree);
     }
     target.require_room_for(tree)?;
-    for lot in lots {
+    let is_ungated = |lot: &Lot| {
         let (_, last) = lot.last();
-        if last.tree != tree
+        last.tree != tree
             || last.gated.is_none()
             || lot.run.is_foreign()
             || !proposed_in(&lot.attempts).is_empty()
-        {
-            lot.regate(host, target.tip, tree, how, lots)?;
+    };
+    if lots.iter().any(is_ungated) {
+        regate(host, lots, (target.tip, tree), how)?;
+    } else {
+        for lot in lots {
+            lot.attempts.iter().try_for_each(|(_, attempt)| {
+                require_checks(&lot.run.start.required, attempt.gated.as_ref())
+            })?;
         }
     }
 
@@ -272,6 +277,57 @@ fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
         }))?;
     }
     Ok(repo.fast_forward(&target.branch, tip)?)
+}
+
+/// Gates the tree that would land, once for all the runs, on their terms and the person's.
+fn regate(
+    host: &Host,
+    lots: &[Lot],
+    (onto, tree): (ObjectId, ObjectId),
+    how: &Acceptance,
+) -> Result<()> {
+    let Lot { recorder, run, .. } = &lots[0];
+    let project = match run.start.config_file {
+        Some(_) => recorder.project(host)?,
+        None => Project::open(host.clone(), Rules::Commit(onto))?,
+    };
+    let terms = lots
+        .iter()
+        .map(|lot| lot.terms(&host.repo, onto, how, lots.len() == 1))
+        .collect::<Result<_>>()?;
+    let gated = recorder.watching(None, |watch| {
+        gate_together(&project, &recorder.journal, (onto, tree), terms, watch)
+    })?;
+    for lot in lots {
+        lot.recorder.record(Event::Regated {
+            onto,
+            tree,
+            may_change: how.may_change.clone(),
+            rewritten: !host.repo.history_has(onto, lot.run.start.base)?,
+            gated: gated.clone().into(),
+        })?;
+    }
+    match gated.report.verdict {
+        verdict if verdict != Verdict::Pass && how.risk.is_none() => Err(RunError::Regate(verdict)),
+        _ => require_checks(&project.config.mandate.required, Some(&gated)),
+    }
+}
+
+/// No stated risk stands in for a check that the mandate requires.
+fn require_checks(required: &[String], gated: Option<&Gated>) -> Result<()> {
+    let has_passed = |id: &&String| {
+        gated.is_some_and(|gated| {
+            gated
+                .report
+                .checks
+                .iter()
+                .all(|check| check.id != **id || check.verdict == Verdict::Pass)
+        })
+    };
+    required
+        .iter()
+        .find(|id| !has_passed(id))
+        .map_or(Ok(()), |id| Err(RunError::Required(id.clone())))
 }
 
 /// Tags and records a landing whose commits have reached their branch. Returns the tags.

@@ -43,10 +43,10 @@ impl<'a> Target<'a> {
     /// The tree that comes of applying the change between two trees `onto` a third.
     pub(super) fn apply(&self, from: ObjectId, to: ObjectId, onto: ObjectId) -> Result<ObjectId> {
         match self.repo.apply_change(from, to, onto)? {
-            Merge::Clean(tree) => Ok(tree),
-            Merge::Conflict(paths) => Err(RunError::Conflict {
+            Merge { tree, conflicts } if conflicts.is_empty() => Ok(tree),
+            Merge { conflicts, .. } => Err(RunError::Conflict {
                 branch: self.branch.clone(),
-                paths,
+                paths: conflicts,
             }),
         }
     }

@@ -4,8 +4,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use ringfence_config::SharedBudget;
 use ringfence_gateway::{Left, nano_usd};
-use ringfence_journal::{Raise, Spent};
+use ringfence_journal::{Amount, Raise, Spent, Ticket};
 
 use super::Recorder;
 use crate::{Result, RunError};
@@ -17,34 +18,57 @@ const A_CENTURY: Duration = Duration::from_hours(100 * 365 * 24);
 
 /// The mandate's budget, as far as a person has raised it.
 #[derive(Clone, Copy)]
-pub(super) struct Limits {
+pub(crate) struct Limits {
+    shared: SharedBudget,
     nano_usd: u64,
     tokens: Option<u64>,
     time: Duration,
 }
 
 impl Limits {
-    pub(super) fn of(recorder: &Recorder) -> Result<Self> {
-        let (mandate, raised) = (
-            recorder.run().start.budget,
-            recorder.journal.raised(&recorder.id)?,
-        );
+    pub(crate) fn of(recorder: &Recorder) -> Result<Self> {
+        let (mandate, shared) = recorder.view(|run| (run.start.budget, run.shared_budget));
+        let raised = recorder.journal.raised(&recorder.id)?;
         Ok(Self {
+            shared,
             nano_usd: nano_usd(mandate.usd()).max(raised.nano_usd),
             tokens: mandate.tokens.map(|tokens| tokens.max(raised.tokens)),
             time: mandate.time.max(raised.time),
         })
     }
 
-    pub(super) fn left(&self, spent: Spent) -> Left {
-        let tokens = spent
-            .amount
-            .input_tokens
-            .saturating_add(spent.amount.output_tokens);
-        Left {
-            nano_usd: self.nano_usd.saturating_sub(spent.amount.nano_usd),
-            tokens: self.tokens.map(|limit| limit.saturating_sub(tokens)),
+    /// Sets aside what `choose` picks, in view of what the order's own and the shared budget leave.
+    pub(super) fn reserve(
+        &self,
+        recorder: &Recorder,
+        choose: impl FnOnce(Left) -> Option<Amount>,
+    ) -> Result<Option<Ticket>> {
+        let Recorder { journal, id, .. } = recorder;
+        if self.shared == SharedBudget::default() {
+            return Ok(journal.reserve(id, |own| choose(self.own_left(own)))?);
         }
+        Ok(journal.reserve_shared(id, |own, all| {
+            choose(least(self.own_left(own), self.shared_left(all)))
+        })?)
+    }
+
+    /// Whether the shared budget leaves less than the order's own.
+    pub(super) fn shared_is_tighter(&self, recorder: &Recorder) -> Result<bool> {
+        let own = self.own_left(recorder.journal.spent_by_order(&recorder.id)?);
+        let shared = self.shared_left(recorder.journal.spent_by_undecided(&recorder.id)?.amount);
+        Ok(least(own, shared) != own)
+    }
+
+    fn own_left(&self, spent: Spent) -> Left {
+        left(self.nano_usd, self.tokens, spent.amount)
+    }
+
+    fn shared_left(&self, spent: Amount) -> Left {
+        left(
+            self.shared.usd.map_or(u64::MAX, nano_usd),
+            self.shared.tokens,
+            spent,
+        )
     }
 
     pub(super) fn deadline(&self, spent: Spent) -> Instant {
@@ -52,7 +76,7 @@ impl Limits {
     }
 
     /// A lower limit would be ignored, which is not what the person meant.
-    pub(super) fn check_raise(&self, to: Raise) -> Result<()> {
+    pub(crate) fn check_raise(&self, to: Raise) -> Result<()> {
         let lowers = [
             ("usd", (1..self.nano_usd).contains(&to.nano_usd)),
             (
@@ -65,6 +89,21 @@ impl Limits {
             .into_iter()
             .find(|(_, lowers)| *lowers)
             .map_or(Ok(()), |(limit, _)| Err(RunError::NotARaise(limit)))
+    }
+}
+
+fn left(nano_usd: u64, tokens: Option<u64>, spent: Amount) -> Left {
+    let used = spent.input_tokens.saturating_add(spent.output_tokens);
+    Left {
+        nano_usd: nano_usd.saturating_sub(spent.nano_usd),
+        tokens: tokens.map(|limit| limit.saturating_sub(used)),
+    }
+}
+
+fn least(one: Left, other: Left) -> Left {
+    Left {
+        nano_usd: one.nano_usd.min(other.nano_usd),
+        tokens: one.tokens.into_iter().chain(other.tokens).min(),
     }
 }
 

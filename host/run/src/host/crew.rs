@@ -46,6 +46,7 @@ impl Crew {
             (Role::Worker, &config.roles.worker),
             (Role::Planner, &config.roles.planner),
             (Role::Reviewer, &config.roles.reviewer),
+            (Role::Coordinator, &config.roles.coordinator),
         ];
         let is_filled = |role: &Role| {
             roles
@@ -134,7 +135,9 @@ impl Crew {
     /// Refuses a reviewer of an author's family, and drops any fallback that would make it one.
     fn keep_families_apart(&mut self, project: &Project) -> Result<()> {
         let mut families = Vec::new();
-        for member in &self.members {
+        // The coordinator neither writes nor judges.
+        let takes_a_side = |member: &Member| member.role != Role::Coordinator;
+        for member in self.members.iter().filter(|member| takes_a_side(member)) {
             let role = role_name(member.role);
             let refuse =
                 |message: String| project.config.problem(&["roles", role, "model"], &message);
@@ -165,7 +168,11 @@ impl Crew {
                 families.push(side);
             }
         }
-        for member in &mut self.members {
+        for member in self
+            .members
+            .iter_mut()
+            .filter(|member| takes_a_side(member))
+        {
             let reviews = member.role == Role::Reviewer;
             for model in member.model.iter_mut().chain(&mut member.stronger) {
                 match model.fallback().and_then(Model::family) {

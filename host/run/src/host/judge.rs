@@ -5,12 +5,12 @@ use std::sync::Arc;
 use ringfence_check::{Change, CheckEntry, Finding, Report};
 use ringfence_config::Patterns;
 use ringfence_gate::{Basis, Gate, Options};
-use ringfence_repo::{Merge, ObjectId};
+use ringfence_repo::ObjectId;
 
 use super::evidence::{keep_basis, keep_commands, keep_judgement};
 use super::{Halt, Session, last_lines};
 use crate::Run;
-use crate::record::{Attempt, Ending, Event, Gated, Part, Stage};
+use crate::record::{Attempt, Ending, Event, Gated, Part, Stage, Summary};
 
 /// What the gates ask of a milestone. What the order itself asks is due with the last one.
 pub(crate) fn options_for(run: &Run, number: usize) -> Options {
@@ -37,7 +37,7 @@ pub(crate) fn options_for(run: &Run, number: usize) -> Options {
 }
 
 /// A reference that keeps `git gc` from pruning a commit that only the journal names.
-pub(super) fn keeper(run: &Run, name: &str) -> String {
+pub(crate) fn keeper(run: &Run, name: &str) -> String {
     format!("refs/ringfence/{}/{name}", run.id)
 }
 
@@ -80,21 +80,21 @@ impl Session {
         Ok(self.gate.insert((base, gate.into())).1.clone())
     }
 
-    /// Moves a milestone's earlier work onto its reworked base.
+    /// Moves a milestone's earlier work onto its new base.
     pub(super) fn carry(&self, run: &Run, part: Part) -> Result<Event, Halt> {
         let (stage, latest) = last_attempt(run);
         let earlier = stage
             .stranded
             .map_or(latest, |index| &stage.attempts[index]);
-        let tree = match self.project.host.repo.apply_change(
-            earlier.base,
-            earlier.tree,
-            run.base_of(part),
-        )? {
-            Merge::Clean(tree) => Some(tree),
-            Merge::Conflict(_) => None,
-        };
-        Ok(Event::Carried { tree })
+        let merge =
+            self.project
+                .host
+                .repo
+                .apply_change(earlier.base, earlier.tree, run.base_of(part))?;
+        Ok(Event::Carried {
+            tree: merge.tree,
+            conflicts: merge.conflicts.iter().map(ToString::to_string).collect(),
+        })
     }
 
     pub(super) fn commit(&mut self, run: &Run, part: Part) -> Result<Event, Halt> {
@@ -155,6 +155,7 @@ impl Session {
             return self.judge_plan(attempt);
         };
         let mut options = options_for(run, number);
+        options.accepted = Summary::accepted_proofs(&self.recorder.journal)?;
         let proposed = self.proposed_changes(stage, attempt, &options)?;
         options.may_change.extend(
             proposed

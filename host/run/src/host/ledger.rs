@@ -66,8 +66,8 @@ impl gateway::Ledger for Ledger {
         plan: &mut dyn FnMut(Left) -> Option<gateway::Call>,
     ) -> Result<Option<CallId>, LedgerError> {
         let mut planned = None;
-        let ticket = self.recorder.journal.reserve(&self.recorder.id, |spent| {
-            planned = plan(self.limits.left(spent));
+        let ticket = self.limits.reserve(&self.recorder, |left| {
+            planned = plan(left);
             planned.as_ref().map(|call| amount(call.reserved))
         })?;
         let Some((Ticket(ticket), call)) = ticket.zip(planned) else {

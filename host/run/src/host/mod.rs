@@ -15,11 +15,13 @@ mod turn;
 pub use branches::restore_references;
 pub use evidence::keep_judgement;
 pub use recorder::Listener;
-pub use session::Session;
 pub use start::Request;
 
-pub(crate) use judge::options_for;
-pub(crate) use recorder::Recorder;
+pub(crate) use budget::Limits;
+pub(crate) use judge::{keeper, options_for};
+pub(crate) use recorder::{Recorder, project_of};
+pub(crate) use session::Session;
+pub(crate) use start::Starter;
 
 use std::error::Error;
 
@@ -33,7 +35,7 @@ use crate::RunError;
 use crate::record::Ending;
 
 /// Why an action was not finished.
-enum Halt {
+pub(crate) enum Halt {
     /// The run ends in good order, and can be resumed.
     Cut(Ending),
     /// Not even that can be recorded.

@@ -3,10 +3,10 @@ use std::time::Instant;
 
 use ringfence_config::Config;
 use ringfence_gate::{Progress, Watch};
-use ringfence_journal::{Journal, JournalError, OrderLock, RunId};
+use ringfence_journal::{Journal, JournalError, OrderLock, Post, RunId, Stop};
 use ringfence_project::{Host, Project, Rules};
 
-use crate::record::Event;
+use crate::record::{Ending, Event, Gated, Message};
 use crate::{Result, Run};
 
 /// Follows a run as it goes. It is called from any thread.
@@ -16,11 +16,14 @@ pub trait Listener: Send + Sync {
 
     /// The gates have begun a step, which is not journalled until they end.
     fn gate_step(&self, step: Progress);
+
+    /// The gates have judged these runs' work together.
+    fn combined(&self, runs: &[RunId], gated: &Gated);
 }
 
 /// The one writer of a run's events, with the run as they leave it.
 pub(crate) struct Recorder {
-    pub(crate) journal: Journal,
+    pub(crate) journal: Arc<Journal>,
     pub(crate) id: RunId,
     run: Mutex<Run>,
     listener: Arc<dyn Listener>,
@@ -28,8 +31,8 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub(super) fn new(
-        journal: Journal,
+    pub(crate) fn new(
+        journal: Arc<Journal>,
         id: RunId,
         lock: OrderLock,
         listener: Arc<dyn Listener>,
@@ -48,7 +51,16 @@ impl Recorder {
     pub(crate) fn take(host: &Host, name: &str, listener: Arc<dyn Listener>) -> Result<Self> {
         let journal = Journal::open(&host.repo.state_dir())?;
         let id = journal.find(name)?;
-        let lock = journal.lock(&Run::load(&journal, &id)?.start.order.id)?;
+        Self::hold(journal.into(), id, listener)
+    }
+
+    /// As [`take`](Self::take), in a journal that is open already.
+    pub(crate) fn hold(
+        journal: Arc<Journal>,
+        id: RunId,
+        listener: Arc<dyn Listener>,
+    ) -> Result<Self> {
+        let lock = journal.lock(&journal.order_of(&id)?)?;
         Self::new(journal, id, lock, listener)
     }
 
@@ -61,8 +73,27 @@ impl Recorder {
         self.lock().clone()
     }
 
+    /// Looks at the run without copying it. Nothing can be recorded meanwhile.
+    pub(crate) fn view<T>(&self, look: impl FnOnce(&Run) -> T) -> T {
+        look(&self.lock())
+    }
+
+    /// Records an event. The mail that it sends, delivers or finishes with moves on in the same transaction.
     pub(crate) fn record(&self, event: Event) -> Result<()> {
-        self.record_with(event, Journal::append)
+        let read = self.view(|run| run.inbox.clone());
+        self.record_with(event, |journal, run, event| {
+            journal.append_and_post(run, event, &post_of(event, &read))
+        })
+    }
+
+    /// Ends the run. An interruption that a person asked for goes by its own name.
+    pub(crate) fn end(&self, ending: Ending) -> Result<()> {
+        let ending = match (ending, self.journal.requested(&self.id)?) {
+            (_, Some(Stop::Revoke)) => Ending::Revoked,
+            (Ending::Interrupted, Some(Stop::Pause)) => Ending::Paused,
+            (ending, _) => ending,
+        };
+        self.record(Event::Ended { ending })
     }
 
     /// Records an event by way of `store`, which may write more in the same transaction.
@@ -75,6 +106,10 @@ impl Recorder {
         // An event that is out of turn must never be stored, or the run could not be read again.
         run.apply(&event)?;
         store(&self.journal, &self.id, &event)?;
+        if run.ending.is_some() || run.is_closed() {
+            self.journal
+                .keep_summary(&self.id, &run.summary(&self.journal)?)?;
+        }
         self.listener.event(&run, &event);
         Ok(())
     }
@@ -89,15 +124,37 @@ impl Recorder {
 
     /// The project under the very configuration that the run began with.
     pub(crate) fn project(&self, host: &Host) -> Result<Project> {
-        let start = self.lock().start.clone();
-        let Some(file) = start.config_file else {
-            return Ok(Project::open(host.clone(), Rules::Commit(start.base))?);
-        };
-        let config = Config::parse(&file.to_string_lossy(), &self.journal.get(&start.config)?)?;
-        Ok(Project {
-            host: host.clone(),
-            config: config.into(),
-            rules: Rules::File(file),
-        })
+        self.view(|run| project_of(run, host, &self.journal))
+    }
+}
+
+/// The project under the very configuration that a run began with.
+pub(crate) fn project_of(run: &Run, host: &Host, journal: &Journal) -> Result<Project> {
+    let Some(file) = run.start.config_file.clone() else {
+        return Ok(Project::open(host.clone(), Rules::Commit(run.start.base))?);
+    };
+    let config = Config::parse(&file.to_string_lossy(), &journal.get(&run.start.config)?)?;
+    Ok(Project {
+        host: host.clone(),
+        config: config.into(),
+        rules: Rules::File(file),
+    })
+}
+
+fn post_of<'a>(event: &'a Event, inbox: &'a [Message]) -> Post<'a, Message> {
+    match event {
+        Event::Sent { messages } => Post {
+            queued: messages,
+            ..Post::default()
+        },
+        Event::Delivered { messages } => Post {
+            delivered: messages,
+            ..Post::default()
+        },
+        Event::Authored { .. } | Event::Coordinated { .. } => Post {
+            handled: inbox,
+            ..Post::default()
+        },
+        _ => Post::default(),
     }
 }

@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use ringfence_gate::{Gate, Options};
 use ringfence_gateway::{Gateway, Model};
-use ringfence_journal::{Journal, Raise};
+
 use ringfence_project::{Host, Project};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Role;
-use ringfence_runtime::chat::{Conversation, Message};
+use ringfence_runtime::chat::{self, Conversation};
 use ringfence_runtime::policy::{self, Progress};
 use ringfence_workspace::Workspace;
 
@@ -16,12 +16,15 @@ use super::branches::show_on_branches;
 use super::budget::{self, Limits};
 use super::crew::Crew;
 use super::ledger::Ledger;
-use super::{Halt, Listener, Recorder};
-use crate::record::{Action, Ending, Event, Part, State};
-use crate::{Result, Run, decide};
+use super::{Halt, Recorder};
+use crate::record::{Action, Ending, Event, Job, Message, Part};
+use crate::{Result, Run};
+
+/// The most messages in one turn's package. The rest wait for the next.
+const MAX_DELIVERED: usize = 50;
 
 /// One host's time of working on a run. It holds the order's lock.
-pub struct Session {
+pub(crate) struct Session {
     pub(super) project: Project,
     pub(super) crew: Crew,
     pub(super) recorder: Arc<Recorder>,
@@ -33,86 +36,62 @@ pub struct Session {
 }
 
 impl Session {
-    pub(super) fn new(project: Project, crew: Crew, recorder: Recorder) -> Self {
-        Self {
+    /// Takes up a run, under the configuration that it began with.
+    pub(crate) fn open(host: &Host, recorder: Arc<Recorder>) -> Result<Self> {
+        let project = recorder.project(host)?;
+        Ok(Self {
+            crew: Crew::prepare(&project, &[Role::Worker])?,
             project,
-            crew,
-            recorder: recorder.into(),
+            recorder,
             deadline: Instant::now(),
             gate: None,
             workspace: None,
-        }
+        })
     }
 
-    /// Takes up an open run again, under the configuration that it began with.
-    pub fn reopen(host: &Host, name: &str, listener: Arc<dyn Listener>) -> Result<Self> {
-        let recorder = Recorder::take(host, name, listener)?;
-        decide::require_open(&recorder)?;
-        let project = recorder.project(host)?;
-        let crew = Crew::prepare(&project, &[Role::Worker])?;
-        let start = recorder.run().start;
-        Gate::preflight(&project, start.base, &Options::from(&start.order))?;
-        Ok(Self::new(project, crew, recorder))
+    /// Finds what is wrong with the options or the jail, and runs nothing.
+    pub(crate) fn preflight(&self) -> Result<()> {
+        let (base, options) = self
+            .recorder
+            .view(|run| (run.start.base, Options::from(&run.start.order)));
+        Ok(Gate::preflight(&self.project, base, &options)?)
     }
 
     /// The run as it stands.
-    pub fn run(&self) -> Run {
+    pub(super) fn run(&self) -> Run {
         self.recorder.run()
     }
 
-    /// The journal that holds it.
-    pub fn journal(&self) -> &Journal {
-        &self.recorder.journal
-    }
-
-    /// Raises the order's budget.
-    pub fn raise(&self, to: Raise) -> Result<()> {
-        Limits::of(&self.recorder)?.check_raise(to)?;
-        self.recorder
-            .record_with(Event::Raised { to }, |journal, run, event| {
-                journal.raise(run, to, event)
-            })
-    }
-
-    /// Lets the run go on where it stopped. One that has come to its end stays as it is.
-    pub fn resume(&self, allow_dependencies: bool) -> Result<()> {
-        (self.crew.models()).for_each(|(_, model)| model.forget_outage());
-        match self.run().ending.as_ref().map(Ending::state) {
-            Some(State::Ready | State::Failed) => Ok(()),
-            _ => self.recorder.record(Event::Resumed { allow_dependencies }),
-        }
-    }
-
-    /// Sends work back with new rounds. The default is the last milestone that was begun.
-    pub fn rework(&self, milestone: Option<usize>, text: &str) -> Result<()> {
-        self.recorder
-            .record(decide::rework(&self.run(), milestone, text)?)
-    }
-
-    /// Rules against an assumption, and sends back the part that made it.
-    pub fn overturn(&self, assumption: &str, text: &str) -> Result<()> {
-        self.recorder
-            .record(decide::overturn(&self.run(), assumption, text)?)
+    /// A person who sets a run going wants its providers tried again, whatever other runs met there.
+    pub(crate) fn forget_outages(&self) {
+        self.crew
+            .models()
+            .for_each(|(_, model)| model.forget_outage());
     }
 
     /// Runs setup and the baseline and calls each model once, so that a mistake shows while the
-    /// person is still there. If one does, the run ends.
-    pub fn try_out(&mut self) -> Result<()> {
+    /// person is still there. Returns the ending that such a mistake calls for.
+    pub(crate) fn try_out(&mut self) -> Result<Option<Ending>> {
         self.working(|session| {
             let run = session.run();
-            let tried = session
-                .gate_on(&run, run.start.base)
-                .and_then(|_| session.try_models(run.start.base));
-            match tried {
-                Ok(()) => Ok(()),
-                Err(Halt::Cut(ending)) => session.recorder.record(Event::Ended { ending }),
+            match session
+                .gate_on(&run, run.footing.commit)
+                .and_then(|_| session.try_models(run.start.base))
+            {
+                Ok(()) => Ok(None),
+                Err(Halt::Cut(ending)) => Ok(Some(ending)),
                 Err(Halt::Fatal(error)) => Err(error),
             }
         })
     }
 
+    /// Whether the provider of every model that it may call first answers again. No model is called.
+    pub(crate) fn providers_are_back(&self) -> bool {
+        self.crew.models().all(|(_, model)| model.is_back())
+    }
+
     /// Works until the run ends.
-    pub fn drive(&mut self) -> Result<()> {
+    pub(crate) fn drive(&mut self) -> Result<()> {
         self.working(|session| {
             loop {
                 let run = session.run();
@@ -120,6 +99,7 @@ impl Session {
                     return Ok(());
                 };
                 match session.perform(&run, action) {
+                    Ok(Event::Ended { ending }) => session.recorder.end(ending)?,
                     Ok(event) => session.recorder.record(event)?,
                     Err(Halt::Cut(ending)) => session.cut_short(ending)?,
                     Err(Halt::Fatal(error)) => return Err(error),
@@ -129,7 +109,7 @@ impl Session {
         })
     }
 
-    fn working(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    fn working<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let recorder = self.recorder.clone();
         self.deadline =
             Limits::of(&recorder)?.deadline(recorder.journal.spent_by_order(&recorder.id)?);
@@ -138,7 +118,13 @@ impl Session {
 
     fn perform(&mut self, run: &Run, action: Action) -> Result<Event, Halt> {
         let part = run.under_way().map_or(Part::Plan, |(part, _)| part);
+        if let Some(messages) = self.mail_before(run, &action)? {
+            return Ok(Event::Delivered { messages });
+        }
         match action {
+            Action::Send => Ok(Event::Sent {
+                messages: run.sealed_outbox(),
+            }),
             Action::End(ending) => Ok(Event::Ended { ending }),
             Action::Decide(progress) => Ok(self.decide(run, &progress)),
             _ if self.project.host.interrupted.load(Ordering::Relaxed) => {
@@ -152,7 +138,39 @@ impl Session {
         }
     }
 
+    /// The messages that wait for whoever can read before this action.
+    fn mail_before(&self, run: &Run, action: &Action) -> Result<Option<Vec<Message>>> {
+        for reader in run.readers_before(action) {
+            let mut messages = self
+                .recorder
+                .journal
+                .unhandled(&reader.mailbox(&run.start.order.id))?;
+            messages.truncate(MAX_DELIVERED);
+            if !messages.is_empty() {
+                return Ok(Some(messages));
+            }
+        }
+        Ok(None)
+    }
+
     fn cut_short(&self, ending: Ending) -> Result<()> {
+        let is_coordinating = self.recorder.view(
+            |run| matches!(run.next(), Some(Action::Turn(turn)) if turn.job == Job::Coordinate),
+        );
+        let ending = match ending {
+            Ending::Interrupted => ending,
+            // The coordinator has no say in a verdict, so its failing has none either.
+            _ if is_coordinating => {
+                return self.recorder.record(Event::Coordinated { counsel: None });
+            }
+            Ending::BudgetSpent(_)
+                if Instant::now() < self.deadline
+                    && Limits::of(&self.recorder)?.shared_is_tighter(&self.recorder)? =>
+            {
+                Ending::SharedBudgetSpent
+            }
+            _ => ending,
+        };
         self.recorder.record(Event::CutShort {
             ending: ending.clone(),
         })?;
@@ -197,7 +215,7 @@ impl Session {
     fn try_models(&self, commit: ObjectId) -> Result<(), Halt> {
         let greeting = Conversation {
             system: String::new(),
-            messages: vec![Message::User("Reply with one word: ready".into())],
+            messages: vec![chat::Message::User("Reply with one word: ready".into())],
             tools: Vec::new(),
         };
         let mut tried = Vec::new();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use ringfence_config::Order;
+use ringfence_config::{Order, SharedBudget};
 use ringfence_gate::{Gate, GateError, Options};
 use ringfence_journal::{Claim, Journal, RunId};
 use ringfence_project::{Project, Rules};
@@ -12,7 +12,7 @@ use ringfence_runtime::Role;
 
 use super::crew::Crew;
 use super::evidence::keep_component;
-use super::{Listener, Recorder, Session};
+use super::{Listener, Recorder, keeper};
 use crate::record::{Ending, Event, Start, normal_class};
 use crate::{Result, Run, RunError};
 
@@ -25,29 +25,45 @@ const STOP_CLASSES: [&str; 5] = [
     "process-change",
 ];
 
-/// What a person asks of a new run.
+/// What a person asks of new runs.
 pub struct Request {
-    /// What is to be done. Its paths must be absolute.
-    pub order: Order,
     /// The commit to start from.
     pub base: ObjectId,
     /// Stop once the plan has passed.
     pub plan_only: bool,
     /// Let setup run for changed dependencies, whatever the mandate says.
     pub allow_dependencies: bool,
+    /// Stands over the mandate's.
+    pub shared_budget: SharedBudget,
 }
 
-impl Session {
-    /// Checks the configuration, the models and the jail, and records a new run.
-    pub fn begin(project: Project, request: Request, listener: Arc<dyn Listener>) -> Result<Self> {
+/// Begins runs that share a request.
+pub(crate) struct Starter {
+    project: Project,
+    journal: Arc<Journal>,
+    /// All of a start but what belongs to its order.
+    common: Start,
+}
+
+impl Starter {
+    /// Checks the configuration, the models, the jail and each order's options.
+    pub(crate) fn new(
+        project: Project,
+        request: &Request,
+        first: &Order,
+        others: &[Order],
+    ) -> Result<Self> {
         let needed = if request.plan_only {
             &[Role::Worker, Role::Planner][..]
         } else {
             &[Role::Worker]
         };
         let crew = Crew::prepare(&project, needed)?;
-        Gate::preflight(&project, request.base, &Options::from(&request.order))?;
-
+        Gate::preflight(&project, request.base, &Options::from(first))?;
+        others
+            .iter()
+            .try_for_each(|order| Options::from(order).validate(&project))?;
+        check_required(&project)?;
         if project
             .host
             .repo
@@ -59,19 +75,32 @@ impl Session {
         if project.host.interrupted.load(Ordering::Relaxed) {
             return Err(GateError::Interrupted.into());
         }
-
         let journal = Journal::open(&project.host.repo.state_dir())?;
-        let lock = journal.lock(&request.order.id)?;
-        let earlier = journal.open_runs(&request.order.id)?;
+        Ok(Self {
+            common: describe(&project, request, first, &crew, &journal)?,
+            project,
+            journal: journal.into(),
+        })
+    }
+
+    pub(crate) fn journal(&self) -> &Arc<Journal> {
+        &self.journal
+    }
+
+    /// Records a new run, in the place of the order's undecided ones.
+    pub(crate) fn begin(&self, order: &Order, listener: Arc<dyn Listener>) -> Result<Recorder> {
+        let journal = &self.journal;
+        let lock = journal.lock(&order.id)?;
+        let earlier = journal.open_runs(&order.id)?;
         let earlier = earlier
             .iter()
-            .map(|id| Run::load(&journal, id))
+            .map(|id| Run::load(journal, id))
             .collect::<Result<Vec<_>>>()?;
         let start = Start {
-            rulings: standing_rulings(&journal, &request.order)?,
-            ..describe(&project, request, &crew, &journal)?
+            order: order.clone(),
+            rulings: standing_rulings(journal, order)?,
+            ..self.common.clone()
         };
-        let order = start.order.clone();
         let path = order.path.as_ref().map(|path| path.to_string_lossy());
         let started = Event::Started(Box::new(start));
         let id = journal.begin(
@@ -82,15 +111,47 @@ impl Session {
             },
             &started,
         )?;
-        supersede(&journal, &earlier, &id)?;
+        supersede(journal, earlier, &id)?;
 
-        let recorder = Recorder::new(journal, id, lock, listener.clone())?;
-        listener.event(&recorder.run(), &started);
-        Ok(Self::new(project, crew, recorder))
+        let recorder = Recorder::new(journal.clone(), id, lock, listener.clone())?;
+        let run = recorder.run();
+        // A force-push must not take the base from under a run that has no commit yet.
+        self.project
+            .host
+            .repo
+            .set_reference(&keeper(&run, "base"), run.start.base)?;
+        listener.event(&run, &started);
+        Ok(recorder)
     }
 }
 
-fn describe(project: &Project, request: Request, crew: &Crew, journal: &Journal) -> Result<Start> {
+/// A required check that never runs could never be passed.
+fn check_required(project: &Project) -> Result<()> {
+    let required = &project.config.mandate.required;
+    if required.is_empty() {
+        return Ok(());
+    }
+    let checks = ringfence_check::manifests(project).map_err(GateError::from)?;
+    let known = || checks.keys().map(String::as_str).chain(["gate"]);
+    match required
+        .iter()
+        .find(|id| !known().any(|known| known == *id))
+    {
+        Some(id) => Err(project
+            .config
+            .unknown(&["mandate", "required"], "enabled check", id, known())
+            .into()),
+        None => Ok(()),
+    }
+}
+
+fn describe(
+    project: &Project,
+    request: &Request,
+    order: &Order,
+    crew: &Crew,
+    journal: &Journal,
+) -> Result<Start> {
     let (repo, mandate) = (&project.host.repo, &project.config.mandate);
     let mut components = Vec::new();
     for source in crew.components() {
@@ -103,7 +164,7 @@ fn describe(project: &Project, request: Request, crew: &Crew, journal: &Journal)
         .chain(mandate.stop.iter().map(String::as_str));
     Ok(Start {
         version: env!("CARGO_PKG_VERSION").into(),
-        order: request.order,
+        order: order.clone(),
         base: request.base,
         target: repo.current_branch()?,
         config: journal.put(project.config.text().as_bytes())?,
@@ -115,6 +176,9 @@ fn describe(project: &Project, request: Request, crew: &Crew, journal: &Journal)
         roles: crew.roles(),
         fix_rounds: mandate.fix_rounds,
         budget: mandate.budget,
+        shared_budget: request.shared_budget.or(mandate.shared_budget),
+        delegated: mandate.delegated.clone(),
+        required: mandate.required.clone(),
         stop_classes: stop_classes.map(normal_class).collect(),
         spike: mandate.spike,
         rulings: Vec::new(),
@@ -140,17 +204,17 @@ fn standing_rulings(journal: &Journal, order: &Order) -> Result<Vec<String>> {
     Ok(same_work.as_ref().map(Run::rulings).unwrap_or_default())
 }
 
-fn supersede(journal: &Journal, earlier: &[Run], by: &RunId) -> Result<()> {
-    for run in earlier
-        .iter()
+fn supersede(journal: &Journal, earlier: Vec<Run>, by: &RunId) -> Result<()> {
+    let ended = Event::Ended {
+        ending: Ending::Superseded(by.to_string()),
+    };
+    for mut run in earlier
+        .into_iter()
         .filter(|run| !matches!(run.ending, Some(Ending::Superseded(_))))
     {
-        journal.append(
-            &run.id,
-            &Event::Ended {
-                ending: Ending::Superseded(by.to_string()),
-            },
-        )?;
+        run.apply(&ended)?;
+        journal.append(&run.id, &ended)?;
+        journal.keep_summary(&run.id, &run.summary(journal)?)?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use ringfence_agent::{Cut, Intent, Observer, Outcome, Performed, Turn};
 use ringfence_gateway::CallError;
+use ringfence_journal::Stop;
 use ringfence_repo::{Entry, Mode, ObjectId};
 use ringfence_runtime::{Role, agent};
 use ringfence_workspace::Workspace;
@@ -12,8 +13,10 @@ use ringfence_workspace::Workspace;
 use super::judge::keeper;
 use super::{Halt, Recorder, Session, last_lines};
 use crate::prompt::{self, PLAN_PATH};
-use crate::record::{Answer, Assignment, Ending, Event, Job, OpenTurn, Part, Review, role_name};
-use crate::record::{Briefing, put_json};
+use crate::record::{
+    Answer, Assignment, Briefing, Counsel, Ending, Event, Job, OpenTurn, Part, Review, put_json,
+    role_name,
+};
 use crate::{Run, RunError};
 
 impl Session {
@@ -49,8 +52,13 @@ impl Session {
                 )?;
             }
             // An outside agent's whole round is one action, and may be hours of paid work.
-            if matches!(&outcome, Outcome::CutShort(Cut::TimeUp | Cut::Model(_)))
-                && !self.project.host.interrupted.load(Ordering::Relaxed)
+            let is_paused = self.recorder.journal.requested(&run.id)? == Some(Stop::Pause);
+            let is_wanted = is_paused || !self.project.host.interrupted.load(Ordering::Relaxed);
+            if is_wanted
+                && matches!(
+                    &outcome,
+                    Outcome::CutShort(Cut::TimeUp | Cut::Model(_) | Cut::Interrupted)
+                )
             {
                 self.recorder.record(Event::Salvaged { tree })?;
             }
@@ -88,7 +96,7 @@ impl Session {
         let previous = run.previous().map(|attempt| attempt.tree);
         let tree = match assignment.job {
             Job::Work => previous.or(spiked),
-            Job::Review(_) => previous,
+            Job::Review(_) | Job::Coordinate => previous,
             Job::Plan | Job::Spike | Job::Split => None,
         };
         let tree = repo.tree_of(
@@ -184,6 +192,9 @@ impl Session {
             Job::Review(by) => {
                 Review::read(text).map(|said| Event::Reviewed(self.review(&run, by, said)))
             }
+            Job::Coordinate => Counsel::read(text).map(|counsel| Event::Coordinated {
+                counsel: Some(counsel),
+            }),
             Job::Split => Answer::of_planner(text).and_then(|answer| split(&run, answer)),
             Job::Plan => match Answer::of_planner(text) {
                 Ok(answer) => Ok(Event::Authored {
@@ -209,7 +220,7 @@ impl Session {
         let repo = &self.project.host.repo;
         let id = repo.store(prompt::plan_document(answer).as_bytes())?;
         Ok(repo.edited(
-            run.start.base,
+            run.footing.commit,
             &[(
                 PLAN_PATH.into(),
                 Some(Entry {

@@ -21,6 +21,13 @@ impl Sources<'_> {
             page.text("Your workspace holds it. It is this change to the base:");
         }
         self.content(page, part, attempt)?;
+        if attempt.carried && !self.run.footing.under.is_empty() {
+            page.text(format_args!(
+                "The base now holds the proven work of {}, and yours must pass together with it.",
+                self.run.footing.under.join(", ")
+            ));
+        }
+        page.section("It conflicts with its new base here. Where both sides are text, they stand between markers", &attempt.conflicts);
         self.objections(page, attempt)?;
         if stage.decision == Some(Step::ChangeApproach) {
             page.heading("Change your approach").text(
@@ -29,6 +36,21 @@ impl Sources<'_> {
             );
         }
         Ok(())
+    }
+
+    /// The finished milestones of a plan that was sent back.
+    pub(super) fn shelved(&self, page: &mut Page) {
+        let finished = self.run.shelved.iter().filter_map(|stage| {
+            Some(format!(
+                "{}: {}",
+                stage.goal.title,
+                stage.finished()?.answer.summary
+            ))
+        });
+        page.section(
+        "Milestones that are built already. Where the person's words do not bear on one, list it under the same title with `\"keep\": true`, and its work is kept",
+        finished,
+    );
     }
 
     pub(super) fn ask_for_spike(&self, page: &mut Page) -> Result<()> {
@@ -51,7 +73,7 @@ impl Sources<'_> {
                     .project
                     .host
                     .repo
-                    .patch(self.run.start.base, spike.tree)?,
+                    .patch(self.run.footing.commit, spike.tree)?,
             );
         }
         Ok(())

@@ -4,6 +4,7 @@
 
 mod history;
 mod map;
+mod others;
 mod page;
 mod plan;
 
@@ -41,13 +42,15 @@ impl Sources<'_> {
             Job::Work | Job::Spike => include_str!("worker.md"),
             Job::Plan | Job::Split => include_str!("planner.md"),
             Job::Review(_) => include_str!("reviewer.md"),
+            Job::Coordinate => include_str!("coordinator.md"),
         });
-        if !matches!(job, Job::Review(_)) {
+        if !matches!(job, Job::Review(_) | Job::Coordinate) {
             self.assumption_rules(&mut page);
             self.repository(&mut page, part)?;
         }
         page.heading("The order").text(&self.run.start.order.text);
         page.section("A person's rulings, which bind you", self.run.rulings());
+        self.handoffs(&mut page);
         if let Part::Milestone(number) = part {
             self.milestone(&mut page, number);
         }
@@ -66,10 +69,17 @@ impl Sources<'_> {
                 )?;
                 self.last_attempt(&mut page)?;
             }
-            Job::Plan => self.last_attempt(&mut page)?,
+            Job::Plan => {
+                self.shelved(&mut page);
+                self.last_attempt(&mut page)?;
+            }
+            Job::Coordinate => self.register(&mut page)?,
             Job::Spike => self.ask_for_spike(&mut page)?,
             Job::Split => self.ask_for_split(&mut page)?,
             Job::Review(_) => self.evidence(&mut page, part)?,
+        }
+        if matches!(job, Job::Plan | Job::Work | Job::Coordinate) {
+            self.mail(&mut page)?;
         }
         if let Some(reason) = self
             .run

@@ -6,6 +6,7 @@ use ringfence_runtime::policy::Opinion;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::Draft;
 use super::words::RoleName;
 
 /// The most milestones in one plan. Each costs at least a round and a gate.
@@ -29,6 +30,9 @@ pub struct Answer {
     /// Existing tests that the worker had to change.
     #[serde(deserialize_with = "or_default")]
     pub test_changes: Vec<TestChange>,
+    /// What it tells other orders, the coordinator or the person.
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<Draft>,
     /// The planner's plan.
     #[serde(deserialize_with = "or_default")]
     pub milestones: Vec<Milestone>,
@@ -86,6 +90,9 @@ pub struct Milestone {
     /// What must hold when it is done.
     #[serde(default)]
     pub criteria: Vec<Criterion>,
+    /// In a plan that is written again: the finished milestone of this title needs no new work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keep: bool,
 }
 
 /// One thing that must hold.
@@ -132,11 +139,13 @@ pub struct Remark {
 impl Answer {
     /// A worker that ends in good order and says nothing is done.
     pub(crate) fn of_worker(text: Option<&str>) -> Result<Self, String> {
-        text.map_or(Ok(Self::default()), parse)
+        let answer: Self = text.map_or(Ok(Self::default()), parse)?;
+        Draft::check_all(&answer.messages)?;
+        Ok(answer)
     }
 
     pub(crate) fn of_planner(text: Option<&str>) -> Result<Self, String> {
-        let answer: Self = parse(text.ok_or("there is no answer")?)?;
+        let answer = Self::of_worker(Some(text.ok_or("there is no answer")?))?;
         if answer.outcome == Outcome::Done
             && !(1..=MAX_MILESTONES).contains(&answer.milestones.len())
         {
@@ -175,7 +184,7 @@ impl Review {
     }
 }
 
-fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     // Through a map, because serde would also take an array for a struct.
     serde_json::from_str::<serde_json::Map<_, _>>(text.trim_start_matches('\u{feff}'))
         .and_then(T::deserialize)
@@ -183,7 +192,7 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 }
 
 /// Models write `null` for what they have nothing to say about.
-fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+pub(super) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     input: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(input).map(Option::unwrap_or_default)

@@ -1,9 +1,10 @@
 use std::fmt;
 
+use ringfence_journal::Digest;
 use serde::{Deserialize, Serialize};
 
 /// Where a run stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// A host is at work on it.
@@ -46,6 +47,21 @@ pub enum Ending {
     Interrupted,
     /// Money, tokens or time ran out.
     BudgetSpent(String),
+    /// What all undecided orders may spend together is used up.
+    SharedBudgetSpent,
+    /// The orders that it needs have no proven work to start on.
+    Waiting {
+        /// Which, and why.
+        reason: String,
+        /// Changes when their proven work does.
+        fingerprint: Digest,
+    },
+    /// Its work clashes with another order's in this way, and the mandate leaves that to a person.
+    Clash(String),
+    /// A person paused it.
+    Paused,
+    /// A person withdrew its mandate.
+    Revoked,
     /// An agent says, in these words, that the work cannot be done.
     Cannot(String),
     /// The assumption with this id is of a class that a person must see first.
@@ -79,6 +95,11 @@ impl fmt::Display for Ending {
             Self::Ready => write!(out, "the gates passed"),
             Self::Planned => write!(out, "the plan is ready"),
             Self::Interrupted => write!(out, "the run was interrupted"),
+            Self::SharedBudgetSpent => {
+                write!(out, "the budget that all undecided orders share is spent")
+            }
+            Self::Paused => write!(out, "a person paused it"),
+            Self::Revoked => write!(out, "a person revoked it"),
             Self::Cannot(words) if words.is_empty() => {
                 write!(out, "the agent says that it cannot be done")
             }
@@ -98,6 +119,8 @@ impl fmt::Display for Ending {
             | Self::Inconclusive(reason)
             | Self::Outage(reason)
             | Self::BudgetSpent(reason)
+            | Self::Waiting { reason, .. }
+            | Self::Clash(reason)
             | Self::Dependencies(reason) => out.write_str(reason),
         }
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ringfence_agent::Intent;
 use ringfence_check::Report;
-use ringfence_config::{Budget, Order, ReportKind};
+use ringfence_config::{Budget, Order, Power, ReportKind, SharedBudget};
 use ringfence_gate::{Proved, Purpose};
 use ringfence_gateway::{Charge, Notice, Trouble};
 use ringfence_jail::End;
@@ -18,7 +18,10 @@ use ringfence_runtime::policy::Step;
 use serde::{Deserialize, Serialize};
 
 use super::words::RoleName;
-use super::{Answer, Ending, Exchange, Import, Review, Scope};
+use super::{
+    Answer, Awaited, Counsel, Ending, Exchange, Footing, Import, Integration, Message, Review,
+    Scope,
+};
 
 /// One thing that happened in a run. Unless it names a milestone, it is about the part under way.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -72,8 +75,19 @@ pub enum Event {
     Salvaged { tree: ObjectId },
     /// The planner or the worker ended its turn with `tree`.
     Authored { answer: Answer, tree: ObjectId },
-    /// A milestone's earlier work was moved onto its reworked base, which gave `tree` or a conflict.
-    Carried { tree: Option<ObjectId> },
+    /// The run was moved onto other orders' work.
+    Rebased(Box<Footing>),
+    /// A milestone's earlier work was moved onto its new base, which gave `tree` with these `conflicts` marked.
+    Carried {
+        tree: ObjectId,
+        conflicts: Vec<String>,
+    },
+    /// The last answer's `messages` were queued.
+    Sent { messages: Vec<Message> },
+    /// These `messages` go to the next turn of their reader's.
+    Delivered { messages: Vec<Message> },
+    /// The coordinator ended its turn, with `counsel` unless it could not be had.
+    Coordinated { counsel: Option<Counsel> },
     /// The spike ended.
     Spiked { answer: Answer, tree: ObjectId },
     /// The host committed the attempt, as its `formatters` left it.
@@ -96,19 +110,27 @@ pub enum Event {
     Ended { ending: Ending },
     /// The run came here from another machine, where all the events before this one happened.
     Imported(Import),
+    /// The gates judged its work together with that of other orders.
+    Integrated(Box<Integration>),
+    /// What it `awaited` has changed, so it goes on.
+    Woken { awaited: Awaited },
     /// A person set the run going again.
     Resumed { allow_dependencies: bool },
     /// A person raised the budget.
     Raised { to: Raise },
+    /// A person set the `budget` that it shares with all undecided orders.
+    Shared { budget: SharedBudget },
     /// A person sent a part back with this `text`.
     Reworked { part: Part, text: String },
     /// A person overturned an `assumption` with this `text`.
     Overturned { assumption: String, text: String },
-    /// The gates judged `tree` for `accept`, because it or its terms were new.
+    /// The gates judged `tree` for `accept`, because it or its terms were new. If the branch was
+    /// `rewritten`, `onto` does not descend from the run's base.
     Regated {
         onto: ObjectId,
         tree: ObjectId,
         may_change: Vec<String>,
+        rewritten: bool,
         gated: Box<Gated>,
     },
     /// `accept` made these commits, and is about to move the branch.
@@ -144,6 +166,12 @@ pub struct Start {
     pub fix_rounds: u32,
     /// The mandate's budget.
     pub budget: Budget,
+    /// The budget that it shares with all undecided orders.
+    pub shared_budget: SharedBudget,
+    /// What may go on between orders without a person.
+    pub delegated: Vec<Power>,
+    /// The checks that no stated risk can stand in for.
+    pub required: Vec<String>,
     /// The classes of assumption that stop the run.
     pub stop_classes: Vec<String>,
     /// How long the spike may take, if there is one.
@@ -204,6 +232,8 @@ pub enum Job {
     Review(#[serde(with = "RoleName")] Role),
     /// Cut a milestone smaller.
     Split,
+    /// Read the mail for the coordinator.
+    Coordinate,
 }
 
 impl Job {
@@ -213,6 +243,7 @@ impl Job {
             Self::Plan | Self::Split => Role::Planner,
             Self::Spike | Self::Work => Role::Worker,
             Self::Review(role) => role,
+            Self::Coordinate => Role::Coordinator,
         }
     }
 }

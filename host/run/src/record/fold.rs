@@ -1,4 +1,4 @@
-//! How each event changes a run. Those that a person causes go on in `steering`.
+//! How each event changes a run. It goes on in `steering`, `footing` and `mail`.
 
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
@@ -79,8 +79,15 @@ impl Run {
                 (turn.prompt, turn.misanswer) = (None, None);
                 turn.steps.clear();
             }
-            Event::Authored { answer, tree } => self.authored(answer.clone(), *tree, false)?,
-            Event::Carried { tree } => self.carried(*tree)?,
+            Event::Authored { answer, tree } => self.authored(answer, *tree)?,
+            Event::Rebased(footing) => self.rebased(footing),
+            Event::Carried { tree, conflicts } => self.carried(*tree, conflicts)?,
+            Event::Sent { .. } => self.outbox.clear(),
+            Event::Delivered { messages } => self.delivered(messages)?,
+            Event::Coordinated { counsel } => self.coordinated(counsel.as_ref()),
+            Event::Integrated(integration) => self.integration = Some(*integration.clone()),
+            Event::Woken { awaited } => self.woken(*awaited),
+            Event::Shared { budget } => self.shared_budget = budget.or(self.shared_budget),
             Event::Spiked { answer, tree } => {
                 self.turn = None;
                 self.assume(Part::Plan, answer);
@@ -153,35 +160,25 @@ impl Run {
         Some(())
     }
 
-    fn authored(&mut self, answer: Answer, tree: ObjectId, carried: bool) -> Option<()> {
+    fn authored(&mut self, answer: &Answer, tree: ObjectId) -> Option<()> {
         let (part, _) = self.under_way()?;
-        (self.turn, self.reworking) = (None, None);
-        self.assume(part, &answer);
+        (self.turn, self.reworking, self.footing.objection) = (None, None, None);
+        self.milestones
+            .iter_mut()
+            .for_each(|stage| stage.owes_a_turn = false);
+        self.assume(part, answer);
+        self.wrote(answer);
         if answer.outcome == Outcome::Cannot {
             self.hold = Some(Ending::Cannot(answer.summary.clone()));
         }
-        let base = self.base_of(part);
+        let attempt = Attempt::new(self.base_of(part), answer.clone(), tree);
         let stage = self.stage_mut(part)?;
         let approach_demanded = stage.decision.take() == Some(Step::ChangeApproach);
-        let attempt = Attempt {
-            base,
-            answer,
-            tree,
-            commit: None,
-            gated: None,
-            review: None,
-            carried,
+        stage.attempts.push(Attempt {
             approach_demanded,
-        };
-        stage.attempts.push(attempt);
+            ..attempt
+        });
         Some(())
-    }
-
-    fn carried(&mut self, tree: Option<ObjectId>) -> Option<()> {
-        let stage = self.stage_under_way()?;
-        let earlier = stage.stranded.take()?;
-        let answer = stage.attempts[earlier].answer.clone();
-        tree.map_or(Some(()), |tree| self.authored(answer, tree, true))
     }
 
     fn assume(&mut self, part: Part, answer: &Answer) {
@@ -250,10 +247,29 @@ impl Run {
         let planned = attempt.answer.milestones.clone();
         (stage.done, stage.decision) = (Some(index), None);
         if part == Part::Plan {
-            self.milestones = planned.into_iter().map(Stage::new).collect();
+            self.planned(planned);
         }
         (self.turn, self.cut) = (None, None);
         Some(())
+    }
+
+    /// Finished work that the planner keeps is carried over, and gated again.
+    fn planned(&mut self, goals: Vec<Milestone>) {
+        let mut shelved = std::mem::take(&mut self.shelved);
+        let stage_for = |goal: Milestone| {
+            let is_kept =
+                |old: &Stage| goal.keep && old.done.is_some() && old.goal.title == goal.title;
+            let mut stage = shelved
+                .iter()
+                .position(is_kept)
+                .map(|index| shelved.remove(index))
+                .unwrap_or_default();
+            stage.strand();
+            stage.renew_rounds();
+            Stage { goal, ..stage }
+        };
+        self.milestones = goals.into_iter().map(stage_for).collect();
+        self.dropped_rounds += shelved.iter().map(Stage::rounds).sum::<u32>();
     }
 
     fn split(&mut self, answer: &Answer) -> Option<()> {

@@ -35,6 +35,7 @@ impl Run {
         (order.counter_probes, order.activations) = (Vec::new(), Vec::new());
         (start.config_file, start.target) = (None, import.branch.clone());
         (start.allow_dependencies, self.allow_dependencies) = (false, false);
+        start.delegated.clear();
         for stage in &mut self.milestones {
             (stage.landed, stage.changes_allowed) = (None, false);
         }

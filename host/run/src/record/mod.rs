@@ -4,9 +4,12 @@ mod answer;
 mod ending;
 mod event;
 mod fold;
+mod footing;
 mod import;
+mod mail;
 mod next;
 mod references;
+mod register;
 mod run;
 mod scope;
 mod stage;
@@ -20,12 +23,15 @@ pub use event::{
     Assignment, Call, CommandRecord, Component, Event, Gated, Job, Landing, MediaRecord, Part,
     ReportRecord, Start,
 };
+pub use footing::{Footing, Handoff, Integration};
 pub use import::Import;
+pub use mail::{Counsel, Draft, Message, Party, Reference};
 pub use references::Sort;
+pub use register::{Awaited, Question};
 pub use run::{Assumed, Run, Spike};
 pub use scope::{Exchange, Scope};
 pub use stage::{Attempt, Stage};
-pub use summary::{Spent, Summary};
+pub use summary::{Integrated, Spent, Summary};
 pub use words::{fence_for, finding_line, last_lines, located, role_name};
 
 pub(crate) use answer::normal_class;

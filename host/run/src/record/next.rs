@@ -3,7 +3,7 @@
 use ringfence_runtime::policy::{self, Opinion, Progress, Step};
 use ringfence_runtime::{Role, Verdict};
 
-use super::{Assignment, Attempt, Ending, Job, Outcome, Part, Run, Stage};
+use super::{Assignment, Attempt, Ending, Job, Outcome, Part, Party, Run, Stage};
 
 /// What the host does next. All but `End` are about the part under way.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,6 +11,7 @@ pub(crate) enum Action {
     Turn(Assignment),
     Carry,
     Commit,
+    Send,
     Gate,
     Decide(Progress),
     End(Ending),
@@ -29,7 +30,28 @@ impl Run {
             self.after_cut(cut, part, stage)
         } else if let Some(turn) = &self.turn {
             Action::Turn(turn.assignment)
-        } else if part != Part::Plan && self.start.plan_only && !self.resumed_after_plan {
+        } else if !self.outbox.is_empty() {
+            // A message's references are pinned to the commit of the answer that holds it.
+            let is_uncommitted = stage
+                .current()
+                .last()
+                .is_some_and(|last| last.commit.is_none());
+            if is_uncommitted {
+                Action::Commit
+            } else {
+                Action::Send
+            }
+        } else if self
+            .inbox
+            .first()
+            .is_some_and(|message| message.to == Party::Coordinator)
+        {
+            Action::Turn(Assignment {
+                job: Job::Coordinate,
+                part,
+                round: 1,
+            })
+        } else if part != Part::Plan && self.stops_after_plan() {
             Action::End(Ending::Planned)
         } else if let Some(step) = &stage.decision {
             take_step(step, part, stage)
@@ -69,6 +91,10 @@ impl Run {
             return match &self.hold {
                 Some(hold) => Action::End(hold.clone()),
                 None if stage.stranded.is_some() => Action::Carry,
+                None if self.rounds_left() == 0 => Action::End(Ending::Failed(format!(
+                    "{}, and no round is left",
+                    self.clash()
+                ))),
                 None => author(part, stage),
             };
         };
@@ -88,11 +114,6 @@ impl Run {
     }
 
     fn progress(&self, part: Part, stage: &Stage) -> Progress {
-        let used = stage
-            .current()
-            .iter()
-            .filter(|attempt| !attempt.carried)
-            .count() as u32;
         Progress {
             stage: if part == Part::Plan {
                 policy::Stage::Plan
@@ -100,7 +121,7 @@ impl Run {
                 policy::Stage::Code
             },
             attempts: stage.current().iter().map(Attempt::for_policy).collect(),
-            rounds_left: self.start.fix_rounds.saturating_add(1).saturating_sub(used),
+            rounds_left: self.rounds_left(),
             roles: self.start.roles.clone(),
             may_split: part != Part::Plan
                 && !stage.from_split
@@ -131,6 +152,7 @@ impl Run {
             Step::Review(role) if role == author => {
                 Err("it asked an author to review its own work")
             }
+            Step::Review(Role::Coordinator) => Err("it asked the coordinator for a verdict"),
             Step::Review(role) if !progress.roles.contains(&role) => {
                 Err("it asked for a review by a role that is not filled")
             }
@@ -191,7 +213,7 @@ fn why_it_failed(part: Part, stage: &Stage) -> String {
         _ if part == Part::Plan => "breaks the form rules",
         _ => "fails its gates",
     };
-    let rounds = stage.current().len();
+    let rounds = stage.rounds_used();
     format!(
         "{what} {how} after {rounds} round{}",
         if rounds == 1 { "" } else { "s" }

@@ -25,6 +25,8 @@ impl Event {
     pub fn gated(&self) -> Option<&Gated> {
         match self {
             Self::Gated(gated) | Self::Regated { gated, .. } => Some(gated),
+            Self::Integrated(integration) => Some(&integration.gated),
+            Self::Rebased(footing) => footing.objection.as_ref(),
             _ => None,
         }
     }
@@ -89,9 +91,12 @@ impl Event {
             Self::Committed { commit, .. } => vec![*commit],
             Self::TurnBegan { tree, .. }
             | Self::Salvaged { tree }
+            | Self::Carried { tree, .. }
             | Self::Authored { tree, .. }
             | Self::Spiked { tree, .. } => vec![*tree],
-            Self::Acted { tree, .. } | Self::Carried { tree } => Vec::from_iter(*tree),
+            Self::Rebased(footing) => vec![footing.commit],
+            Self::Integrated(integration) => vec![integration.commit],
+            Self::Acted { tree, .. } => Vec::from_iter(*tree),
             Self::Landing(landing) => landing.commits.clone(),
             _ => Vec::new(),
         };

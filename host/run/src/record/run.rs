@@ -1,12 +1,12 @@
 use ringfence_check::Report;
-use ringfence_config::OrderKind;
+use ringfence_config::{OrderKind, SharedBudget};
 use ringfence_journal::{Digest, Journal, RunId};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::{Role, Verdict};
 
 use super::{
-    Answer, Assignment, Assumption, Attempt, Criterion, Ending, Event, Import, Landing, Milestone,
-    Part, Stage, Start, State,
+    Answer, Assignment, Assumption, Attempt, Criterion, Draft, Ending, Event, Footing, Import,
+    Integration, Landing, Message, Milestone, Part, Party, Question, Stage, Start, State,
 };
 use crate::{Result, RunError};
 
@@ -17,6 +17,8 @@ pub struct Run {
     pub id: RunId,
     /// What it started from.
     pub start: Start,
+    /// What its first milestone stands on.
+    pub footing: Footing,
     /// Absent where there is no planner, or the order's kind needs no plan.
     pub plan: Option<Stage>,
     /// Empty until the plan has passed.
@@ -31,6 +33,8 @@ pub struct Run {
     pub risks: Vec<String>,
     /// What the gates said when `accept` last had to run them again.
     pub regated: Option<Report>,
+    /// What the gates last said of its work together with that of other orders.
+    pub integration: Option<Integration>,
     /// Each role's calls: the model's name in `[models]`, and the name in its reply.
     pub voices: Vec<(Role, String, String)>,
     /// Each time that it came from another machine, oldest first.
@@ -42,7 +46,16 @@ pub struct Run {
     pub(super) cut: Option<Ending>,
     /// Why the run stops once the attempt under way has been judged.
     pub(super) hold: Option<Ending>,
-    /// The attempt that a rework goes on from.
+    /// The messages that were delivered, until their reader's turn has ended.
+    pub(crate) inbox: Vec<Message>,
+    /// The messages of the last answer, each with its sender, until they are sent.
+    pub(super) outbox: Vec<(Party, Draft)>,
+    /// The coordinator's questions since a person last acted.
+    pub(super) asked: Vec<Question>,
+    pub(crate) shared_budget: SharedBudget,
+    /// The milestones of a plan that is being written again.
+    pub(crate) shelved: Vec<Stage>,
+    /// The attempt that a rework, or the repair of a clash, goes on from.
     pub(super) reworking: Option<Attempt>,
     pub(crate) landing: Option<Landing>,
     pub(crate) allow_dependencies: bool,
@@ -124,6 +137,7 @@ impl Run {
         let whole_order = Milestone {
             title: start.order.title().into(),
             criteria: start.order.proves.iter().map(criterion).collect(),
+            keep: false,
         };
         Self {
             id,
@@ -134,12 +148,19 @@ impl Run {
                 .collect(),
             plan,
             allow_dependencies: start.allow_dependencies,
+            footing: Footing::bare(start.base),
+            shared_budget: start.shared_budget,
             start,
             spike: None,
             assumptions: Vec::new(),
             ending: None,
             risks: Vec::new(),
             regated: None,
+            integration: None,
+            inbox: Vec::new(),
+            outbox: Vec::new(),
+            asked: Vec::new(),
+            shelved: Vec::new(),
             voices: Vec::new(),
             imports: Vec::new(),
             closed: None,
@@ -202,7 +223,7 @@ impl Run {
         };
         before
             .and_then(|stage| stage.finished()?.commit)
-            .unwrap_or(self.start.base)
+            .unwrap_or(self.footing.commit)
     }
 
     /// The attempt that stands for a stage: the one that finished it, else the best once rounds or
@@ -294,8 +315,24 @@ impl Run {
             .as_ref()
             .is_some_and(|turn| turn.assignment.job == super::Job::Work);
         self.dropped_rounds
-            + self.milestones.iter().map(Stage::rounds).sum::<u32>()
+            + self
+                .milestones
+                .iter()
+                .chain(&self.shelved)
+                .map(Stage::rounds)
+                .sum::<u32>()
             + u32::from(unfinished)
+    }
+
+    /// How many more turns the author of the part under way may have.
+    pub(super) fn rounds_left(&self) -> u32 {
+        let used = self.under_way().map_or(0, |(_, stage)| stage.rounds_used());
+        self.start.fix_rounds.saturating_add(1).saturating_sub(used)
+    }
+
+    /// Whether it is to go no further than its plan.
+    pub(super) fn stops_after_plan(&self) -> bool {
+        self.start.plan_only && !self.resumed_after_plan
     }
 
     /// The branch that shows a milestone's candidate.

@@ -19,11 +19,15 @@ pub struct Stage {
     pub reverted: Option<ObjectId>,
     /// The attempt that it ended with.
     pub(super) done: Option<usize>,
-    /// The first attempt since a person last sent it back. Rounds count from here.
+    /// The first attempt since it was last sent back, or got a new base.
     pub(super) since: usize,
+    /// The first attempt since a person last sent it back. Rounds count from here.
+    pub(super) counted_from: usize,
+    /// Its author has something to answer, so carrying its work over is not enough.
+    pub(super) owes_a_turn: bool,
     /// The policy's step, until it has been taken.
     pub(crate) decision: Option<Step>,
-    /// Finished work whose base has since been reworked.
+    /// Finished work whose base has since changed.
     pub(crate) stranded: Option<usize>,
     pub(super) from_split: bool,
     /// A person allowed its changes to existing tests, and the gates passed on those terms.
@@ -49,6 +53,8 @@ pub struct Attempt {
     pub carried: bool,
     /// The policy had demanded a change of approach.
     pub approach_demanded: bool,
+    /// Where carrying it over clashed with its new base.
+    pub conflicts: Vec<String>,
 }
 
 impl Stage {
@@ -64,7 +70,7 @@ impl Stage {
         self.done.map(|index| &self.attempts[index])
     }
 
-    /// The attempts since a person last sent it back.
+    /// The attempts since it was last sent back, or got a new base.
     pub(crate) fn current(&self) -> &[Attempt] {
         &self.attempts[self.since..]
     }
@@ -72,6 +78,14 @@ impl Stage {
     /// How many turns its author has finished.
     pub fn rounds(&self) -> u32 {
         self.attempts
+            .iter()
+            .filter(|attempt| !attempt.carried)
+            .count() as u32
+    }
+
+    /// How many of those count against `fix-rounds`.
+    pub(super) fn rounds_used(&self) -> u32 {
+        self.attempts[self.counted_from..]
             .iter()
             .filter(|attempt| !attempt.carried)
             .count() as u32
@@ -110,20 +124,57 @@ impl Stage {
         best.map(|(attempt, _)| attempt)
     }
 
-    /// Opens it for more rounds. They go on from the attempt that was shown to the person.
+    /// Opens it for further attempts.
     pub(super) fn reopen(&mut self) {
         self.since = self.attempts.len();
         self.decision = None;
         self.done = None;
     }
+
+    /// Opens it on a new base, to which its work is carried over.
+    pub(super) fn strand(&mut self) {
+        self.stranded = self
+            .done
+            .or(self.stranded)
+            .or(self.attempts.len().checked_sub(1));
+        self.reopen();
+    }
+
+    /// Gives it a new set of rounds.
+    pub(super) fn renew_rounds(&mut self) {
+        self.counted_from = self.attempts.len();
+    }
 }
 
 impl Attempt {
+    pub(super) fn new(base: ObjectId, answer: Answer, tree: ObjectId) -> Self {
+        Self {
+            base,
+            answer,
+            tree,
+            commit: None,
+            gated: None,
+            review: None,
+            carried: false,
+            approach_demanded: false,
+            conflicts: Vec::new(),
+        }
+    }
+
     /// What the gates said. Before they have run it is inconclusive.
     pub fn verdict(&self) -> Verdict {
         self.gated
             .as_ref()
             .map_or(Verdict::Inconclusive, |gated| gated.report.verdict)
+    }
+
+    /// The ids of the tests that fail without it and pass with it.
+    pub(crate) fn proofs(&self) -> Vec<String> {
+        self.gated
+            .iter()
+            .flat_map(|gated| &gated.red_to_green)
+            .map(|test| test.id.clone())
+            .collect()
     }
 
     /// Whether a reviewer turned it down.

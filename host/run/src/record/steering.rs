@@ -1,23 +1,33 @@
 //! How a person's decisions change a run.
 
-use std::mem;
-
 use ringfence_runtime::Verdict;
 use ringfence_runtime::policy::{Opinion, Step};
 
-use super::{Ending, Part, Run, Stage, State};
+use super::{Awaited, Ending, Part, Run, Stage, State};
 
 impl Run {
-    /// Whatever could not be checked is tried again.
     pub(super) fn resumed(&mut self, allow_dependencies: bool) {
         self.allow_dependencies |= allow_dependencies;
-        let ending = self.ending.take();
-        self.resumed_after_plan |= ending == Some(Ending::Planned);
-        self.cut = None;
+        self.resumed_after_plan |= self.ending == Some(Ending::Planned);
         // A hold that the person has not seen yet must still stop the run.
-        if self.hold == ending {
+        if self.hold == self.ending {
             self.hold = None;
         }
+        self.asked.clear();
+        self.try_again();
+    }
+
+    /// Waking is no decision of a person's, so whatever held the run still does.
+    pub(super) fn woken(&mut self, awaited: Awaited) {
+        match awaited {
+            Awaited::Provider => self.try_again(),
+            Awaited::Needs | Awaited::Mail => self.ending = None,
+        }
+    }
+
+    /// Whatever could not be checked is tried again.
+    fn try_again(&mut self) {
+        (self.ending, self.cut) = (None, None);
         let Some(stage) = self.stage_under_way() else {
             return;
         };
@@ -36,28 +46,34 @@ impl Run {
     /// Reopens a part. Later milestones stand on it, so their work is carried over once it is done.
     pub(super) fn send_back(&mut self, part: Part) -> Option<&mut Stage> {
         let stage = self.stages().find(|(each, _)| *each == part)?.1;
-        self.reworking = self.kept(stage).cloned();
-        self.regated = None;
+        // Work that was carried to a new base and not touched since is newer than any attempt.
+        let is_under_way = self.under_way().is_some_and(|(each, _)| each == part);
+        self.reworking = self
+            .reworking
+            .clone()
+            .filter(|_| is_under_way)
+            .or(self.kept(stage).cloned());
+        (self.regated, self.integration) = (None, None);
+        self.asked.clear();
         (self.ending, self.cut, self.hold, self.turn) = (None, None, None, None);
         match part {
             Part::Plan => {
-                self.dropped_rounds += mem::take(&mut self.milestones)
-                    .iter()
-                    .map(Stage::rounds)
-                    .sum::<u32>();
+                self.shelved.append(&mut self.milestones);
                 self.assumptions
                     .iter_mut()
                     .for_each(|assumed| assumed.part = Part::Plan);
             }
             Part::Milestone(number) => {
                 for later in &mut self.milestones[number..] {
-                    later.stranded = later.done.or(later.attempts.len().checked_sub(1));
-                    later.reopen();
+                    later.strand();
+                    later.renew_rounds();
                 }
             }
         }
         let stage = self.stage_mut(part)?;
         stage.reopen();
+        stage.renew_rounds();
+        stage.owes_a_turn = true;
         Some(stage)
     }
 

@@ -1,22 +1,26 @@
 //! The run object that `--format json` prints.
 
+use std::collections::BTreeMap;
+
 use ringfence_check::{Finding, Report, VerdictName};
-use ringfence_journal::{Journal, RunId};
+use ringfence_journal::{Journal, Mailbox, RunId};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
 use ringfence_runtime::policy::Opinion;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Assumption, Ending, Part, Remark, Run, State};
+use super::{Assumption, Awaited, Ending, Handoff, Part, Question, Remark, Run, State};
 use crate::Result;
 
 /// A run in short.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Summary {
     /// Its name.
     pub run: RunId,
     /// Its order's id.
     pub order: String,
+    /// Its order's first line.
+    pub title: String,
     /// Where it stands.
     pub state: State,
     /// The verdict on `commit`.
@@ -24,6 +28,20 @@ pub struct Summary {
     pub verdict: Verdict,
     /// Why it is not running.
     pub reason: Option<String>,
+    /// Whose move it is: a role, `host`, `provider` or `person`. Nobody's once it is decided.
+    pub owner: Option<String>,
+    /// What would set it going again without a person.
+    pub awaits: Option<Awaited>,
+    /// What is still to be done or decided.
+    pub owed: Vec<String>,
+    /// What its person is asked.
+    pub questions: Vec<Question>,
+    /// How many messages about it wait, by reader.
+    pub unread: BTreeMap<String, u32>,
+    /// What it was handed by the orders that it needs.
+    pub handoffs: Vec<Handoff>,
+    /// Its work together with that of the orders that it ran with.
+    pub integration: Option<Integrated>,
     /// The branch that shows `commit`.
     pub branch: String,
     /// The candidate, once there is one.
@@ -42,8 +60,22 @@ pub struct Summary {
     milestones: Vec<Milestone>,
 }
 
+/// The verdict on several runs' work in one commit.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Integrated {
+    /// The branch that shows `commit`.
+    pub branch: String,
+    /// The combination.
+    pub commit: ObjectId,
+    /// Whose work it holds.
+    pub runs: Vec<RunId>,
+    /// What the gates said.
+    #[serde(with = "VerdictName")]
+    pub verdict: Verdict,
+}
+
 /// What model calls cost.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Spent {
     /// US dollars.
     pub usd: f64,
@@ -53,16 +85,16 @@ pub struct Spent {
     pub output_tokens: u64,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 struct Review {
-    stage: &'static str,
-    verdict: &'static str,
+    stage: String,
+    verdict: String,
     model: Option<String>,
     commit: ObjectId,
     findings: Vec<Remark>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 struct Assumed {
     id: String,
     #[serde(flatten)]
@@ -71,14 +103,62 @@ struct Assumed {
     overturned: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 struct Milestone {
     #[serde(flatten)]
     goal: super::Milestone,
     branch: String,
     commit: Option<ObjectId>,
     done: bool,
+    proved_by: Vec<String>,
     accepted_as: Option<ObjectId>,
+    reverted_by: Option<ObjectId>,
+}
+
+impl Summary {
+    /// Every run, oldest first.
+    pub fn all(journal: &Journal) -> Result<Vec<Self>> {
+        let mail = journal.full_mailboxes()?;
+        let read = |(id, kept): (RunId, Option<Self>)| match kept {
+            Some(summary) => Ok(summary.with_unread(&mail)),
+            None => Run::load(journal, &id)?.summary(journal),
+        };
+        journal.summaries()?.into_iter().map(read).collect()
+    }
+
+    /// By its id, each test that proved an accepted order, and that order.
+    pub fn accepted_proofs(journal: &Journal) -> Result<BTreeMap<String, String>> {
+        let mut proofs = BTreeMap::new();
+        for run in Self::all(journal)? {
+            for milestone in run
+                .milestones
+                .into_iter()
+                .filter(|milestone| milestone.reverted_by.is_none())
+            {
+                if milestone.accepted_as.is_some() {
+                    proofs.extend(
+                        milestone
+                            .proved_by
+                            .into_iter()
+                            .map(|id| (id, run.order.clone())),
+                    );
+                }
+            }
+        }
+        Ok(proofs)
+    }
+
+    fn with_unread(self, mail: &[(Mailbox, u32)]) -> Self {
+        let own = mail
+            .iter()
+            .filter(|(mailbox, _)| self.owner.is_some() && mailbox.order == self.order);
+        Self {
+            unread: own
+                .map(|(mailbox, count)| (mailbox.reader.clone(), *count))
+                .collect(),
+            ..self
+        }
+    }
 }
 
 impl Run {
@@ -88,11 +168,28 @@ impl Run {
         let died = (state == State::Inconclusive).then_some(&Ending::Interrupted);
         let amount = journal.spent_by_run(&self.id)?.amount;
         let candidate = self.candidate();
-        let judged = candidate
-            .map(|(_, _, attempt)| attempt)
+        let clashing = self
+            .reworking
+            .as_ref()
+            .filter(|moved| moved.carried && moved.commit.is_none());
+        let judged = clashing
+            .or(candidate.map(|(_, _, attempt)| attempt))
             .or_else(|| self.kept(self.plan.as_ref()?));
-        Ok(Summary {
+        let summary = Summary {
             run: self.id.clone(),
+            title: self.start.order.title().into(),
+            owner: self.owner(state).map(String::from),
+            awaits: self.awaited(),
+            owed: self.owed(),
+            questions: self.questions(),
+            unread: BTreeMap::new(),
+            handoffs: self.footing.handoffs.clone(),
+            integration: self.integration.clone().map(|it| Integrated {
+                verdict: it.gated.report.verdict,
+                branch: it.branch,
+                commit: it.commit,
+                runs: it.runs,
+            }),
             order: self.start.order.id.clone(),
             state,
             verdict: self.verdict(),
@@ -117,7 +214,8 @@ impl Run {
             reviews: self.listed_reviews(),
             assumptions: self.listed_assumptions(),
             milestones: self.listed_milestones(),
-        })
+        };
+        Ok(summary.with_unread(&journal.full_mailboxes()?))
     }
 
     fn listed_reviews(&self) -> Vec<Review> {
@@ -128,12 +226,13 @@ impl Run {
                 .map(move |review| (part, review))
         });
         all.map(|(part, review)| Review {
-            stage: if part == Part::Plan { "plan" } else { "code" },
+            stage: if part == Part::Plan { "plan" } else { "code" }.into(),
             verdict: match review.opinion {
                 Opinion::Approve => "approve",
                 Opinion::Reject => "reject",
                 Opinion::Inconclusive => "inconclusive",
-            },
+            }
+            .into(),
             model: review.model.clone(),
             commit: review.commit,
             findings: review.findings.clone(),
@@ -165,6 +264,11 @@ impl Run {
             branch: self.branch(part),
             commit: self.kept(stage).and_then(|attempt| attempt.commit),
             done: stage.finished().is_some(),
+            proved_by: self
+                .kept(stage)
+                .map(|attempt| attempt.proofs())
+                .unwrap_or_default(),
+            reverted_by: stage.reverted,
             accepted_as: stage.landed.as_ref().map(|(_, commit)| *commit),
         })
         .collect()

@@ -86,6 +86,12 @@ fn finish(role: Role) -> (&'static str, Value) {
             "class", "chosen", "rejected", "reason", "rollback",
         ]))
     };
+    let messages = || {
+        list(object(
+            &["to", "text"],
+            json!({"to": string(), "text": string(), "paths": list(string())}),
+        ))
+    };
     match role {
         Role::Worker => (
             "Ends your turn. If the task cannot be done honestly, give the outcome `cannot` and say why.",
@@ -95,7 +101,7 @@ fn finish(role: Role) -> (&'static str, Value) {
                     "outcome": choice(),
                     "summary": text("What you changed, or why it cannot be done"),
                     "assumptions": assumptions(),
-                    "test_changes": list(strings(&["path", "reason"])),
+                    "messages": messages(), "test_changes": list(strings(&["path", "reason"])),
                     "approach": text("How this attempt differs, if you were told to change approach"),
                 }),
             ),
@@ -120,7 +126,7 @@ fn finish(role: Role) -> (&'static str, Value) {
             );
             let milestone = object(
                 &["title", "criteria"],
-                json!({"title": string(), "criteria": list(criterion)}),
+                json!({"title": string(), "criteria": list(criterion), "keep": {"type": "boolean"}}),
             );
             (
                 "Hands in your plan.",
@@ -131,8 +137,11 @@ fn finish(role: Role) -> (&'static str, Value) {
             )
         }
         Role::Coordinator => (
-            "Ends your turn. Its arguments are your answer, in the form that the task gives.",
-            json!({"type": "object", "properties": {}, "additionalProperties": true}),
+            "Ends your turn.",
+            object(
+                &[],
+                json!({"messages": messages(), "question": strings(&["text", "consequences", "recommendation"])}),
+            ),
         ),
     }
 }

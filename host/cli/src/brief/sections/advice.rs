@@ -5,7 +5,7 @@ use ringfence_runtime::Verdict;
 
 use super::Dossier;
 use crate::brief::document::{Advice, Item};
-use crate::runs::outcome::{allowing, next_step};
+use crate::runs::outcome::{allowing, next_step, with_needs};
 
 impl Dossier<'_> {
     pub(super) fn advice(&self, open: &[Item], limits: &[Item]) -> Advice {
@@ -31,6 +31,15 @@ impl Dossier<'_> {
             {
                 "Run the order again: it does not pass on the branch as that is now."
             }
+            (State::Ready, _)
+                if self
+                    .summary
+                    .integration
+                    .as_ref()
+                    .is_some_and(|it| it.verdict != Verdict::Pass) =>
+            {
+                "It passes alone. Together with the other orders it has not passed."
+            }
             (State::Ready, _) if !open.is_empty() => "Read what is unresolved, then accept it.",
             (State::Ready, _) => match (has_assumed, limits.is_empty()) {
                 (false, true) => "Accept it.",
@@ -43,6 +52,7 @@ impl Dossier<'_> {
             (State::Failed, _) => "Do not accept it: it was checked, and it is wrong.",
             (State::Inconclusive, _) => "Do not accept it yet: it could not be checked to the end.",
             (_, Some(Ending::TestChanges(_))) => "Accept it only if these tests should change.",
+            (_, Some(Ending::Waiting { .. })) => "See first to the orders that it needs.",
             (_, Some(Ending::Planned)) => "Read the plan, then have it built.",
             (_, Some(Ending::Superseded(_))) => "Decide on the newer run instead.",
             (State::Stopped, _) => "It needs your decision to go on.",
@@ -63,7 +73,7 @@ impl Dossier<'_> {
     fn steps(&self) -> Vec<String> {
         let id = &self.run.id;
         let mut steps = match self.run.ending.as_ref().filter(|_| !self.run.is_closed()) {
-            Some(Ending::Ready) => vec![format!("`ringfence accept {id}`")],
+            Some(Ending::Ready) => vec![format!("`ringfence accept {}`", with_needs(self.run))],
             Some(Ending::TestChanges(paths)) => {
                 vec![format!("`ringfence accept {id} {}`", allowing(paths))]
             }

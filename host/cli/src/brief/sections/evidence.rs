@@ -61,7 +61,7 @@ impl Dossier<'_> {
             Some(name) => format!("`{}`, named by `--config`", name.display()),
             None => format!(
                 "`ringfence.toml` of the base `{}`",
-                self.run.start.base.short()
+                self.run.footing.commit.short()
             ),
         };
         for (piece, gated) in self.judged() {

@@ -7,6 +7,7 @@ mod evidence;
 mod gates;
 mod glance;
 mod masked;
+mod others;
 mod paper;
 mod rulings;
 mod timeline;
@@ -82,7 +83,9 @@ impl Dossier<'_> {
             self.rulings(),
             Some(self.what_works()),
             Some(glance::unresolved(&open, &limits)),
+            self.questions(),
             Some(self.assumptions()),
+            self.other_orders(),
             self.changed_files(),
             Some(self.cost()?),
         ];

@@ -1,0 +1,59 @@
+//! What lies between a run and other orders, and what its person is asked.
+
+use super::{Dossier, mark_of};
+use crate::brief::document::{Mark, Section};
+use crate::runs::{count, describe};
+
+impl Dossier<'_> {
+    pub(super) fn questions(&self) -> Option<Section> {
+        let mut section = Section::new("Questions for you");
+        section.list(self.summary.questions.iter().map(|question| {
+            Mark::Warning
+                .item(&question.text)
+                .with(
+                    "about",
+                    question
+                        .commit
+                        .map(|commit| format!("`{}`", commit.short()))
+                        .unwrap_or_default(),
+                )
+                .with("consequences", &question.consequences)
+                .with("recommendation", &question.recommendation)
+        }));
+        (!self.summary.questions.is_empty()).then_some(section)
+    }
+
+    pub(super) fn other_orders(&self) -> Option<Section> {
+        let needs = self.summary.handoffs.iter().map(|handoff| {
+            let text = format!(
+                "It needs `{}`, and starts on its `{}`.",
+                handoff.order,
+                handoff.commit.short()
+            );
+            Mark::Plain.item(text).with("review", &handoff.review)
+        });
+        let together = self.summary.integration.iter().map(|together| {
+            let (others, verdict) = (
+                count(together.runs.len() - 1, "other run"),
+                describe::verdict(together.verdict),
+            );
+            mark_of(together.verdict).item(format!(
+                "Together with {others}, on `{}`, {verdict}.",
+                together.branch
+            ))
+        });
+        let unread = self.summary.unread.iter().map(|(reader, unread)| {
+            Mark::Warning.item(format!(
+                "{} for the {reader}: `ringfence mail {}`",
+                count(*unread, "open message"),
+                self.run.id
+            ))
+        });
+        let items: Vec<_> = needs.chain(together).chain(unread).collect();
+        (!items.is_empty()).then(|| {
+            let mut section = Section::new("Other orders");
+            section.list(items);
+            section
+        })
+    }
+}

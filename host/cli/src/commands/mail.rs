@@ -1,0 +1,169 @@
+//! `send` and `mail`: a person's side of the mailbox.
+
+use std::time::SystemTime;
+
+use ringfence_journal::Letter;
+use ringfence_run::decide;
+use ringfence_run::record::{Draft, Message, Party, State, Summary};
+use serde::Serialize;
+
+use crate::context;
+use crate::error::CliError;
+use crate::exit::Exit;
+use crate::runs::{self, RunFormat};
+use crate::terminal::{self, FAINT, Inert, STRONG};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Mail {
+    /// Leave a message for a run's next turn. It approves nothing
+    Send {
+        /// A run, or an order for its latest run
+        run: String,
+        /// What it is to know
+        text: String,
+        /// A file to hand over with it, as HEAD has it
+        #[arg(long = "file", value_name = "PATH")]
+        files: Vec<String>,
+        /// A second message to this run with this id is dropped
+        #[arg(long)]
+        id: Option<String>,
+        /// Write to the coordinator about the run, not to its worker
+        #[arg(long)]
+        coordinator: bool,
+        #[arg(long, value_enum, default_value_t)]
+        format: RunFormat,
+    },
+    /// Show the messages between orders, the coordinator and you
+    Mail {
+        /// Only those from, to or about this run's order
+        run: Option<String>,
+        #[arg(long, value_enum, default_value_t)]
+        format: RunFormat,
+    },
+}
+
+pub(crate) fn run(command: Mail) -> Result<Exit, CliError> {
+    let host = context::host()?;
+    match command {
+        Mail::Send {
+            run,
+            text,
+            files,
+            id,
+            coordinator,
+            format,
+        } => {
+            let (journal, run) = runs::find(&host, &run)?;
+            let to = if coordinator {
+                Party::Coordinator
+            } else {
+                run.party()
+            };
+            let draft = Draft {
+                to: to.to_string(),
+                text,
+                paths: files,
+                id,
+            };
+            let (message, is_new) = decide::send(&host, &journal, &run, to, &draft)?;
+            match format {
+                RunFormat::Json => terminal::print_json(&message)?,
+                RunFormat::Text if !is_new => terminal::print(format_args!(
+                    "Message {} was sent before. Nothing changed.\n",
+                    message.id
+                ))?,
+                RunFormat::Text => terminal::print(format_args!(
+                    "Message {} is queued. {}\n",
+                    message.id,
+                    when_read(&run.summary(&journal)?)
+                ))?,
+            }
+        }
+        Mail::Mail { run, format } => {
+            let order = run
+                .map(|name| runs::find(&host, &name))
+                .transpose()?
+                .map(|(_, run)| run.start.order.id);
+            let letters = runs::journal(&host)?
+                .map(|journal| decide::read_mail(&journal, order.as_deref()))
+                .transpose()?
+                .unwrap_or_default();
+            match format {
+                RunFormat::Json => letters
+                    .iter()
+                    .try_for_each(|letter| terminal::print_json(&Listed::from(letter)))?,
+                RunFormat::Text if letters.is_empty() => terminal::print("No messages.\n")?,
+                RunFormat::Text => {
+                    terminal::print(letters.iter().map(text).collect::<Vec<_>>().join("\n"))?
+                }
+            }
+        }
+    }
+    Ok(Exit::Pass)
+}
+
+fn when_read(run: &Summary) -> String {
+    match (run.state, run.awaits) {
+        (State::Running, _) => "It is read before the next turn, if there is one.".into(),
+        (_, Some(_)) => "It is read when `ringfence watch` wakes the run.".into(),
+        (state, None) => {
+            format!("The run is {state}, so it is read only after `resume` or `rework`.")
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    #[serde(flatten)]
+    message: &'a Message,
+    queued: String,
+    delivered: Option<String>,
+    handled: Option<String>,
+}
+
+impl<'a> From<&'a Letter<Message>> for Listed<'a> {
+    fn from(letter: &'a Letter<Message>) -> Self {
+        Self {
+            message: &letter.message,
+            queued: time(letter.queued),
+            delivered: letter.delivered.map(time),
+            handled: letter.handled.map(time),
+        }
+    }
+}
+
+fn time(at: SystemTime) -> String {
+    humantime::format_rfc3339_millis(at).to_string()
+}
+
+fn text(letter: &Letter<Message>) -> String {
+    let Message {
+        from,
+        to,
+        text,
+        references,
+        ..
+    } = &letter.message;
+    let (step, at) = match (letter.handled, letter.delivered) {
+        (Some(at), _) => ("handled", at),
+        (None, Some(at)) => ("delivered", at),
+        (None, None) => ("queued", letter.queued),
+    };
+    let is_named = matches!(from, Party::Order(_)) || matches!(to, Party::Order(_));
+    let about = if is_named {
+        String::new()
+    } else {
+        format!(", about order `{}`", letter.message.order)
+    };
+    let files = references
+        .iter()
+        .map(|file| format!("  {} at {}\n", Inert(&file.path), file.commit.short()));
+    format!(
+        "{STRONG}From {from} to {}{}{STRONG:#} {FAINT}({step} {}){FAINT:#}\n{}{}",
+        Inert(to),
+        Inert(about),
+        humantime::format_rfc3339_seconds(at),
+        terminal::indented("  | ", text),
+        files.collect::<String>()
+    )
+}

@@ -1,0 +1,24 @@
+use ringfence_run::Backlog;
+
+use crate::context;
+use crate::error::CliError;
+use crate::exit::Exit;
+use crate::runs::reporter::Reporter;
+use crate::runs::unattended::Working;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Do what is due and exit, for cron, systemd or launchd
+    #[arg(long)]
+    once: bool,
+    #[command(flatten)]
+    working: Working,
+}
+
+pub(crate) fn run(Args { once, working }: Args) -> Result<Exit, CliError> {
+    let host = context::host()?;
+    context::catch_interrupts(&host);
+    let reporter = Reporter::for_watch(&working);
+    Backlog::watch(&host, working.jobs, once, &reporter)?;
+    Ok(Exit::most_urgent(reporter.troubles()))
+}

@@ -1,0 +1,86 @@
+//! Moving a change onto another tree. The working tree is not touched.
+
+use bstr::BString;
+use git2::{IndexConflict, IndexEntry, MergeFileOptions, Repository};
+
+use crate::{ObjectId, Repo, Result};
+
+/// What came of applying a change to another tree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Merge {
+    /// The merged tree. Where texts clash it has both, between markers; any other clash has the change's side.
+    pub tree: ObjectId,
+    /// The paths that both sides changed in ways that clash.
+    pub conflicts: Vec<BString>,
+}
+
+impl Repo {
+    /// Applies the change from one tree to another `onto` a third.
+    pub fn apply_change(&self, from: ObjectId, to: ObjectId, onto: ObjectId) -> Result<Merge> {
+        let git = self.git()?;
+        let (from, to, onto) = (self.tree(from)?, self.tree(to)?, self.tree(onto)?);
+        let mut conflicts = Vec::new();
+        if from.id() == onto.id() {
+            return Ok(Merge {
+                tree: ObjectId(to.id()),
+                conflicts,
+            });
+        }
+        let mut merged = git.merge_trees(&from, &onto, &to, None)?;
+        let clashes = merged.conflicts()?.collect::<Result<Vec<_>, _>>()?;
+        let mut kept = Vec::new();
+        for clash in clashes {
+            let sides = [&clash.our, &clash.their, &clash.ancestor];
+            conflicts.extend(
+                sides
+                    .into_iter()
+                    .flatten()
+                    .take(1)
+                    .map(|side| side.path.clone().into()),
+            );
+            kept.extend(marked(git, clash)?);
+        }
+        for path in &conflicts {
+            merged.conflict_remove(&bstr::ByteSlice::to_path_lossy(&path[..]))?;
+        }
+        kept.iter().try_for_each(|entry| merged.add(entry))?;
+        Ok(Merge {
+            tree: ObjectId(merged.write_tree_to(git)?),
+            conflicts,
+        })
+    }
+}
+
+/// What stands at a path where the sides clash.
+fn marked(git: &Repository, clash: IndexConflict) -> Result<Option<IndexEntry>> {
+    let is_text = |entry: &IndexEntry| {
+        entry.mode & 0o170_000 == 0o100_000
+            && git.find_blob(entry.id).is_ok_and(|blob| !blob.is_binary())
+    };
+    // The flags hold the stage, which a settled entry has none of.
+    let settled = |entry| IndexEntry { flags: 0, ..entry };
+    let (Some(ours), Some(theirs)) = (&clash.our, &clash.their) else {
+        return Ok(clash.their.map(settled));
+    };
+    if !is_text(ours) || !is_text(theirs) {
+        return Ok(clash.their.map(settled));
+    }
+    let ancestor = match clash.ancestor {
+        Some(ancestor) => ancestor,
+        None => IndexEntry {
+            id: git.blob(b"")?,
+            path: ours.path.clone(),
+            ..*ours
+        },
+    };
+    let mut labels = MergeFileOptions::new();
+    labels
+        .our_label("the new base")?
+        .their_label("this change")?;
+    let text = git.merge_file_from_index(&ancestor, ours, theirs, Some(&mut labels))?;
+    let id = git.blob(text.content())?;
+    Ok(clash.their.map(|entry| IndexEntry {
+        id,
+        ..settled(entry)
+    }))
+}

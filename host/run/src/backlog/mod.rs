@@ -1,0 +1,232 @@
+//! Any number of runs, and what lies between them. All of it is decided by rule.
+//!
+//! A backlog holds an order's lock only while its run is queued or going. All else it reads from
+//! the journal when it needs it, so a person or another process may act on an ended run at any time.
+
+mod admit;
+mod integrate;
+mod merger;
+mod needs;
+mod schedule;
+mod wake;
+
+pub(crate) use needs::Need;
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+use ringfence_config::Order;
+use ringfence_journal::{Journal, JournalError, RunId};
+use ringfence_project::{Host, Project};
+
+use self::merger::Merged;
+use self::schedule::Schedule;
+use self::wake::Waker;
+use crate::decide::{Budgets, Steering};
+use crate::host::{Recorder, Session, Starter};
+use crate::record::Ending;
+use crate::{Listener, Request, Result, Run, RunError};
+
+/// Follows a backlog. It is called from any thread.
+pub trait Audience: Sync {
+    /// For the run of this order, or for the gates on several runs' work.
+    fn listener(&self, order: Option<&str>) -> Arc<dyn Listener>;
+
+    /// A run has ended, and its lock is free. It may yet be woken or sent back.
+    fn ended(&self, run: &Run, journal: &Journal);
+
+    /// One order cannot start or go on. The others do.
+    fn trouble(&self, error: RunError);
+}
+
+/// Runs that one process works on.
+pub struct Backlog<'a> {
+    desk: Desk<'a>,
+    queue: Vec<Arc<Recorder>>,
+}
+
+/// What a backlog's threads share.
+struct Desk<'a> {
+    host: Host,
+    journal: Arc<Journal>,
+    audience: &'a dyn Audience,
+    /// The runs that were given, in their order. Only these are integrated or sent back.
+    members: Vec<RunId>,
+    /// The combinations that were gated. One thread merges at a time, and holds this meanwhile.
+    merged: Mutex<Merged>,
+}
+
+impl<'a> Backlog<'a> {
+    /// Records a run for each order that can start. What is wrong with all of them is an error, and starts none.
+    ///
+    /// # Panics
+    ///
+    /// If there is no order.
+    pub fn begin(
+        project: Project,
+        request: &Request,
+        orders: &[Order],
+        audience: &'a dyn Audience,
+    ) -> Result<Self> {
+        let host = project.host.clone();
+        let starter = Starter::new(project, request, &orders[0], &orders[1..])?;
+        let mut backlog = Self::new(host, starter.journal().clone(), audience);
+        backlog.queue = admit::admit(&backlog.desk, &starter, orders)?;
+        backlog.desk.members = backlog
+            .queue
+            .iter()
+            .map(|recorder| recorder.id.clone())
+            .collect();
+        Ok(backlog)
+    }
+
+    /// Takes up the runs of these names again. If one cannot be, none is.
+    pub fn steer(
+        host: &Host,
+        names: &[String],
+        how: &Steering,
+        budgets: &Budgets,
+        audience: &'a dyn Audience,
+    ) -> Result<Self> {
+        let journal = Arc::new(Journal::open(&host.repo.state_dir())?);
+        let mut backlog = Self::new(host.clone(), journal.clone(), audience);
+        let mut steered = Vec::new();
+        for name in names {
+            let id = journal.find(name)?;
+            if !backlog.desk.members.contains(&id) {
+                let recorder = backlog.desk.hold(&id)?;
+                let event = how.event(&recorder)?;
+                recorder.view(|run| {
+                    [run.start.base, run.footing.commit]
+                        .into_iter()
+                        .try_for_each(|base| run.require_own(&host.repo, base))
+                })?;
+                let session = Session::open(host, recorder.clone())?;
+                session.preflight()?;
+                session.forget_outages();
+                steered.push((recorder, event));
+                backlog.desk.members.push(id);
+            }
+        }
+        for (recorder, event) in steered {
+            budgets.apply(&recorder)?;
+            if let Some(event) = event {
+                journal.request(&recorder.id, None)?;
+                recorder.record(event)?;
+                backlog.queue.push(recorder);
+            }
+        }
+        Ok(backlog)
+    }
+
+    /// Wakes each waiting run whose wait is over, until it is interrupted or, with `once`, none is left.
+    pub fn watch(
+        host: &Host,
+        jobs: NonZeroUsize,
+        once: bool,
+        audience: &'a dyn Audience,
+    ) -> Result<()> {
+        let journal = Journal::open(&host.repo.state_dir())?;
+        let desk = Self::new(host.clone(), journal.into(), audience).desk;
+        Schedule::new(&desk, jobs, Waker::for_all(once)).work(Vec::new())
+    }
+
+    fn new(host: Host, journal: Arc<Journal>, audience: &'a dyn Audience) -> Self {
+        Self {
+            desk: Desk {
+                host,
+                journal,
+                audience,
+                members: Vec::new(),
+                merged: Mutex::default(),
+            },
+            queue: Vec::new(),
+        }
+    }
+
+    /// Runs setup and the baseline and calls each model once, so that a mistake shows while the
+    /// person is still there. If one does, every run ends with it.
+    pub fn try_out(&mut self) -> Result<()> {
+        let Some(first) = self.queue.first() else {
+            return Ok(());
+        };
+        let Some(ending) = Session::open(&self.desk.host, first.clone())?.try_out()? else {
+            return Ok(());
+        };
+        // A spent budget is that one order's affair.
+        let struck = if matches!(ending, Ending::BudgetSpent(_)) {
+            1
+        } else {
+            self.queue.len()
+        };
+        for recorder in self.queue.drain(..struck) {
+            recorder.end(ending.clone())?;
+            self.desk.release(recorder);
+        }
+        Ok(())
+    }
+
+    /// Works on up to `jobs` runs at once, and then on their combination, until all have ended.
+    pub fn work(&mut self, jobs: NonZeroUsize) -> Result<()> {
+        let mut schedule = Schedule::new(&self.desk, jobs, Waker::for_members());
+        loop {
+            schedule.work(std::mem::take(&mut self.queue))?;
+            if !self.desk.is_interrupted() {
+                self.queue = self.desk.integrate()?;
+            }
+            if self.queue.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Lets go of the runs that are still queued. Returns the journal, and all the runs as they stand.
+    pub fn finish(self) -> Result<(Arc<Journal>, Vec<Run>)> {
+        Ok((self.desk.journal.clone(), self.desk.runs()?))
+    }
+}
+
+impl Desk<'_> {
+    fn is_interrupted(&self) -> bool {
+        self.host.interrupted.load(Ordering::Relaxed)
+    }
+
+    fn runs(&self) -> Result<Vec<Run>> {
+        self.members
+            .iter()
+            .map(|id| Run::load(&self.journal, id))
+            .collect()
+    }
+
+    fn hold(&self, id: &RunId) -> Result<Arc<Recorder>> {
+        let listener = self.audience.listener(Some(&self.journal.order_of(id)?));
+        Recorder::hold(self.journal.clone(), id.clone(), listener).map(Arc::new)
+    }
+
+    /// Takes an ended run's lock, unless someone else has it or the run no longer `holds` to what was seen.
+    fn hold_if(
+        &self,
+        id: &RunId,
+        holds: impl FnOnce(&Run) -> bool,
+    ) -> Result<Option<Arc<Recorder>>> {
+        match self.hold(id) {
+            Err(RunError::Journal(JournalError::Busy(_))) => Ok(None),
+            held => {
+                let recorder = held?;
+                let is_free = self.journal.requested(id)?.is_none();
+                Ok(
+                    (is_free && recorder.view(|run| !run.is_closed() && holds(run)))
+                        .then_some(recorder),
+                )
+            }
+        }
+    }
+
+    /// Frees an ended run's lock, and tells of it.
+    fn release(&self, recorder: Arc<Recorder>) {
+        let run = recorder.run();
+        drop(recorder);
+        self.audience.ended(&run, &self.journal);
+    }
+}

@@ -1,0 +1,258 @@
+//! Putting a run on the proven work of the orders that it needs.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, PoisonError};
+
+use ringfence_journal::{Digest, Journal};
+use ringfence_project::Host;
+use ringfence_repo::{ObjectId, Repo};
+use ringfence_runtime::Verdict;
+
+use super::Desk;
+use super::merger::Merger;
+use crate::combine::in_merge_order;
+use crate::host::{Halt, Recorder, keeper};
+use crate::record::{Ending, Event, Footing, Handoff, State, finding_line};
+use crate::{Result, Run};
+
+/// What is known of an order that another needs.
+pub(crate) enum Need {
+    /// Its latest run.
+    Run(Box<Run>),
+    /// It was accepted in another clone, and only its tag is here.
+    Tagged,
+    Unknown,
+}
+
+impl Need {
+    pub(crate) fn of(order: &str, journal: &Journal, repo: &Repo) -> Result<Self> {
+        if let Some(id) = journal.runs_of(order)?.last() {
+            return Ok(Self::Run(Run::load(journal, id)?.into()));
+        }
+        for name in [order.into(), format!("{order}.1")] {
+            if repo
+                .reference(&format!("refs/tags/ringfence/done/{name}"))
+                .is_ok_and(|tag| tag.is_some())
+            {
+                return Ok(Self::Tagged);
+            }
+        }
+        Ok(Self::Unknown)
+    }
+
+    pub(crate) fn is_accepted(&self) -> bool {
+        match self {
+            Self::Run(run) => run.is_closed() && run.proven().is_some(),
+            Self::Tagged => true,
+            Self::Unknown => false,
+        }
+    }
+}
+
+/// The orders under a run, as they stand now.
+#[derive(Default)]
+pub(super) struct Needs {
+    /// The proven runs that it needs, and those that they stand on, in the order of merging.
+    pub(super) proven: Vec<Run>,
+    /// For each need that has no proven work, why.
+    lacking: Vec<String>,
+}
+
+impl Needs {
+    /// Changes when, and only when, their proven work does.
+    pub(super) fn fingerprint(&self) -> Digest {
+        let commits: Vec<_> = self
+            .proven
+            .iter()
+            .map(|run| run.proven().map(|attempt| attempt.commit))
+            .collect();
+        Digest::of(format!("{} {commits:?}", self.lacking.len()).as_bytes())
+    }
+
+    /// The ending of a run that cannot go on until they change.
+    pub(super) fn waiting(&self) -> Option<Ending> {
+        (!self.lacking.is_empty()).then(|| self.waiting_because(self.lacking.join("; ")))
+    }
+
+    fn waiting_because(&self, reason: String) -> Ending {
+        Ending::Waiting {
+            reason,
+            fingerprint: self.fingerprint(),
+        }
+    }
+
+    pub(super) fn handoffs_to(&self, run: &Run) -> Vec<Handoff> {
+        let direct = self
+            .proven
+            .iter()
+            .filter(|need| run.start.order.needs.contains(&need.start.order.id));
+        direct.filter_map(Run::handoff).collect()
+    }
+}
+
+/// What came of seating a run.
+pub(super) enum Seat {
+    Taken,
+    /// Its needs clash with each other, and these went back to their workers first.
+    After(Vec<Arc<Recorder>>),
+}
+
+impl Desk<'_> {
+    pub(super) fn needs_of(&self, run: &Run) -> Result<Needs> {
+        let mut needs = Needs::default();
+        let mut seen = BTreeSet::from([run.start.order.id.clone()]);
+        // Each with whether it is needed, or merely lies under one that is.
+        let mut unseen: Vec<_> = run
+            .start
+            .order
+            .needs
+            .iter()
+            .rev()
+            .map(|order| (order.clone(), true))
+            .collect();
+        while let Some((order, is_needed)) = unseen.pop() {
+            if !seen.insert(order.clone()) {
+                continue;
+            }
+            match Need::of(&order, &self.journal, &self.host.repo)? {
+                Need::Run(need) if need.proven().is_some() => {
+                    if !need.is_closed() {
+                        unseen.extend(
+                            need.start
+                                .order
+                                .needs
+                                .iter()
+                                .map(|order| (order.clone(), true)),
+                        );
+                    }
+                    unseen.splice(
+                        ..0,
+                        need.footing
+                            .under
+                            .iter()
+                            .map(|order| (order.clone(), false)),
+                    );
+                    needs.proven.push(*need);
+                }
+                Need::Run(need) if is_needed => {
+                    let state = match need.state(&self.journal) {
+                        State::Accepted => "reverted".into(),
+                        state => state.to_string(),
+                    };
+
+                    needs
+                        .lacking
+                        .push(format!("it needs `{order}`, which is {state}"));
+                }
+                Need::Unknown if is_needed => needs
+                    .lacking
+                    .push(format!("it needs `{order}`, which has no run")),
+                _ => {}
+            }
+        }
+        needs.proven = in_merge_order(needs.proven, |run| run);
+        Ok(needs)
+    }
+
+    /// Moves a run onto the proven work of its needs, unless it is there already or in the middle of a milestone.
+    pub(super) fn seat(&self, recorder: &Recorder, host: &Host) -> Result<Seat, Halt> {
+        let run = recorder.run();
+        if run.start.order.needs.is_empty() || !run.may_move() {
+            return Ok(Seat::Taken);
+        }
+        let mut merged = self.merged.lock().unwrap_or_else(PoisonError::into_inner);
+        let needs = self.needs_of(&run)?;
+        if let Some(ending) = needs.waiting() {
+            return Err(Halt::Cut(ending));
+        }
+        let handoffs = needs.handoffs_to(&run);
+        let commits = |handoffs: &[Handoff]| {
+            handoffs
+                .iter()
+                .map(|handoff| handoff.commit)
+                .collect::<BTreeSet<_>>()
+        };
+        if commits(&handoffs) == commits(&run.footing.handoffs) {
+            return Ok(Seat::Taken);
+        }
+
+        let missing = self.missing_from(run.start.base, &needs.proven)?;
+        let mut merger = Merger::new(self, host, &run, &mut merged)?;
+        let commit = match merger.proven_commit(&missing)? {
+            Some(commit) => commit,
+            None => {
+                let sifted = merger.sift(&missing)?;
+                let returned = self.send_back(&sifted)?;
+                if !returned.is_empty() {
+                    return Ok(Seat::After(returned));
+                }
+                if let Some(fault) = sifted.faults.first() {
+                    let errors = fault
+                        .objection
+                        .iter()
+                        .flat_map(|gated| &gated.report.findings)
+                        .filter(|finding| finding.is_error());
+                    let how = errors
+                        .map(finding_line)
+                        .next()
+                        .unwrap_or_else(|| "it conflicts".into());
+                    let reason = format!(
+                        "`{}`, which it needs, does not go together with the rest: {how}",
+                        fault.run.start.order.id
+                    );
+                    return Err(Halt::Cut(needs.waiting_because(reason)));
+                }
+                if sifted.verdict() != Verdict::Pass {
+                    return Err(Halt::Cut(Ending::Inconclusive(
+                        "the gates could not judge the orders that it needs together".into(),
+                    )));
+                }
+                sifted.commit
+            }
+        };
+        let under = missing
+            .iter()
+            .map(|need| need.start.order.id.clone())
+            .collect();
+        self.rebase(
+            recorder,
+            Footing {
+                commit,
+                under,
+                handoffs,
+                objection: None,
+            },
+        )?;
+        Ok(Seat::Taken)
+    }
+
+    pub(super) fn rebase(&self, recorder: &Recorder, footing: Footing) -> Result<()> {
+        let name = recorder.view(|run| keeper(run, &format!("on-{}", footing.commit.short())));
+        self.host.repo.set_reference(&name, footing.commit)?;
+        recorder.record(Event::Rebased(footing.into()))
+    }
+
+    /// The runs whose work a base does not have yet.
+    pub(super) fn missing_from<'a>(&self, base: ObjectId, runs: &'a [Run]) -> Result<Vec<&'a Run>> {
+        let repo = &self.host.repo;
+        let mut missing = Vec::new();
+        for run in runs {
+            let landed = run
+                .milestones
+                .iter()
+                .rev()
+                .find_map(|stage| stage.landed.as_ref());
+            let is_there = match (landed.filter(|_| run.is_closed()), run.proven()) {
+                (Some((_, commit)), _) if repo.history_has(base, *commit)? => true,
+                // A pull request may have been squashed, and its lines edited since.
+                (Some(_), Some(work)) if run.start.base != base => {
+                    let merge = repo.apply_change(run.footing.commit, work.tree, base)?;
+                    !merge.conflicts.is_empty() || merge.tree == repo.tree_of(base)?
+                }
+                _ => false,
+            };
+            missing.extend((!is_there).then_some(run));
+        }
+        Ok(missing)
+    }
+}

@@ -1,0 +1,189 @@
+//! What a run's work stands on, once that is more than the commit that it began from.
+
+use std::path::PathBuf;
+
+use ringfence_config::Power;
+use ringfence_journal::RunId;
+use ringfence_repo::ObjectId;
+use ringfence_runtime::policy::Opinion;
+use serde::{Deserialize, Serialize};
+
+use super::{Attempt, Ending, Gated, Part, Run, State};
+
+/// The commit under a run's first milestone.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Footing {
+    /// The run's base, with the work of the orders `under` it.
+    pub commit: ObjectId,
+    /// The orders whose work it holds.
+    pub under: Vec<String>,
+    /// One for each order that the run needs.
+    pub handoffs: Vec<Handoff>,
+    /// What the gates said of the run's work together with theirs, if that is why it was moved.
+    pub objection: Option<Gated>,
+}
+
+/// What a proven order passes to those that need it.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Handoff {
+    /// Its id.
+    pub order: String,
+    /// The run that proved it.
+    pub run: RunId,
+    /// The order's file.
+    pub path: Option<PathBuf>,
+    /// The branch that shows `commit`.
+    pub branch: String,
+    /// Its work.
+    pub commit: ObjectId,
+    /// What its worker said.
+    pub summary: String,
+    /// What came of its review.
+    pub review: String,
+    /// What is not settled about it.
+    pub owed: Vec<String>,
+}
+
+/// Several runs' work in one commit, and what the gates said of that.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Integration {
+    /// The branch that shows `commit`.
+    pub branch: String,
+    /// The combination.
+    pub commit: ObjectId,
+    /// Whose work it holds, in the order of merging.
+    pub runs: Vec<RunId>,
+    /// The verdict on it.
+    pub gated: Gated,
+}
+
+impl Footing {
+    pub(super) fn bare(commit: ObjectId) -> Self {
+        Self {
+            commit,
+            under: Vec::new(),
+            handoffs: Vec::new(),
+            objection: None,
+        }
+    }
+}
+
+impl Run {
+    /// Its whole work, if others may build on it: it is ready, or accepted and not undone.
+    pub(crate) fn proven(&self) -> Option<&Attempt> {
+        let stands = match self.closed {
+            Some(state) => {
+                state == State::Accepted
+                    && self
+                        .milestones
+                        .iter()
+                        .all(|stage| stage.landed.is_some() && stage.reverted.is_none())
+            }
+            None => self.ending == Some(Ending::Ready) && !self.is_foreign(),
+        };
+        self.candidate()
+            .map(|(.., attempt)| attempt)
+            .filter(|_| stands)
+    }
+
+    /// The orders whose work must be merged before its own.
+    pub(crate) fn stands_on(&self) -> impl Iterator<Item = &String> {
+        self.start.order.needs.iter().chain(&self.footing.under)
+    }
+
+    /// Whether it can take a new footing: no work has begun, or all is finished and none accepted.
+    pub(crate) fn may_move(&self) -> bool {
+        let is_settled = self
+            .stages()
+            .all(|(_, stage)| stage.attempts.is_empty() || stage.done.is_some());
+        let is_unbegun = self
+            .milestones
+            .iter()
+            .all(|stage| stage.attempts.is_empty());
+        let is_whole = self
+            .milestones
+            .iter()
+            .all(|stage| stage.done.is_some() && stage.landed.is_none());
+        self.turn.is_none() && !self.stops_after_plan() && is_settled && (is_unbegun || is_whole)
+    }
+
+    pub(crate) fn handoff(&self) -> Option<Handoff> {
+        let (attempt, (part, ..)) = self.proven().zip(self.candidate())?;
+        let review = attempt.review.as_ref().map(|review| {
+            let by = review.model.as_deref().unwrap_or("its reviewer");
+            match review.opinion {
+                Opinion::Approve => format!("{by} approved it"),
+                Opinion::Reject => format!("{by} advised against it"),
+                Opinion::Inconclusive => format!("{by} gave no verdict"),
+            }
+        });
+        Some(Handoff {
+            order: self.start.order.id.clone(),
+            run: self.id.clone(),
+            path: self.start.order.path.clone(),
+            branch: self.branch(part),
+            commit: attempt.commit?,
+            summary: attempt.answer.summary.clone(),
+            review: review.unwrap_or_else(|| "nobody reviewed this commit".into()),
+            owed: self.owed(),
+        })
+    }
+
+    /// All work so far is carried over, and keeps the count of its rounds.
+    pub(super) fn rebased(&mut self, footing: &Footing) {
+        self.footing = footing.clone();
+        (
+            self.ending,
+            self.integration,
+            self.regated,
+            self.reworking,
+            self.spike,
+        ) = (None, None, None, None, None);
+        self.milestones.iter_mut().for_each(|stage| stage.strand());
+        if let Some(last) = self.milestones.last_mut() {
+            last.owes_a_turn = footing.objection.is_some();
+        }
+    }
+
+    /// Earlier work that moves cleanly is an attempt that takes no round. Else its author goes on from it.
+    pub(super) fn carried(&mut self, tree: ObjectId, conflicts: &[String]) -> Option<()> {
+        let (part, _) = self.under_way()?;
+        let base = self.base_of(part);
+        let stage = self.stage_mut(part)?;
+        let earlier = stage.attempts.get(stage.stranded.take()?)?;
+        let moved = Attempt {
+            carried: true,
+            conflicts: conflicts.into(),
+            ..Attempt::new(base, earlier.answer.clone(), tree)
+        };
+        if conflicts.is_empty() && !stage.owes_a_turn {
+            stage.attempts.push(moved);
+            return Some(());
+        }
+        let is_last = part == Part::Milestone(self.milestones.len());
+        self.reworking = Some(Attempt {
+            gated: self.footing.objection.take_if(|_| is_last),
+            ..moved
+        });
+        if !self.footing.under.is_empty() && !self.start.delegated.contains(&Power::Repair) {
+            self.hold = Some(Ending::Clash(self.clash()));
+        }
+        Some(())
+    }
+
+    /// Why carried work cannot stand as it is.
+    pub(super) fn clash(&self) -> String {
+        let others = match self.footing.under.as_slice() {
+            [] => "the milestones before it".into(),
+            orders => format!("the work of {}", orders.join(", ")),
+        };
+        match self
+            .reworking
+            .as_ref()
+            .map(|moved| moved.conflicts.as_slice())
+        {
+            None | Some([]) => format!("the work passes alone and fails together with {others}"),
+            Some(paths) => format!("the work conflicts with {others} in {}", paths.join(", ")),
+        }
+    }
+}

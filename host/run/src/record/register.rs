@@ -1,0 +1,189 @@
+//! A run's line in the register: whose move it is, what is owed, and what its person is asked.
+
+use ringfence_config::Power;
+use ringfence_repo::ObjectId;
+use ringfence_runtime::Role;
+use serde::{Deserialize, Serialize};
+
+use super::{Ending, Part, Run, State, located, role_name};
+
+/// What can set an ended run going again without a person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Awaited {
+    /// The proven work of the orders that it needs.
+    Needs,
+    /// A message.
+    Mail,
+    /// Its model's provider.
+    Provider,
+}
+
+/// Something that only a person can settle.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Question {
+    /// What is asked.
+    pub text: String,
+    /// The work that it is about, if there is any yet.
+    #[serde(default)]
+    pub commit: Option<ObjectId>,
+    /// What follows from each answer.
+    pub consequences: String,
+    /// Which answer to give.
+    pub recommendation: String,
+}
+
+impl Run {
+    /// What it waits for. A paused run waits for its person alone.
+    pub(crate) fn awaited(&self) -> Option<Awaited> {
+        let awaited = match self.ending.as_ref()? {
+            Ending::Waiting { .. } => Awaited::Needs,
+            Ending::Outage(_) => Awaited::Provider,
+            _ if !self.readers_awaited().is_empty() => Awaited::Mail,
+            _ => return None,
+        };
+        (!self.is_closed() && self.start.delegated.contains(&Power::Wake)).then_some(awaited)
+    }
+
+    /// Whose move it is.
+    pub(super) fn owner(&self, state: State) -> Option<&'static str> {
+        let under_way = self.turn.as_ref().map(|turn| turn.assignment.job.role());
+        match (state, self.awaited()) {
+            (State::Accepted | State::Rejected, _) => None,
+            _ if matches!(self.ending, Some(Ending::Superseded(_))) => None,
+            (State::Running, _) => Some(under_way.map_or("host", role_name)),
+            (_, Some(Awaited::Needs)) => Some(role_name(Role::Coordinator)),
+            (_, Some(Awaited::Provider)) => Some("provider"),
+            _ => Some("person"),
+        }
+    }
+
+    /// What is still to be done or decided before its order is closed.
+    pub(super) fn owed(&self) -> Vec<String> {
+        if self.is_closed() || matches!(self.ending, Some(Ending::Superseded(_))) {
+            return Vec::new();
+        }
+        let needs = self
+            .start
+            .order
+            .needs
+            .iter()
+            .filter(|_| matches!(self.ending, Some(Ending::Waiting { .. })));
+        let parts = self
+            .stages()
+            .filter(|(_, stage)| stage.done.is_none())
+            .map(|(part, stage)| match part {
+                Part::Plan => "the plan".into(),
+                Part::Milestone(_) if self.milestones.len() == 1 => "work that passes".into(),
+                Part::Milestone(number) => format!("milestone {number}: {}", stage.goal.title),
+            });
+        let reviews = self
+            .milestones
+            .iter()
+            .filter_map(|stage| stage.finished()?.review.as_ref());
+        let remarks = reviews.flat_map(|review| &review.findings).map(|remark| {
+            format!(
+                "a reviewer's finding: {}",
+                located(&remark.path, remark.line, &remark.message)
+            )
+        });
+        let standing = self
+            .assumptions
+            .iter()
+            .filter(|assumed| assumed.overturned.is_none());
+        let assumed = standing.map(|assumed| {
+            format!(
+                "a look at assumption {}: {}",
+                assumed.id, assumed.assumption.chosen
+            )
+        });
+        let decision = self
+            .under_way()
+            .is_none()
+            .then(|| "a person's acceptance".into());
+        needs
+            .map(|order| format!("a start on the work of `{order}`"))
+            .chain(parts)
+            .chain(remarks)
+            .chain(assumed)
+            .chain(decision)
+            .collect()
+    }
+
+    /// The coordinator's questions since a person last acted, and the one that its ending raises.
+    pub fn questions(&self) -> Vec<Question> {
+        if self.is_closed() || matches!(self.ending, Some(Ending::Superseded(_))) {
+            return Vec::new();
+        }
+        let raised = self
+            .ending
+            .as_ref()
+            .and_then(|ending| self.raised_by(ending))
+            .map(|(text, consequences, recommendation)| Question {
+                text,
+                commit: self.candidate().and_then(|(.., attempt)| attempt.commit),
+                consequences,
+                recommendation: recommendation.into(),
+            });
+        self.asked.iter().cloned().chain(raised).collect()
+    }
+
+    fn raised_by(&self, ending: &Ending) -> Option<(String, String, &'static str)> {
+        let ask = |text: &str, consequences: &str, recommendation| {
+            Some((text.into(), consequences.into(), recommendation))
+        };
+        match ending {
+            Ending::Assumption(id) => {
+                let assumed = &self
+                    .assumptions
+                    .iter()
+                    .find(|assumed| assumed.id == *id)?
+                    .assumption;
+                let undoing = if assumed.rollback.is_empty() {
+                    "none was stated."
+                } else {
+                    &assumed.rollback
+                };
+                ask(
+                    &format!(
+                        "May this {} assumption stand: {}?",
+                        assumed.class, assumed.chosen
+                    ),
+                    &format!("If it stands, further work builds on it. The way back: {undoing}"),
+                    "Overturn it unless you would have chosen the same.",
+                )
+            }
+            Ending::TestChanges(paths) => ask(
+                &format!("May these existing tests change: {}?", paths.join(", ")),
+                "What they guarded before is then no longer guarded. Without the change the work does not pass.",
+                "Allow it only if the order asks for the behaviour that they now expect.",
+            ),
+            Ending::Dependencies(_) => ask(
+                "May setup run for the changed dependencies?",
+                "It then installs and runs other people's code, with the network. Until then no test has judged the work.",
+                "Allow it if you know each package that the change adds.",
+            ),
+            Ending::BudgetSpent(_) | Ending::SharedBudgetSpent => ask(
+                "Is the work worth a higher budget?",
+                "With one it goes on where it stopped. Without one it stays unfinished.",
+                "Raise it if the last rounds got closer; else make the order smaller.",
+            ),
+            Ending::Cannot(words) => ask(
+                &format!("What should the agent do about this? {words}"),
+                "Nothing more is done or spent until it has an answer.",
+                "Rework the order with what it lacks, or reject it.",
+            ),
+            Ending::Clash(_) => ask(
+                "May its worker adapt it to the other orders' work?",
+                "That takes a round and may change what you have read. Until then the orders cannot land together.",
+                "Resume it, unless the other order is the one that should change.",
+            ),
+            Ending::Policy(reason) => ask(
+                reason,
+                "The run goes no further until you answer.",
+                "Read the brief, then resume or reject it.",
+            ),
+            _ => None,
+        }
+    }
+}
