@@ -2,6 +2,7 @@
 
 mod budget;
 mod coordinator;
+mod fleet;
 mod integration;
 mod interleavings;
 mod mail;

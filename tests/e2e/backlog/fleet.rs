@@ -1,0 +1,132 @@
+//! The example workflow, with a clone and a home for each of its machines.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::obedient;
+use crate::support::{TestRepo, Workshop, path_with_ringfence, shipped};
+
+const WORKFLOW: &str = "examples/fleet/night.yml";
+
+/// Steps that need GitHub's own machines.
+const LEFT_OUT: [&str; 2] = ["build", "install"];
+
+#[test]
+#[ignore = "needs actionlint"]
+fn the_workflow_passes_actionlint() {
+    let repo = TestRepo::new();
+    repo.run(repo.command("actionlint").arg(shipped(WORKFLOW)))
+        .exits(0);
+}
+
+#[test]
+#[ignore = "needs bash and jq"]
+fn orders_run_on_machines_of_their_own_and_are_integrated_on_another() {
+    let shop = obedient("[mandate]\nfix-rounds = 1");
+    let scripts = [
+        ("one", "feature one; echo one >list.txt"),
+        (
+            "two",
+            "feature two; if round 1; then echo two; else echo one two; fi >list.txt",
+        ),
+        ("three", "feature three"),
+        ("wrong", "spoil"),
+    ];
+    for (id, script) in scripts {
+        shop.write(
+            format!("orders/{id}.md"),
+            format!("# Do {id}\n\n$ {script}\n"),
+        );
+    }
+    shop.commit();
+    let fleet = Fleet {
+        workflow: serde_saphyr::from_str(&fs::read_to_string(shipped(WORKFLOW)).unwrap()).unwrap(),
+        origin: &shop,
+    };
+
+    let outputs = fs::read_to_string(fleet.run("prepare", "first", &[]).join("outputs")).unwrap();
+    let outputs: BTreeMap<_, _> = outputs
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .collect();
+    assert_eq!(outputs["share"], "10");
+    for (number, order) in serde_json::from_str::<Vec<String>>(outputs["orders"])
+        .unwrap()
+        .iter()
+        .enumerate()
+    {
+        let machine = fleet.run(
+            "work",
+            &format!("worker-{number}"),
+            &[("ORDER", order), ("SHARE", outputs["share"])],
+        );
+        fs::create_dir_all(shop.outside("last/runs")).unwrap();
+        for artifact in fs::read_dir(machine.join("runs")).unwrap().flatten() {
+            fs::copy(
+                artifact.path(),
+                shop.outside("last/runs").join(artifact.file_name()),
+            )
+            .unwrap();
+        }
+    }
+    let last = fleet.run("integrate", "last", &[]);
+
+    assert_eq!(
+        shop.git(["log", "--format=%s", "main..night/7"]),
+        "Do two\nDo three\nDo one"
+    );
+    assert_eq!(shop.git(["show", "night/7:list.txt"]), "one two");
+    assert!(
+        fs::read_to_string(last.join("summary"))
+            .unwrap()
+            .contains("Do wrong")
+    );
+    let log = shop.run(shop.binary().current_dir(last.join("clone")).args([
+        "log",
+        "one",
+        "--format=json",
+    ]));
+    assert_eq!(log.json_lines()[0]["shared_budget"]["usd"], json!(10.0));
+}
+
+struct Fleet<'a> {
+    workflow: Value,
+    origin: &'a Workshop,
+}
+
+impl Fleet<'_> {
+    /// Runs a job's scripts on a new machine, and returns its folder. `inputs` stand for the job's expressions.
+    fn run(&self, job: &str, machine: &str, inputs: &[(&str, &str)]) -> PathBuf {
+        let machine = self.origin.outside(machine);
+        self.origin.git([
+            "clone",
+            "--no-local",
+            ".",
+            machine.join("clone").to_str().unwrap(),
+        ]);
+        let steps = self.workflow["jobs"][job]["steps"].as_array().unwrap();
+        let steps = steps
+            .iter()
+            .filter(|step| !LEFT_OUT.iter().any(|id| step["id"] == *id));
+        for script in steps.filter_map(|step| step["run"].as_str()) {
+            let mut shell = self.origin.command("bash");
+            shell
+                .args(["-e", "-o", "pipefail", "-c", script])
+                .current_dir(machine.join("clone"))
+                .env("PATH", path_with_ringfence())
+                .env("HOME", machine.join("home"))
+                .env("RINGFENCE_HOME", machine.join("home/ringfence"))
+                .env("RUNNER_TEMP", &machine)
+                .env("GITHUB_OUTPUT", machine.join("outputs"))
+                .env("GITHUB_STEP_SUMMARY", machine.join("summary"))
+                .env("GITHUB_RUN_ID", "7")
+                .env("BUDGET_USD", self.workflow["env"]["BUDGET_USD"].to_string())
+                .envs(inputs.iter().copied());
+            self.origin.run(&mut shell).exits(0);
+        }
+        machine
+    }
+}
