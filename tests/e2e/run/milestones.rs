@@ -229,3 +229,25 @@ fn later_milestones_can_be_rejected_alone() {
     shop.json("accept add").exits(0);
     assert_eq!(shop.git(["log", "--format=%s", "-1"]), "Build two");
 }
+
+#[test]
+fn overturning_the_planner_redoes_only_the_milestones_that_it_does_not_keep() {
+    let milestone = |name: &str, keep| json!({"title": format!("Build {name}"), "keep": keep, "criteria": [{"text": "It prints a word", "proves": [format!("sums::{name}")]}]});
+    let assumption = json!({"class": "language", "chosen": "English", "rejected": "French", "reason": "simplest", "rollback": "one line"});
+    let first = json!({"milestones": [milestone("one", false), milestone("two", false)], "assumptions": [assumption]});
+    let second = json!({"milestones": [milestone("one", false), milestone("two", true)]});
+    let planner = format!(
+        "if told 'Milestones that are built already'; then answer '{second}'; else answer '{first}'; fi"
+    );
+    let worker = format!("{BUILDER}; if told French.; then echo fr >$name.lang; fi");
+    let shop = Workshop::new(&(scripted("worker", &worker) + &scripted("planner", &planner)));
+    shop.order(0);
+
+    let run = shop.json("overturn add a1 French.").exits(0).json();
+    assert_eq!(run["rounds"], 3);
+    let files = shop.git(["ls-tree", "--name-only", run["commit"].as_str().unwrap()]);
+    assert!(
+        files.contains("one.lang") && files.contains("two.sh") && !files.contains("two.lang"),
+        "{files}"
+    );
+}
