@@ -50,13 +50,15 @@ pub(crate) fn mend(scan: &Scan, files: &[&Listed], outcomes: &Outcomes) -> Resul
     }
     if !staged.is_empty() {
         let results = Vec::from_iter(staged.iter().map(|(file, it)| (*file, it.result())));
-        scan.view.listing.restage(&results)?;
-    }
-    for (file, repair) in staged {
-        mended.fixed.push(file.path.to_string());
-        if let Err(why) = repair.follow_on_disk(scan, file) {
-            mended.note(file, &format!("in the working tree, {why}"));
-        }
+        // The index comes last, so that after a crash it still shows what is to be done.
+        scan.view.listing.restage(&results, || {
+            for (file, repair) in &staged {
+                mended.fixed.push(file.path.to_string());
+                if let Err(why) = repair.follow_on_disk(scan, file) {
+                    mended.note(file, &format!("in the working tree, {why}"));
+                }
+            }
+        })?;
     }
     Ok(mended)
 }

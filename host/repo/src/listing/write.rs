@@ -1,7 +1,7 @@
 //! Replacing a file's bytes in the working tree or the index, all at once or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 
@@ -9,11 +9,14 @@ use bstr::ByteSlice;
 use gix_index::entry::{Stage, Stat};
 use gix_index::hash;
 use gix_index::write::{Extensions, Options};
-use tempfile::{Builder, NamedTempFile};
+use tempfile::{Builder, NamedTempFile, TempPath};
 
 use super::index::{Index, object_id};
 use super::{Content, Listed, Listing};
 use crate::{ObjectId, RepoError, Result};
+
+/// Starts the name of a file that is still being written.
+const DRAFT: &str = ".ringfence-draft-";
 
 impl Listing {
     /// Gives the working tree's regular file new bytes, if it still holds the `old` ones.
@@ -26,46 +29,51 @@ impl Listing {
                 return Err(io::Error::other("it is behind a symbolic link"));
             }
             let found = fs::symlink_metadata(&path)?;
-            let mut fresh = Builder::new()
-                .prefix(".ringfence-")
-                .tempfile_in(path.with_file_name(""))?;
-            fresh.write_all(new)?;
-            // Only root may give a file away, and anybody else's new file is theirs as in any editor.
-            let _ = fchown(fresh.as_file(), Some(found.uid()), Some(found.gid()));
-            fresh.as_file().set_permissions(found.permissions())?;
-            if !found.is_file() || fs::read(&path)? != old {
-                return Err(io::Error::other("it changed while it was being fixed"));
-            }
-            fresh.persist(path)?;
-            Ok(())
+            let by_way_of = |folder: &Path| {
+                let mut fresh = draft_in(folder)?;
+                fresh.write_all(new)?;
+                // Only root may give a file away, and anybody else's new file is theirs as in any editor.
+                let _ = fchown(fresh.as_file(), Some(found.uid()), Some(found.gid()));
+                fresh.as_file().set_permissions(found.permissions())?;
+                if !found.is_file() || fs::read(&path)? != old {
+                    return Err(io::Error::other("it changed while it was being fixed"));
+                }
+                Ok(fresh.persist(&path).map(drop)?)
+            };
+            // A crash leaves nothing among the user's files, unless git's are on another file system.
+            sweep(self.repo.git_dir());
+            by_way_of(self.repo.git_dir()).or_else(|_| by_way_of(&path.with_file_name("")))
         };
         replace().map_err(RepoError::at(file.os_path()))
     }
 
     /// Gives staged files new bytes in the index, and leaves every other entry as it is.
-    pub fn restage(&self, files: &[(&Listed, &[u8])]) -> Result<()> {
+    ///
+    /// `meanwhile` is called once the index is locked, and before it changes.
+    pub fn restage(&self, files: &[(&Listed, &[u8])], meanwhile: impl FnOnce()) -> Result<()> {
         let mut blobs = Vec::new();
         for (file, bytes) in files {
             blobs.push((*file, ObjectId(self.repo.git()?.blob(bytes)?)));
         }
         let index = Index::path(&self.repo);
-        self.replace_entries(&index, &blobs)?;
+        sweep(self.repo.git_dir());
+        self.replace_entries(&index, &blobs, meanwhile)?;
         // A partial commit is made from one index, while the one that will follow it waits as the lock.
         let following = self.repo.git_dir().join("index.lock");
         let name = index.file_name().unwrap_or_default().as_encoded_bytes();
         if name.starts_with(b"next-index-") && following.exists() {
-            self.replace_entries(&following, &blobs)?;
+            self.replace_entries(&following, &blobs, || {})?;
         }
         Ok(())
     }
 
-    fn replace_entries(&self, path: &Path, blobs: &[(&Listed, ObjectId)]) -> Result<()> {
-        let lock_path = path.with_added_extension("lock");
-        let lock = Builder::new()
-            .prefix(lock_path.file_name().unwrap_or_default())
-            .rand_bytes(0)
-            .make_in(path.with_file_name(""), |path| File::create_new(path))
-            .map_err(RepoError::at(&lock_path))?;
+    fn replace_entries(
+        &self,
+        path: &Path,
+        blobs: &[(&Listed, ObjectId)],
+        meanwhile: impl FnOnce(),
+    ) -> Result<()> {
+        let before = fs::read(path).map_err(RepoError::at(path))?;
         let mut index = Index::open(&self.repo, path, true)?;
         for (file, blob) in blobs {
             let entry = index.entry_mut_by_path_and_stage(file.path.as_bstr(), Stage::Unconflicted);
@@ -76,16 +84,27 @@ impl Listing {
                 entry.stat = Stat::default();
             }
         }
-        commit(&index, lock, path).map_err(RepoError::at(path))
+        let lock_path = path.with_added_extension("lock");
+        let draft = draft_of(&index, path).map_err(RepoError::at(path))?;
+        let lock = make_lock(draft, &lock_path).map_err(RepoError::at(&lock_path))?;
+        let commit = || {
+            if fs::read(path)? != before {
+                return Err(io::Error::other("it changed while it was being fixed"));
+            }
+            meanwhile();
+            Ok(lock.persist(path).map(drop)?)
+        };
+        commit().map_err(RepoError::at(path))
     }
 }
 
-fn commit(index: &gix_index::File, lock: NamedTempFile, path: &Path) -> io::Result<()> {
+fn draft_of(index: &gix_index::File, path: &Path) -> io::Result<NamedTempFile> {
     let options = Options {
         extensions: Extensions::None,
         skip_hash: false,
     };
-    let mut out = BufWriter::new(lock.as_file());
+    let draft = draft_in(&path.with_file_name(""))?;
+    let mut out = BufWriter::new(draft.as_file());
     (index.write_to(&mut out, options)).map_err(|error| io::Error::other(error.to_string()))?;
     let written = out.into_inner()?;
     let old = fs::metadata(path)?;
@@ -93,6 +112,44 @@ fn commit(index: &gix_index::File, lock: NamedTempFile, path: &Path) -> io::Resu
     // Git distrusts entries that are as young as the index. A later time would hide their edits.
     written.set_modified(old.modified()?)?;
     written.sync_data()?;
-    lock.persist(path)?;
-    Ok(())
+    Ok(draft)
+}
+
+/// Git's lock comes into being whole, so one that a crash left is known by its very bytes.
+fn make_lock(draft: NamedTempFile, lock: &Path) -> io::Result<NamedTempFile> {
+    let is_left_over = |draft: &NamedTempFile| {
+        Ok::<_, io::Error>(is_abandoned(lock) && fs::read(lock)? == fs::read(draft)?)
+    };
+    let file = match draft.persist_noclobber(lock) {
+        Err(taken)
+            if taken.error.kind() == ErrorKind::AlreadyExists && is_left_over(&taken.file)? =>
+        {
+            taken.file.persist(lock)?
+        }
+        made => made?,
+    };
+    Ok(NamedTempFile::from_parts(
+        file,
+        TempPath::try_from_path(lock)?,
+    ))
+}
+
+/// A new file, locked for as long as this process has it.
+fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
+    let draft = Builder::new().prefix(DRAFT).tempfile_in(folder)?;
+    _ = draft.as_file().try_lock();
+    Ok(draft)
+}
+
+fn is_abandoned(draft: &Path) -> bool {
+    File::open(draft).is_ok_and(|file| file.try_lock_shared().is_ok())
+}
+
+/// Removes the drafts of processes that died.
+fn sweep(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(DRAFT) && is_abandoned(&entry.path()) {
+            _ = fs::remove_file(entry.path());
+        }
+    }
 }
