@@ -5,11 +5,14 @@ branding:
   color: green
 
 inputs:
+  command:
+    description: '`check`, or `gate` to run the project''s commands in the jail as well.'
+    default: check
   base:
     description: Judge only what changed since this commit. If empty, judge the whole tree.
     default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
   only:
-    description: Checks or rules to run, separated by commas. If empty, all.
+    description: Checks or rules for `check` to run, separated by commas. If empty, all.
     default: ""
   sarif:
     description: Also write the findings to this file, as SARIF.
@@ -44,8 +47,14 @@ runs:
         path: ${{ steps.find.outputs.root }}
         key: ${{ steps.find.outputs.key }}
 
+    # From Ubuntu 24.04 on, kernel.apparmor_restrict_unprivileged_userns refuses the jail.
+    - if: inputs.command == 'gate'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/.github/action/allow-jail.sh"'
+
     - shell: bash
       env:
+        COMMAND: ${{ inputs.command }}
         BASE: ${{ inputs.base }}
         ONLY: ${{ inputs.only }}
         SARIF: ${{ inputs.sarif }}

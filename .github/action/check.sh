@@ -1,8 +1,14 @@
 #!/bin/sh
-# Runs `ringfence check` with the action's inputs: BASE, ONLY and SARIF.
+# Runs ringfence with the action's inputs: COMMAND, BASE, ONLY and SARIF.
 set -eu
 
-set --
+case $COMMAND in
+check | gate) set -- "$COMMAND" ;;
+*)
+    echo "::error::the input 'command' must be check or gate"
+    exit 2
+    ;;
+esac
 if [ -n "$BASE" ]; then
     # A secret that a later commit removed is only in the history, which a checkout leaves out.
     if [ "$(git rev-parse --is-shallow-repository)" = true ] &&
@@ -10,17 +16,17 @@ if [ -n "$BASE" ]; then
         echo "::error::cannot fetch the history; give actions/checkout 'fetch-depth: 0'"
         exit 2
     fi
-    set -- "--base=$BASE"
+    set -- "$@" "--base=$BASE"
 fi
 if [ -n "$ONLY" ]; then
     set -- "$@" "--only=$ONLY"
 fi
 
 status=0
-ringfence check "$@" --format github || status=$?
+ringfence "$@" --format github || status=$?
 if [ -n "$SARIF" ]; then
     # Written elsewhere first, so that the report is not among the files that it judges.
-    ringfence check "$@" --format sarif >"$RUNNER_TEMP/ringfence.sarif" || status=$?
+    ringfence "$@" --format sarif >"$RUNNER_TEMP/ringfence.sarif" || status=$?
     mv "$RUNNER_TEMP/ringfence.sarif" "$SARIF"
 fi
 exit "$status"

@@ -19,12 +19,49 @@ fn a_shallow_checkout_is_judged_from_its_base() {
     step.current_dir(repo.outside("checkout"))
         .env("PATH", path_with_ringfence())
         .env("RUNNER_TEMP", repo.home())
+        .env("COMMAND", "check")
         .envs([("BASE", &*base), ("ONLY", "text"), ("SARIF", "out.sarif")]);
     let output = repo.run(&mut step).exits(1).says("::error file=new.txt");
     assert!(!output.stdout.contains("old.txt") && !output.stdout.contains("bad.json"));
     let sarif = repo.read(repo.outside("checkout/out.sarif"));
     let sarif: serde_json::Value = serde_json::from_slice(&sarif).unwrap();
     assert_eq!(sarif["runs"][0]["results"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn it_can_run_the_gate() {
+    let repo = TestRepo::new();
+    let config = "[commands.lint]\nrun = 'test ! -e bad'\n";
+    let base = repo.write("ringfence.toml", config).commit();
+    repo.write("bad", "text\n").commit();
+    let mut step = repo.command(shipped(".github/action/check.sh"));
+    step.env("PATH", path_with_ringfence())
+        .envs([("BASE", &*base), ("ONLY", ""), ("SARIF", "")]);
+    repo.run(step.env("COMMAND", "check")).exits(0);
+    repo.run(step.env("COMMAND", "gate")).exits(1).says("lint");
+    repo.run(step.env("COMMAND", "accept")).exits(2);
+}
+
+/// With stand-ins for `sysctl` and `sudo`, so that this machine's settings stay as they are.
+#[test]
+fn ubuntus_restriction_is_lifted_only_where_it_is_on() {
+    let repo = TestRepo::new();
+    repo.write("sysctl", "#!/bin/sh\n[ \"$SETTING\" ] && echo $SETTING\n")
+        .write("sudo", "#!/bin/sh\necho sudo \"$@\"; exit $REFUSES\n");
+    repo.run(repo.command("chmod").args(["+x", "sysctl", "sudo"]));
+    let on_runner = |setting, refuses| {
+        let mut step = repo.command(shipped(".github/action/allow-jail.sh"));
+        step.env("PATH", repo.root())
+            .envs([("SETTING", setting), ("REFUSES", refuses)]);
+        repo.run(&mut step).exits(0).stdout
+    };
+    assert_eq!(
+        on_runner("1", "0"),
+        "sudo -n sysctl -w kernel.apparmor_restrict_unprivileged_userns=0\n"
+    );
+    assert!(on_runner("1", "1").contains("::warning::"));
+    assert_eq!([on_runner("0", "0"), on_runner("", "0")], ["", ""]);
 }
 
 #[test]
@@ -68,6 +105,6 @@ fn a_workflow_can_use_the_action() {
         );
         repo.run(&mut repo.command("actionlint"))
     };
-    lint("base: main, only: text, sarif: a.sarif").exits(0);
+    lint("command: gate, base: main, only: text, sarif: a.sarif").exits(0);
     lint("bass: main").exits(1).says("is not defined in action");
 }
