@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
+use ringfence_jail::JailError;
 use ringfence_runtime::agent::{Event, NewFile};
 use ringfence_workspace::Workspace;
 
@@ -42,9 +43,14 @@ pub(crate) fn read(workspace: &Workspace, path: &str) -> Event {
     }
 }
 
-pub(crate) fn write(workspace: &Workspace, NewFile { path, content }: &NewFile) -> Event {
+/// A full disk is the host's trouble, and not the agent's.
+pub(crate) fn write(
+    workspace: &Workspace,
+    NewFile { path, content }: &NewFile,
+) -> Result<Event, JailError> {
     match workspace.tree().write(path, content) {
-        Ok(()) => Event::Written,
-        Err(error) => Event::Refused(format!("cannot write {path}: {error}")),
+        Ok(()) => Ok(Event::Written),
+        Err(error) => (workspace.require_room())
+            .map(|()| Event::Refused(format!("cannot write {path}: {error}"))),
     }
 }

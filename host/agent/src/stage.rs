@@ -31,6 +31,8 @@ pub(crate) struct Stage<'a> {
     round: u32,
     prompt: PathBuf,
     open: Option<Opened<'a>>,
+    /// What a command printed whose step gave no event.
+    unheard: Option<Vec<u8>>,
 }
 
 struct Opened<'a> {
@@ -53,11 +55,18 @@ impl<'a> Stage<'a> {
             round: turn.round,
             prompt: files::begin(turn.workspace, &turn.task.prompt)?,
             open: None,
+            unheard: None,
         })
     }
 
     pub(crate) fn has_open(&self) -> bool {
         self.open.is_some()
+    }
+
+    /// Ends any command that is open. Returns what one printed that no event holds.
+    pub(crate) fn abandon(self) -> Option<Vec<u8>> {
+        let stopped = self.open.and_then(|open| open.process.stop().ok());
+        self.unheard.or(stopped.map(|outcome| outcome.output))
     }
 
     pub(crate) fn perform(&mut self, action: &Action) -> Result<Event, Halt> {
@@ -68,7 +77,7 @@ impl<'a> Stage<'a> {
             (Action::Ask(conversation), Some(gateway)) => ask(gateway, conversation),
             (Action::Ask(_), None) => Ok(Event::Refused("the role has no model".into())),
             (Action::Read(path), _) => Ok(files::read(self.workspace, path)),
-            (Action::Write(file), _) => Ok(files::write(self.workspace, file)),
+            (Action::Write(file), _) => Ok(files::write(self.workspace, file)?),
             (Action::Run(command), _) => self.run(command),
             (Action::Open(command), _) => self.open(command),
             (Action::Talk(lines), _) => self.talk(lines),
@@ -137,13 +146,13 @@ impl<'a> Stage<'a> {
         Ok((command, Watch::new(self.bounds, endpoint)))
     }
 
-    fn run(&self, command: &Command) -> Result<Event, Halt> {
+    fn run(&mut self, command: &Command) -> Result<Event, Halt> {
         let (command, mut watch) = self.prepare(command)?;
-        let outcome = watched(
+        let ended = watched(
             |cancel| self.workspace.run(&command, cancel),
             || watch.check().map(|()| true),
         )?;
-        self.ended(outcome, watch)
+        self.ended(ended, watch)
     }
 
     fn open(&mut self, command: &Command) -> Result<Event, Halt> {
@@ -186,23 +195,27 @@ impl<'a> Stage<'a> {
         };
         drop(lines);
         let asked = Instant::now();
-        let outcome = watched(
+        let ended = watched(
             |cancel| process.wait(cancel),
             || watch.check().map(|()| asked.elapsed() < patience),
         )?;
-        self.ended(outcome, watch)
+        self.ended(ended, watch)
     }
 
-    fn ended(&self, outcome: jail::Outcome, watch: Watch) -> Result<Event, Halt> {
-        watch.close()?;
+    fn ended(&mut self, (outcome, cut): Watched, watch: Watch) -> Result<Event, Halt> {
+        let answer = match cut.map_or_else(|| watch.close(), Err) {
+            Ok(()) => files::answer(self.workspace).map_err(Halt::Broke),
+            Err(cut) => Err(cut.into()),
+        };
+        let output = String::from_utf8_lossy(&outcome.output).into();
+        let answer = answer.inspect_err(|_| self.unheard = Some(outcome.output))?;
         let exit = match outcome.end {
             End::Exited(code) => Exit::Code(code),
             end => Exit::Stopped(format!("it {end}")),
         };
-        let answer = files::answer(self.workspace).map_err(Halt::Broke)?;
         Ok(Event::Ran(Ran {
             exit,
-            output: String::from_utf8_lossy(&outcome.output).into(),
+            output,
             answer,
         }))
     }
@@ -216,25 +229,29 @@ fn ask(gateway: &Gateway, conversation: &Conversation) -> Result<Event, Halt> {
     }
 }
 
+/// What became of a command, and the reason if it was cut short.
+type Watched = (jail::Outcome, Option<Cut>);
+
 /// Waits for a command, and cancels it as soon as `may_go_on` says no or gives a reason to.
 fn watched(
     wait: impl FnOnce(&AtomicBool) -> jail::Result<jail::Outcome> + Send,
     mut may_go_on: impl FnMut() -> Result<bool, Cut>,
-) -> Result<jail::Outcome, Cut> {
+) -> Result<Watched, Cut> {
     let cancel = &AtomicBool::new(false);
     let (finished, outcome) = mpsc::channel();
     thread::scope(|scope| {
         thread::Builder::new().spawn_scoped(scope, move || finished.send(wait(cancel)))?;
+        let mut cut = None;
         loop {
             match outcome.recv_timeout(GLANCE) {
                 Err(RecvTimeoutError::Timeout) => {}
-                outcome => return Ok(outcome.map_err(std::io::Error::other)??),
+                outcome => return Ok((outcome.map_err(std::io::Error::other)??, cut)),
             }
             let go_on = may_go_on();
             if !matches!(go_on, Ok(true)) {
                 cancel.store(true, Relaxed);
             }
-            go_on?;
+            cut = cut.or(go_on.err());
         }
     })
 }

@@ -16,6 +16,11 @@ pub trait Observer {
 
     /// The step was done. One that was cut short gets no such call, and is repeated on resuming.
     fn after(&mut self, performed: &Performed) -> Result<(), Self::Error>;
+
+    /// The turn ends in the middle of a command, which had printed this.
+    fn abandoned(&mut self, _output: &[u8]) -> Result<(), Self::Error> {
+        Ok(())
+    }
 }
 
 /// An action, in short.

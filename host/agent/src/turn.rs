@@ -51,41 +51,38 @@ pub fn check(plugin: &Plugin, settings: &str, task: &Task) -> Result<(), Fault> 
 impl Turn<'_> {
     /// Does the turn. `earlier` is empty, or every event that was observed before it was cut short.
     ///
-    /// Those are fed back without doing anything again. A turn that had opened a command starts over.
+    /// Those are fed back without doing anything again. A turn that had a command open starts over.
     pub fn drive<O: Observer>(
         &self,
         earlier: &[Event],
         observer: &mut O,
     ) -> Result<Outcome, O::Error> {
-        let had_opened = earlier
-            .iter()
-            .any(|event| matches!(event, Event::Opened(_)));
         let mut record = Record::default();
-        Ok(
-            match self.play(
-                if had_opened { &[] } else { earlier },
-                &mut record,
-                observer,
-            )? {
-                Ok(ending) => record.outcome(ending),
-                Err(Halt::Broke(reason)) => record.broke(reason),
-                Err(Halt::Cut(cut)) => Outcome::CutShort(cut),
-            },
-        )
+        let begun = Player::rebuild(self, earlier, &mut record)
+            .and_then(|player| Ok((player, Stage::new(self)?)));
+        let ended = match begun {
+            Ok((player, mut stage)) => {
+                let ended = Self::play(player, &mut stage, &mut record, observer)?;
+                if let Some(output) = stage.abandon() {
+                    observer.abandoned(&output)?;
+                }
+                ended
+            }
+            Err(halt) => Err(halt),
+        };
+        Ok(match ended {
+            Ok(ending) => record.outcome(ending),
+            Err(Halt::Broke(reason)) => record.broke(reason),
+            Err(Halt::Cut(cut)) => Outcome::CutShort(cut),
+        })
     }
 
     fn play<O: Observer>(
-        &self,
-        earlier: &[Event],
+        mut player: Player,
+        stage: &mut Stage,
         record: &mut Record,
         observer: &mut O,
     ) -> Result<Result<Ending, Halt>, O::Error> {
-        let begun = Player::rebuild(self, earlier, record)
-            .and_then(|player| Ok((player, Stage::new(self)?)));
-        let (mut player, mut stage) = match begun {
-            Ok(begun) => begun,
-            Err(halt) => return Ok(Err(halt)),
-        };
         loop {
             // A command that is left open is closed in a step of its own, for its changes and its answer.
             let closing = matches!(player.action, Action::Finish(_)) && stage.has_open();
@@ -147,9 +144,21 @@ impl<'a> Player<'a> {
             instance,
             action,
         };
+        let mut has_open = false;
         for event in earlier {
+            has_open = match (event, &player.action) {
+                (Event::Opened(_), _) => true,
+                (Event::Ran(_), Action::Talk(_) | Action::Close | Action::Finish(_)) => false,
+                _ => has_open,
+            };
             record.note(event);
-            player.tell(event)?;
+            if !matches!(player.action, Action::Finish(_)) {
+                player.tell(event)?;
+            }
+        }
+        if has_open {
+            *record = Record::default();
+            return Self::rebuild(turn, &[], record);
         }
         Ok(player)
     }

@@ -19,7 +19,7 @@ pub(crate) struct Draft<'a> {
     pub(crate) model: &'a Model,
     pub(crate) question: &'a Question,
     terms: Terms,
-    instance: Instance,
+    pub(crate) instance: Instance,
     drafted: Drafted,
 }
 

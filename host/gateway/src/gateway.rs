@@ -144,6 +144,10 @@ impl Gateway {
 
     /// Tries one model for as long as that is worth it.
     fn insist(&self, mut draft: Draft, listener: &mut dyn Listener) -> Result<Answer, Unanswered> {
+        if let Some(answer) = draft.recall(self, listener)? {
+            listener.close();
+            return Ok(answer);
+        }
         let mut place = Place::new(self, draft.model);
         loop {
             place.wait_for_turn()?;

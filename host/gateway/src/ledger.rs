@@ -23,6 +23,16 @@ pub trait Ledger: Send + Sync {
     /// Replaces a call's reservation with what it was charged, and stores what came of it.
     fn settle(&self, call: CallId, settlement: &Settlement) -> Result<(), LedgerError>;
 
+    /// Gives up the reply to a call that was paid for and then lost with its turn, if one to the
+    /// model of this name had the very request that `write` makes for that call's output cap.
+    fn recall(
+        &self,
+        _name: &str,
+        _write: &mut dyn FnMut(u32) -> Option<String>,
+    ) -> Result<Option<String>, LedgerError> {
+        Ok(None)
+    }
+
     /// Takes note of something that costs nothing, for the log and the progress line.
     fn note(&self, notice: &Notice);
 }
@@ -131,6 +141,11 @@ pub enum Notice {
         from: String,
         /// The fallback's name.
         to: String,
+    },
+    /// A request was answered from the ledger, for nothing.
+    Recalled {
+        /// The model's name in `[models]`.
+        name: String,
     },
     /// An outside agent's request was not sent.
     Refused {

@@ -17,6 +17,7 @@ mod ledger;
 mod model;
 mod price;
 mod queue;
+mod recall;
 mod relay;
 mod retry;
 mod spelling;

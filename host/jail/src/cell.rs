@@ -15,7 +15,7 @@ use crate::{Command, HOME, Jail, JailError, OUT, Outcome, Pipes, Process, Result
 
 /// Where a cell's files are on the host.
 pub struct Layout {
-    /// An absolute path for the cell alone. The caller removes it once the cell is dropped.
+    /// An absolute path for one cell at a time. Until a reboot, a later one finds its files there.
     pub folder: PathBuf,
     /// What earlier cells wrote, the latest first. They are read and never changed.
     pub layers: Vec<PathBuf>,
@@ -55,6 +55,8 @@ impl Layout {
             at: self.mounted(name),
         };
         make_folders([&overlay.upper, &overlay.work])?;
+        // An earlier cell's mark that it synced nothing, over which the kernel would not mount.
+        _ = fs::remove_dir_all(overlay.work.join("work/incompat"));
         Ok(overlay)
     }
 }
@@ -185,7 +187,12 @@ impl Cell {
         }
         let helper = Helper::start(&Job::Run(plan), &descriptors)?;
         let [] = helper.ready()?;
-        Process::watch(helper, output, self.jail.0.output_limit)
+        Process::watch(
+            helper,
+            output,
+            self.jail.0.output_limit,
+            self.layout.folder.clone(),
+        )
     }
 
     fn offline_plan(&self, command: &Command) -> Plan {

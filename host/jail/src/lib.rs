@@ -11,6 +11,7 @@ mod jail;
 mod job;
 mod mirrors;
 mod process;
+mod room;
 mod secrets;
 mod toolchains;
 mod user;
@@ -25,6 +26,7 @@ pub use command::{Command, End, Outcome};
 pub use error::{JailError, Refusal, Result};
 pub use jail::Jail;
 pub use process::{Pipes, Process};
+pub use room::require_room;
 pub use secrets::Secrets;
 pub use user::User;
 

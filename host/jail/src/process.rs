@@ -1,4 +1,5 @@
 use std::io::{self, PipeReader, PipeWriter, Read};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, poll};
 
 use crate::platform::Helper;
-use crate::{End, Outcome, Result};
+use crate::{End, Outcome, Result, require_room};
 
 /// How often a waiting caller looks at its cancel flag.
 const GLANCE: Duration = Duration::from_millis(20);
@@ -27,12 +28,20 @@ pub struct Process {
 }
 
 impl Process {
-    pub(crate) fn watch(helper: Helper, output: PipeReader, limit: u64) -> Result<Self> {
+    pub(crate) fn watch(
+        helper: Helper,
+        output: PipeReader,
+        limit: u64,
+        folder: PathBuf,
+    ) -> Result<Self> {
         rustix::io::ioctl_fionbio(&output, true).map_err(io::Error::from)?;
         let helper = Arc::new(helper);
         let watched = Arc::clone(&helper);
         let (finished, outcome) = mpsc::channel();
-        thread::Builder::new().spawn(move || finished.send(collect(&watched, &output, limit)))?;
+        thread::Builder::new().spawn(move || {
+            let outcome = collect(&watched, &output, limit);
+            finished.send(require_room(&folder).and(outcome))
+        })?;
         Ok(Self { helper, outcome })
     }
 

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
@@ -33,8 +34,9 @@ impl Repo {
         from: Option<ObjectId>,
         to: ObjectId,
         into: &impl Checkout,
+        cancel: &AtomicBool,
     ) -> Result<()> {
-        self.check_out_at(Path::new(""), from, to, into)
+        self.check_out_at(Path::new(""), from, to, into, cancel)
     }
 
     fn check_out_at(
@@ -43,6 +45,7 @@ impl Repo {
         from: Option<ObjectId>,
         to: ObjectId,
         into: &impl Checkout,
+        cancel: &AtomicBool,
     ) -> Result<()> {
         let changes = self.compare(from, to)?;
         if let Some(change) = changes
@@ -60,7 +63,10 @@ impl Repo {
             let mut written = batch
                 .iter()
                 .filter_map(|change| Some((path_of(change), change.after?)));
-            written.try_for_each(|(path, entry)| self.put(top, path, entry, &mut endings, into))
+            written.try_for_each(|(path, entry)| {
+                RepoError::unless(cancel)?;
+                self.put(top, path, entry, &mut endings, into, cancel)
+            })
         })
     }
 
@@ -71,6 +77,7 @@ impl Repo {
         entry: Entry,
         endings: &mut LineEndings,
         into: &impl Checkout,
+        cancel: &AtomicBool,
     ) -> Result<()> {
         let content = match entry.mode {
             Mode::File | Mode::Executable => endings.for_checkout(path, self.blob(entry.id)?)?,
@@ -85,7 +92,7 @@ impl Repo {
                 .submodule(path)
                 .filter(|module| module.tree(entry.id).is_ok())
         {
-            module.check_out_at(&place, None, entry.id, into)?;
+            module.check_out_at(&place, None, entry.id, into, cancel)?;
         }
         Ok(())
     }

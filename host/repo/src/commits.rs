@@ -49,12 +49,6 @@ impl Repo {
         }
     }
 
-    /// Points one of ringfence's own references at an object.
-    pub fn set_reference(&self, name: &str, target: ObjectId) -> Result<()> {
-        self.git()?.reference(name, target.0, true, "ringfence")?;
-        Ok(())
-    }
-
     /// Whether git allows a branch of this name.
     pub fn is_branch_name(name: &str) -> bool {
         git2::Branch::name_is_valid(name).unwrap_or(false)

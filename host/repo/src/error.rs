@@ -1,5 +1,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// This crate's result.
 pub type Result<T, E = RepoError> = std::result::Result<T, E>;
@@ -28,6 +29,9 @@ pub enum RepoError {
     /// More was added to a workspace than one change can hold.
     #[error("the workspace has more than {0} of new or changed files that are not ignored")]
     TooMuchChanged(&'static str),
+    /// The caller's flag was set.
+    #[error("cancelled")]
+    Cancelled,
     /// A file cannot be read or written.
     #[error("cannot use {}", path.display())]
     Io {
@@ -39,12 +43,22 @@ pub enum RepoError {
     /// The user's `git` failed, with these words.
     #[error("git says: {0}")]
     Refused(String),
+    /// Git failed in the middle of a checkout, which cannot be taken back yet either.
+    #[error(transparent)]
+    HalfDone(Box<RepoError>),
     /// Anything else, in libgit2's words.
     #[error("{}", .0.message())]
     Git(git2::Error),
 }
 
 impl RepoError {
+    pub(crate) fn unless(cancel: &AtomicBool) -> Result<()> {
+        match cancel.load(Ordering::Relaxed) {
+            true => Err(Self::Cancelled),
+            false => Ok(()),
+        }
+    }
+
     /// For `map_err` on an operation on `path`.
     pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         |source| Self::Io {

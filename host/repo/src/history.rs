@@ -4,9 +4,11 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::fs;
+use std::io::Write;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 
-use git2::{ObjectType, Odb, Oid, Repository};
+use git2::{Indexer, ObjectType, Odb, Oid, Repository};
 
 use crate::{ObjectId, Repo, RepoError, Result};
 
@@ -28,6 +30,7 @@ impl Repo {
         commit: ObjectId,
         folder: &Path,
         earlier: &[(ObjectId, &Path)],
+        cancel: &AtomicBool,
     ) -> Result<()> {
         let git = self.git()?;
         let packs = folder.join("objects/pack");
@@ -42,6 +45,7 @@ impl Repo {
         held.add_disk_alternate(&folder.join("objects").to_string_lossy())?;
         let mut packing = Packing {
             git,
+            cancel,
             held,
             chosen: HashSet::new(),
             names: Vec::new(),
@@ -76,6 +80,7 @@ fn share_packs(earlier: &Path, packs: &Path) -> Option<Vec<Oid>> {
 
 struct Packing<'a> {
     git: &'a Repository,
+    cancel: &'a AtomicBool,
     /// What shared packs already have.
     held: Odb<'a>,
     chosen: HashSet<Oid>,
@@ -132,6 +137,7 @@ impl Packing<'_> {
         let mut trees = Vec::from_iter(self.add(commit.tree_id(), "").then(|| commit.tree_id()));
         let mut size = 0;
         while let Some(tree) = trees.pop() {
+            RepoError::unless(self.cancel)?;
             for entry in &self.git.find_tree(tree)? {
                 let name = entry.name().unwrap_or_default();
                 match entry.kind() {
@@ -176,9 +182,20 @@ impl Packing<'_> {
     fn write(&self, packs: &Path) -> Result<()> {
         let mut pack = self.git.packbuilder()?;
         pack.set_threads(0);
+        let goes_on = || RepoError::unless(self.cancel).is_ok();
+        pack.set_progress_callback(move |_, _, _| goes_on())?;
         for (id, name) in &self.names {
             pack.insert_object(*id, Some(name))?;
         }
-        Ok(pack.write(packs, 0o444)?)
+        // This is `pack.write`, which cannot be stopped.
+        let mut indexer = Indexer::new(None, packs, 0o444, false)?;
+        indexer.progress(move |_| goes_on());
+        let mut written = Ok(());
+        let packed = pack.foreach(|bytes| {
+            written = indexer.write_all(bytes);
+            written.is_ok()
+        });
+        written.map_err(RepoError::at(packs))?;
+        Ok(packed.and_then(|()| indexer.commit()).map(drop)?)
     }
 }

@@ -5,6 +5,7 @@ mod checkout;
 mod commits;
 mod create;
 mod error;
+mod fast_forward;
 mod history;
 mod hooks;
 mod id;

@@ -1,10 +1,11 @@
 //! What is done through the user's own `git`, because their settings must hold for it:
-//! identity, signing, filters, sparse checkouts.
+//! identity, signing, filters, sparse checkouts. So is what takes a reference's lock, which
+//! ringfence's own death would leave behind.
 
-use std::io::{Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 
 use bstr::{BString, ByteSlice};
 
@@ -68,45 +69,15 @@ impl Repo {
         Ok(dirty)
     }
 
-    /// Moves a branch forward to a commit, or makes it there. Where it is checked out the files
-    /// follow, and git refuses rather than lose a commit or an uncommitted change.
-    pub fn fast_forward(&self, branch: &str, commit: ObjectId) -> Result<()> {
-        let mut command;
-        if let Some(worktree) = self.worktree_of(branch)? {
-            command = git(&worktree);
-            // The branch's `mergeOptions` could ask for a squash, which would not move it.
-            command.args([
-                "merge",
-                "--ff-only",
-                "--no-squash",
-                "--no-autostash",
-                "--no-overwrite-ignore",
-            ]);
-            command.args(["--no-verify-signatures", &commit.to_string()]);
-        } else {
-            // Unlike `update-ref`, this refuses a branch that is in the middle of a rebase.
-            command = git(self.root());
-            command.args([
-                "-c",
-                "protocol.version=2",
-                "fetch",
-                "--no-tags",
-                "--no-write-fetch-head",
-            ]);
-            command.args([
-                "--no-recurse-submodules",
-                ".",
-                &format!("{commit}:refs/heads/{branch}"),
-            ]);
-        }
-        // Out of the terminal's reach, so that Ctrl-C cannot leave a checkout half done.
-        run(command
-            .env("GIT_REFLOG_ACTION", "ringfence")
-            .process_group(0))
-        .map(drop)
+    /// Points one of ringfence's own references at an object.
+    pub fn set_reference(&self, name: &str, target: ObjectId) -> Result<()> {
+        let mut update = git(self.root());
+        update.arg("--git-dir").arg(self.git_dir());
+        run_to_its_end(update.args(["update-ref", "-m", "ringfence", name, &target.to_string()]))
+            .map_err(|error| RepoError::at(name.as_ref())(io::Error::other(error)))
     }
 
-    fn worktree_of(&self, branch: &str) -> Result<Option<PathBuf>> {
+    pub(crate) fn worktree_of(&self, branch: &str) -> Result<Option<PathBuf>> {
         let name = format!("refs/heads/{branch}");
         let listed = run(git(self.root()).args([
             "for-each-ref",
@@ -135,7 +106,7 @@ fn uncommitted_in(worktree: &Path, options: &[&str]) -> Result<Vec<BString>> {
 }
 
 /// Hooks are off: they may live in the working tree, where an accepted change could have put them.
-fn git(folder: &Path) -> Command {
+pub(crate) fn git(folder: &Path) -> Command {
     let mut git = Command::new("git");
     git.current_dir(folder).stdin(Stdio::null());
     git.args([
@@ -148,11 +119,30 @@ fn git(folder: &Path) -> Command {
     git
 }
 
-fn run(command: &mut Command) -> Result<Vec<u8>> {
+pub(crate) fn run(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().map_err(RepoError::at(Path::new("git")))?;
-    match output.stderr.trim() {
-        _ if output.status.success() => Ok(output.stdout),
-        [] => Err(RepoError::Refused(output.status.to_string())),
+    require_success(output.status, &output.stderr).map(|()| output.stdout)
+}
+
+/// Runs a git that neither Ctrl-C nor ringfence's death can stop half-way: it is out of the
+/// terminal's reach, and writes to no pipe.
+pub(crate) fn run_to_its_end(command: &mut Command) -> Result<()> {
+    let mut words = Vec::new();
+    let mut attempt = || {
+        let mut errors = tempfile::tempfile()?;
+        command.stdout(Stdio::null()).stderr(errors.try_clone()?);
+        let status = command.process_group(0).status()?;
+        errors.rewind()?;
+        errors.read_to_end(&mut words).map(|_| status)
+    };
+    let status = attempt().map_err(RepoError::at(Path::new("git")))?;
+    require_success(status, &words)
+}
+
+fn require_success(status: ExitStatus, errors: &[u8]) -> Result<()> {
+    match errors.trim() {
+        _ if status.success() => Ok(()),
+        [] => Err(RepoError::Refused(status.to_string())),
         words => Err(RepoError::Refused(words.to_str_lossy().into())),
     }
 }

@@ -1,9 +1,10 @@
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
+use std::thread;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt, PermissionsExt};
@@ -239,9 +240,29 @@ impl Files {
                 file.write_all(content)?;
                 file.set_modified(
                     self.stamp(before.and_then(|found| Some(found.modified().ok()?.into_std()))),
-                )
+                )?;
+                if permissions & 0o111 != 0 {
+                    self.close_everywhere(file, path)?;
+                }
+                Ok(())
             }
         }
+    }
+
+    /// A process that another thread is starting has a copy of every descriptor, and a file that is
+    /// open for writing cannot be run. A lock lasts until the last copy is closed.
+    fn close_everywhere(&self, file: File, path: &Path) -> io::Result<()> {
+        _ = file.try_lock();
+        drop(file);
+        let again = self.open(path)?;
+        // Not for ever: a command may have taken the lock since.
+        for _ in 0..1000 {
+            match again.try_lock_shared() {
+                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(1)),
+                _ => break,
+            }
+        }
+        Ok(())
     }
 
     /// Makes every step of a path a real folder.

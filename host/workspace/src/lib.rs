@@ -3,15 +3,17 @@
 //! ```text
 //! Workspaces::prepare(commit, setup) ─ Prepared::copy(tree) ─ Workspace::run(command)
 //!                                                             Workspace::snapshot() ─ a git tree
+//!                                      Prepared::lasting(name, tree)
 //!                                      Prepared::kept(key) ── Workspace::keep(key)
 //! ```
 //!
 //! A gate's throwaway copy and a worker's lasting one are the same thing. All that is stored is a
-//! cache: a workspace can always be made again from its last snapshot.
+//! cache: a workspace can always be made again from its last snapshot, less what that leaves out.
 
 mod dependencies;
 mod error;
 mod files;
+mod lasting;
 mod layer;
 mod lock;
 mod prepare;

@@ -13,6 +13,8 @@ use crate::layer::{Layer, digest};
 use crate::store::{COMMITS, Entry, HISTORIES, KEPT, SETUPS, Store};
 use crate::{Result, Workspace, WorkspaceError, names_dependencies};
 
+pub(crate) static NEVER: AtomicBool = AtomicBool::new(false);
+
 /// One repository's prepared bases. Clones are cheap, and threads and processes may share them.
 #[derive(Clone)]
 pub struct Workspaces(pub(crate) Arc<Shared>);
@@ -105,7 +107,10 @@ impl Workspaces {
             return Ok(base);
         }
         let key = base.layers[0].key_above(&tree.to_string());
-        let lay_over = || base.copy(tree)?.publish(COMMITS, &key, &Secrets::default());
+        let lay_over = || {
+            base.copy_unless(tree, cancel)?
+                .publish(COMMITS, &key, &Secrets::default())
+        };
         base.with(store.find_or_build(COMMITS, &key, cancel, lay_over)?)
     }
 
@@ -143,7 +148,7 @@ impl Workspaces {
             let scratch = store.scratch()?;
             let folder = scratch.path.join("history");
             fs::create_dir(&folder).map_err(WorkspaceError::at(&folder))?;
-            repo.pack_history(commit, &folder, &earlier)?;
+            repo.pack_history(commit, &folder, &earlier, cancel)?;
             drop(held);
             store.publish(HISTORIES, &key, &scratch, &folder)
         })
@@ -166,16 +171,19 @@ fn probe_once(repo: &Repo, jail: &Jail, store: &Store) -> Result<()> {
             shared: Vec::new(),
         },
     )?;
-    let probe = cell.run(
-        &Command::new(":", Duration::from_mins(1)),
-        &AtomicBool::new(false),
-    )?;
-    if !probe.end.is_success() {
-        let said = format!("an empty command {} {}", probe.end, probe.output.as_bstr());
-        return Err(JailError::Broken(std::io::Error::other(said.trim_end())).into());
-    }
+    probe(&cell)?;
     proven.insert(repo.state_dir());
     Ok(())
+}
+
+/// Fails unless a command really runs in the cell.
+pub(crate) fn probe(cell: &Cell) -> Result<()> {
+    let ran = cell.run(&Command::new(":", Duration::from_mins(1)), &NEVER)?;
+    if ran.end.is_success() {
+        return Ok(());
+    }
+    let said = format!("an empty command {} {}", ran.end, ran.output.as_bstr());
+    Err(JailError::Broken(std::io::Error::other(said.trim_end())).into())
 }
 
 impl Prepared {
@@ -184,7 +192,16 @@ impl Prepared {
     /// Files that differ from the base's are newer than all that was built there, and the rest
     /// keep their times. Its `.git` has the tree committed on top of the base commit.
     pub fn copy(&self, tree: ObjectId) -> Result<Workspace> {
-        Workspace::new(self.clone(), tree)
+        self.copy_unless(tree, &NEVER)
+    }
+
+    fn copy_unless(&self, tree: ObjectId, cancel: &AtomicBool) -> Result<Workspace> {
+        Workspace::new(
+            self.clone(),
+            tree,
+            self.workspaces.0.store.scratch()?,
+            cancel,
+        )
     }
 
     /// This base with what [`Workspace::keep`] stored under `key`, if that is still cached.
@@ -220,7 +237,7 @@ impl Prepared {
     }
 
     fn set_up(&self, recipe: &Recipe, cancel: &AtomicBool) -> Result<Entry> {
-        let workspace = self.copy(recipe.tree)?;
+        let workspace = self.copy_unless(recipe.tree, cancel)?;
         let Some(setup) = recipe.setup else {
             return workspace.publish(SETUPS, &self.setup, &Secrets::default());
         };

@@ -52,6 +52,12 @@ pub(crate) const HISTORIES: Shelf = Shelf {
     name: "histories",
     capacity: 4,
 };
+/// Unlike the others, these change in place and have one user at a time.
+const LASTING: Shelf = Shelf {
+    name: "lasting",
+    capacity: 16,
+};
+const SHELVES: [Shelf; 5] = [SETUPS, COMMITS, KEPT, HISTORIES, LASTING];
 
 pub(crate) struct Store {
     top: PathBuf,
@@ -64,17 +70,19 @@ pub(crate) struct Entry {
     _lock: Lock,
 }
 
-/// A folder of this process alone, removed once it is dropped.
+/// A folder of this process alone, removed once it is dropped unless it is a lasting one.
 pub(crate) struct Scratch {
     pub(crate) path: PathBuf,
     made: Instant,
     lock: Option<Lock>,
-    remover: Arc<Remover>,
+    remover: Option<Arc<Remover>>,
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        self.remover.remove(self.path.clone(), self.lock.take());
+        if let Some(remover) = &self.remover {
+            remover.remove(self.path.clone(), self.lock.take());
+        }
     }
 }
 
@@ -85,7 +93,7 @@ impl Store {
             fs::create_dir_all(&top)?;
             // Also clears an inherited group bit: an overlay knows only the user's own group.
             fs::set_permissions(&top, Permissions::from_mode(0o700))?;
-            let shelves = [SETUPS, COMMITS, KEPT, HISTORIES].map(|shelf| shelf.name);
+            let shelves = SHELVES.map(|shelf| shelf.name);
             shelves
                 .iter()
                 .chain(&["scratch"])
@@ -105,6 +113,28 @@ impl Store {
             self.take(self.new_folder()?)?
                 .ok_or_else(|| io::ErrorKind::ResourceBusy.into())
         })
+    }
+
+    /// The folder of this name as it was left, or an empty one.
+    pub(crate) fn lasting(&self, name: &str) -> Result<Scratch> {
+        let path = self.top.join(LASTING.name).join(name);
+        let mut taken = self.exclusively(|| {
+            fs::create_dir_all(&path)?;
+            File::open(&path)?.set_modified(SystemTime::now())?;
+            self.take(path)?.ok_or(io::ErrorKind::ResourceBusy.into())
+        })?;
+        taken.remover = None;
+        self.trim(LASTING.name, LASTING.capacity)?;
+        Ok(taken)
+    }
+
+    pub(crate) fn forget(&self, name: &str) -> Result<()> {
+        let path = self.top.join(LASTING.name).join(name);
+        self.exclusively(|| match Lock::if_free(&path) {
+            Ok(Some(_)) => self.discard(&path),
+            _ => Ok(()),
+        })?;
+        self.sweep()
     }
 
     pub(crate) fn find(&self, shelf: Shelf, key: &str) -> Result<Option<Entry>> {
@@ -143,7 +173,14 @@ impl Store {
             } else if claim.is_some() {
                 let built = build();
                 _ = self.exclusively(|| fs::remove_dir(&path));
-                return built;
+                let is_cancelled = cancel.load(Ordering::Relaxed);
+                return built.map_err(|error| {
+                    if is_cancelled {
+                        WorkspaceError::Cancelled
+                    } else {
+                        error
+                    }
+                });
             }
             claim =
                 self.exclusively(|| fs::create_dir_all(&path).and_then(|()| Lock::if_free(&path)))?;
@@ -179,7 +216,7 @@ impl Store {
 
     /// Removes all that no process is using.
     pub(crate) fn clear(&self) -> Result<()> {
-        [SETUPS, COMMITS, KEPT, HISTORIES]
+        SHELVES
             .iter()
             .try_for_each(|shelf| self.trim(shelf.name, 0))
     }
@@ -233,7 +270,7 @@ impl Store {
 
     /// `None` if it is in use.
     fn take(&self, path: PathBuf) -> io::Result<Option<Scratch>> {
-        let remover = Arc::clone(&self.remover);
+        let remover = Some(Arc::clone(&self.remover));
         Ok(Lock::if_free(&path)?.map(|lock| Scratch {
             path,
             made: Instant::now(),
@@ -284,7 +321,7 @@ fn is_valid(entry: &Path) -> bool {
         .is_ok_and(|mark| mark == "." || mark == this_boot() + ".")
 }
 
-fn this_boot() -> String {
+pub(crate) fn this_boot() -> String {
     fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
 }
 

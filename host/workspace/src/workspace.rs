@@ -11,7 +11,7 @@ use ringfence_jail::{
 use ringfence_repo::{ObjectId, Overlay, Snapshot};
 
 use crate::layer::{Manifest, tidy};
-use crate::prepare::Shared;
+use crate::prepare::NEVER;
 use crate::remove::remove_path;
 use crate::store::{Entry, KEPT, Scratch, Shelf};
 use crate::{Files, Prepared, Result, WorkspaceError};
@@ -20,7 +20,7 @@ use crate::{Files, Prepared, Result, WorkspaceError};
 const HISTORY: &str = "/ringfence/history";
 const SHARED: &str = "/ringfence/in";
 
-/// A private, writable tree and home over a prepared base. Dropping it removes all that it wrote.
+/// A private, writable tree and home over a prepared base. Dropping a copy removes all that it wrote.
 pub struct Workspace {
     tree: Files,
     out: Files,
@@ -33,60 +33,82 @@ pub struct Workspace {
     is_used: AtomicBool,
 }
 
-impl Workspace {
-    pub(crate) fn new(base: Prepared, tree: ObjectId) -> Result<Self> {
-        let Shared { repo, jail, store } = &*base.workspaces.0;
-        let (start, scratch) = (repo.tree_of(tree)?, store.scratch()?);
-        let layout = Layout {
+impl Prepared {
+    pub(crate) fn layout(&self, scratch: &Scratch) -> Layout {
+        let layers = self.layers.iter().map(|layer| layer.entry.path.clone());
+        Layout {
             folder: scratch.path.clone(),
-            layers: base
-                .layers
-                .iter()
-                .map(|layer| layer.entry.path.clone())
-                .collect(),
+            layers: layers.collect(),
             shared: vec![
-                (base.history.path.clone(), HISTORY.into()),
+                (self.history.path.clone(), HISTORY.into()),
                 (scratch.path.join("in"), SHARED.into()),
             ],
-        };
-        let git = layout.written_tree().join(".git");
-        repo.make_private_git(
-            &git,
-            base.commit,
-            start,
-            &base.history.path,
-            Path::new(HISTORY),
-            &base.outputs(),
-        )?;
-        fs::create_dir(scratch.path.join("in")).map_err(WorkspaceError::at(&scratch.path))?;
-        let below = base.layers.first().map(|layer| &layer.manifest);
-        if below.is_none() {
-            repo.check_out(
-                None,
-                start,
-                &Files::for_first_checkout(open(&layout.written_tree())?),
-            )?;
         }
-        let cell = Cell::new(jail, layout)?;
-        let merged = cell.tree().try_clone().map_err(WorkspaceError::at(TREE))?;
-        let tree = Files::new(
-            merged,
-            TREE,
-            below.map_or(UNIX_EPOCH, |below| below.finished),
-        );
-        if let Some(below) = below {
-            repo.check_out(Some(below.tree), start, &tree)?;
-        }
-        let out = Files::new(open(&cell.layout().out())?, OUT, UNIX_EPOCH);
-        Ok(Self {
+    }
+
+    /// Gives a workspace that is not mounted its `.git`.
+    pub(crate) fn make_git(&self, scratch: &Scratch, tree: ObjectId) -> Result<()> {
+        Ok(self.workspaces.0.repo.make_private_git(
+            &self.layout(scratch).written_tree().join(".git"),
+            self.commit,
             tree,
-            out,
+            &self.history.path,
+            Path::new(HISTORY),
+            &self.outputs(),
+        )?)
+    }
+}
+
+impl Workspace {
+    pub(crate) fn new(
+        base: Prepared,
+        tree: ObjectId,
+        scratch: Scratch,
+        cancel: &AtomicBool,
+    ) -> Result<Self> {
+        let repo = &base.workspaces.0.repo;
+        let start = repo.tree_of(tree)?;
+        base.make_git(&scratch, start)?;
+        fs::create_dir(scratch.path.join("in")).map_err(WorkspaceError::at(&scratch.path))?;
+        let below = base.layers.first().map(|layer| layer.manifest.tree);
+        if below.is_none() {
+            let files = Files::for_first_checkout(open(&base.layout(&scratch).written_tree())?);
+            repo.check_out(None, start, &files, cancel)?;
+        }
+        let new = Self::mount(base.clone(), start, scratch)?;
+        if below.is_some() {
+            repo.check_out(below, start, &new.tree, cancel)?;
+        }
+        Ok(new)
+    }
+
+    /// Lays whatever the folder holds over the base.
+    pub(crate) fn mount(base: Prepared, start: ObjectId, scratch: Scratch) -> Result<Self> {
+        let cell = Cell::new(&base.workspaces.0.jail, base.layout(&scratch))?;
+        let merged = cell.tree().try_clone().map_err(WorkspaceError::at(TREE))?;
+        let built = base.layers.first().map(|layer| layer.manifest.finished);
+        Ok(Self {
+            tree: Files::new(merged, TREE, built.unwrap_or(UNIX_EPOCH)),
+            out: Files::new(open(&cell.layout().out())?, OUT, UNIX_EPOCH),
             cell,
             scratch,
             base,
             start,
             is_used: AtomicBool::new(false),
         })
+    }
+
+    pub(crate) fn unmount(self) -> Scratch {
+        self.scratch
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.scratch.path
+    }
+
+    /// Fails if the disk under it is full. Commands do so by themselves.
+    pub fn require_room(&self) -> Result<(), JailError> {
+        ringfence_jail::require_room(self.folder())
     }
 
     /// Runs a command to its end, offline. Setting `cancel` ends it within 100 ms.
@@ -173,7 +195,7 @@ impl Workspace {
         }
         let repo = &self.base.workspaces.0.repo;
         let (present, outputs) = repo.snapshot_tracked(&self.overlay(&self.written()?))?;
-        repo.check_out(Some(present), self.start, &self.tree)?;
+        repo.check_out(Some(present), self.start, &self.tree, &NEVER)?;
         Ok(outputs)
     }
 

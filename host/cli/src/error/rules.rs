@@ -22,6 +22,9 @@ impl From<RepoError> for CliError {
             RepoError::Refused(_) => Self::usage("git refused, and your branch and files are as they were")
                 .because(&error)
                 .hint("mend what it names, and try again"),
+            RepoError::HalfDone(_) => Self::inconclusive("git failed, and may have changed some of your files but not your branch")
+                .because(&error)
+                .hint("mend what it names and repeat the command, which puts those files right"),
             _ => Self::inconclusive("cannot use the repository").because(&error),
         }
     }

@@ -82,6 +82,9 @@ pub(crate) fn event(event: &Event) -> String {
             notice: Notice::FallingBack { from, to },
         } => format!("model {from} is out, so {to} takes over"),
         Event::Noted {
+            notice: Notice::Recalled { name },
+        } => format!("model {name} had answered this already, so it is not asked again"),
+        Event::Noted {
             notice: Notice::Refused { reason },
         } => format!("the gateway refused a request: {reason}"),
         Event::Misanswered { reason } => {
@@ -174,6 +177,9 @@ pub(crate) fn event(event: &Event) -> String {
         Event::Reviewed(review) => reviewed(review),
         Event::Split { answer } => format!("the milestone is cut into {}", answer.milestones.len()),
         Event::Decided { step, .. } => format!("the policy {}", decided(step)),
+        Event::Abandoned { command, output } => {
+            format!("`{command}` was ended early\noutput {}", short(output))
+        }
         Event::Salvaged { tree } => format!("the unfinished work is kept as tree {}", tree.short()),
         Event::CutShort { ending } => format!("cut short: {ending}"),
         Event::Ended { ending } => format!("{}: {ending}", ending.state()),

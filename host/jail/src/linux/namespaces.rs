@@ -75,9 +75,10 @@ fn mount_overlay(overlay: &Overlay) -> io::Result<()> {
         .iter()
         .map(|folder| format!("/proc/self/fd/{}", folder.as_raw_fd()))
         .collect();
-    // Without `volatile`, unmounting waits for the whole disk to be synced.
+    // Without `volatile`, unmounting waits for the whole disk to be synced. With an index, the
+    // folders could not be mounted again until the kernel has finished with an earlier mount.
     let options = format!(
-        "userxattr,volatile,upperdir={},workdir={},lowerdir={}",
+        "userxattr,volatile,index=off,upperdir={},workdir={},lowerdir={}",
         names[0],
         names[1],
         names[2..].join(":")

@@ -57,6 +57,7 @@ pub fn accept(
         .iter()
         .map(|name| Recorder::take(host, name, listener.clone()))
         .collect::<Result<Vec<_>>>()?;
+    host.repo.settle_fast_forward()?;
     let mut tags = Vec::new();
     let mut lots = Vec::new();
     for recorder in &recorders {

@@ -38,6 +38,7 @@ pub fn revert(
     }
 
     let repo = &host.repo;
+    repo.settle_fast_forward()?;
     let target = Target::existing(repo, &branch)?;
     let tree = target.apply(landed, repo.resolve(&format!("{landed}^"))?, target.tip)?;
     if tree == repo.tree_of(target.tip)? {

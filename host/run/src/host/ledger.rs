@@ -1,5 +1,6 @@
 //! The gateway's ledger, kept in the journal.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ringfence_gateway::{self as gateway, CallId, Charge, LedgerError, Left, Notice, Settlement};
@@ -20,6 +21,8 @@ pub(super) struct Ledger {
     commit: ObjectId,
     requests: Series,
     questions: Series,
+    /// The replies that the turn had got before it was cut short. Each is given out once.
+    lost: Mutex<Vec<(Call, Digest)>>,
 }
 
 /// Texts of which each mostly repeats the one before. It holds the last.
@@ -40,7 +43,9 @@ impl Series {
 
 impl Ledger {
     pub(super) fn new(recorder: Arc<Recorder>, role: Role, commit: ObjectId) -> Result<Self> {
+        let lost = recorder.run().turn.map(|turn| turn.replies);
         Ok(Self {
+            lost: lost.unwrap_or_default().into(),
             limits: Limits::of(&recorder)?,
             recorder,
             role,
@@ -104,6 +109,24 @@ impl gateway::Ledger for Ledger {
         Ok(self.recorder.record_with(event, |journal, run, event| {
             journal.settle(run, Ticket(ticket), cost, event)
         })?)
+    }
+
+    fn recall(
+        &self,
+        name: &str,
+        write: &mut dyn FnMut(u32) -> Option<String>,
+    ) -> Result<Option<String>, LedgerError> {
+        let mut lost = self.lost.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut by_cap = BTreeMap::new();
+        let same = lost.iter().position(|(call, _)| {
+            let digest = || write(call.cap).map(|request| Digest::of(request.as_bytes()));
+            call.name == name
+                && by_cap.entry(call.cap).or_insert_with(digest).as_ref() == Some(&call.request)
+        });
+        let Some((_, reply)) = same.map(|at| lost.remove(at)) else {
+            return Ok(None);
+        };
+        Ok(Some(String::from_utf8(self.recorder.journal.get(&reply)?)?))
     }
 
     fn note(&self, notice: &Notice) {

@@ -1,8 +1,9 @@
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Instant;
 
 use ringfence_config::Config;
 use ringfence_gate::{Progress, Watch};
+use ringfence_jail::End;
 use ringfence_journal::{Journal, JournalError, OrderLock, Post, RunId, Stop};
 use ringfence_project::{Host, Project, Rules};
 
@@ -114,11 +115,34 @@ impl Recorder {
         Ok(())
     }
 
+    /// Keeps what a command had printed when it was ended from outside.
+    pub(super) fn abandoned(&self, command: &str, output: &[u8]) -> Result<()> {
+        self.record(Event::Abandoned {
+            command: command.into(),
+            output: self.journal.put(output)?,
+        })
+    }
+
     /// Does something with the gates, telling the listener of their steps.
-    pub(crate) fn watching<T>(&self, deadline: Option<Instant>, act: impl FnOnce(Watch) -> T) -> T {
-        act(Watch {
-            progress: &|step| self.listener.gate_step(step),
-            deadline,
+    pub(crate) fn watching<T, E>(
+        &self,
+        deadline: Option<Instant>,
+        act: impl FnOnce(Watch) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let (cancel, cancelled) = mpsc::channel();
+        let progress = &|step: Progress| {
+            if let Progress::Finished(run) = step
+                && run.end == End::Cancelled
+            {
+                _ = cancel.send(run.clone());
+            }
+            self.listener.gate_step(step);
+        };
+        act(Watch { progress, deadline }).inspect_err(|_| {
+            // If the journal is failing, the event that ends the run says so.
+            cancelled
+                .try_iter()
+                .for_each(|run| _ = self.abandoned(&run.name, &run.output));
         })
     }
 

@@ -95,7 +95,9 @@ impl Session {
         self.working(|session| {
             loop {
                 let run = session.run();
+                show_on_branches(&session.project.host.repo, &run)?;
                 let Some(action) = run.next() else {
+                    session.clear_up(&run);
                     return Ok(());
                 };
                 match session.perform(&run, action) {
@@ -104,7 +106,6 @@ impl Session {
                     Err(Halt::Cut(ending)) => session.cut_short(ending)?,
                     Err(Halt::Fatal(error)) => return Err(error),
                 }
-                show_on_branches(&session.project.host.repo, &session.run())?;
             }
         })
     }

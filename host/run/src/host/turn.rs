@@ -8,13 +8,13 @@ use ringfence_gateway::CallError;
 use ringfence_journal::Stop;
 use ringfence_repo::{Entry, Mode, ObjectId};
 use ringfence_runtime::{Role, agent};
-use ringfence_workspace::Workspace;
+use ringfence_workspace::{Prepared, Workspace, Workspaces};
 
 use super::judge::keeper;
 use super::{Halt, Recorder, Session, last_lines};
 use crate::prompt::{self, PLAN_PATH};
 use crate::record::{
-    Answer, Assignment, Briefing, Counsel, Ending, Event, Job, OpenTurn, Part, Review, put_json,
+    Answer, Assignment, Briefing, Counsel, Ending, Event, Job, OpenTurn, Part, Review, State, put_json,
     role_name,
 };
 use crate::{Run, RunError};
@@ -24,16 +24,13 @@ impl Session {
         let base = run.base_of(assignment.part);
         let gate = self.gate_on(run, base)?;
         let turn = match run.turn.clone().filter(|turn| turn.prompt.is_some()) {
-            Some(interrupted) => interrupted.less_unsure_step(),
+            Some(interrupted) => interrupted,
             None => self.begin_turn(run, assignment)?,
         };
         let writes_code = assignment.job.role() == Role::Worker;
-        let copy = match self
-            .workspace
-            .take_if(|(holds, _)| writes_code && *holds == (base, turn.workspace()))
-        {
-            Some((_, copy)) => copy,
-            None => gate.prepared().copy(turn.workspace())?,
+        let copy = match writes_code {
+            true => self.workers_workspace(run, gate.prepared(), &turn)?,
+            false => gate.prepared().copy(turn.workspace())?,
         };
         let outcome = self.drive_agent(run, &turn, &copy)?;
         let tree = if writes_code {
@@ -82,6 +79,35 @@ impl Session {
             Outcome::Broke(breakdown) => {
                 self.broke_down(assignment, breakdown.reason, &breakdown.tail)
             }
+        }
+    }
+
+    /// The workspace of the round before, or the one that an earlier host left.
+    fn workers_workspace(
+        &mut self,
+        run: &Run,
+        base: &Prepared,
+        turn: &OpenTurn,
+    ) -> Result<Workspace, Halt> {
+        let (name, tree) = (run.id.to_string(), turn.workspace());
+        let held = self.workspace.take();
+        if let Some((_, copy)) = held.filter(|(holds, _)| *holds == (base.commit(), tree)) {
+            return Ok(copy);
+        }
+        // Nothing that counts has been done on this base, so nothing is to be found again.
+        let repo = &self.project.host.repo;
+        if turn.steps.is_empty() && tree == repo.tree_of(base.commit())? {
+            Workspaces::forget(repo, &name)?;
+        }
+        Ok(base.lasting(&name, tree)?)
+    }
+
+    /// Frees the worker's workspace, once no `resume` can need it.
+    pub(super) fn clear_up(&mut self, run: &Run) {
+        if let Some(State::Ready | State::Failed) = run.ending.as_ref().map(Ending::state) {
+            self.workspace = None;
+            // It is only a cache, and `gc` frees it too.
+            _ = Workspaces::forget(&self.project.host.repo, &run.id.to_string());
         }
     }
 
@@ -279,15 +305,6 @@ fn split(run: &Run, answer: Answer) -> Result<Event, String> {
     Ok(Event::Split { answer })
 }
 
-impl OpenTurn {
-    fn less_unsure_step(mut self) -> Self {
-        if self.last_is_unsure {
-            self.steps.pop();
-        }
-        self
-    }
-}
-
 /// Journals each action, and the worker's workspace after it, which is all that `resume` needs.
 struct Steps<'a> {
     recorder: &'a Recorder,
@@ -307,12 +324,23 @@ impl Observer for Steps<'_> {
     fn after(&mut self, performed: &Performed) -> Result<(), Halt> {
         let result = serde_json::to_vec(&performed.event).expect("an event is plain data");
         let changed = self.workspace.filter(|_| performed.changed);
+        let tree = changed.map(|workspace| match workspace.snapshot() {
+            Ok(snapshot) => Ok(Some(snapshot.tree)),
+            // A workspace may be unfit to commit for a while. What counts is how the turn leaves it.
+            Err(_) => workspace.require_room().map(|()| None),
+        });
+        let tree = tree
+            .transpose()
+            .map_err(|error| Halt::inconclusive(&error))?;
         Ok(self.recorder.record(Event::Acted {
             result: self.recorder.journal.put(&result)?,
             is_reply: matches!(performed.event, agent::Event::Replied(_)),
             fuel: performed.fuel,
-            // A workspace may be unfit to commit for a while. What counts is how the turn leaves it.
-            tree: changed.and_then(|workspace| Some(workspace.snapshot().ok()?.tree)),
+            tree: tree.flatten(),
         })?)
+    }
+
+    fn abandoned(&mut self, output: &[u8]) -> Result<(), Halt> {
+        Ok(self.recorder.abandoned("agent", output)?)
     }
 }

@@ -71,6 +71,8 @@ pub enum Event {
     Misanswered { reason: String },
     /// The agent broke down. Its `output` ends as given.
     BrokeDown { reason: String, output: Digest },
+    /// A gate's `command`, or the agent's, was ended from outside after printing `output`.
+    Abandoned { command: String, output: Digest },
     /// An action was cut short and left the workspace as `tree`. It is repeated from there.
     Salvaged { tree: ObjectId },
     /// The planner or the worker ended its turn with `tree`.

@@ -1,5 +1,6 @@
 //! How each event changes a run. It goes on in `steering`, `footing` and `mail`.
 
+use ringfence_journal::Digest;
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
 use ringfence_runtime::policy::Step;
@@ -20,15 +21,21 @@ impl Run {
     fn try_apply(&mut self, event: &Event) -> Option<()> {
         match event {
             Event::Started(_) => return None,
-            Event::Noted { .. } | Event::Raised { .. } => {}
+            Event::Noted { .. } | Event::Abandoned { .. } | Event::Raised { .. } => {}
             Event::Regated { gated, .. } => self.regated = Some(gated.report.clone()),
             Event::Baselined { base, .. } => self.baselined.push(*base),
-            Event::Calling(call) => self.calls.push((call.ticket, call.role, call.name.clone())),
+            Event::Calling(call) => self.calls.push(*call.clone()),
             Event::Called {
                 ticket,
                 answered_by,
+                trouble,
+                reply,
                 ..
-            } => self.called(*ticket, answered_by.as_ref())?,
+            } => self.called(
+                *ticket,
+                answered_by.as_ref(),
+                trouble.is_none().then_some(reply),
+            )?,
             Event::TurnBegan {
                 assignment,
                 prompt,
@@ -40,15 +47,13 @@ impl Run {
                     prompt: Some(prompt.clone()),
                     tree: *tree,
                     steps: Vec::new(),
-                    last_is_unsure: false,
+                    replies: Vec::new(),
                     misanswer: self.turn.take().and_then(|turn| turn.misanswer),
                     answered_by: None,
                 });
             }
             Event::Acting { number, .. } => {
-                let turn = self.turn.as_mut()?;
-                turn.steps.truncate(number.checked_sub(1)?);
-                turn.last_is_unsure = false;
+                self.turn.as_mut()?.steps.truncate(number.checked_sub(1)?);
             }
             Event::Acted {
                 result,
@@ -59,7 +64,9 @@ impl Run {
                 let turn = self.turn.as_mut()?;
                 turn.steps
                     .push((result.clone(), tree.unwrap_or(turn.workspace())));
-                turn.last_is_unsure = !is_reply;
+                if *is_reply {
+                    turn.replies.clear();
+                }
             }
             Event::Salvaged { tree } => {
                 let turn = self.turn.as_mut()?;
@@ -144,18 +151,26 @@ impl Run {
         self.stage_mut(self.under_way()?.0)
     }
 
-    fn called(&mut self, ticket: u64, answered_by: Option<&String>) -> Option<()> {
-        let (_, role, name) = self
+    fn called(
+        &mut self,
+        ticket: u64,
+        answered_by: Option<&String>,
+        reply: Option<&Digest>,
+    ) -> Option<()> {
+        let call = self
             .calls
-            .swap_remove(self.calls.iter().position(|call| call.0 == ticket)?);
+            .swap_remove(self.calls.iter().position(|call| call.ticket == ticket)?);
         if let Some(model) = answered_by {
-            let voice = (role, name, model.clone());
+            let voice = (call.role, call.name.clone(), model.clone());
             if !self.voices.contains(&voice) {
                 self.voices.push(voice);
             }
             if let Some(turn) = &mut self.turn {
                 turn.answered_by = Some(model.clone());
             }
+        }
+        if let Some((turn, reply)) = self.turn.as_mut().zip(reply) {
+            turn.replies.push((call, reply.clone()));
         }
         Some(())
     }

@@ -5,7 +5,7 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::{Role, Verdict};
 
 use super::{
-    Answer, Assignment, Assumption, Attempt, Criterion, Draft, Ending, Event, Footing, Import,
+    Answer, Assignment, Assumption, Attempt, Call, Criterion, Draft, Ending, Event, Footing, Import,
     Integration, Landing, Message, Milestone, Part, Party, Question, Stage, Start, State,
 };
 use crate::{Result, RunError};
@@ -62,8 +62,8 @@ pub struct Run {
     pub(crate) baselined: Vec<ObjectId>,
     pub(super) resumed_after_plan: bool,
     pub(super) dropped_rounds: u32,
-    /// Calls under way: the ticket, the role and the model's name in `[models]`.
-    pub(super) calls: Vec<(u64, Role, String)>,
+    /// Calls under way.
+    pub(super) calls: Vec<Call>,
 }
 
 /// A turn that has begun and not ended.
@@ -76,8 +76,8 @@ pub(crate) struct OpenTurn {
     pub(crate) tree: ObjectId,
     /// Each action's result, and the workspace after it.
     pub(crate) steps: Vec<(Digest, ObjectId)>,
-    /// Whether the last step may have left an answer in `$RINGFENCE_OUT`, which a crash loses.
-    pub(crate) last_is_unsure: bool,
+    /// The calls that were answered, each with its reply, and that no step's result holds.
+    pub(crate) replies: Vec<(Call, Digest)>,
     /// What was wrong with the answer of its first try.
     pub(crate) misanswer: Option<String>,
     /// The model that its last reply names.

@@ -1,0 +1,77 @@
+//! A workspace that outlives its process, so that an agent finds again what no git tree holds:
+//! its ignored files, its home and its `/tmp`.
+
+use std::fs;
+use std::path::Path;
+
+use ringfence_repo::{ObjectId, Repo};
+
+use crate::prepare::{NEVER, probe};
+use crate::remove::remove_path;
+use crate::store::{Scratch, Store, this_boot};
+use crate::{Prepared, Result, Workspace, WorkspaceError, Workspaces};
+
+/// Holds the very base and boot that a workspace belongs to, then the tree that it started from.
+/// It is absent while the workspace is not whole.
+const MARK: &str = "mark";
+
+impl Prepared {
+    /// The workspace of this name as it was left, with its files put back to `tree` but for those
+    /// that snapshots leave out. If there is none on this base, or it is unfit, it is a new copy.
+    pub fn lasting(&self, name: &str, tree: ObjectId) -> Result<Workspace> {
+        let (repo, store) = (&self.workspaces.0.repo, &self.workspaces.0.store);
+        let tree = repo.tree_of(tree)?;
+        if let Ok(Some(found)) = self.take_up(store.lasting(name)?, tree) {
+            return Ok(found);
+        }
+        // A full disk makes any workspace look unfit, and is no reason to give one up.
+        ringfence_jail::require_room(&repo.state_dir())?;
+        store.forget(name)?;
+        let new = Workspace::new(self.clone(), tree, store.lasting(name)?, &NEVER)?;
+        self.mark(new.folder(), tree)?;
+        Ok(new)
+    }
+
+    fn take_up(&self, scratch: Scratch, tree: ObjectId) -> Result<Option<Workspace>> {
+        let mark = scratch.path.join(MARK);
+        let text = fs::read_to_string(&mark).unwrap_or_default();
+        let Some(start) = text.strip_prefix(&self.identity()) else {
+            return Ok(None);
+        };
+        let start = start.to_owned().try_into()?;
+        let mut found = Workspace::mount(self.clone(), start, scratch)?;
+        let present = found.snapshot()?.tree;
+        if present != tree {
+            let repo = &self.workspaces.0.repo;
+            repo.check_out(Some(present), tree, found.tree(), &NEVER)?;
+            // Its `.git` may hold commits of the work that was just undone.
+            fs::remove_file(&mark).map_err(WorkspaceError::at(&mark))?;
+            let scratch = found.unmount();
+            let git = self.layout(&scratch).written_tree().join(".git");
+            remove_path(&git).map_err(WorkspaceError::at(&git))?;
+            self.make_git(&scratch, tree)?;
+            self.mark(&scratch.path, start)?;
+            found = Workspace::mount(self.clone(), start, scratch)?;
+        }
+        _ = found.tree().remove(".git/index.lock");
+        probe(found.cell())?;
+        Ok((found.snapshot()?.tree == tree).then_some(found))
+    }
+
+    /// What an overlay wrote is never synced, so it does not count after a reboot.
+    fn identity(&self) -> String {
+        self.layers[0].key_above(&format!("{} {}", self.commit, this_boot()))
+    }
+
+    fn mark(&self, folder: &Path, start: ObjectId) -> Result<()> {
+        fs::write(folder.join(MARK), format!("{}{start}", self.identity()))
+            .map_err(WorkspaceError::at(folder))
+    }
+}
+
+impl Workspaces {
+    /// Removes the [lasting](Prepared::lasting) workspace of this name, unless it is in use.
+    pub fn forget(repo: &Repo, name: &str) -> Result<()> {
+        Store::open(repo)?.forget(name)
+    }
+}
