@@ -7,6 +7,7 @@ mod backlog;
 mod brief;
 mod check;
 mod evidence;
+mod faults;
 mod gate;
 mod gateway;
 mod hook;

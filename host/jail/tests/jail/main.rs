@@ -12,3 +12,4 @@ mod setup;
 mod support;
 mod toolchains;
 mod trust;
+mod users;

@@ -1,11 +1,10 @@
-//! Root and an ordinary user meet different rules in the kernel, so every test runs as both.
+//! Every test runs as root and as an ordinary user.
 
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::{env, fs, io};
+use std::{env, fs};
 
-const NOBODY: u32 = 65534;
+use crate::users::as_the_other_kind_of_user;
 
 #[test]
 fn all_holds_for_the_other_kind_of_user() {
@@ -23,30 +22,11 @@ fn all_holds_for_the_other_kind_of_user() {
         .args(["--skip", "other_user"])
         .current_dir(&folder)
         .env("HOME", folder.path());
-    if rustix::process::geteuid().is_root() {
-        tests.uid(NOBODY).gid(NOBODY);
-    } else {
-        as_root_of_a_namespace(&mut tests);
-    }
+    as_the_other_kind_of_user(&mut tests);
     let done = tests.output().unwrap();
     assert!(
         done.status.success(),
         "{}",
         String::from_utf8_lossy(&done.stdout)
     );
-}
-
-/// As near to root as an ordinary user gets.
-pub(crate) fn as_root_of_a_namespace(command: &mut Command) {
-    let user = format!("0 {} 1", rustix::process::geteuid().as_raw());
-    let group = format!("0 {} 1", rustix::process::getegid().as_raw());
-    let enter = move || -> io::Result<()> {
-        // SAFETY: the new process has one thread.
-        unsafe { rustix::thread::unshare_unsafe(rustix::thread::UnshareFlags::NEWUSER) }?;
-        fs::write("/proc/self/setgroups", "deny")?;
-        fs::write("/proc/self/uid_map", &user)?;
-        fs::write("/proc/self/gid_map", &group)
-    };
-    // SAFETY: it makes system calls only, and paths this short are not allocated.
-    unsafe { command.pre_exec(enter) };
 }

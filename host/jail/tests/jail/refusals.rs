@@ -5,8 +5,8 @@ use std::{fs, io};
 
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
-use crate::other_user::as_root_of_a_namespace;
 use crate::support::other_host;
+use crate::users::as_root_of_a_namespace;
 
 fn printed(mut host: std::process::Command) -> String {
     String::from_utf8(host.output().unwrap().stdout).unwrap()

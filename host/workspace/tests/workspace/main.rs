@@ -11,4 +11,6 @@ mod preparing;
 mod real_toolchains;
 mod snapshots;
 mod support;
+#[path = "../../../jail/tests/jail/users.rs"]
+mod users;
 mod working_tree;
