@@ -17,7 +17,11 @@ impl Draft<'_> {
         // This draft must stay as it is for its attempt, and mostly there is nothing to compare with.
         let mut copy = LazyCell::new(|| Draft::new(self.model, self.question).ok());
         let mut write = |cap| {
-            let request = LazyCell::force_mut(&mut copy).as_mut()?.instance.write(cap).ok()?;
+            let request = LazyCell::force_mut(&mut copy)
+                .as_mut()?
+                .instance
+                .write(cap)
+                .ok()?;
             Some(scrubber.scrub_whole(request.body))
         };
         let recalled = gateway.ledger.recall(name, &mut write);

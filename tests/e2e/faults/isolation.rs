@@ -14,7 +14,10 @@ use crate::support::{Output, Workshop, scripted};
 const WORKER: &str = r#"if told 'Other order'; then
     echo private-work | tee mine ~/mine /tmp/mine >$RINGFENCE_OUT/mine; exit 1
 fi
-if round 1; then setsid sh -c 'while echo >>/tmp/pulse; do sleep 0.01; done' & exit; fi
+if round 1; then
+    setsid sh -c 'while echo >>/tmp/pulse; do sleep 0.01; done' &
+    until [ -s /tmp/pulse ]; do sleep 0.01; done; exit
+fi
 {
     pulse=$(cksum /tmp/pulse); sleep 0.2; [ "$pulse" = "$(cksum /tmp/pulse)" ] && echo alone
     cat $TOP/granted/note; ln -s $TOP link; ln -s $TOP/granted/.. up

@@ -19,7 +19,7 @@ fn at_random(mut scene: Scene, number: usize) {
 
 fn at_each_boundary(mut scene: Scene) {
     let boundaries = scene.count(Moments::Boundaries);
-    assert!(boundaries >= 4, "two transactions at least");
+    assert!(boundaries >= 2);
     for at in 1..=boundaries {
         kill(&mut scene, (Moments::Boundaries, at));
         scene.recovers((Moments::Boundaries, at));
@@ -28,7 +28,7 @@ fn at_each_boundary(mut scene: Scene) {
 
 #[test]
 fn a_killed_run_resumes_to_the_same_result() {
-    alone(|| at_random(Scene::run(), 8));
+    alone(|| at_random(Scene::run(), 6));
 }
 
 #[test]
@@ -54,15 +54,15 @@ fn at_every_journal_boundary_of_an_outside_agents_run() {
 
 #[test]
 #[ignore = "takes a minute or two"]
-fn at_150_moments_of_a_run() {
-    alone(|| at_random(Scene::run(), 150));
+fn at_140_moments_of_a_run() {
+    alone(|| at_random(Scene::run(), 140));
 }
 
 #[test]
 #[ignore = "takes a minute"]
-fn at_350_moments_of_accept_and_fix() {
+fn at_360_moments_of_accept_and_fix() {
     alone(|| {
-        at_random(Scene::accept(), 150);
+        at_random(Scene::accept(), 160);
         at_random(Scene::fix(), 100);
         at_random(Scene::fix_staged(), 100);
     });

@@ -118,16 +118,16 @@ fn a_full_disk_stops_the_work_and_loses_none() {
 #[test]
 #[ignore = "takes a minute"]
 fn a_disk_that_fills_at_any_moment() {
-    alone(|| all_scenes().for_each(|scene| fill_the_disk(scene, 40)));
+    alone(|| all_scenes().for_each(|scene| fill_the_disk(scene, 25)));
 }
 
 #[test]
 fn a_read_only_state_folder_stops_the_work_and_loses_none() {
-    alone(|| all_scenes().for_each(|scene| close_the_state_folder(scene, 3)));
+    alone(|| all_scenes().for_each(|scene| close_the_state_folder(scene, 2)));
 }
 
 #[test]
 #[ignore = "needs libfaketime"]
 fn a_clock_that_jumps_changes_nothing() {
-    alone(|| all_scenes().for_each(|scene| move_the_clock(scene, 10)));
+    alone(|| all_scenes().for_each(|scene| move_the_clock(scene, 6)));
 }

@@ -2,6 +2,7 @@
 //! moment that a number names, with no hook in the product. What it starts is not traced.
 
 use std::io;
+use std::mem::offset_of;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -12,7 +13,7 @@ use libc::{c_long, pid_t};
 pub(super) enum Moments {
     /// All that may change something outside the process. Between two of them, any moment is as good as another.
     Changes,
-    /// The start and the end of each of the journal's transactions.
+    /// The start of each of the journal's transactions, when what it is to record has been done.
     Boundaries,
 }
 
@@ -39,9 +40,17 @@ impl Moments {
             Self::Changes if [libc::SYS_access, libc::SYS_readlink].contains(&call) => false,
             Self::Changes => !CHANGE_NOTHING.contains(&call),
             Self::Boundaries => {
-                let start = arguments[2] as usize + std::mem::offset_of!(libc::flock, l_start);
+                let field = |offset| {
+                    ptrace(
+                        libc::PTRACE_PEEKDATA,
+                        thread,
+                        arguments[2] as usize + offset,
+                        0,
+                    )
+                };
                 (call, arguments[1] as i32) == (libc::SYS_fcntl, libc::F_SETLK)
-                    && ptrace(libc::PTRACE_PEEKDATA, thread, start, 0) == WAL_WRITE_LOCK
+                    && field(offset_of!(libc::flock, l_start)) == WAL_WRITE_LOCK
+                    && field(offset_of!(libc::flock, l_type)) as i16 == libc::F_WRLCK as i16
             }
         }
     }

@@ -14,8 +14,8 @@ use super::judge::keeper;
 use super::{Halt, Recorder, Session, last_lines};
 use crate::prompt::{self, PLAN_PATH};
 use crate::record::{
-    Answer, Assignment, Briefing, Counsel, Ending, Event, Job, OpenTurn, Part, Review, State, put_json,
-    role_name,
+    Answer, Assignment, Briefing, Counsel, Ending, Event, Job, OpenTurn, Part, Review, State,
+    put_json, role_name,
 };
 use crate::{Run, RunError};
 

@@ -5,8 +5,8 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::{Role, Verdict};
 
 use super::{
-    Answer, Assignment, Assumption, Attempt, Call, Criterion, Draft, Ending, Event, Footing, Import,
-    Integration, Landing, Message, Milestone, Part, Party, Question, Stage, Start, State,
+    Answer, Assignment, Assumption, Attempt, Call, Criterion, Draft, Ending, Event, Footing,
+    Import, Integration, Landing, Message, Milestone, Part, Party, Question, Stage, Start, State,
 };
 use crate::{Result, RunError};
 
