@@ -5,6 +5,7 @@
 
 mod files;
 mod outcome;
+mod role;
 mod stage;
 mod step;
 mod talk;
@@ -12,5 +13,6 @@ mod turn;
 mod watch;
 
 pub use outcome::{Breakdown, Cut, Outcome};
+pub use role::{roles, task};
 pub use step::{Intent, Observer, Performed};
 pub use turn::{MAX_ACTIONS, Turn, check};

@@ -3,7 +3,7 @@
 use ringfence_config::RoleConfig;
 use ringfence_gateway::Model;
 use ringfence_project::Project;
-use ringfence_runtime::agent::{self, Task};
+use ringfence_runtime::agent::Task;
 use ringfence_runtime::{Kind, Plugin, Role, Source, policy};
 
 use crate::Result;
@@ -22,7 +22,7 @@ pub(super) struct Member {
     role: Role,
     pub(super) agent: Plugin,
     pub(super) settings: String,
-    command: Option<String>,
+    table: RoleConfig,
     model: Option<Model>,
     /// Takes over after a failed round.
     stronger: Option<Model>,
@@ -42,17 +42,8 @@ impl Crew {
             )
         })?;
 
-        let roles = [
-            (Role::Worker, &config.roles.worker),
-            (Role::Planner, &config.roles.planner),
-            (Role::Reviewer, &config.roles.reviewer),
-            (Role::Coordinator, &config.roles.coordinator),
-        ];
-        let is_filled = |role: &Role| {
-            roles
-                .iter()
-                .any(|(each, table)| each == role && table.is_some())
-        };
+        let roles = || ringfence_agent::roles(&config.roles);
+        let is_filled = |role: &Role| roles().any(|(each, _)| each == *role);
         if let Some(role) = needed
             .iter()
             .chain(&demands.roles)
@@ -78,10 +69,8 @@ impl Crew {
                 )
                 .into());
         }
-        let filled = roles
-            .into_iter()
-            .filter_map(|(role, table)| Some(Member::prepare(project, role, table.as_ref()?)));
-        let members = filled.collect::<Result<_>>()?;
+        let members = roles().map(|(role, table)| Member::prepare(project, role, table));
+        let members = members.collect::<Result<_>>()?;
         let mut crew = Self {
             members,
             policy,
@@ -199,7 +188,7 @@ impl Member {
             role,
             agent: project.plugin(Kind::Agent, &table.agent, &keys)?,
             settings: table.settings.to_json(),
-            command: table.command.clone(),
+            table: table.clone(),
             model: model(&table.model)?,
             stronger: model(&table.escalate)?,
         };
@@ -230,15 +219,6 @@ impl Member {
     }
 
     pub(super) fn task(&self, prompt: String, escalated: bool) -> Task {
-        let model = self.model(escalated).map(|model| agent::Model {
-            name: model.id().into(),
-            provider: model.provider().name().into(),
-        });
-        Task {
-            role: self.role,
-            prompt,
-            command: self.command.clone(),
-            model,
-        }
+        ringfence_agent::task(self.role, &self.table, self.model(escalated), prompt)
     }
 }

@@ -8,7 +8,7 @@ use ringfence_agent::{Cut, Intent, Observer, Outcome, Performed, Turn};
 use ringfence_config::RoleConfig;
 use ringfence_gateway::{CallError, Gateway, Model};
 use ringfence_project::Project;
-use ringfence_runtime::agent::{self, Task};
+use ringfence_run::record::role_name;
 use ringfence_runtime::{Fault, Kind, Role};
 use ringfence_workspace::Prepared;
 
@@ -22,30 +22,25 @@ const PATIENCE: Duration = Duration::from_mins(1);
 pub(super) fn try_out(
     project: &Project,
     base: &Prepared,
-    name: &str,
-    role: &RoleConfig,
+    role: Role,
+    table: &RoleConfig,
 ) -> Result<String, CliError> {
-    let (keys, settings) = (["roles", name, "agent"], role.settings.to_json());
-    let (plugin, task) = (
-        project.plugin(Kind::Agent, &role.agent, &keys)?,
-        task(project, name, role),
+    let (keys, settings) = (
+        ["roles", role_name(role), "agent"],
+        table.settings.to_json(),
     );
-    if let Err(Fault::Settings(reason)) = ringfence_agent::check(&plugin, &settings, &task) {
-        return Err(project
-            .config
-            .problem(&keys, &format!("agent `{}`: {reason}", role.agent))
-            .into());
-    }
+    let plugin = project.plugin(Kind::Agent, &table.agent, &keys)?;
     // Nothing is sent, so the agent can be tried while its model still lacks a key.
-    let model = role
-        .model
-        .as_ref()
-        .map(|model| Model::prepare_in(project, model, &|_| Some("unsent".into())));
+    let prepare = |name| Model::prepare_in(project, name, &|_| Some("unsent".into()));
+    let model = table.model.as_deref().map(prepare).transpose()?;
+    let task = ringfence_agent::task(role, table, model.as_ref(), PROMPT.into());
+    if let Err(Fault::Settings(reason)) = ringfence_agent::check(&plugin, &settings, &task) {
+        let message = format!("agent `{}`: {reason}", table.agent);
+        return Err(project.config.problem(&keys, &message).into());
+    }
     let ledger = Arc::new(Trial::allowing(None));
     let interrupted = &project.host.interrupted;
-    let gateway = model
-        .transpose()?
-        .map(|model| Gateway::new(model, ledger.clone(), interrupted.clone()));
+    let gateway = model.map(|model| Gateway::new(model, ledger.clone(), interrupted.clone()));
     let turn = Turn {
         plugin: &plugin,
         settings: &settings,
@@ -58,27 +53,6 @@ pub(super) fn try_out(
     };
     let Ok(outcome) = turn.drive(&[], &mut Unobserved);
     judge(outcome, ledger.refusal.get())
-}
-
-fn task(project: &Project, name: &str, role: &RoleConfig) -> Task {
-    let model = role
-        .model
-        .as_ref()
-        .map(|model| &project.config.models[model]);
-    Task {
-        role: match name {
-            "planner" => Role::Planner,
-            "reviewer" => Role::Reviewer,
-            "coordinator" => Role::Coordinator,
-            _ => Role::Worker,
-        },
-        prompt: PROMPT.into(),
-        command: role.command.clone(),
-        model: model.map(|model| agent::Model {
-            name: model.model.clone(),
-            provider: model.provider.clone(),
-        }),
-    }
 }
 
 fn judge(outcome: Outcome, refusal: Option<&String>) -> Result<String, CliError> {

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ringfence_config::{FILE_NAME, Trust};
 use ringfence_jail::{Jail, User};
 use ringfence_project::{Project, Rules};
+use ringfence_run::record::role_name;
 use ringfence_workspace::{Prepared, Recipe, Workspaces};
 
 use crate::context::{self, ConfigOption};
@@ -45,12 +46,12 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         })?,
         None => None,
     };
-    for (name, role) in config.roles.iter() {
-        let part = format!("{name} ({})", role.agent);
+    for (role, table) in ringfence_agent::roles(&config.roles) {
+        let part = format!("{} ({})", role_name(role), table.agent);
         match &base {
             Some(base) => {
                 _ = report.part(part, || {
-                    Ok((agent::try_out(&project, base, name, role)?, ()))
+                    Ok((agent::try_out(&project, base, role, table)?, ()))
                 })?
             }
             None => note(part, "not tried, for want of a workspace")?,
