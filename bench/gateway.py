@@ -21,7 +21,6 @@ from typing import Any
 
 CALLS = 200
 LINE = '    print("a line of code", number)\n'
-MESSAGE = {"role": "user", "content": LINE * 25}
 CONFIG = """
 [commands.test]
 run = "true"
@@ -60,7 +59,10 @@ class Model(BaseHTTPRequestHandler):
 
 def call(connection: HTTPConnection, turns: int) -> tuple[float, float]:
     """Milliseconds for a whole call of about 1 KB a turn, and for its first event to arrive."""
-    body = json.dumps({"stream": True, "messages": [MESSAGE] * turns}).encode()
+    # No two turns and no two requests are alike, so the journal gets nothing for free.
+    texts = [f"{turn}\n{LINE * 25}" for turn in range(turns)] + [str(time.time())]
+    messages = [{"role": "user", "content": text} for text in texts]
+    body = json.dumps({"stream": True, "messages": messages}).encode()
     began = time.time()
     connection.request("POST", "/chat/completions", body)
     response = connection.getresponse()

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 use ringfence_runtime::provider::{Drafted, Instance, Question, Step, Terms};
+use serde_json::json;
 
 use crate::exchange::{Exchange, Listener, Received};
 use crate::gateway::Unanswered;
@@ -89,10 +90,14 @@ impl<'a> Draft<'a> {
             listener,
             on_answer,
         );
-        let result = exchange.run(reserved.request, reserved.worst_case);
+        let sending = self.model.own.transport.send(reserved.request);
+        // A long question takes a while to store, and until the server answers nobody waits for that.
+        let question = as_kept(self.model, self.question);
+        question.iter().for_each(|text| gateway.ledger.expect(text));
+        let result = exchange.run(sending, reserved.worst_case);
         let received = exchange.received;
         let advice = received.advice;
-        let settlement = self.settlement(received, reserved.worst_case, &result);
+        let settlement = self.settlement(question, received, reserved.worst_case, &result);
         let settled = gateway.ledger.settle(reserved.id, &settlement);
         settled.map_err(|error| CallError::Ledger(error.into()))?;
         Ok(match result? {
@@ -173,16 +178,13 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn handed(&self, reply: &str) -> Option<Handed> {
+    fn handed(&self, question: String, reply: &str) -> Option<Handed> {
         let (own, steps) = (&self.model.own, self.instance.steps());
         let read = steps.iter().map(|step| match step {
             Step::Read(bytes) => *bytes,
             _ => 0,
         });
-        let question = serde_json::to_string(self.question).expect("a question is plain data");
-        let whole = question.len();
-        let question = own.scrubber.scrub_whole(question);
-        (read.sum::<usize>() == reply.len() && question.len() == whole).then(|| Handed {
+        (read.sum::<usize>() == reply.len()).then(|| Handed {
             question,
             transcript: Transcript {
                 settings: own.settings.clone(),
@@ -196,6 +198,7 @@ impl<'a> Draft<'a> {
 
     fn settlement<T>(
         &self,
+        question: Option<String>,
         received: Received,
         worst_case: Charge,
         result: &Result<Result<T, Trouble>, CallError>,
@@ -224,7 +227,7 @@ impl<'a> Draft<'a> {
             reply = self.model.own.scrubber.scrub_error(&reply).into_owned();
         }
         Settlement {
-            handed: self.handed(&reply),
+            handed: question.and_then(|question| self.handed(question, &reply)),
             charged,
             usage: received.usage,
             answered_by: received.model,
@@ -233,4 +236,18 @@ impl<'a> Draft<'a> {
             reply,
         }
     }
+}
+
+/// A question as JSON, unless it holds the key. An outside agent's headers can change with each
+/// call, so they come last, and the text starts as that of the question before did.
+fn as_kept(model: &Model, question: &Question) -> Option<String> {
+    let text = match question {
+        Question::Relayed(it) => {
+            json!({ "Relayed": { "body": it.body, "headers": it.headers, "path": it.path } })
+                .to_string()
+        }
+        _ => serde_json::to_string(question).expect("a question is plain data"),
+    };
+    let whole = text.len();
+    Some(model.own.scrubber.scrub_whole(text)).filter(|text| text.len() == whole)
 }

@@ -30,8 +30,15 @@ const REQUESTS: u32 = 16;
 /// Connections that are open at one time. More wait to be accepted.
 const CONNECTIONS: usize = 128;
 
-/// The agent's own stand-in for a key is of no use to anyone.
-const KEY_HEADERS: [&str; 4] = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
+/// The agent's own stand-in for a key is of no use to anyone, nor is the length of a body that
+/// will be written anew.
+const DROPPED_HEADERS: [&str; 5] = [
+    "authorization",
+    "x-api-key",
+    "x-goog-api-key",
+    "api-key",
+    "content-length",
+];
 
 /// Serves outside agents for as long as it lives. Dropping it settles every call under way.
 pub struct Endpoint {
@@ -132,7 +139,7 @@ async fn read(request: Request<Incoming>) -> Result<provider::Request, Refusal> 
     let too_long = format!("is cut short or over {} MiB", REQUEST_BYTES >> 20);
     let body = body.map_err(|_| unreadable(&too_long))?.to_bytes();
     let headers = (head.headers.iter())
-        .filter(|(name, _)| !KEY_HEADERS.contains(&name.as_str()))
+        .filter(|(name, _)| !DROPPED_HEADERS.contains(&name.as_str()))
         .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())));
     Ok(provider::Request {
         path: path.into(),

@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::error::Error;
 use std::time::{Duration, Instant, SystemTime};
 
+use reqwest::Response;
 use reqwest::header::{CONTENT_TYPE, LOCATION, SET_COOKIE};
-use reqwest::{Request, Response};
 use ringfence_runtime::chat::{Reply, Usage};
 use ringfence_runtime::provider::{Instance, Progress};
 
 use crate::key::Scrubber;
 use crate::retry::Advice;
 use crate::spelling::Spelling;
-use crate::transport::{Cancel, reactor};
+use crate::transport::{Cancel, Sending, reactor};
 use crate::{CallError, Charge, Class, Model, Trouble};
 
 /// A streamed token comes in an envelope of a few hundred bytes.
@@ -96,10 +96,10 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    pub(crate) fn run(&mut self, request: Request, worst_case: Charge) -> Tried<Reply> {
+    pub(crate) fn run(&mut self, sending: impl Sending, worst_case: Charge) -> Tried<Reply> {
         let scrubber = &self.model.own.scrubber;
         self.listener.forget();
-        let tried = self.converse(request, byte_limit(worst_case))?;
+        let tried = self.converse(sending, byte_limit(worst_case))?;
         // Pieces of the key may have come one to an event, and have only now been joined.
         Ok(match tried {
             Ok(mut reply) => {
@@ -116,8 +116,8 @@ impl<'a> Exchange<'a> {
         })
     }
 
-    fn converse(&mut self, request: Request, byte_limit: u64) -> Tried<Reply> {
-        let response = match self.patiently(self.model.own.transport.send(request))? {
+    fn converse(&mut self, sending: impl Sending, byte_limit: u64) -> Tried<Reply> {
+        let response = match self.patiently(sending)? {
             Ok(response) => response,
             Err(trouble) => return Ok(Err(trouble)),
         };

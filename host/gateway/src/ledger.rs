@@ -20,6 +20,9 @@ pub trait Ledger: Send + Sync {
         plan: &mut dyn FnMut(Left) -> Option<Call>,
     ) -> Result<Option<CallId>, LedgerError>;
 
+    /// A settlement will probably hand over this question, which can be stored meanwhile.
+    fn expect(&self, _question: &str) {}
+
     /// Replaces a call's reservation with what it was charged, and stores what came of it.
     fn settle(&self, call: CallId, settlement: &Settlement) -> Result<(), LedgerError>;
 

@@ -9,6 +9,7 @@ use reqwest::{Client, StatusCode, redirect};
 use ringfence_runtime::Fault;
 use ringfence_runtime::provider::Request;
 use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::task::JoinSet;
 use url::{Host, Url};
 
 use crate::CallError;
@@ -187,13 +188,21 @@ impl Transport {
         }
     }
 
-    pub(crate) async fn send(
-        &self,
-        request: reqwest::Request,
-    ) -> reqwest::Result<reqwest::Response> {
-        self.client.execute(request).await
+    /// Starts at once, and goes on for as long as the future lives.
+    pub(crate) fn send(&self, request: reqwest::Request) -> impl Sending + use<> {
+        let (mut task, client) = (JoinSet::new(), self.client.clone());
+        task.spawn_on(async move { client.execute(request).await }, reactor());
+        async move {
+            let sent = task.join_next().await.expect("it holds a task");
+            sent.expect("only dropping it cancels it")
+        }
     }
 }
+
+/// A request that is under way, until its reply begins.
+pub(crate) trait Sending: Future<Output = reqwest::Result<reqwest::Response>> {}
+
+impl<F: Future<Output = reqwest::Result<reqwest::Response>>> Sending for F {}
 
 #[cfg(test)]
 mod tests {

@@ -238,3 +238,20 @@ fn an_agents_betas_are_passed_on_and_its_other_headers_are_not() {
     assert_eq!(seen.headers["anthropic-beta"], "a,b");
     assert!(!seen.headers.contains_key("cookie"));
 }
+
+#[test]
+fn a_longer_conversation_is_kept_as_one_insertion_into_the_one_before() {
+    let server = Server::giving([replies::answer("openai-chat")]);
+    let rig = Rig::new("openai-chat", &server, "");
+    let endpoint = rig.serve();
+    for text in ["Hello", "Hello again"] {
+        let body = json!({ "messages": [{ "role": "user", "content": text }], "stream": true });
+        post(&endpoint, "/chat/completions", &body);
+    }
+    let calls = rig.book.settled();
+    let [first, second] = [0, 1].map(|at| calls[at].1.handed.clone().unwrap().question);
+    assert_eq!(second.replace(" again", ""), first);
+    assert!(first.find("Hello") < first.find("headers"));
+    let question = serde_json::from_str::<ringfence_runtime::provider::Question>(&first);
+    assert!(question.unwrap().size() > 0);
+}

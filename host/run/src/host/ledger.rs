@@ -30,13 +30,16 @@ pub(super) struct Ledger {
 struct Series(Mutex<Option<(Digest, String)>>);
 
 impl Series {
-    fn keep(&self, journal: &Journal, text: String) -> Result<Digest> {
+    fn keep(&self, journal: &Journal, text: &str) -> Result<Digest> {
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((digest, _)) = last.as_ref().filter(|(_, last)| last == text) {
+            return Ok(digest.clone());
+        }
         let earlier = last
             .as_ref()
             .map(|(digest, text)| (digest, text.as_bytes()));
         let digest = journal.put_after(earlier, text.as_bytes())?;
-        *last = Some((digest.clone(), text));
+        *last = Some((digest.clone(), text.into()));
         Ok(digest)
     }
 }
@@ -58,7 +61,7 @@ impl Ledger {
     fn keep_exchange(&self, handed: &gateway::Handed) -> Result<Exchange> {
         let journal = &self.recorder.journal;
         Ok(Exchange {
-            question: self.questions.keep(journal, handed.question.clone())?,
+            question: self.questions.keep(journal, &handed.question)?,
             transcript: put_json(journal, &handed.transcript)?,
             fuel: handed.fuel,
         })
@@ -88,9 +91,14 @@ impl gateway::Ledger for Ledger {
             reasoning: call.reasoning,
             cap: call.cap,
             reserved: call.reserved,
-            request: self.requests.keep(&self.recorder.journal, call.request)?,
+            request: self.requests.keep(&self.recorder.journal, &call.request)?,
         })))?;
         Ok(Some(ticket))
+    }
+
+    fn expect(&self, question: &str) {
+        // If the journal is failing, the settlement says so.
+        let _ = self.questions.keep(&self.recorder.journal, question);
     }
 
     fn settle(&self, ticket: CallId, settlement: &Settlement) -> Result<(), LedgerError> {
