@@ -114,7 +114,39 @@ fn each_criterion_of_a_plan_has_its_proof_or_plainly_none() {
             "? three prints a word\n      no proof: it has not been built",
         ],
     );
-    assert_has(&text, &["planned by the planner"]);
+    assert_has(
+        &text,
+        &[
+            "planned by the planner",
+            "Milestone 2: a criterion has no proof: two prints a word",
+        ],
+    );
+
+    let advice = section(&text, "Recommendation");
+    let accept = advice
+        .split('`')
+        .find_map(|it| it.strip_prefix("ringfence accept "));
+    assert!(accept.unwrap().ends_with(" --milestone 1"), "{advice}");
+    shop.json(&format!("accept {}", accept.unwrap())).exits(0);
+    assert_has(&report(&shop, "text"), &["Do not accept it"]);
+}
+
+#[test]
+fn a_plan_that_fails_is_not_taken_for_work_that_does() {
+    let plan = answer(
+        json!({"milestones": [{"title": "TBD", "criteria": [{"text": "TBD", "proves": ["sums::add"]}]}]}),
+    );
+    let shop = Workshop::new(
+        &(scripted("planner", &plan) + &scripted("worker", "fix") + "[mandate]\nfix-rounds = 0\n"),
+    );
+    shop.order(1);
+    assert_has(
+        &report(&shop, "text"),
+        &[
+            "Nothing was built: the plan did not pass.",
+            "has not got past the plan",
+        ],
+    );
 }
 
 #[test]

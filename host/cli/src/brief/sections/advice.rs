@@ -49,6 +49,12 @@ impl Dossier<'_> {
                     "Accept it, if its assumptions and the limits of its proof will do."
                 }
             },
+            (State::Failed, _) if self.run.milestones.is_empty() => {
+                "Nothing was built: the plan did not pass."
+            }
+            (State::Failed, _) if self.last_finished().is_some() => {
+                "Accept only the milestones that passed: the next one is wrong."
+            }
             (State::Failed, _) => "Do not accept it: it was checked, and it is wrong.",
             (State::Inconclusive, _) => "Do not accept it yet: it could not be checked to the end.",
             (_, Some(Ending::TestChanges(_))) => "Accept it only if these tests should change.",
@@ -69,6 +75,15 @@ impl Dossier<'_> {
         }
     }
 
+    /// The number of the milestone up to which all have passed, unless that is accepted already.
+    fn last_finished(&self) -> Option<usize> {
+        let numbered = self.run.milestones.iter().zip(1..);
+        let (stage, number) = numbered
+            .take_while(|(stage, _)| stage.finished().is_some())
+            .last()?;
+        stage.landed.is_none().then_some(number)
+    }
+
     /// Where `next_step` would send the person to this very brief, the decisions themselves.
     fn steps(&self) -> Vec<String> {
         let id = &self.run.id;
@@ -81,7 +96,10 @@ impl Dossier<'_> {
             Some(Ending::Dependencies(_)) => {
                 vec![format!("`ringfence resume {id} --allow-dependencies`")]
             }
-            Some(Ending::Failed(_)) => Vec::new(),
+            Some(Ending::Failed(_)) => Vec::from_iter(
+                self.last_finished()
+                    .map(|number| format!("`ringfence accept {id} --milestone {number}`")),
+            ),
             _ => {
                 return next_step(self.run, self.summary.state)
                     .into_iter()

@@ -19,7 +19,9 @@ impl Dossier<'_> {
                 section.heading(self.about(piece.part, &piece.stage.goal.title));
             }
             let criteria = self.criteria_of(piece);
-            if criteria.is_empty() {
+            if piece.part == Part::Plan {
+                section.text("Work has not got past the plan, which is in the ticket.");
+            } else if criteria.is_empty() {
                 section.text("The order ties no criterion to a test, so nothing proves that this is what it asks for. Read the ticket and the diff.");
             }
             section.list(criteria);

@@ -54,16 +54,14 @@ impl Dossier<'_> {
         let mut open = self.findings();
         open.retain(|item| item.mark != Mark::Plain);
         for piece in self.pieces.iter().filter(|piece| piece.part != Part::Plan) {
-            let unproved = self
-                .criteria_of(piece)
-                .iter()
-                .filter(|item| item.mark != Mark::Pass)
-                .count();
-            let text = match unproved {
+            let criteria = self.criteria_of(piece).into_iter();
+            let unproved = criteria.filter(|item| item.mark != Mark::Pass);
+            let unproved: Vec<_> = unproved.map(|item| item.text).collect();
+            let text = match unproved.as_slice() {
                 _ if piece.attempt.is_none() => "it has not been built".into(),
-                0 => continue,
-                1 => "1 criterion has no proof".into(),
-                _ => format!("{unproved} criteria have no proof"),
+                [] => continue,
+                [only] => format!("a criterion has no proof: {only}"),
+                all => format!("{} criteria have no proof: {}", all.len(), all.join("; ")),
             };
             open.push(Mark::Warning.item(self.about(piece.part, text)));
         }

@@ -123,10 +123,8 @@ impl Dossier<'_> {
 
     fn facts(&self) -> Vec<String> {
         let summary = &self.summary;
-        let mut facts = vec![
-            format!("verdict: {}", word(summary.verdict)),
-            count(summary.rounds, "round"),
-        ];
+        let mut facts = vec![format!("verdict: {}", word(summary.verdict))];
+        facts.extend((summary.rounds > 0).then(|| count(summary.rounds, "round")));
         if let Some(commit) = summary.commit {
             facts.push(changes::size(
                 self.pieces.iter().flat_map(|piece| &piece.diffs),
