@@ -16,9 +16,9 @@ fn a_spec_folder_is_an_order() {
         &shop.json("run .kiro/specs/true-sums/").exits(0).json(),
         json!({"order": "true-sums", "state": "ready"}),
     );
-    shop.ringfence(["run", ".kiro/specs"])
+    shop.ringfence(["run", ".kiro"])
         .exits(2)
-        .says("the folder has no spec.md");
+        .says("a folder needs Markdown files, or a spec.md");
 }
 
 #[test]
