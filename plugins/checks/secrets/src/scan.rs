@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memmem, memrchr};
+use memchr::{memchr2, memmem, memrchr2};
 
 use crate::index::INDEX;
 use crate::kinds::Kind;
@@ -38,8 +38,8 @@ struct Line {
 
 impl Line {
     fn around(text: &[u8], at: usize) -> Self {
-        let start = memrchr(b'\n', &text[..at]).unwrap_or(0);
-        let end = memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
+        let start = memrchr2(b'\n', b'\r', &text[..at]).unwrap_or(0);
+        let end = memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |length| at + length);
         let has = |comment: &str| memmem::find(&text[start..end], comment.as_bytes()).is_some();
         let allows = has("ringfence:allow") || has("gitleaks:allow");
         Self { end, allows }

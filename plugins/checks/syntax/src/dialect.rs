@@ -66,8 +66,10 @@ fn has_word(text: &str, words: &str) -> bool {
 pub(crate) fn patterns() -> Vec<String> {
     let extensions = EXTENSIONS.iter().flat_map(|(_, list)| list.split(' '));
     let names = NAMES.iter().flat_map(|(_, list)| list.split(' '));
+    let capitalised =
+        |it: &str, letters| format!("*.{}{}", it[..letters].to_ascii_uppercase(), &it[letters..]);
     extensions
-        .flat_map(|it| [format!("*.{it}"), format!("*.{}", it.to_ascii_uppercase())])
+        .flat_map(|it| [0, 1, it.len()].map(|letters| capitalised(it, letters)))
         .chain(names.map(String::from))
         .collect()
 }

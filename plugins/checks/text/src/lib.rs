@@ -32,8 +32,7 @@ impl Check for Text {
 
     fn file(&self, file: &File, findings: &mut Findings) {
         let file = TextFile::new(file);
-        // A patch quotes other files byte for byte.
-        if file.has_extension(&["patch", "diff", "rej", "debdiff"]) {
+        if file.is_patch() {
             return;
         }
         for (_, check) in rules::ALL {

@@ -55,12 +55,25 @@ fn what_only_looks_like_a_fault_passes() {
         ("title.rst", "Install\n=======\n"),
         ("doctest.py", ">>> 1\n>>>>>>>> 2\n  <<<<<<< x\n"),
         ("fix.patch", " \n+x \r\n\\ No newline"),
+        (
+            "patches/01",
+            "--- a/x\n+++ b/x\n@@ -1,2 +1,2 @@\n \n-a\n+b\n",
+        ),
         ("he.po", "\u{202b}x\u{202c}\n"),
         ("dots.txt", "so\u{2026} \u{2030}\n"),
         ("greet.ps1", "\u{feff}'gr\u{fc}ezi'\n"),
     ];
     for (path, text) in files {
         assert_eq!(found(path, text), [], "{path}");
+    }
+}
+
+#[test]
+fn the_last_line_gets_the_ending_of_the_others() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let file = testing::file("a", format!("From a{ending}b"));
+        let findings = testing::judge(&Text, [file]).findings;
+        assert_eq!(findings[0].fix[0].replacement, ending.as_bytes());
     }
 }
 

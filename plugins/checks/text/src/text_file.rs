@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use memchr::memchr_iter;
+use memchr::{memchr, memchr_iter, memmem};
 use ringfence_sdk::check::{File, Finding};
 
 use crate::glance::Glance;
@@ -9,6 +9,15 @@ pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// Findings of one rule in one file, and edits of one finding. Past it the rest are given as one.
 pub(crate) const LISTED: usize = 1000;
+
+const PATCH_OPENINGS: [&str; 6] = [
+    "diff ",
+    "--- ",
+    "Index: ",
+    "From ",
+    "From: ",
+    "Description: ",
+];
 
 /// A file that is being judged, with what all rules want to know about it.
 pub(crate) struct TextFile<'a> {
@@ -29,6 +38,16 @@ impl<'a> TextFile<'a> {
     pub(crate) fn has_extension(&self, extensions: &[&str]) -> bool {
         let (_, own) = self.path.rsplit_once('.').unwrap_or_default();
         extensions.iter().any(|it| it.eq_ignore_ascii_case(own))
+    }
+
+    /// A patch quotes other files byte for byte. Quilt's and mailed ones often have no extension.
+    pub(crate) fn is_patch(&self) -> bool {
+        let opens = |first: &str, later: &str| {
+            self.bytes.starts_with(first.as_bytes())
+                && memmem::find(self.bytes, later.as_bytes()).is_some()
+        };
+        self.has_extension(&["patch", "diff", "rej", "debdiff"])
+            || PATCH_OPENINGS.iter().any(|first| opens(first, "\n@@ -"))
     }
 
     /// Where the text starts, after any byte order mark.
@@ -55,6 +74,9 @@ impl<'a> TextFile<'a> {
 
     /// The ending that most lines have, or LF.
     pub(crate) fn usual_ending(&self) -> &'static str {
+        if memchr(b'\n', self.bytes).is_none() && memchr(b'\r', self.bytes).is_some() {
+            return "\r";
+        }
         let votes = self
             .line_endings()
             .map(|it| if it.len() == 2 { 1 } else { -1 });
