@@ -15,7 +15,8 @@ check::rule! {
     ///
     /// Paths are relative to the page, or to the root if they start with `/`, and letter case
     /// counts. Code, comments, URLs, template expressions and paths that a `.gitignore` names pass,
-    /// and so do `.html` pages, which a build usually writes.
+    /// and so do `.html` pages, which a build usually writes, and pages that a translation in a
+    /// folder such as `de/` lacks and `en/` has.
     /// Issue and pull request templates are not judged, nor is anything under `vendor/`,
     /// `third_party/` or `node_modules/`.
     ///
@@ -70,6 +71,9 @@ impl Judge {
     fn may_be_built(&mut self, from: &str, page: &Page, path: &str, target: &Target) -> bool {
         let exists = |path: &str| !matches!(paths::find(path), Found::Nothing);
         let is_absolute = target.path.starts_with('/');
+        if site::in_english(path).any(|it| exists(&it)) {
+            return true;
+        }
         if self.is_in_site(from, page) {
             // Generators also look from the root of the pages, and among those of the main language.
             let mut elsewhere = ancestors(from).filter_map(|it| join(it, &target.path));

@@ -41,6 +41,16 @@ fn has_config(folder: &str) -> bool {
     tree::children(folder).iter().any(is_config)
 }
 
+/// Where the original may be of a page in a folder such as `de` or `zh-hant`. Sites show that in
+/// place of a missing translation.
+pub(crate) fn in_english(page: &str) -> impl Iterator<Item = String> {
+    ancestors(page).filter_map(|folder| {
+        let language = folder.rsplit('/').next()?.split(['-', '_']).next()?;
+        let is_code = language.len() == 2 && language.bytes().all(|it| it.is_ascii_lowercase());
+        join(parent(folder), &format!("en{}", &page[folder.len()..])).filter(|_| is_code)
+    })
+}
+
 pub(crate) fn is_site_front_matter(block: &str) -> bool {
     let keys = [
         "title",

@@ -26,6 +26,7 @@ impl Target {
         let is_filled_in = path.contains(['{', '<', '$', '*', '`', '"'])
             || path.starts_with(['@', '~', '%', '^', '!'])
             || path.contains("...")
+            || path.ends_with("_URL")
             || fragment.contains(['{', '$']);
         (!is_outside && !is_filled_in).then_some(Self {
             path,

@@ -66,6 +66,15 @@ fn a_name_in_the_wrong_case_is_pointed_out() {
 }
 
 #[test]
+fn a_translation_may_link_to_pages_that_only_the_original_has() {
+    let page = links("../news.md ../gone.md ORIGINAL_URL");
+    let tree = |path| files([(path, &page), ("docs/en/news.md", "")]);
+    let found = broken(tree("docs/zh-hant/guide/a.md"));
+    assert_eq!(found, ["missing-file ../gone.md"]);
+    assert_eq!(broken(tree("docs/old/guide/a.md")).len(), 2);
+}
+
+#[test]
 fn what_a_build_writes_may_be_absent() {
     let page = links("out/a.png b.html api.md keep.gen.md a.gen.md sub/api.md");
     let rules = "out/\r\n*.gen.md\r\n!keep.gen.md\r\n";
