@@ -74,7 +74,7 @@ fn main() -> Result<()> {
         fs::write(&wasm_file, wasm)?;
         writeln!(
             table,
-            "Builtin::new(Kind::{}, {:?}, {digest:?}, include_bytes!({wasm_file:?}), include_bytes!({compiled_file:?})),",
+            "Builtin::new(Kind::{}, {:?}, {digest:?}, include_bytes!({wasm_file:?}), const {{ &Pages(*include_bytes!({compiled_file:?})) }}),",
             guest.kind, guest.id,
         )?;
     }

@@ -79,51 +79,68 @@ pub struct Checked {
 
 /// Runs the checks that judge files.
 pub fn check(project: &Project, request: &Request) -> Result<Checked> {
-    let lineup = Lineup::new(project, &request.selection, &ExtraSettings::new())?;
+    let repo = &project.host.repo;
     let range = match &request.scope {
-        Scope::Since(revision) => Some(Range::since(&project.host.repo, revision)?),
+        Scope::Since(revision) => Some(Range::since(repo, revision)?),
         _ => None,
     };
     let run = Run {
         session: Session::new(&project.host),
-        lineup,
         request,
         range,
     };
-    let first = run.pass(request.fix)?;
+    let mut lineup = None;
+    let listing = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| lineup = Some(run.line_up(project)));
+        run.list()
+    });
+    let lineup = lineup.expect("the scope has ended")?;
+    let first = run.pass(&lineup, listing?, request.fix)?;
     if first.fixed.is_empty() {
         return Ok(first);
     }
     Ok(Checked {
         fixed: first.fixed,
         notes: first.notes,
-        ..run.pass(false)?
+        ..run.pass(&lineup, run.list()?, false)?
     })
 }
 
 struct Run<'a> {
     session: Session<'a>,
-    lineup: Lineup,
     request: &'a Request,
     range: Option<Range>,
 }
 
 impl Run<'_> {
-    fn pass(&self, fix: bool) -> Result<Checked> {
+    /// It runs while the files are listed, so it also loads the checks that any file will need.
+    fn line_up(&self, project: &Project) -> Result<Lineup> {
+        let lineup = Lineup::new(project, &self.request.selection, &ExtraSettings::new())?;
+        let may_be_cached = self.is_whole() && self.cache_file().is_some_and(|it| it.exists());
+        for check in lineup.of_files() {
+            if !may_be_cached && !check.is_choosy() && check.wants().literals.is_empty() {
+                // A failure shows again when the check is called.
+                let _ = project.host.runtime.load(&check.source);
+            }
+        }
+        Ok(lineup)
+    }
+
+    fn pass(&self, lineup: &Lineup, listing: Listing, fix: bool) -> Result<Checked> {
         let (request, root) = (self.request, self.session.host.repo.root());
-        let view = View::new(self.list()?);
+        let view = View::new(listing);
         let listing = &view.listing;
         let paths = Paths::resolve(&request.paths, root, listing)?;
         let is_judged = |file: &&Listed| self.is_in_scope(file) && paths.cover(&file.path);
         let files: Vec<_> = listing.files().iter().filter(is_judged).collect();
         let scan = Scan {
             session: &self.session,
-            checks: &self.lineup.of_files(),
+            checks: &lineup.of_files(),
             view: &view,
             attributes: &listing.attributes(),
             is_history: false,
         };
-        let cache = self.cache();
+        let cache = self.cache_file().map(Cache::open);
         let mut outcomes = match request.one_by_one {
             true => scan_one_by_one(&scan, &files)?,
             false => scan.run(&files, cache.as_ref())?,
@@ -154,7 +171,7 @@ impl Run<'_> {
             excerpt::attach(&scan, &files, &mut outcomes);
         }
         Ok(Checked {
-            report: outcome::report(&self.lineup, outcomes),
+            report: outcome::report(lineup, outcomes),
             files: files.len(),
             accepted,
             fixed,
@@ -178,12 +195,14 @@ impl Run<'_> {
         }
     }
 
+    fn is_whole(&self) -> bool {
+        self.request.scope == Scope::WorkingTree && self.request.paths.is_empty()
+    }
+
     /// A run over a few files neither loads nor displaces the results for the whole tree.
-    fn cache(&self) -> Option<Cache> {
-        let request = self.request;
-        let is_whole = request.scope == Scope::WorkingTree && request.paths.is_empty();
+    fn cache_file(&self) -> Option<PathBuf> {
         let folder = self.session.host.repo.git_dir().join("ringfence/checked");
-        (!request.no_cache).then(|| Cache::open(folder.join(if is_whole { "all" } else { "some" })))
+        (!self.request.no_cache).then(|| folder.join(if self.is_whole() { "all" } else { "some" }))
     }
 }
 

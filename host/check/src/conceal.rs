@@ -17,6 +17,9 @@ use crate::lineup::{Check, describe};
 /// A word that shares this many bytes in a row with a secret quotes it.
 const QUOTED_BYTES: usize = 8;
 
+/// Pieces of messages that [`may_quote`] looks for. With more, a search for secrets is as quick.
+const PIECES: usize = 32;
+
 pub(crate) const MASK: &str = "[secret]";
 
 /// Finds secrets for hiding.
@@ -105,7 +108,7 @@ impl<'a> Guard<'a> {
     fn describe(&self) -> Option<Check> {
         let source = self.source.as_ref()?;
         let manifest = describe(&self.host.runtime, &self.host.home, source, "{}").ok()?;
-        Check::new(source.name(), source, "{}".into(), manifest).ok()
+        Some(Check::new(source.name(), source, "{}".into(), manifest))
     }
 }
 
@@ -134,6 +137,16 @@ impl Secrets {
             .map(|it| if quotes(it) { MASK } else { it });
         *message = words.collect::<Vec<_>>().join(" ");
     }
+}
+
+/// Whether a word of what was said may be a quote from the text. Few are, and then the text's
+/// secrets need not be known.
+pub(crate) fn may_quote(said: &str, text: &[u8]) -> bool {
+    let words = said.split(' ').map(str::as_bytes);
+    let mut pieces = words.flat_map(|word| word.windows(QUOTED_BYTES));
+    text.find_byte(0).is_some()
+        || pieces.clone().nth(PIECES).is_some()
+        || pieces.any(|piece| text.contains_str(piece))
 }
 
 fn is_prose(byte: u8) -> bool {

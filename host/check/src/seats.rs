@@ -42,7 +42,7 @@ pub fn judge_again(host: &Host, seats: Vec<(Source, Seat)>, change: &Change) -> 
     let mut lineup = Lineup::default();
     for (source, seat) in seats {
         let manifest = describe(&host.runtime, &host.home, &source, &seat.settings);
-        match manifest.and_then(|it| Check::new(&seat.id, &source, seat.settings, it)) {
+        match manifest.map(|it| Check::new(&seat.id, &source, seat.settings, it)) {
             Ok(mut check) => {
                 (check.rules, check.exclude, check.fuel) = (seat.rules, seat.exclude, seat.fuel);
                 lineup.checks.push(check);

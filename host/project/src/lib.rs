@@ -3,6 +3,8 @@
 //! This crate owns one promise: the configuration and every component that it names come from
 //! the same place, so a change cannot bring its own rules.
 
+mod digests;
+
 use std::error::Error;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -118,17 +120,26 @@ impl Project {
         path: &str,
         keys: &[&str],
     ) -> Result<Source, ProjectError> {
-        let (wasm, place) = match &self.rules {
+        let whole = |wasm: Option<Vec<u8>>| wasm.map(|wasm| Source::new(kind, path, wasm));
+        let (source, place) = match &self.rules {
             Rules::WorkingTree => (
-                read_if_present(&self.host.repo.root().join(path))?,
+                digests::source(
+                    &self.host.home,
+                    kind,
+                    path,
+                    &self.host.repo.root().join(path),
+                )?,
                 "the working tree",
             ),
             Rules::File(config) => (
-                read_if_present(&config.with_file_name(path))?,
+                whole(read_if_present(&config.with_file_name(path))?),
                 "the configuration's folder",
             ),
             Rules::Commit(base) => match inside_repository(path) {
-                Some(inside) => (self.host.repo.read(*base, inside)?, "the base commit"),
+                Some(inside) => (
+                    whole(self.host.repo.read(*base, inside)?),
+                    "the base commit",
+                ),
                 None => (None, "the base commit"),
             },
         };
@@ -136,7 +147,7 @@ impl Project {
             self.config
                 .problem(keys, &format!("{place} has no file `{path}`"))
         };
-        Ok(Source::new(kind, path, wasm.ok_or_else(missing)?))
+        Ok(source.ok_or_else(missing)?)
     }
 }
 

@@ -75,7 +75,8 @@ fn share_packs(earlier: &Path, packs: &Path) -> Option<Vec<Oid>> {
     for file in files {
         fs::hard_link(file.path(), packs.join(file.file_name())).ok()?;
     }
-    Some(shallow.lines().filter_map(|id| id.parse().ok()).collect())
+    let ids = shallow.lines().map(|id| ObjectId::try_from(id.to_owned()));
+    Some(ids.flatten().map(|id| id.0).collect())
 }
 
 struct Packing<'a> {
@@ -156,9 +157,9 @@ impl Packing<'_> {
     fn is_cut_off(&self, id: Oid) -> bool {
         self.git.find_commit(id).map_or(true, |commit| {
             let header = String::from_utf8_lossy(commit.raw_header_bytes());
-            let mut parents = header
-                .lines()
-                .filter_map(|line| line.strip_prefix("parent ")?.parse().ok());
+            let mut parents = header.lines().filter_map(|line| {
+                Oid::from_str_ext(line.strip_prefix("parent ")?, id.object_format()).ok()
+            });
             parents.any(|parent| !self.has(parent))
         })
     }

@@ -32,7 +32,11 @@ impl TryFrom<String> for ObjectId {
     type Error = RepoError;
 
     fn try_from(digits: String) -> Result<Self, RepoError> {
-        Ok(Self(digits.parse()?))
+        let format = match digits.len() {
+            64 => git2::ObjectFormat::Sha256,
+            _ => git2::ObjectFormat::Sha1,
+        };
+        Ok(Self(git2::Oid::from_str_ext(&digits, format)?))
     }
 }
 

@@ -120,7 +120,7 @@ impl Repo {
     /// Its index is in memory only.
     pub(crate) fn handle_with_empty_index(&self) -> Result<Repository> {
         let git = self.new_handle()?;
-        git.set_index(&mut Index::new()?)?;
+        git.set_index(&mut Index::new_ext(self.format)?)?;
         Ok(git)
     }
 }

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use git2::{ErrorCode, Repository};
+use git2::{ErrorCode, ObjectFormat, Repository};
 use thread_local::ThreadLocal;
 
 use crate::{ObjectId, RepoError, Result};
@@ -10,6 +10,8 @@ pub struct Repo {
     root: PathBuf,
     git_dir: PathBuf,
     common_dir: PathBuf,
+    /// Whether objects are named by SHA-1 or SHA-256.
+    pub(crate) format: ObjectFormat,
     /// libgit2's handles serve one thread at a time.
     handles: ThreadLocal<Repository>,
 }
@@ -20,6 +22,7 @@ impl Clone for Repo {
             root: self.root.clone(),
             git_dir: self.git_dir.clone(),
             common_dir: self.common_dir.clone(),
+            format: self.format,
             handles: ThreadLocal::new(),
         }
     }
@@ -50,6 +53,7 @@ impl Repo {
             root: root.components().collect(),
             git_dir: git.path().components().collect(),
             common_dir: git.commondir().components().collect(),
+            format: git.object_format(),
             handles: ThreadLocal::new(),
         };
         repo.handles.get_or(|| git);

@@ -10,7 +10,7 @@ use crate::{ObjectId, Repo, RepoError, Result};
 
 const CONFIG: &str = "\
 [core]
-\trepositoryformatversion = 0
+\trepositoryformatversion = 1
 \tfilemode = true
 \tbare = false
 [user]
@@ -47,7 +47,8 @@ impl Repo {
             }
         }
         write("HEAD", "ref: refs/heads/main\n")?;
-        write("config", CONFIG)?;
+        let format = format!("[extensions]\n\tobjectformat = {}\n", self.format);
+        write("config", &[CONFIG, &format].concat())?;
         write(
             "info/exclude",
             &excluded
@@ -68,7 +69,7 @@ impl Repo {
             self.pack_commit(&packs, base.0, tree.id())?
         };
         write("refs/heads/main", &format!("{head}\n"))?;
-        let mut index = Index::open(&folder.join("index"))?;
+        let mut index = Index::open_ext(&folder.join("index"), self.format)?;
         index.read_tree(&tree)?;
         Ok(index.write()?)
     }

@@ -247,9 +247,9 @@ impl<'a> Walk<'a> {
                 _ => FileMode::BlobExecutable,
             }
         };
-        if let Some(same) =
-            before.filter(|id| Oid::hash_object(ObjectType::Blob, &content).ok() == Some(*id))
-        {
+        if let Some(same) = before.filter(|id| {
+            Oid::hash_object_ext(ObjectType::Blob, &content, id.object_format()).ok() == Some(*id)
+        }) {
             return Ok((same, mode.into()));
         }
         if !found.is_symlink() {

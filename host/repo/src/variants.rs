@@ -16,7 +16,7 @@ impl Repo {
         if edits.is_empty() {
             return self.tree_of(tree);
         }
-        let mut index = Index::new()?;
+        let mut index = Index::new_ext(self.format)?;
         index.read_tree(&self.tree(tree)?)?;
         for (path, entry) in edits {
             match entry {

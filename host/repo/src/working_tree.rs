@@ -1,14 +1,13 @@
 //! The user's working tree as a tree object. Their index is read and never written.
 
 use std::collections::HashSet;
-use std::io;
 
 use bstr::BString;
 use git2::{Delta, DiffOptions, FileMode, Index, IndexEntry, IndexTime, Oid};
 use gix_index::entry::{Flags, Stage};
 
 use crate::line_endings::index_entry;
-use crate::{Mode, ObjectId, Repo, RepoError, Result};
+use crate::{Mode, ObjectId, Repo, Result, listing};
 
 impl Repo {
     /// Tracked files as they are on disk, and untracked ones that are not ignored.
@@ -61,13 +60,7 @@ impl Repo {
     /// Goes through gix, since libgit2 opens no sparse or split index. Returns the sparse paths.
     fn copy_index(&self, copy: &mut Index) -> Result<HashSet<BString>> {
         let path = self.git()?.path().join("index");
-        let theirs = gix_index::File::at_or_default(
-            &path,
-            gix_index::hash::Kind::Sha1,
-            true,
-            Default::default(),
-        )
-        .map_err(|error| RepoError::at(&path)(io::Error::other(error.to_string())))?;
+        let theirs = listing::index::Index::open(self, &path, false)?;
         let mut sparse = HashSet::new();
         for entry in theirs.entries() {
             let (name, id) = (entry.path(&theirs), Oid::from_bytes(entry.id.as_bytes())?);

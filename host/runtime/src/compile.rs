@@ -13,7 +13,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::shape::Shape;
-use crate::{LoadError, Source, codegen, sealed};
+use crate::{LoadError, Source, bindings, codegen, sealed};
 
 /// The only argument of the child. A binary that loads strangers' components must answer it by
 /// calling [`compile_in_this_process`].
@@ -33,19 +33,28 @@ pub(crate) fn cached(
     source: &Source,
     cache: &Path,
 ) -> Result<Component, LoadError> {
-    Shape::read(source.wasm())
-        .and_then(|shape| shape.require(source.kind()))
-        .map_err(|reason| LoadError::unfit(source, reason))?;
     let mut target = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut target);
+    // An entry also vouches that the component is of this kind and version.
+    (source.kind().name(), bindings::VERSION).hash(&mut target);
     let entry = cache.join(format!(
         "{}-{:016x}",
         source.digest().replace(':', "-"),
         target.finish()
     ));
+    if sealed::is_intact(&entry)
+        // SAFETY: the file holds the child's output under its checksum, and is only ever replaced whole.
+        && let Ok(mapped) = unsafe { Component::deserialize_file(engine, &entry) }
+    {
+        return Ok(mapped);
+    }
+    // A file system may forbid running its files.
     let compiled = match sealed::read(&entry) {
         Some(compiled) => compiled,
         None => {
+            Shape::read(source.wasm())
+                .and_then(|shape| shape.require(source.kind()))
+                .map_err(|reason| LoadError::unfit(source, reason))?;
             let compiled = compile_in_child(source)?;
             // Without a cache the next run compiles again, which is slow but right.
             let _ = sealed::write(&entry, &compiled);

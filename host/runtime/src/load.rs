@@ -3,12 +3,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use wasmtime::Engine;
-use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
+use wasmtime::component::{HasSelf, InstancePre, Linker};
 
 use crate::bindings::ringfence::plugin::tree;
 use crate::sandbox::State;
 use crate::source::Origin;
-use crate::{Builtin, Kind, Source, Watch, codegen, compile, inert, limits};
+use crate::{Builtin, Kind, Source, Watch, codegen, compile, embedded, inert, limits};
 
 /// Loads components. Making one costs nothing; the engine starts with the first load.
 pub struct Runtime {
@@ -140,10 +140,7 @@ impl Runtime {
             .map_err(LoadError::clone)?;
         let engine = linker.engine();
         let embedded = match source.0 {
-            Origin::Builtin(builtin) => {
-                // SAFETY: `Builtin::new` vouches for these bytes. Code for another processor is refused.
-                unsafe { Component::deserialize(engine, builtin.compiled) }.ok()
-            }
+            Origin::Builtin(builtin) => embedded::component(engine, builtin),
             Origin::Stranger(_) => None,
         };
         let component = match embedded {
@@ -157,7 +154,11 @@ impl Runtime {
 }
 
 fn new_linker() -> Result<Linker<State>, LoadError> {
-    let engine = Engine::new(codegen::config().allocation_strategy(limits::pool()))
+    let mut config = codegen::config();
+    config
+        .allocation_strategy(limits::pool())
+        .with_custom_code_memory(embedded::code_memory());
+    let engine = Engine::new(&config)
         .map_err(|error| LoadError::AddressSpace(error.root_cause().to_string()))?;
     let mut linker = Linker::new(&engine);
     inert::link(&mut linker)

@@ -1,10 +1,10 @@
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use sha2::{Digest, Sha256};
 
 use crate::shape::Shape;
-use crate::{LoadError, bindings};
+use crate::{LoadError, Pages, bindings};
 
 /// Which world a component implements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ pub struct Builtin {
     pub(crate) id: &'static str,
     pub(crate) digest: &'static str,
     pub(crate) wasm: &'static [u8],
-    pub(crate) compiled: &'static [u8],
+    pub(crate) compiled: &'static Pages<[u8]>,
 }
 
 impl Builtin {
@@ -79,7 +79,7 @@ impl Builtin {
         id: &'static str,
         digest: &'static str,
         wasm: &'static [u8],
-        compiled: &'static [u8],
+        compiled: &'static Pages<[u8]>,
     ) -> Self {
         Self {
             kind,
@@ -105,18 +105,40 @@ pub(crate) struct Stranger {
     kind: Kind,
     name: String,
     digest: String,
-    wasm: Vec<u8>,
+    wasm: LazyLock<Vec<u8>, Reader>,
 }
+
+type Reader = Box<dyn FnOnce() -> Vec<u8> + Send>;
 
 impl Source {
     /// A component from outside the binary, which is expected to be of this kind. Messages call it `name`.
     pub fn new(kind: Kind, name: &str, wasm: Vec<u8>) -> Self {
-        let digest = format!("sha256:{:x}", Sha256::digest(&wasm));
+        Self::stranger(kind, name, digest_of(&wasm), Box::new(|| wasm))
+    }
+
+    /// As [`new`](Self::new), for a component whose digest is known. `read` is called only if its
+    /// bytes are needed, as for compiling it. If they have another digest, it counts as empty.
+    pub fn unread(
+        kind: Kind,
+        name: &str,
+        digest: String,
+        read: impl FnOnce() -> Option<Vec<u8>> + Send + 'static,
+    ) -> Self {
+        let expected = digest.clone();
+        let verified = move || {
+            read()
+                .filter(|it| digest_of(it) == expected)
+                .unwrap_or_default()
+        };
+        Self::stranger(kind, name, digest, Box::new(verified))
+    }
+
+    fn stranger(kind: Kind, name: &str, digest: String, read: Reader) -> Self {
         Self(Origin::Stranger(Arc::new(Stranger {
             kind,
             name: name.into(),
             digest,
-            wasm,
+            wasm: LazyLock::new(read),
         })))
     }
 
@@ -172,6 +194,10 @@ impl Source {
     pub fn is_builtin(&self) -> bool {
         matches!(self.0, Origin::Builtin(_))
     }
+}
+
+fn digest_of(wasm: &[u8]) -> String {
+    format!("sha256:{:x}", Sha256::digest(wasm))
 }
 
 impl fmt::Debug for Source {

@@ -35,6 +35,28 @@ fn fixes_settle_and_keep_line_endings_and_modes() {
 }
 
 #[test]
+fn data_that_git_takes_for_text_is_spared() {
+    let repo = TestRepo::new();
+    let late_nul = ["words \n".repeat(2000).as_bytes(), b"\0"].concat();
+    let data: [(&str, &[u8]); 4] = [
+        ("a.pdf", b"%PDF-1.4\n0000000009 00000 n \n%%EOF"),
+        ("key.bin", b"\x93\x02\xc7 \n\x15\xf0"),
+        ("wide.txt", b"\xff\xfe\x60\x4f\x7d\x59"),
+        ("bundle.run", &late_nul),
+    ];
+    for (path, content) in data {
+        repo.write(path, content);
+    }
+    repo.write("latin1.txt", b"caf\xe9 \n")
+        .write("escape.txt", b"\x01 \n");
+    assert_eq!(found(&repo, &[]).len(), 2);
+    run(&repo, &["--fix"]).exits(0);
+    for (path, content) in data {
+        assert_eq!(repo.read(path), content, "{path}");
+    }
+}
+
+#[test]
 fn more_faults_than_are_listed_are_all_fixed() {
     let repo = TestRepo::new();
     repo.write("a.txt", "x \r\ny\n".repeat(1500));

@@ -120,6 +120,22 @@ fn sparse_split_and_compressed_indexes_are_read_and_written() {
 }
 
 #[test]
+fn objects_may_be_named_by_sha256() {
+    let repo = TestRepo::with_sha256();
+    repo.write("old.txt", "old \n").commit();
+    repo.git(["switch", "--create", "topic"]);
+    repo.write("a.env", format!("{TOKEN}\n")).commit();
+    repo.write("a.env", "gone \n").git(["add", "a.env"]);
+    run(&repo, &["--staged", "--fix"]).exits(0);
+    assert_eq!(repo.git(["show", ":a.env"]), "gone");
+    assert_eq!(
+        found(&repo, &["--base=main"]),
+        ["a.env:1 secrets/slack-token"]
+    );
+    assert_eq!(found(&repo, &[]), ["old.txt:1 text/trailing-whitespace"]);
+}
+
+#[test]
 fn a_shallow_clone_works_and_says_when_it_lacks_the_fork() {
     let repo = TestRepo::new();
     repo.commit();

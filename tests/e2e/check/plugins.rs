@@ -94,6 +94,41 @@ fn a_plugin_gets_only_what_it_is_granted_and_says_only_what_holds() {
 }
 
 #[test]
+fn a_plugin_is_known_by_its_file_only_while_that_is_untouched() {
+    let repo = TestRepo::new();
+    let plugin = test_plugin("scripted");
+    repo.write("mine.wasm", &plugin).write("a.txt", "hello\n");
+    repo.write("ringfence.toml", "[checks.mine]\ncomponent = 'mine.wasm'\n");
+    let settle = || std::thread::sleep(std::time::Duration::from_millis(40));
+    let judge = || {
+        run(
+            &repo,
+            &["--only=mine", "--no-cache", "--format=json", "a.txt"],
+        )
+    };
+    settle();
+    let first = judge().exits(1).stdout;
+    assert_eq!(judge().stdout, first);
+
+    let cache = repo.home().join("ringfence/cache");
+    assert_eq!(fs::read_dir(cache.join("digests")).unwrap().count(), 1);
+    for entry in fs::read_dir(cache.join("compiled")).unwrap() {
+        let file = entry.unwrap().path();
+        let mut code = repo.read(&file);
+        code[8192..65536].fill(0xcc);
+        repo.write(file, code);
+    }
+    assert_eq!(judge().stdout, first);
+
+    let file = repo.root().join("mine.wasm");
+    let written = fs::metadata(&file).unwrap().modified().unwrap();
+    repo.write(&file, vec![b'x'; plugin.len()]);
+    fs::File::open(file).unwrap().set_modified(written).unwrap();
+    settle();
+    judge().exits(2).says("it is not WebAssembly");
+}
+
+#[test]
 fn a_check_that_always_faults_is_given_up_the_same_way_on_any_number_of_cores() {
     let repo = TestRepo::new();
     many_files(&repo);

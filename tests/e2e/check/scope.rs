@@ -95,6 +95,20 @@ fn rules_are_chosen_by_the_options_and_the_configuration() {
 }
 
 #[test]
+fn only_the_literals_of_rules_that_are_on_bring_a_file_to_its_check() {
+    let repo = TestRepo::new();
+    repo.write("a.env", TOKEN)
+        .write("b.env", TOKEN.to_uppercase());
+    let is_called = |only: &str, path: &str| {
+        run(&repo, &["--format=json", "--only", only, path]).json()["checks"][0]["fuel"] != 0
+    };
+    for only in ["secrets", "secrets/slack-token"] {
+        assert!(is_called(only, "a.env") && !is_called(only, "b.env"));
+    }
+    assert!(!is_called("secrets/private-key", "a.env"));
+}
+
+#[test]
 fn staged_judges_what_the_index_changes() {
     let repo = TestRepo::new();
     repo.write("old.txt", "x")

@@ -13,6 +13,19 @@ fn a_command_without_a_report_must_succeed() {
 }
 
 #[test]
+fn a_command_can_use_git_where_objects_are_named_by_sha256() {
+    let config = "[commands.lint]\nrun = 'git log --stat && git diff --exit-code'\n";
+    let repo = project_in(TestRepo::with_sha256(), config);
+    repo.commit();
+    repo.write(SOURCE, FIXED);
+    for _ in ["fresh", "from the cached baseline"] {
+        gate(&repo, &["--proves", "*::doubles_five"])
+            .exits(0)
+            .never_says("gate/already-failing");
+    }
+}
+
+#[test]
 fn a_test_command_without_a_report_counts_as_one_test() {
     let repo = project();
     repo.write(

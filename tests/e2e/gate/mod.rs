@@ -48,7 +48,10 @@ fn project() -> TestRepo {
 
 /// The same, with more configuration after the table of its test command.
 fn project_with(config: &str) -> TestRepo {
-    let repo = TestRepo::new();
+    project_in(TestRepo::new(), config)
+}
+
+fn project_in(repo: TestRepo, config: &str) -> TestRepo {
     repo.write("ringfence.toml", [CONFIG, config].concat())
         .write("tests/run.sh", RUN)
         .write(SOURCE, BUGGY)

@@ -25,6 +25,14 @@ impl TestRepo {
         repo
     }
 
+    /// The same, with objects that are named by SHA-256.
+    pub(crate) fn with_sha256() -> Self {
+        let repo = Self::new();
+        fs::remove_dir_all(repo.root().join(".git")).unwrap();
+        repo.git(["init", "--initial-branch=main", "--object-format=sha256"]);
+        repo
+    }
+
     pub(crate) fn root(&self) -> PathBuf {
         self.outside("repo")
     }

@@ -85,7 +85,7 @@ impl Repair {
             Extent::Whole,
             &mut content,
         );
-        let Some(mut handed) = read.ok().filter(Handed::is_text) else {
+        let Some(mut handed) = read.ok().filter(|it| it.is_text(&content)) else {
             return Ok(None);
         };
         let (mut versions, mut rules) = (Vec::new(), BTreeSet::new());

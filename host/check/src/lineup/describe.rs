@@ -2,18 +2,15 @@
 //! with nothing to judge is never loaded.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
 
 use ringfence_config::{Capability, Home};
 use ringfence_runtime::check::{Instance, Manifest, Wants};
 use ringfence_runtime::{Fault, Kind, LoadError, Runtime, Source, sealed};
 
+use super::patterns::FilePatterns;
 use crate::CACHE_FORMAT;
 use crate::error::Result;
 
-/// Manifests that are kept. One more empties the folder.
-const KEPT: usize = 512;
 /// The most rules, patterns or literals of one check.
 const ITEMS: usize = 2000;
 /// Bytes of the longest pattern or literal.
@@ -65,25 +62,16 @@ pub fn describe(
     source: &Source,
     settings: &str,
 ) -> Result<Manifest, Undescribed> {
-    let folder = home.cache().join("manifests");
     let key = blake3::hash(format!("{CACHE_FORMAT} {} {settings}", source.digest()).as_bytes());
-    let file = folder.join(&key.to_hex()[..32]);
+    let file = home.cache().join("manifests").join(&key.to_hex()[..32]);
     if let Some(kept) = sealed::read(&file).and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
         return Ok(kept);
     }
     let manifest = Instance::start(&runtime.load(source)?, None)?.describe(settings)?;
     require_form(&manifest).map_err(Undescribed::Invalid)?;
-    keep(&folder, &file, &manifest);
+    let bytes = postcard::to_stdvec(&manifest).expect("a manifest is plain data");
+    sealed::keep(&file, &bytes);
     Ok(manifest)
-}
-
-/// If this fails the next run asks again, which is slower but right.
-fn keep(folder: &Path, file: &Path, manifest: &Manifest) {
-    if fs::read_dir(folder).is_ok_and(|entries| entries.count() >= KEPT) {
-        let _ = fs::remove_dir_all(folder);
-    }
-    let bytes = postcard::to_stdvec(manifest).expect("a manifest is plain data");
-    let _ = sealed::write(file, &bytes);
 }
 
 fn require_form(manifest: &Manifest) -> Result<(), String> {
@@ -106,6 +94,7 @@ fn require_form(manifest: &Manifest) -> Result<(), String> {
     if !wants.literals.iter().flat_map(|it| &it.rule).all(is_known) {
         return Err("a literal names a rule that it did not declare".into());
     }
+    FilePatterns::validate(&wants.files)?;
     Ok(())
 }
 

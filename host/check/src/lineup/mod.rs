@@ -100,7 +100,7 @@ impl Lineup {
             None => table.settings.to_json(),
         };
         let described = describe(&host.runtime, &host.home, &source, &settings);
-        let reason = match described.and_then(|it| Check::new(&id, &source, settings, it)) {
+        let reason = match described.map(|it| Check::new(&id, &source, settings, it)) {
             Ok(check) => {
                 self.checks.push(check.configured(config, table)?);
                 return Ok(());
@@ -150,23 +150,18 @@ fn tables(project: &Project) -> Result<BTreeMap<String, CheckConfig>> {
 
 impl Check {
     /// With every rule on and nothing excluded.
-    pub(crate) fn new(
-        id: &str,
-        source: &Source,
-        settings: String,
-        manifest: Manifest,
-    ) -> Result<Self, Undescribed> {
-        Ok(Self {
+    pub(crate) fn new(id: &str, source: &Source, settings: String, manifest: Manifest) -> Self {
+        Self {
             id: id.into(),
             source: source.clone(),
             settings,
             fuel: None,
             rules: manifest.rules.iter().map(|it| it.id.clone()).collect(),
             exclude: Patterns::default(),
-            files: FilePatterns::new(&manifest.wants.files).map_err(Undescribed::Invalid)?,
+            files: FilePatterns::new(&manifest.wants.files),
             prefilter: Prefilter::default(),
             manifest,
-        })
+        }
     }
 
     fn configured(mut self, config: &Config, table: CheckConfig) -> Result<Self> {
@@ -200,6 +195,11 @@ impl Check {
     /// Whether it judges a change or reports as a whole.
     pub(crate) fn needs_gate(&self) -> bool {
         self.wants().diff || !self.wants().reports.is_empty()
+    }
+
+    /// Whether it picks files by name, as a parser does.
+    pub(crate) fn is_choosy(&self) -> bool {
+        !self.files.is_everything()
     }
 
     /// Whether it wants this file, going by its name and kind.

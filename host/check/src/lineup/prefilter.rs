@@ -1,12 +1,14 @@
 //! Searches files for a check's literals, so that most are never copied into it.
 //!
-//! This search runs over every byte of the tree, for hundreds of literals. General libraries have a
-//! vector path for up to 64 and are several times slower beyond. So this is a shift-or filter over
-//! pairs of bytes: one table lookup for each pair rules out nearly every window of eight bytes, and
-//! only what is left is compared with the literals.
+//! This search runs over every byte of the tree, for hundreds of literals. The library's vector search
+//! serves a few of exact case, and general searches are several times slower. So the rest get a
+//! shift-or filter over pairs of bytes: one table lookup for each pair rules out nearly every window
+//! of eight bytes, and only what is left is compared with the literals.
 
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
+use aho_corasick::packed;
 use ringfence_runtime::check::Literal;
 
 /// Bytes that the filter sees at once: four pairs, each with one lane of a table entry.
@@ -18,11 +20,15 @@ const CASE_BIT: u8 = 0x20;
 /// Near misses for each KiB, after which a file is handed over rather than searched further.
 const NEAR_MISSES_PER_KIB: usize = 64;
 
+/// The most literals for the vector search, and the most bytes of each. They bound its worst case.
+const FEW: usize = 16;
+const SHORT: usize = 64;
+
 /// Finds a check's literals in UTF-8 and in UTF-16.
 #[derive(Default)]
 pub(super) struct Prefilter {
-    narrow: OnceLock<Searcher>,
-    wide: OnceLock<Searcher>,
+    narrow: OnceLock<Search>,
+    wide: OnceLock<Search>,
 }
 
 /// A literal in one encoding.
@@ -39,7 +45,7 @@ impl Prefilter {
         literals: impl Iterator<Item = &'a Literal> + Clone,
         content: &[u8],
     ) -> bool {
-        let finds = |searcher: &OnceLock<Searcher>, encode: fn(&str) -> Vec<Vec<u8>>| {
+        let finds = |search: &OnceLock<Search>, encode: fn(&str) -> Vec<Vec<u8>>| {
             let needles = literals.clone().flat_map(
                 |&Literal {
                      ref text, any_case, ..
@@ -49,8 +55,8 @@ impl Prefilter {
                         .map(move |bytes| Needle { bytes, any_case })
                 },
             );
-            searcher
-                .get_or_init(|| Searcher::new(needles))
+            search
+                .get_or_init(|| Search::new(needles.collect()))
                 .finds(content)
         };
         finds(&self.narrow, |text| vec![text.into()])
@@ -69,7 +75,29 @@ fn in_utf16(literal: &str) -> Vec<Vec<u8>> {
     vec![little]
 }
 
-struct Searcher {
+enum Search {
+    Few(packed::Searcher),
+    Many(ShiftOr),
+}
+
+impl Search {
+    fn new(needles: Vec<Needle>) -> Self {
+        let suits = |it: &Needle| !it.any_case && it.bytes.len() <= SHORT;
+        (needles.len() <= FEW && needles.iter().all(suits))
+            .then(|| packed::Searcher::new(needles.iter().map(|it| &it.bytes)))
+            .flatten()
+            .map_or_else(|| Self::Many(ShiftOr::new(&needles)), Self::Few)
+    }
+
+    fn finds(&self, content: &[u8]) -> bool {
+        match self {
+            Self::Few(searcher) => searcher.find(content).is_some(),
+            Self::Many(searcher) => searcher.finds(content),
+        }
+    }
+}
+
+struct ShiftOr {
     /// By a pair's index. Bit `b` of byte `n` is clear if a literal of bucket `b` may have the pair
     /// as the `n`th of its window.
     table: Box<[u32; ENTRIES]>,
@@ -85,15 +113,15 @@ struct Placed {
     needle: Needle,
 }
 
-impl Searcher {
-    fn new(needles: impl Iterator<Item = Needle>) -> Self {
+impl ShiftOr {
+    fn new(needles: &[Needle]) -> Self {
         let mut searcher = Self {
             table: Box::new([u32::MAX; _]),
             buckets: Default::default(),
         };
         let mut open_lanes = 0;
         for needle in needles {
-            open_lanes |= searcher.place(&needle, 0) | searcher.place(&needle, 1);
+            open_lanes |= searcher.place(needle, 0) | searcher.place(needle, 1);
         }
         for entry in searcher.table.iter_mut() {
             *entry &= !open_lanes;
@@ -113,9 +141,8 @@ impl Searcher {
             match (byte_at(2 * lane), byte_at(2 * lane + 1)) {
                 (None, None) => open_lanes |= bit,
                 (first, second) => {
-                    let seconds = stand_ins(second);
                     for first in stand_ins(first) {
-                        for &second in &seconds {
+                        for second in stand_ins(second) {
                             let [index, ..] = indices(padded(&[first, second]));
                             self.table[index] &= !bit;
                         }
@@ -193,8 +220,8 @@ impl Placed {
 }
 
 /// The byte, or where any will do, one for each value that [`indices`] tells apart.
-fn stand_ins(byte: Option<u8>) -> Vec<u8> {
-    byte.map_or_else(|| (b' '..=b'_').collect(), |byte| vec![byte])
+fn stand_ins(byte: Option<u8>) -> RangeInclusive<u8> {
+    byte.map_or(b' '..=b'_', |byte| byte..=byte)
 }
 
 /// The table index of each pair. A byte loses its top bit and its case bit, which keeps ASCII's
@@ -228,7 +255,7 @@ mod tests {
         for any_case in [true, false].repeat(400) {
             let literals = [text(1..12), text(3..6), text(4..7)];
             let needles = literals.clone().map(|bytes| Needle { bytes, any_case });
-            let searcher = Searcher::new(needles.into_iter());
+            let searcher = ShiftOr::new(&needles);
             let fold = |it: &[u8]| match any_case {
                 true => it.to_ascii_lowercase(),
                 false => it.to_vec(),

@@ -5,15 +5,27 @@ use std::sync::Arc;
 
 use ringfence_repo::{Listed, Unreadable};
 use ringfence_runtime::check::{Batch, File, Instance, Judgement, Report, Tree};
-use ringfence_runtime::default_fuel;
+use ringfence_runtime::{Fault, LoadError, default_fuel};
 
 use super::view::{Looks, Recorder};
 use super::{FAULTS, Handed, Scan, validate};
+use crate::conceal::may_quote;
 use crate::lineup::Check;
 use crate::outcome::Outcome;
 
 /// Characters of a message or a reason that are kept.
 const MESSAGE_CHARS: usize = 2000;
+
+/// Why a call gave no result. Each reads on from the check's name.
+#[derive(Debug, thiserror::Error)]
+enum Failed {
+    #[error("could not be loaded: {0}")]
+    Load(#[from] LoadError),
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    #[error("{0}")]
+    Invalid(String),
+}
 
 pub(crate) struct Caller<'a> {
     pub(super) check: &'a Check,
@@ -95,7 +107,9 @@ impl<'a> Caller<'a> {
         };
         let mut outcome = Outcome::default();
         let judged = self.call(batch, &mut outcome.fuel);
-        let accepted = judged.and_then(|it| validate::accept(check, batch, it, &mut outcome));
+        let accepted = judged.and_then(|it| {
+            validate::accept(check, batch, it, &mut outcome).map_err(Failed::Invalid)
+        });
         if let Err(fault) = &accepted {
             self.instance = None;
             outcome.unjudged = vec![match &files[..] {
@@ -103,16 +117,24 @@ impl<'a> Caller<'a> {
                 _ => format!("it {fault}"),
             }];
         }
-        if accepted.is_err() || !self.scan.session.guard.is(check) {
+        let has_own_words = match accepted {
+            Ok(()) => !self.scan.session.guard.is(check),
+            Err(Failed::Fault(Fault::OutOfFuel(_) | Fault::OutOfMemory)) => false,
+            Err(_) => true,
+        };
+        if has_own_words {
             self.conceal(&files, &mut outcome);
         }
         if accepted.is_err() {
             outcome.faults = outcome.unjudged.clone();
         }
-        for found in &mut outcome.findings {
-            let file = found.file.map(|slot| handed[slot]);
-            found.is_fixable &= file.is_some_and(Handed::is_text) && !self.scan.is_history;
-            found.file = file.map(|file| file.at);
+        for of_one_file in outcome.findings.chunk_by_mut(|a, b| a.file == b.file) {
+            let file = of_one_file[0].file.map(|slot| handed[slot]);
+            let may_fix = !self.scan.is_history && file.is_some_and(|it| it.is_text(buffer));
+            for found in of_one_file {
+                found.is_fixable &= may_fix;
+                found.file = file.map(|file| file.at);
+            }
         }
         outcome
     }
@@ -124,15 +146,14 @@ impl<'a> Caller<'a> {
         (self.scan.is_history && !only.is_empty()).then(|| rules.cloned().collect())
     }
 
-    fn call(&mut self, batch: Batch, fuel_used: &mut u64) -> Result<Judgement, String> {
+    fn call(&mut self, batch: Batch, fuel_used: &mut u64) -> Result<Judgement, Failed> {
         let check = self.check;
         let instance = match &mut self.instance {
             Some(instance) => instance,
             none => {
-                let plugin = self.scan.session.load(&check.source);
-                let plugin = plugin.map_err(|error| format!("could not be loaded: {error}"))?;
+                let plugin = self.scan.session.load(&check.source)?;
                 let tree = self.tree.clone().map(|tree| tree as Arc<dyn Tree>);
-                none.insert(Instance::start(&plugin, tree).map_err(|it| it.to_string())?)
+                none.insert(Instance::start(&plugin, tree)?)
             }
         };
         let size = |file: &File| file.content.len() + file.before.map_or(0, <[u8]>::len);
@@ -142,7 +163,7 @@ impl<'a> Caller<'a> {
         let before = instance.fuel_used();
         let judged = instance.check(&check.settings, batch, fuel);
         *fuel_used = instance.fuel_used() - before;
-        judged.map_err(|fault| fault.to_string())
+        Ok(judged?)
     }
 
     /// A message may quote its file, and a panic's any file of the call.
@@ -159,11 +180,11 @@ impl<'a> Caller<'a> {
             .chain(&outcome.unjudged)
             .map(String::as_str)
             .collect();
-        let said = Vec::from_iter(said).join("\n");
+        let said = Vec::from_iter(said).join(" ");
         let mut texts = vec![said.as_bytes()];
         for file in quoted.into_iter().map(|slot| &files[slot]) {
-            texts.push(file.content);
-            texts.extend(file.before);
+            let versions = [file.content].into_iter().chain(file.before);
+            texts.extend(versions.filter(|text| may_quote(&said, text)));
         }
         let mut secrets = self.scan.session.guard.search(texts);
         for found in outcome.findings.iter().filter(|it| it.is_secret) {

@@ -12,6 +12,10 @@ use crate::lineup::Check;
 
 /// Git calls a file binary if a NUL is among this many of its first bytes.
 const SNIFFED_BYTES: usize = 8000;
+/// Bytes at a file's start in which control characters and broken UTF-8 together show it to be data.
+const JUDGED_BYTES: usize = 1024;
+/// How files start that may hold no NUL and are still no text to edit: PDF, and UTF-16's two marks.
+const SIGNATURES: [&[u8]; 3] = [b"%PDF-", b"\xff\xfe", b"\xfe\xff"];
 /// What `extent.head` stands for.
 const HEAD_BYTES: usize = 256;
 /// No pointer that Git LFS stores is larger.
@@ -77,6 +81,10 @@ impl<'a> Handed<'a> {
         let File {
             content, before, ..
         } = self.seen_by(check, buffer);
+        // What judges a change must not be put off by a few odd bytes in it.
+        if wants.text_only && !check.needs_gate() && is_data(content) {
+            return Ok(false);
+        }
         Ok(check.is_drawn_to(content) || before.is_some_and(|it| check.is_drawn_to(it)))
     }
 
@@ -122,9 +130,25 @@ impl<'a> Handed<'a> {
     }
 
     /// Whether `--fix` may touch it.
-    pub(crate) fn is_text(&self) -> bool {
-        !self.binary && matches!(self.kind, FileKind::File | FileKind::Executable)
+    pub(crate) fn is_text(&self, buffer: &[u8]) -> bool {
+        matches!(self.kind, FileKind::File | FileKind::Executable)
+            && !self.binary
+            && !is_data(&buffer[self.bytes.clone()])
     }
+}
+
+/// Whether a file that git takes for text is none: a PDF, UTF-16 with no ASCII in it, a short key.
+fn is_data(content: &[u8]) -> bool {
+    let head = &content[..content.len().min(JUDGED_BYTES)];
+    let is_control = |byte: u8| (byte < b' ') & !matches!(byte, 7..=13 | 0x1b);
+    // A fold has no early exit, so it compiles to vector instructions.
+    let has_controls = head.iter().fold(false, |any, &it| any | is_control(it));
+    let is_malformed = || str::from_utf8(head).is_err_and(|it| it.error_len().is_some());
+    SIGNATURES.iter().any(|it| content.starts_with(it))
+        || (has_controls && is_malformed())
+        || content
+            .get(SNIFFED_BYTES..)
+            .is_some_and(|rest| rest.find_byte(0).is_some())
 }
 
 pub(super) fn kind(mode: Mode) -> FileKind {

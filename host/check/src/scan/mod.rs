@@ -8,6 +8,7 @@ mod cache;
 mod caller;
 mod handed;
 mod locate;
+mod plan;
 mod validate;
 mod view;
 
@@ -31,11 +32,6 @@ pub(crate) use view::View;
 /// single out one or two files that break a check, and keeps a check that always loops cheap.
 const FAULTS: usize = 4;
 
-/// The fewest and the most files of a batch.
-const BATCH_FILES: Range<usize> = 48..256;
-/// Past the fewest, one path in this many ends a batch.
-const BORDER_ODDS: u64 = 64;
-
 /// Instances that a scan may keep alive at once, which is below what the runtime's pool holds.
 const INSTANCES: usize = 120;
 
@@ -50,9 +46,10 @@ pub(crate) struct Scan<'a> {
     pub(crate) is_history: bool,
 }
 
-/// The batches of one scan, which threads take in order.
+/// The batches of one scan.
 struct Queue {
     batches: Vec<Range<usize>>,
+    order: Vec<usize>,
     next: AtomicUsize,
     /// For each batch, an outcome for each check.
     done: Vec<OnceLock<Vec<Outcome>>>,
@@ -63,7 +60,10 @@ struct Queue {
 impl Scan<'_> {
     /// Judges files that are sorted by path. Findings refer to them by their place in this list.
     pub(crate) fn run(&self, files: &[&Listed], cache: Option<&Cache>) -> Result<Outcomes> {
-        let queue = Queue::new(if self.checks.is_empty() { &[] } else { files });
+        let queue = Queue::new(
+            if self.checks.is_empty() { &[] } else { files },
+            self.checks,
+        );
         let cache = cache.map(|cache| cache.for_scan(self));
         let work = || {
             let mut worker = batch::Worker::new(self);
@@ -97,9 +97,10 @@ impl Scan<'_> {
 }
 
 impl Queue {
-    fn new(files: &[&Listed]) -> Self {
-        let batches = borders(files);
+    fn new(files: &[&Listed], checks: &[&Check]) -> Self {
+        let batches = plan::borders(files);
         Self {
+            order: plan::order(&batches, files, checks),
             next: AtomicUsize::new(0),
             done: batches.iter().map(|_| OnceLock::new()).collect(),
             faulted: Mutex::default(),
@@ -108,7 +109,9 @@ impl Queue {
     }
 
     fn take(&self) -> Option<usize> {
-        Some(self.next.fetch_add(1, Ordering::Relaxed)).filter(|&at| at < self.batches.len())
+        self.order
+            .get(self.next.fetch_add(1, Ordering::Relaxed))
+            .copied()
     }
 
     fn finish(&self, at: usize, outcomes: Vec<Outcome>) {
@@ -161,32 +164,4 @@ impl Queue {
         }
         checks.iter().map(|it| it.id.clone()).zip(totals).collect()
     }
-}
-
-/// Adding or removing a file moves no border but those next to it.
-fn borders(files: &[&Listed]) -> Vec<Range<usize>> {
-    let (mut batches, mut start) = (Vec::new(), 0);
-    for (end, file) in (1..).zip(files) {
-        let count = end - start;
-        let is_border = count >= BATCH_FILES.start && mix(&file.path).is_multiple_of(BORDER_ODDS);
-        if is_border || count == BATCH_FILES.end || end == files.len() {
-            batches.push(start..end);
-            start = end;
-        }
-    }
-    batches
-}
-
-/// A hash that is the same on every machine.
-fn mix(path: &[u8]) -> u64 {
-    let (words, tail) = path.as_chunks();
-    let words = words.iter().map(|word| u64::from_le_bytes(*word));
-    let step = |hash: u64, word: u64| {
-        (hash ^ word)
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            .rotate_left(23)
-    };
-    words
-        .chain(tail.iter().map(|&byte| byte.into()))
-        .fold(0, step)
 }

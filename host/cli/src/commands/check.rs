@@ -46,6 +46,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
+    // This thread works too, which spares one. Failing that, the usual pool is made when needed.
+    let _ = rayon::ThreadPoolBuilder::new()
+        .use_current_thread()
+        .build_global();
     let request = args.request();
     let host = context::host()?;
     context::catch_interrupts(&host);
@@ -67,6 +71,8 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     if request.excerpts {
         terminal::tell(summary(&checked));
     }
+    // The process ends next, and frees the components at once rather than piece by piece.
+    std::mem::forget(project);
     Ok(exit)
 }
 

@@ -4,14 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use git2::{ObjectFormat, Oid};
+use git2::Oid;
 use gix_index::entry::{Flags, Stage};
 use gix_index::hash;
 
 use super::{Content, Listed, Novelty, position};
 use crate::{Mode, ObjectId, Repo, RepoError, Result};
 
-pub(super) struct Index {
+pub(crate) struct Index {
     pub(super) raw: gix_index::File,
     /// One for each path, with sparse folders expanded. What has no blob yet is on the disk.
     pub(super) files: Vec<Listed>,
@@ -28,12 +28,11 @@ impl Index {
         }
     }
 
-    pub(super) fn open(repo: &Repo, path: &Path, verify: bool) -> Result<gix_index::File> {
-        let refuse = |reason| RepoError::at(path)(io::Error::other(reason));
-        if repo.git()?.object_format() != ObjectFormat::Sha1 {
-            return Err(refuse("SHA-256 repositories are not supported".into()));
-        }
-        gix_index::File::at_or_default(path, hash::Kind::Sha1, !verify, Default::default())
+    pub(crate) fn open(repo: &Repo, path: &Path, verify: bool) -> Result<gix_index::File> {
+        let refuse = |reason: String| RepoError::at(path)(io::Error::other(reason));
+        let kind = repo.format.to_string().parse();
+        let kind = kind.map_err(|_| refuse(format!("{} is not supported", repo.format)))?;
+        gix_index::File::at_or_default(path, kind, !verify, Default::default())
             .map_err(|error| refuse(error.to_string()))
     }
 
@@ -51,6 +50,7 @@ impl Index {
                     mode: entry.mode,
                     content: Content::NotCheckedOut(entry.id),
                     novelty: Novelty::Same,
+                    size_hint: 0,
                 }));
                 continue;
             };
@@ -70,6 +70,7 @@ impl Index {
                 mode,
                 content,
                 novelty: Novelty::Same,
+                size_hint: entry.stat.size,
             });
         }
         Ok(Self {

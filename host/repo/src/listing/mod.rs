@@ -3,7 +3,7 @@
 mod attributes;
 mod compare;
 mod history;
-mod index;
+pub(crate) mod index;
 mod read;
 mod settings;
 mod walk;
@@ -50,6 +50,8 @@ pub struct Listed {
     pub content: Content,
     /// How it differs from the base.
     pub novelty: Novelty,
+    /// Its bytes when git last looked at it, or 0. It is good only for planning work.
+    pub size_hint: u32,
 }
 
 /// Where a file's bytes are.
@@ -82,6 +84,7 @@ impl Listed {
             mode: entry.mode,
             content: Content::Blob(entry.id),
             novelty,
+            size_hint: 0,
         }
     }
 

@@ -2,12 +2,12 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
-use std::time::{Duration, UNIX_EPOCH};
 
 use rustix::fs::{AtFlags, FileType, OFlags, Stat, fstat, openat, readlinkat, statat};
 use rustix::io::{Errno, pread, retry_on_intr};
 
 use super::{Content, Listed, Listing, Novelty};
+use crate::stamp::settled;
 use crate::{Mode, ObjectId, RepoError};
 
 /// Bytes of the largest `.gitignore` or `.gitattributes`. Git disregards larger ones too.
@@ -15,11 +15,6 @@ const RULES_BYTES: u64 = 100 << 20;
 
 /// How often a file whose size changes under a read is read again.
 const READ_ATTEMPTS: usize = 3;
-
-/// A file's times may not show a second write that comes this soon after the first.
-const FINE_TICK: Duration = Duration::from_millis(20);
-/// The same, on a file system that keeps whole seconds.
-const COARSE_TICK: Duration = Duration::from_secs(2);
 
 /// What reading a file showed.
 #[derive(Clone, Copy, Debug)]
@@ -122,19 +117,7 @@ impl Listing {
             }
             Content::Disk => {
                 let found = self.examine(file).ok()?;
-                let time = |secs, nanos| Duration::new(secs as u64, nanos as u32);
-                let written = time(found.st_mtime, found.st_mtime_nsec);
-                let touched = time(found.st_ctime, found.st_ctime_nsec);
-                let tick = match touched.subsec_nanos() {
-                    0 => COARSE_TICK,
-                    _ => FINE_TICK,
-                };
-                if touched.checked_add(tick)? > self.made.duration_since(UNIX_EPOCH).ok()? {
-                    return None;
-                }
-                let times = [written, touched].map(|time| time.as_nanos() as u64);
-                let words = [times[0], times[1], found.st_size as u64, found.st_ino];
-                stamp[..32].copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
+                stamp[..32].copy_from_slice(&settled(&found, self.made)?);
                 self.mode_on_disk(file, &found)
             }
         };
@@ -164,6 +147,7 @@ impl Listing {
             mode: Mode::File,
             content: Content::Disk,
             novelty: Novelty::Same,
+            size_hint: 0,
         })
     }
 

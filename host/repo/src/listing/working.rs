@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustix::fs::FileType;
 
 use super::index::Index;
+use super::walk::Seen;
 use super::{Attributes, Content, Listed, Listing, Novelty, compare, walk};
 use crate::{Change, Entry, Mode, ObjectId, Repo, Result};
 
@@ -16,18 +17,20 @@ const COMPARED_BYTES: u64 = 16 << 20;
 impl Listing {
     /// The working tree. It knows which files `HEAD` lacks, but not which have unstaged edits.
     pub fn working_tree(repo: &Arc<Repo>) -> Result<Self> {
-        let mut index = Index::read(repo)?;
-        let changes = compare::with_tree(repo, &index, repo.head_if_any()?)?;
-        let mut listing = Self::on_disk(repo, std::mem::take(&mut index.files), &changes)?;
+        let mut listing = Self::empty(repo, true)?;
+        let index = Index::read(repo)?;
+        let (seen, changes) = listing.survey(&index, || repo.head_if_any())?;
+        listing.fill(index.files, seen, &changes);
         listing.excuse_merged()?;
         Ok(listing)
     }
 
     /// The working tree, with every difference from `base` marked, staged or not.
     pub fn working_tree_since(repo: &Arc<Repo>, base: ObjectId) -> Result<Self> {
+        let mut listing = Self::empty(repo, true)?;
         let index = Index::read(repo)?;
-        let changes = compare::with_tree(repo, &index, Some(base))?;
-        let mut listing = Self::on_disk(repo, index.files.clone(), &changes)?;
+        let (seen, changes) = listing.survey(&index, || Ok(Some(base)))?;
+        listing.fill(index.files.clone(), seen, &changes);
         let attributes = listing.attributes();
         let edited: Vec<_> = (listing.files.par_iter().enumerate())
             .filter(|(_, file)| file.novelty == Novelty::Same && file.content == Content::Disk)
@@ -40,26 +43,37 @@ impl Listing {
         Ok(listing)
     }
 
-    fn on_disk(repo: &Arc<Repo>, tracked: Vec<Listed>, changes: &[Change]) -> Result<Self> {
-        let mut listing = Self::empty(repo, true)?;
-        let seen = walk::walk(&listing, &tracked)?;
-        let mut files = tracked;
+    /// What is on the disk, and where the index differs from a commit. The walk starts on other
+    /// threads, since this one has the repository open already.
+    fn survey(
+        &self,
+        index: &Index,
+        commit: impl FnOnce() -> Result<Option<ObjectId>>,
+    ) -> Result<(Seen, Vec<Change>)> {
+        let mut seen = None;
+        let changes = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| seen = Some(walk::walk(self, &index.files)));
+            compare::with_tree(&self.repo, index, commit()?)
+        })?;
+        Ok((seen.expect("the scope has ended")?, changes))
+    }
+
+    fn fill(&mut self, mut files: Vec<Listed>, seen: Seen, changes: &[Change]) {
         let mut kinds = seen.tracked.into_iter().map(|kind| kind.into_inner());
         files.retain_mut(|file| match kinds.next().flatten() {
             Some(kind) => {
-                listing.place_on_disk(file, kind);
+                self.place_on_disk(file, kind);
                 true
             }
             None => matches!(file.content, Content::NotCheckedOut(_)),
         });
         for (path, kind) in seen.untracked {
-            listing.add_untracked(&mut files, path, kind);
+            self.add_untracked(&mut files, path, kind);
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        listing.passed_over.sort();
-        listing.files = files;
-        listing.mark(changes);
-        Ok(listing)
+        self.passed_over.sort();
+        self.files = files;
+        self.mark(changes);
     }
 
     fn place_on_disk(&self, file: &mut Listed, kind: FileType) {
@@ -85,6 +99,7 @@ impl Listing {
             mode,
             content: Content::Disk,
             novelty: Novelty::Added,
+            size_hint: 0,
         });
     }
 
