@@ -3,6 +3,7 @@
 
 Each checkout is cloned into a temporary folder first, and is itself left alone. The two sides of
 a row take turns, so a busy machine slows both. prek and gitleaks must be on PATH.
+The binary must be where cargo built it, since the rows on plugins use the components beside it.
 """
 
 import argparse
@@ -13,11 +14,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 PREK = ["prek", "run", "--config", str(Path(__file__).resolve().with_name("prek.yaml"))]
 LIKE_PREK = "--only=text,files,syntax,secrets/private-key"
+IDLE_PLUGINS = 20
 SECONDS_PER_SIDE = 4
 """A side takes no more turns once it has run this long, but it takes at least one."""
 
@@ -28,6 +30,7 @@ class Side:
 
     command: list[str]
     prepare: Callable[[], object] = lambda: None
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,21 @@ def stage_three(tree: Path) -> None:
         git(tree, "add", name)
 
 
-def rows(binary: str, tree: Path, home: Path) -> Iterator[Row]:
+def install(tree: Path, component: Path, copies: int) -> None:
+    """Make copies of a built-in's component the tree's plugins, each with a digest of its own."""
+    folder = tree / ".git/plugins"
+    folder.mkdir(exist_ok=True)
+    tables = []
+    for number in range(copies):
+        name = f"copy{number}"
+        custom_section = bytes([0, len(name) + 1, len(name)]) + name.encode()
+        (folder / f"{name}.wasm").write_bytes(component.read_bytes() + custom_section)
+        path = f".git/plugins/{name}.wasm"
+        tables.append(f"[checks.{name}]\ncomponent = '{path}'\ngrant = ['tree', 'fixes']\n")
+    (tree / "ringfence.toml").write_text("".join(tables))
+
+
+def rows(binary: str, components: Path, tree: Path, home: Path) -> Iterator[Row]:
     """Yield the comparisons, each after the tree has been made ready for it."""
 
     def check(*args: str) -> Side:
@@ -91,6 +108,20 @@ def rows(binary: str, tree: Path, home: Path) -> Iterator[Row]:
     yield Row("secrets, `--no-cache`", check("--no-cache", "--only=secrets"), gitleaks)
     stage_three(tree)
     yield Row("every check, three staged files", check("--staged", "--no-cache"), Side(PREK))
+
+    install(tree, components / "ringfence_check_text.wasm", 1)
+    plugin, built_in = (check("--no-cache", f"--only={name}") for name in ("copy0", "text"))
+    measure(plugin, tree)
+    yield Row("`text` as a plugin, `--no-cache`", plugin, replace(built_in, name="built in"))
+
+    config, aside = tree / "ringfence.toml", tree / ".git/aside.toml"
+    install(tree, components / "ringfence_check_plan.wasm", IDLE_PLUGINS)
+    shutil.copy(config, aside)
+    commit = [binary, "check", "--staged", "--no-cache"]
+    laden = Side(commit, lambda: shutil.copy(aside, config))
+    measure(laden, tree)
+    bare = Side(commit, lambda: config.unlink(missing_ok=True), "none")
+    yield Row(f"three staged files, {IDLE_PLUGINS} idle plugins", laden, bare)
 
 
 def measure(side: Side, tree: Path) -> float:
@@ -113,7 +144,7 @@ def compare(row: Row, tree: Path, turns: int) -> str:
             if sum(own) < SECONDS_PER_SIDE:
                 own.append(measure(side, tree))
     ours, peer = (1000 * statistics.median(own) for own in times)
-    name = row.peer.command[0]
+    name = row.peer.name or row.peer.command[0]
     return f"| {row.work} | {ours:.1f} ms | {name} | {peer:.1f} ms | {peer / ours:.1f}x |"
 
 
@@ -124,7 +155,7 @@ def peak_megabytes(binary: str, tree: Path) -> float:
         return os.wait4(child.pid, 0)[2].ru_maxrss / 1024
 
 
-def report(binary: str, tree: Path, turns: int) -> None:
+def report(binary: str, components: Path, tree: Path, turns: int) -> None:
     """Print the table for one tree."""
     home = tree.with_name("home")
     os.environ.update(RINGFENCE_HOME=str(home), PREK_HOME=str(tree.with_name("prek")))
@@ -135,7 +166,7 @@ def report(binary: str, tree: Path, turns: int) -> None:
     files = git(tree, "ls-files", "-z").count("\0")
     print(f"\n{tree.name}: {files} files, {peak_megabytes(binary, tree):.0f} MB resident\n")
     print("| work | ringfence | peer | its time | ratio |\n|---|---:|---|---:|---:|")
-    for row in rows(binary, tree, home):
+    for row in rows(binary, components, tree, home):
         print(compare(row, tree, turns), flush=True)
 
 
@@ -147,6 +178,8 @@ def main() -> None:
     parser.add_argument("--generate", type=int, metavar="FILES", help="also a made-up tree")
     parser.add_argument("--turns", type=int, default=15)
     args = parser.parse_args()
+    binary = args.binary.resolve()
+    components = binary.parents[1] / "guests/wasm32-wasip2/guest"
     for checkout in [*args.checkouts, *([None] if args.generate else [])]:
         with tempfile.TemporaryDirectory() as folder:
             tree = Path(folder) / (checkout.resolve().name if checkout else "generated")
@@ -154,7 +187,7 @@ def main() -> None:
                 git(Path(folder), "clone", "--quiet", str(checkout.resolve()))
             else:
                 generate(tree, args.generate)
-            report(str(args.binary.resolve()), tree, args.turns)
+            report(str(binary), components, tree, args.turns)
 
 
 if __name__ == "__main__":
