@@ -115,6 +115,10 @@ impl Family for Pytest {
             .filter(|_| test.whole_file)
         {
             test.message = junit::summary(cause);
+            // Tests that are written before their code do run. It is the code that fails them, and no installation.
+            if cause.contains("ImportError: cannot import name") && !cause.contains("/lib/python") {
+                test.outcome = Outcome::Crashed;
+            }
         }
         test
     }
@@ -161,6 +165,24 @@ mod tests {
         assert_eq!(
             (&*tests[1].name, &*tests[1].file),
             ("test_p", "tests/test_a.py")
+        );
+    }
+
+    #[test]
+    fn a_name_that_the_projects_own_module_lacks_is_a_failure_of_its_code() {
+        let outcome = |module: &str| {
+            let error = format!(
+                "<error message='collection failure'>E   ImportError: cannot import name 'A' from 'm' ({module})</error>"
+            );
+            let report = format!(
+                "<testsuite><testcase classname='' name='test_m'>{error}</testcase></testsuite>"
+            );
+            Pytest::read(&[report.into()], b"").unwrap()[0].outcome
+        };
+        assert_eq!(outcome("/work/m.py"), Outcome::Crashed);
+        assert_eq!(
+            outcome("/work/.venv/lib/python3.11/site-packages/m.py"),
+            Outcome::Unbuilt
         );
     }
 }
