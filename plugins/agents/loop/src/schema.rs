@@ -5,7 +5,7 @@ use ringfence_sdk::chat::Tool;
 use serde_json::{Value, json};
 
 pub(crate) const SYSTEM: &str = "\
-You are a software engineer working alone in a copy of a repository. Nobody can answer questions, and there is no network.
+You are a software engineer working alone in a sandbox. Nobody can answer questions.
 
 - Act through the tools. Paths start at the repository's root. Calls in one reply run in order, so make independent ones together.
 - Find code with `search`, and `read` it before you `edit` it. Run the tests with `shell` to see that a change works.
