@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use ringfence_config::Home;
 use ringfence_project::{Host, Project, Rules};
@@ -43,8 +44,12 @@ pub(crate) fn host_of(repo: Repo, home: Home) -> Host {
 
 /// From now on Ctrl-C asks the work to end in good order. A second one ends the process at once.
 pub(crate) fn catch_interrupts(host: &Host) {
+    catch_interrupts_in(&host.interrupted);
+}
+
+pub(crate) fn catch_interrupts_in(interrupted: &Arc<AtomicBool>) {
     for signal in [SIGINT, SIGTERM, SIGHUP] {
-        let flag = || host.interrupted.clone();
+        let flag = || interrupted.clone();
         signal_hook::flag::register_conditional_shutdown(signal, Exit::Inconclusive as i32, flag())
             .and_then(|_| signal_hook::flag::register(signal, flag()))
             .expect("these signals can be caught");

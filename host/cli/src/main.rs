@@ -13,7 +13,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::CliError;
 
@@ -53,6 +53,10 @@ enum Command {
     Attest(commands::attest::Attest),
     #[command(flatten)]
     Transfer(commands::transfer::Transfer),
+    /// Compare configurations on tasks that held-out tests judge
+    Eval(commands::eval::Args),
+    /// Let the worker act on a benchmark's own sandbox, through JSON lines
+    Drive(commands::drive::Args),
     /// Watch a real run with a scripted model; it needs no key or network
     Demo(commands::demo::Args),
     /// Write a ringfence.toml for this project
@@ -69,6 +73,8 @@ enum Command {
     /// Allow something that a repository's configuration asks for
     #[command(subcommand)]
     Trust(commands::trust::Grant),
+    /// Print a shell's completion script
+    Completions(commands::completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -92,6 +98,9 @@ fn main() -> ExitCode {
         Command::Watch(args) => commands::watch::run(args),
         Command::Attest(command) => commands::attest::run(command),
         Command::Transfer(transfer) => commands::transfer::run(transfer),
+        Command::Eval(args) => commands::eval::run(args),
+        Command::Drive(args) => commands::drive::run(args),
+        Command::Completions(args) => commands::completions::run(args, Cli::command()),
         Command::Demo(args) => commands::demo::run(args),
         Command::Init(args) => commands::init::run(args),
         Command::Check(args) => commands::check::run(args),

@@ -41,7 +41,7 @@ impl Problem {
     }
 
     /// Reads a file's bytes as text, less its byte order mark.
-    pub(crate) fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a str, Box<Self>> {
+    pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a str, Box<Self>> {
         match str::from_utf8(bytes) {
             Ok(text) if !text.contains('\0') => Ok(text.trim_start_matches('\u{feff}')),
             _ => Err(Self::new(

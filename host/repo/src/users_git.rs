@@ -77,6 +77,15 @@ impl Repo {
             .map_err(|error| RepoError::at(name.as_ref())(io::Error::other(error)))
     }
 
+    /// Clones what is checked out at `source` into an empty folder.
+    pub fn clone_into(source: &Path, folder: &Path) -> Result<()> {
+        run(git(folder)
+            .args(["clone", "--quiet", "--"])
+            .arg(source)
+            .arg("."))
+        .map(drop)
+    }
+
     pub(crate) fn worktree_of(&self, branch: &str) -> Result<Option<PathBuf>> {
         let name = format!("refs/heads/{branch}");
         let listed = run(git(self.root()).args([

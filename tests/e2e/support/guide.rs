@@ -51,6 +51,14 @@ impl Guide {
         guide
     }
 
+    /// With something of the test's own in the place of what the page shows, such as a server's address.
+    pub(crate) fn replacing(self, shown: &str, own: &str) -> Self {
+        Self {
+            script: self.script.replace(shown, own),
+            ..self
+        }
+    }
+
     /// The commands, in order.
     pub(crate) fn commands(&self) -> Vec<&str> {
         self.steps.iter().map(|step| &step.command[..]).collect()
@@ -97,7 +105,9 @@ impl Guide {
             let first = lines[0]
                 .strip_prefix("$ ")
                 .expect("a console block starts with `$ `");
-            let more = lines[1..].iter().map_while(|line| line.strip_prefix("> "));
+            let more = lines[1..]
+                .iter()
+                .map_while(|line| line.strip_prefix("> ").or((*line == ">").then_some("")));
             let typed = Vec::from_iter([first].into_iter().chain(more));
             let shown = lines[typed.len()..].iter().filter(|line| !line.is_empty());
             let command = typed.join("\n");

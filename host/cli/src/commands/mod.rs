@@ -2,9 +2,12 @@
 
 pub(crate) mod attest;
 pub(crate) mod check;
+pub(crate) mod completions;
 pub(crate) mod decide;
 pub(crate) mod demo;
 pub(crate) mod doctor;
+pub(crate) mod drive;
+pub(crate) mod eval;
 pub(crate) mod explain;
 pub(crate) mod gate;
 pub(crate) mod hook;

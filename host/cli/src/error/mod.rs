@@ -3,6 +3,7 @@
 //! The libraries return typed errors. The modules here give each its title, hint and exit code.
 
 mod check;
+mod eval;
 mod evidence;
 mod gate;
 mod gateway;

@@ -87,7 +87,7 @@ impl Orders {
 const TITLE: &str = "cannot read the order";
 
 /// The order of this name or, for a folder that is no spec folder, those in it, by name.
-fn orders_in(named: &Path) -> Result<Vec<PathBuf>, CliError> {
+pub(crate) fn orders_in(named: &Path) -> Result<Vec<PathBuf>, CliError> {
     if !named.is_dir() || Order::is_spec_folder(named) {
         return Ok(vec![named.into()]);
     }

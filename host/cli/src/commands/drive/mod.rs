@@ -1,0 +1,98 @@
+//! `drive`: the worker acts on a sandbox that another program keeps, as a benchmark's harness does.
+//!
+//! The model, its key and the budget stay here. There is no jail, gate or journal.
+
+mod ledger;
+mod wire;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use ringfence_agent::MAX_ACTIONS;
+use ringfence_config::Home;
+use ringfence_gateway::{CallError, Gateway, Model};
+use ringfence_project::{Project, Rules};
+use ringfence_repo::Repo;
+use ringfence_runtime::agent::{Action, Ending, Event, Instance};
+use ringfence_runtime::{Fault, Kind, Role};
+
+use self::ledger::Purse;
+use self::wire::{Harness, Said};
+use crate::context;
+use crate::error::CliError;
+use crate::exit::Exit;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A ringfence.toml with the worker, its model and the budget
+    #[arg(long, value_name = "FILE")]
+    config: PathBuf,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
+    let scratch = tempfile::tempdir().map_err(|error| {
+        CliError::inconclusive("cannot make a temporary folder").because(&error)
+    })?;
+    let host = context::host_of(Repo::create_from_files(scratch.path())?, Home::locate()?);
+    let project = Project::open(host, Rules::File(args.config))?;
+    let config = &project.config;
+    let worker = config
+        .roles
+        .worker
+        .as_ref()
+        .and_then(|table| Some((table, table.model.as_ref()?)));
+    let (table, model) = worker.ok_or_else(|| {
+        config.problem(
+            &["roles", "worker"],
+            "`drive` needs `[roles.worker]` with a `model`",
+        )
+    })?;
+    let model = Model::prepare(&project, model)?;
+    let plugin = project.plugin(Kind::Agent, &table.agent, &["roles", "worker", "agent"])?;
+
+    let mut harness = Harness::new();
+    let task = ringfence_agent::task(Role::Worker, table, Some(&model), harness.task()?);
+    let purse = Arc::new(Purse::new(config.mandate.budget));
+    let mut gateway = Gateway::new(model, purse.clone(), project.host.interrupted.clone());
+    if let Some(deadline) = Instant::now().checked_add(config.mandate.budget.time) {
+        gateway = gateway.until(deadline);
+    }
+    let broke = |fault: Fault| CliError::inconclusive("the agent broke down").because(&fault);
+    let (mut agent, mut action) =
+        Instance::start(&plugin, &table.settings.to_json(), &task).map_err(broke)?;
+    for _ in 0..MAX_ACTIONS {
+        let event = match action {
+            Action::Ask(conversation) => {
+                let answer = gateway.ask(&conversation);
+                harness.say(&Said::Spent(purse.spent()))?;
+                match answer {
+                    Ok(answer) => Event::Replied(answer.reply),
+                    Err(CallError::TooLong { .. }) => Event::TooLong,
+                    Err(error @ (CallError::BudgetSpent { .. } | CallError::OutOfTime)) => {
+                        return Err(
+                            CliError::new(Exit::Stopped, "the budget is spent").because(&error)
+                        );
+                    }
+                    Err(error) => return Err(error.into()),
+                }
+            }
+            Action::Finish(Ending::Broke(reason)) => {
+                return Err(CliError::inconclusive("the agent broke down").cause(reason));
+            }
+            Action::Finish(Ending::Answered(answer)) => {
+                return harness
+                    .say(&Said::Finish(Some(answer)))
+                    .map(|()| Exit::Pass);
+            }
+            Action::Finish(Ending::Done) => {
+                return harness.say(&Said::Finish(None)).map(|()| Exit::Pass);
+            }
+            action => harness.perform(action)?,
+        };
+        action = agent.step(&event).map_err(broke)?;
+    }
+    Err(CliError::inconclusive(format_args!(
+        "the agent did not finish within {MAX_ACTIONS} actions"
+    )))
+}

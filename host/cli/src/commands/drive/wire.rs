@@ -1,0 +1,105 @@
+//! What `drive` and its harness say to each other: one JSON object on each line.
+
+use std::io::{self, Lines, StdinLock};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use ringfence_run::record::Spent;
+use ringfence_runtime::agent::{Action, Event, Exit, Ran};
+use serde::{Deserialize, Serialize};
+
+use crate::error::CliError;
+use crate::terminal;
+
+/// Our lines. The first three are answered.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Said {
+    Run {
+        script: String,
+        timeout_seconds: Option<u32>,
+    },
+    Read {
+        path: String,
+    },
+    Write {
+        path: String,
+        base64: String,
+    },
+    Spent(Spent),
+    Finish(Option<String>),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Heard {
+    Task(String),
+    Ran { code: i32, output: String },
+    Content { base64: String },
+    Written {},
+    Refused(String),
+}
+
+pub(super) struct Harness(Lines<StdinLock<'static>>);
+
+impl Harness {
+    pub(super) fn new() -> Self {
+        Self(io::stdin().lines())
+    }
+
+    pub(super) fn task(&mut self) -> Result<String, CliError> {
+        match self.hear()? {
+            Heard::Task(text) => Ok(text),
+            _ => Err(misheard("the first line is not the task")),
+        }
+    }
+
+    pub(super) fn say(&self, said: &Said) -> Result<(), CliError> {
+        terminal::print_json(said)
+    }
+
+    pub(super) fn perform(&mut self, action: Action) -> Result<Event, CliError> {
+        self.say(&match action {
+            Action::Run(command) if !command.model_access && command.env.is_empty() => Said::Run {
+                script: command.script,
+                timeout_seconds: command.timeout_seconds,
+            },
+            Action::Read(path) => Said::Read { path },
+            Action::Write(file) => Said::Write {
+                path: file.path,
+                base64: STANDARD.encode(file.content),
+            },
+            _ => {
+                return Err(CliError::usage(
+                    "this agent starts a program of its own, which needs ringfence's jail",
+                )
+                .hint("use the `loop` agent"));
+            }
+        })?;
+        Ok(match self.hear()? {
+            Heard::Ran { code, output } => Event::Ran(Ran {
+                exit: Exit::Code(code),
+                output,
+                answer: None,
+            }),
+            Heard::Content { base64 } => Event::Content(STANDARD.decode(base64).map_err(misheard)?),
+            Heard::Written {} => Event::Written,
+            Heard::Refused(reason) => Event::Refused(reason),
+            Heard::Task(_) => return Err(misheard("it sent a second task")),
+        })
+    }
+
+    fn hear(&mut self) -> Result<Heard, CliError> {
+        let line = self
+            .0
+            .next()
+            .ok_or_else(|| misheard("its output has ended"))?;
+        serde_json::from_str(&line.map_err(misheard)?).map_err(misheard)
+    }
+}
+
+fn misheard(cause: impl std::fmt::Display) -> CliError {
+    CliError::inconclusive("cannot understand the harness")
+        .cause(cause)
+        .hint("docs/eval.md lists the lines that `drive` reads")
+}

@@ -1,0 +1,127 @@
+//! `eval`: which configuration is worth its price.
+
+mod plot;
+mod table;
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ringfence_config::Home;
+use ringfence_eval::{Contender, Evaluation, Score, Task, Trial};
+use ringfence_repo::Repo;
+use ringfence_runtime::Runtime;
+
+use crate::context;
+use crate::error::CliError;
+use crate::exit::Exit;
+use crate::runs::{RunFormat, duration, money, orders};
+use crate::terminal::{self, BAD, GOOD, Inert, UNSURE};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Folders of exercises in Exercism's layout, or orders with held-out tests, or folders of those
+    #[arg(value_name = "TASKS", required = true)]
+    tasks: Vec<PathBuf>,
+    /// A configuration to measure. Name two or more; the first is the one to compare with
+    #[arg(long = "config", value_name = "FILE", required = true)]
+    configs: Vec<PathBuf>,
+    /// How often each configuration works on each task
+    #[arg(long, value_name = "N", default_value = "1")]
+    trials: NonZeroUsize,
+    /// How many tasks to work on at once
+    #[arg(long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// The folder for the runs, the results and the plot. Trials that it has are not run again
+    #[arg(long, value_name = "DIR", default_value = "ringfence-eval")]
+    out: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    format: RunFormat,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
+    let home = Home::locate()?;
+    let mut contenders: Vec<Contender> = Vec::new();
+    for named in &args.configs {
+        let contender = Contender::read(named)?;
+        contenders.extend(
+            contenders
+                .iter()
+                .all(|known| known.name != contender.name)
+                .then_some(contender),
+        );
+    }
+    let evaluation = Evaluation {
+        tasks: tasks(&args.tasks)?,
+        contenders,
+        trials: args.trials,
+        jobs: args.jobs,
+        out: args.out,
+        runtime: Runtime::new(ringfence_builtins::ALL, home.cache()).into(),
+        home,
+        interrupted: Arc::default(),
+    };
+    context::catch_interrupts_in(&evaluation.interrupted);
+    let trials = evaluation.run(tell)?;
+    let scores = Score::of_each(
+        evaluation
+            .contenders
+            .iter()
+            .map(|contender| &contender.name[..]),
+        &trials,
+    );
+
+    let plot = evaluation.out.join("plot.svg");
+    fs::write(&plot, plot::svg(&scores))
+        .map_err(|error| CliError::inconclusive("cannot save the plot").because(&error))?;
+    match args.format {
+        RunFormat::Json => {
+            terminal::print_json(&serde_json::json!({"scores": scores, "trials": trials}))?
+        }
+        RunFormat::Text => terminal::print(format_args!(
+            "{}\nThe plot is {}.\n",
+            table::text(&scores, evaluation.tasks.len()),
+            Inert(plot.display())
+        ))?,
+    }
+    Ok(if scores.iter().any(|score| score.inconclusive > 0) {
+        Exit::Inconclusive
+    } else {
+        Exit::Pass
+    })
+}
+
+fn tasks(named: &[PathBuf]) -> Result<Vec<Task>, CliError> {
+    let mut tasks = Vec::new();
+    for path in named {
+        let exercises = Task::exercises_in(path)?;
+        if exercises.is_empty() {
+            for file in orders::orders_in(path)? {
+                tasks.push(Task::of_order(
+                    orders::read_file(&file)?,
+                    &Repo::discover()?,
+                )?);
+            }
+        }
+        tasks.extend(exercises);
+    }
+    Ok(tasks)
+}
+
+fn tell(trial: &Trial) {
+    let (style, word) = match trial.solved {
+        Some(true) => (GOOD, "solved"),
+        Some(false) if trial.is_falsely_claimed() => (BAD, "falsely claimed"),
+        Some(false) => (BAD, "not solved"),
+        None => (UNSURE, "inconclusive"),
+    };
+    let took = duration(Duration::from_secs_f64(trial.seconds));
+    terminal::tell(format_args!(
+        "{style}{word:15}{style:#} {} under {} ({}, {took})\n",
+        trial.run,
+        Inert(&trial.config),
+        money(trial.usd)
+    ));
+}

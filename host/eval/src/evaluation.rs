@@ -1,0 +1,185 @@
+//! Every configuration on every task.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+use std::{fs, iter, thread};
+
+use ringfence_config::{Config, Home};
+use ringfence_journal::Digest;
+use ringfence_project::{Host, Project, Rules};
+use ringfence_repo::Repo;
+use ringfence_runtime::Runtime;
+
+use crate::results::Results;
+use crate::{EvalError, Result, Task, Trial, trial};
+
+/// A configuration that is measured.
+pub struct Contender {
+    /// Its file, as the user named it.
+    pub name: String,
+    path: PathBuf,
+    config: Arc<Config>,
+}
+
+/// What is to be measured, and where.
+pub struct Evaluation {
+    /// What each configuration works on.
+    pub tasks: Vec<Task>,
+    /// The first is the one that the others are compared with.
+    pub contenders: Vec<Contender>,
+    /// How often each works on each task.
+    pub trials: NonZeroUsize,
+    /// How many tasks are worked on at once.
+    pub jobs: NonZeroUsize,
+    /// The folder for the repositories and the results.
+    pub out: PathBuf,
+    /// The user's own state.
+    pub home: Home,
+    /// Loads components.
+    pub runtime: Arc<Runtime>,
+    /// Set when the user interrupts.
+    pub interrupted: Arc<AtomicBool>,
+}
+
+impl Contender {
+    /// Reads a `ringfence.toml` of any name.
+    pub fn read(named: &Path) -> Result<Self> {
+        let name = named.to_string_lossy().into_owned();
+        let path = named.canonicalize().map_err(EvalError::at(named))?;
+        let config = Config::parse(&name, &fs::read(&path).map_err(EvalError::at(named))?)?;
+        Ok(Self {
+            name,
+            path,
+            config: config.into(),
+        })
+    }
+
+    /// What a comparison must hold equal, and these two do not.
+    fn unlike(&self, other: &Self) -> Option<&'static str> {
+        let commands = |it: &Self| serde_json::to_value(&it.config.commands).ok();
+        let differences = [
+            (
+                self.config.mandate.budget != other.config.mandate.budget,
+                "their budget",
+            ),
+            (commands(self) != commands(other), "their `[commands]`"),
+        ];
+        differences
+            .into_iter()
+            .find_map(|(differs, what)| differs.then_some(what))
+    }
+
+    fn project(&self, host: &Host) -> Project {
+        Project {
+            host: host.clone(),
+            config: self.config.clone(),
+            rules: Rules::File(self.path.clone()),
+        }
+    }
+}
+
+impl Evaluation {
+    /// Runs each trial that the folder does not have yet, and tells of each as it ends.
+    pub fn run(&self, ended: impl Fn(&Trial) + Sync) -> Result<Vec<Trial>> {
+        self.check()?;
+        let results = Results::open(&self.out)?;
+        let out = self.out.canonicalize().map_err(EvalError::at(&self.out))?;
+        let repos = self
+            .tasks
+            .iter()
+            .map(|task| task.repository(&out))
+            .collect::<Result<Vec<_>>>()?;
+        let queue = Mutex::new(self.tasks.iter().zip(repos));
+        let next = || queue.lock().expect("no holder panics").next();
+        let work = || {
+            iter::from_fn(next)
+                .map(|(task, repo)| self.run_task(task, repo, &results, &ended))
+                .collect::<Result<Vec<_>>>()
+        };
+        let done: Result<Vec<_>> = thread::scope(|scope| {
+            let jobs: Vec<_> = (0..self.jobs.get().min(self.tasks.len()))
+                .map(|_| scope.spawn(work))
+                .collect();
+            jobs.into_iter()
+                .map(|job| job.join().expect("a job does not panic"))
+                .collect()
+        });
+        let mut trials = done?.concat().concat();
+        trials.sort_by(|a, b| a.task.cmp(&b.task));
+        Ok(trials)
+    }
+
+    fn check(&self) -> Result<()> {
+        let mut ids = BTreeSet::new();
+        if let Some(task) = self.tasks.iter().find(|task| !ids.insert(task.id())) {
+            return Err(EvalError::SameId(task.id().into()));
+        }
+        self.contenders
+            .array_windows()
+            .try_for_each(|[one, other]| match one.unlike(other) {
+                Some(what) => Err(EvalError::Unfair {
+                    one: one.name.clone(),
+                    other: other.name.clone(),
+                    what,
+                }),
+                None => Ok(()),
+            })
+    }
+
+    /// The configurations take turns, so that a slow hour or a busy provider meets them all.
+    fn run_task(
+        &self,
+        task: &Task,
+        repo: Repo,
+        results: &Results,
+        ended: impl Fn(&Trial),
+    ) -> Result<Vec<Trial>> {
+        let host = Host {
+            repo: repo.into(),
+            home: self.home.clone(),
+            runtime: self.runtime.clone(),
+            interrupted: self.interrupted.clone(),
+        };
+        let mut trials = Vec::new();
+        for number in 1..=self.trials.get() {
+            for contender in &self.contenders {
+                let terms = serde_json::json!([
+                    contender.name,
+                    contender.config.text(),
+                    task.order,
+                    task.held_out
+                ]);
+                let terms = Digest::of(terms.to_string().as_bytes());
+                if let Some(earlier) = results.find(&terms, number) {
+                    trials.push(earlier.clone());
+                    continue;
+                }
+                let trial::Outcome {
+                    run,
+                    state,
+                    solved,
+                    usd,
+                    seconds,
+                } = trial::run(task, &contender.project(&host)).map_err(EvalError::run)?;
+                let trial = Trial {
+                    task: task.id().into(),
+                    config: contender.name.clone(),
+                    number,
+                    terms,
+                    run,
+                    state,
+                    solved,
+                    usd,
+                    seconds,
+                };
+                results.add(&trial)?;
+                ended(&trial);
+                trials.push(trial);
+            }
+        }
+        Ok(trials)
+    }
+}

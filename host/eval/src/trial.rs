@@ -1,0 +1,126 @@
+//! One run of one task, and the judge's word on it.
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
+
+use ringfence_config::SharedBudget;
+use ringfence_gate::{Gate, GateError, Options, Progress, Proof, Watch};
+use ringfence_journal::{Journal, RunId};
+use ringfence_project::Project;
+use ringfence_run::record::{Event, Gated, State};
+use ringfence_run::{Audience, Backlog, Listener, Request, Result, Run, RunError, decide};
+use ringfence_runtime::Verdict;
+
+use crate::Task;
+
+pub(crate) struct Outcome {
+    pub(crate) run: RunId,
+    pub(crate) state: State,
+    pub(crate) solved: Option<bool>,
+    pub(crate) usd: f64,
+    pub(crate) seconds: f64,
+}
+
+pub(crate) fn run(task: &Task, project: &Project) -> Result<Outcome> {
+    let host = &project.host;
+    let request = Request {
+        base: host.repo.head()?,
+        plan_only: false,
+        allow_dependencies: false,
+        shared_budget: SharedBudget::default(),
+    };
+    Options {
+        held_out: task.held_out.clone(),
+        ..Options::default()
+    }
+    .validate(project)?;
+    // Closing the last trial gives this one a whole budget.
+    if !Journal::open(&host.repo.state_dir())?
+        .open_runs(task.id())?
+        .is_empty()
+    {
+        decide::reject(host, task.id(), None, Arc::new(Unheard))?;
+    }
+    let trouble = FirstTrouble::default();
+    let mut backlog = Backlog::begin(
+        project.clone(),
+        &request,
+        std::slice::from_ref(&task.order),
+        &trouble,
+    )?;
+    backlog.work(NonZeroUsize::MIN)?;
+    let (journal, mut runs) = backlog.finish()?;
+    if let Some(error) = trouble.0.into_inner() {
+        return Err(error);
+    } else if host.interrupted.load(Ordering::Relaxed) {
+        return Err(GateError::Interrupted.into());
+    }
+    let run = runs.pop().expect("an order begins, or there is trouble");
+    let summary = run.summary(&journal)?;
+    Ok(Outcome {
+        solved: judge(task, project, &run, summary.state)?,
+        seconds: journal.spent_by_run(&run.id)?.time.as_secs_f64(),
+        usd: summary.spent.usd,
+        state: summary.state,
+        run: run.id,
+    })
+}
+
+/// Whether the run's commit passes the commands with the judge's tests. Checks of form have no say.
+fn judge(task: &Task, project: &Project, run: &Run, state: State) -> Result<Option<bool>> {
+    let tree = match (state, run.candidate()) {
+        (State::Inconclusive, _) => return Ok(None),
+        // Its own gates had the very same tests.
+        (State::Ready, _) if task.held_out.is_none() => return Ok(Some(true)),
+        (_, Some((.., attempt))) => attempt.tree,
+        (_, None) => return Ok(Some(false)),
+    };
+    let options = Options {
+        held_out: task.held_out.clone(),
+        proves: task.order.proves.clone(),
+        may_change: task.order.may_change.clone(),
+        proof: Proof::None,
+        ..Options::default()
+    };
+    let watch = Watch {
+        progress: &|_| {},
+        deadline: None,
+    };
+    let report = Gate::prepare(project, run.start.base, &options, watch)?
+        .judge(tree, &options, watch)?
+        .report;
+    let verdict = report
+        .checks
+        .iter()
+        .find(|check| check.id == "gate")
+        .map(|check| check.verdict);
+    Ok(verdict
+        .filter(|verdict| *verdict != Verdict::Inconclusive)
+        .map(|verdict| verdict == Verdict::Pass))
+}
+
+#[derive(Default)]
+struct FirstTrouble(OnceLock<RunError>);
+
+impl Audience for FirstTrouble {
+    fn listener(&self, _: Option<&str>) -> Arc<dyn Listener> {
+        Arc::new(Unheard)
+    }
+
+    fn ended(&self, _: &Run, _: &Journal) {}
+
+    fn trouble(&self, error: RunError) {
+        _ = self.0.set(error);
+    }
+}
+
+struct Unheard;
+
+impl Listener for Unheard {
+    fn event(&self, _: &Run, _: &Event) {}
+
+    fn gate_step(&self, _: Progress) {}
+
+    fn combined(&self, _: &[RunId], _: &Gated) {}
+}

@@ -1,0 +1,4 @@
+//! `eval`, and the worker under another harness.
+
+mod comparing;
+mod harbor;
