@@ -1,0 +1,41 @@
+# A tag such as v0.1.0 makes a draft release, with an archive and a wheel for each processor.
+name: release
+
+on:
+  push:
+    tags: ["v*"]
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        # The oldest systems, since a binary needs a glibc as new as the one that it was built with.
+        machine: [ubuntu-22.04, ubuntu-22.04-arm]
+    runs-on: ${{ matrix.machine }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - run: rustup toolchain install && rustup target add wasm32-wasip2
+      - run: pipx install wheel==0.45.1
+      - run: .ci/install.sh dist
+      - name: The tag names the version
+        run: ls "dist/ringfence-${GITHUB_REF_NAME#v}-"*.whl
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.machine }}
+          path: dist
+
+  release:
+    needs: build
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - run: sha256sum ringfence-* >SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes --repo "$GITHUB_REPOSITORY" ringfence-* SHA256SUMS
+        env:
+          GH_TOKEN: ${{ github.token }}
