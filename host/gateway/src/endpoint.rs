@@ -89,6 +89,7 @@ impl Drop for Endpoint {
         self.relay.gateway.cancel.closed.store(true, SeqCst);
         self.accepting.abort();
         let _all_settled = reactor().block_on(self.turns.acquire_many(REQUESTS));
+        self.relay.gateway.model.drop_spares();
     }
 }
 

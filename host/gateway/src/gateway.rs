@@ -21,7 +21,7 @@ use crate::{CallError, Endpoint, Ledger, Model, Notice};
 /// Make a new gateway for each round.
 #[derive(Clone)]
 pub struct Gateway {
-    model: Model,
+    pub(crate) model: Model,
     pub(crate) ledger: Arc<dyn Ledger>,
     pub(crate) cancel: Cancel,
     sleep: Arc<dyn Fn(Duration) + Send + Sync>,

@@ -110,7 +110,7 @@ impl Model {
     /// Drops a recorded wait that is too long to sit out, for a person who wants a try now.
     pub fn forget_outage(&self) {
         let limit = SystemTime::now() + retry::LONGEST_WAIT;
-        for model in [self].into_iter().chain(self.fallback()) {
+        for model in self.with_fallback() {
             (model.own.standing).clear_if(|setback| setback.not_before > limit);
         }
     }
@@ -125,6 +125,17 @@ impl Model {
     pub(crate) fn start_spare(&self) {
         let instance = self.instance().ok();
         *self.own.spare.lock().expect("no holder panics") = instance;
+    }
+
+    /// Instances come from a pool, and a model can outlive its agent by hours.
+    pub(crate) fn drop_spares(&self) {
+        for model in self.with_fallback() {
+            *model.own.spare.lock().expect("no holder panics") = None;
+        }
+    }
+
+    fn with_fallback(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.fallback())
     }
 
     pub(crate) fn retries(&self) -> u32 {
