@@ -179,3 +179,24 @@ fn a_policy_cannot_ask_for_less_than_the_host_does() {
         );
     }
 }
+
+#[test]
+fn a_planner_that_reviews_is_offered_a_reviewers_answer() {
+    let server = Server::new(|seen| {
+        let criterion = json!({"text": "`add 2 3` prints 5", "proves": ["sums::add"]});
+        let answer = match seen.body["tools"].to_string().contains("verdict") {
+            true => json!({"verdict": "approve", "findings": []}),
+            false => json!({"milestones": [{"title": "Add", "criteria": [criterion]}]}),
+        };
+        calls("m", "finish", answer)
+    });
+    let roles = scripted("worker", "fix") + "[roles.planner]\nmodel = 'm'\n";
+    let model = model_table("m", "m", &server.url);
+    let shop = Workshop::new(&format!(
+        "{roles}{model}[mandate]\npolicy = 'arch-review'\n"
+    ));
+    assert_fields(
+        &shop.order(0)["reviews"][0],
+        json!({"stage": "code", "verdict": "approve"}),
+    );
+}

@@ -196,7 +196,7 @@ impl Member {
             ringfence_agent::check(
                 &member.agent,
                 &member.settings,
-                &member.task(String::new(), escalated),
+                &member.task(role, String::new(), escalated),
             )
             .map_err(|fault| {
                 project
@@ -218,7 +218,7 @@ impl Member {
             .or(self.model.as_ref())
     }
 
-    pub(super) fn task(&self, prompt: String, escalated: bool) -> Task {
-        ringfence_agent::task(self.role, &self.table, self.model(escalated), prompt)
+    pub(super) fn task(&self, role: Role, prompt: String, escalated: bool) -> Task {
+        ringfence_agent::task(role, &self.table, self.model(escalated), prompt)
     }
 }

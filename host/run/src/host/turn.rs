@@ -141,7 +141,11 @@ impl Session {
         let member = self.crew.member(assignment.job.role());
         let briefing = Briefing {
             settings: member.settings.clone(),
-            task: member.task(String::new(), run.is_escalated()),
+            task: member.task(
+                assignment.job.answers_as(),
+                String::new(),
+                run.is_escalated(),
+            ),
         };
         self.recorder.record(Event::TurnBegan {
             assignment,
@@ -188,7 +192,11 @@ impl Session {
         let turn = Turn {
             plugin: &member.agent,
             settings: &member.settings,
-            task: &member.task(String::from_utf8_lossy(&prompt).into(), escalated),
+            task: &member.task(
+                job.answers_as(),
+                String::from_utf8_lossy(&prompt).into(),
+                escalated,
+            ),
             round,
             workspace: copy,
             gateway: gateway.as_ref(),

@@ -248,6 +248,14 @@ impl Job {
             Self::Coordinate => Role::Coordinator,
         }
     }
+
+    /// The role in whose form it is answered. A planner that reviews gives a verdict, not a plan.
+    pub fn answers_as(self) -> Role {
+        match self {
+            Self::Review(_) => Role::Reviewer,
+            other => other.role(),
+        }
+    }
 }
 
 /// One attempt at a model call.
