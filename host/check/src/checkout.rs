@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use ringfence_config::Loosening;
 use ringfence_project::Project;
 use ringfence_repo::{Content, Listed, Listing, Novelty};
 
@@ -88,6 +89,7 @@ pub fn check(project: &Project, request: &Request) -> Result<Checked> {
         session: Session::new(&project.host),
         request,
         range,
+        vendored: project.bundles.vendored_paths().collect(),
     };
     let mut lineup = None;
     let listing = rayon::in_place_scope(|scope| {
@@ -110,6 +112,8 @@ struct Run<'a> {
     session: Session<'a>,
     request: &'a Request,
     range: Option<Range>,
+    /// The copies of bundles. They are an organisation's, and their digests vouch for them.
+    vendored: Vec<String>,
 }
 
 impl Run<'_> {
@@ -130,7 +134,7 @@ impl Run<'_> {
         let (request, root) = (self.request, self.session.host.repo.root());
         let view = View::new(listing);
         let listing = &view.listing;
-        let paths = Paths::resolve(&request.paths, root, listing)?;
+        let paths = Paths::resolve(&request.paths, root, listing)?.except(&self.vendored);
         let is_judged = |file: &&Listed| self.is_in_scope(file) && paths.cover(&file.path);
         let files: Vec<_> = listing.files().iter().filter(is_judged).collect();
         let scan = Scan {
@@ -151,6 +155,12 @@ impl Run<'_> {
         if let Some(cache) = cache {
             cache.save();
         }
+        let required = self
+            .lineup
+            .checks
+            .iter()
+            .filter(|it| it.forbids(Loosening::Baseline));
+        let kept = Vec::from_iter(required.filter_map(|it| outcomes.remove_entry(&it.id)));
         if request.baseline == BaselineUse::Update {
             baseline::write(root, &outcomes)?;
         }
@@ -159,10 +169,12 @@ impl Run<'_> {
             _ => baseline::read(root, listing)?,
         };
         let accepted = known.map_or(0, |known| known.subtract_from(&mut outcomes));
+        outcomes.extend(kept);
         let Mended { fixed, mut notes } = match fix {
             true => fix::mend(&scan, &files, &outcomes)?,
             false => Mended::default(),
         };
+        notes.extend((scan.checks.iter()).filter_map(|it| request.selection.overruled(it)));
         let passed_over = listing.passed_over().iter().filter(|it| paths.cover(it));
         notes.extend(
             passed_over.map(|it| format!("{it} is untracked and cannot be read as a file")),

@@ -26,10 +26,12 @@ pub use change::{Change, CommandReport, judge_change};
 pub use checkout::{BaselineUse, Checked, Request, Scope, check};
 pub use error::CheckError;
 pub use lineup::{
-    Selection, Undescribed, builtin_manifests, capabilities, describe, is_id, manifests, validate,
+    Selection, Undescribed, WAIVER_RULE, builtin_manifests, capabilities, describe, manifests,
+    validate,
 };
 pub use mask::Masker;
 pub use report::{CheckEntry, Excerpt, Finding, Report, VerdictName};
+pub use ringfence_config::is_id;
 pub use ringfence_runtime::Verdict;
 pub use ringfence_runtime::check::Severity;
 pub use seats::{Seat, judge_again, seats};

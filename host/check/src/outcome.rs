@@ -78,7 +78,7 @@ pub(crate) fn findings(outcomes: &Outcomes) -> impl Iterator<Item = &Located> {
 
 /// An entry for each check that has an outcome, or is broken.
 pub(crate) fn report(lineup: &Lineup, mut outcomes: Outcomes) -> Report {
-    let mut report = lineup.broken.clone();
+    let mut report = lineup.settled.clone();
     for check in &lineup.checks {
         let Some(outcome) = outcomes.remove(&check.id) else {
             continue;

@@ -9,8 +9,12 @@ use ringfence_repo::Listing;
 use crate::CheckError;
 use crate::error::Result;
 
-/// From the repository's root. With none, everything is meant.
-pub(crate) struct Paths(HashSet<Vec<u8>>);
+/// From the repository's root.
+pub(crate) struct Paths {
+    /// With none, everything is meant.
+    named: HashSet<Vec<u8>>,
+    spared: Vec<String>,
+}
 
 impl Paths {
     /// A path starts at the current folder, as for any command. If nothing is there it starts at
@@ -28,14 +32,24 @@ impl Paths {
                 .find(exists)
                 .ok_or_else(|| CheckError::NoSuchPath(path.clone()))
         };
-        named.iter().map(resolve).collect::<Result<_>>().map(Self)
+        Ok(Self {
+            named: named.iter().map(resolve).collect::<Result<_>>()?,
+            spared: Vec::new(),
+        })
+    }
+
+    /// The same, less these files.
+    pub(crate) fn except(self, files: &[String]) -> Self {
+        let spared = files.to_vec();
+        Self { spared, ..self }
     }
 
     pub(crate) fn cover(&self, path: &[u8]) -> bool {
-        self.0.is_empty() || {
+        let is_named = self.named.is_empty() || {
             let mut ends = path.find_iter("/").chain([0, path.len()]);
-            ends.any(|end| self.0.contains(&path[..end]))
-        }
+            ends.any(|end| self.named.contains(&path[..end]))
+        };
+        is_named && !self.spared.iter().any(|it| it.as_bytes() == path)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The checks as they were lined up for a change, so that they can judge it again without the configuration.
 
-use ringfence_config::Patterns;
+use ringfence_config::{Loosening, Patterns};
 use ringfence_project::{Host, Project};
 use ringfence_runtime::Source;
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,8 @@ pub struct Seat {
     rules: Vec<String>,
     exclude: Patterns,
     fuel: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    forbidden: Vec<Loosening>,
 }
 
 /// The checks that [`judge_change`](crate::judge_change) runs on this change.
@@ -31,6 +33,7 @@ pub fn seats(project: &Project, change: &Change) -> Result<Vec<(Source, Seat)>> 
             rules: check.rules,
             exclude: check.exclude,
             fuel: check.fuel,
+            forbidden: check.forbidden,
         };
         (check.source, seat)
     };
@@ -45,11 +48,12 @@ pub fn judge_again(host: &Host, seats: Vec<(Source, Seat)>, change: &Change) -> 
         match manifest.map(|it| Check::new(&seat.id, &source, seat.settings, it)) {
             Ok(mut check) => {
                 (check.rules, check.exclude, check.fuel) = (seat.rules, seat.exclude, seat.fuel);
+                check.forbidden = seat.forbidden;
                 lineup.checks.push(check);
             }
             Err(why) => {
                 let entry = CheckEntry::inconclusive(seat.id, why.to_string());
-                lineup.broken.add(entry, Vec::new());
+                lineup.settled.add(entry, Vec::new());
             }
         }
     }

@@ -24,7 +24,11 @@ pub(crate) struct ConfigOption {
 impl ConfigOption {
     /// The project under the file that was named, else under the `usual` rules.
     pub(crate) fn open(self, host: Host, usual: Rules) -> Result<Project, CliError> {
-        Ok(Project::open(host, self.config.map_or(usual, Rules::File))?)
+        Ok(Project::open(host, self.rules(usual))?)
+    }
+
+    pub(crate) fn rules(self, usual: Rules) -> Rules {
+        self.config.map_or(usual, Rules::File)
     }
 }
 

@@ -70,6 +70,9 @@ enum Command {
     /// Have git or a coding agent run `check`
     #[command(subcommand)]
     Hook(commands::hook::Action),
+    /// Pack, sign, publish and pin bundles of checks
+    #[command(subcommand)]
+    Bundle(commands::bundle::Action),
     /// Allow something that a repository's configuration asks for
     #[command(subcommand)]
     Trust(commands::trust::Grant),
@@ -107,6 +110,7 @@ fn main() -> ExitCode {
         Command::Explain(args) => commands::explain::run(args),
         Command::Doctor(args) => commands::doctor::run(args),
         Command::Hook(action) => commands::hook::run(action),
+        Command::Bundle(action) => commands::bundle::run(action),
         Command::Trust(grant) => commands::trust::run(grant),
     };
     outcome.unwrap_or_else(CliError::report).into()

@@ -1,6 +1,8 @@
-use serde::Deserialize;
+use std::collections::BTreeMap;
 
-use crate::{Patterns, Settings};
+use serde::{Deserialize, Serialize};
+
+use crate::{BundleName, Loosening, Patterns, Reason, Settings};
 
 /// One `[checks.ID]` table.
 #[derive(Clone, Debug, Deserialize)]
@@ -8,7 +10,7 @@ use crate::{Patterns, Settings};
 pub struct CheckConfig {
     /// Whether the check runs at all.
     pub enabled: bool,
-    /// A component's path from the repository's root. Absent for a built-in.
+    /// A component's path from the repository's root, or `BUNDLE:ID`. Absent for a built-in.
     pub component: Option<String>,
     /// Files that it is not handed.
     pub exclude: Patterns,
@@ -20,10 +22,28 @@ pub struct CheckConfig {
     pub grant: Vec<Capability>,
     /// Handed to the component.
     pub settings: Settings,
+    /// The ways in which it may be loosened although it is required, each with its reason.
+    pub waivers: BTreeMap<Loosening, Reason>,
+    /// The bundle that requires it.
+    #[serde(skip)]
+    pub required_by: Option<BundleName>,
+}
+
+impl CheckConfig {
+    /// Whether it is required, and has no waiver for this.
+    pub fn forbids(&self, way: Loosening) -> bool {
+        self.required_by.is_some() && !self.waivers.contains_key(&way)
+    }
+}
+
+/// Whether a check or a rule may have this name.
+pub fn is_id(name: &str) -> bool {
+    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
+    (1..=100).contains(&name.len()) && name.bytes().all(is_allowed)
 }
 
 /// Something that a check gets only by a `grant`, unless it is built in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Capability {
     /// Reading any file of the tree.
@@ -61,6 +81,8 @@ impl Default for CheckConfig {
             fuel: None,
             grant: Vec::new(),
             settings: Settings::default(),
+            waivers: BTreeMap::new(),
+            required_by: None,
         }
     }
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 
 use crate::{
-    CheckConfig, CommandConfig, JailConfig, Mandate, ModelConfig, Problem, Roles, nearest,
-    parse_toml,
+    BundleName, CheckConfig, CommandConfig, JailConfig, Mandate, ModelConfig, Problem, Roles,
+    nearest, parse_toml,
 };
 
 /// The configuration's name at the root of a repository.
@@ -16,6 +16,8 @@ pub const FILE_NAME: &str = "ringfence.toml";
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// The source of each bundle, by its name.
+    pub bundles: BTreeMap<BundleName, String>,
     /// By check id.
     pub checks: BTreeMap<String, CheckConfig>,
     /// By name. All but `setup` are gates.
@@ -84,6 +86,13 @@ impl Config {
         problem
     }
 
+    /// The keys that the file gives a check, as against those that have their defaults.
+    pub(crate) fn keys_of_check(&self, id: &str) -> Vec<String> {
+        let root: toml::Table = self.text.parse().unwrap_or_default();
+        let table = (root.get("checks")).and_then(|checks| checks.get(id)?.as_table());
+        Vec::from_iter(table.into_iter().flat_map(|table| table.keys().cloned()))
+    }
+
     fn span_of(&self, keys: &[&str]) -> Option<Range<usize>> {
         let root = DeTable::parse(&self.text).ok()?;
         let mut table = root.get_ref();
@@ -131,8 +140,8 @@ impl Config {
 }
 
 /// A component's own `settings` table, which only the component can validate.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub struct Settings(serde_json::Map<String, serde_json::Value>);
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct Settings(pub(crate) serde_json::Map<String, serde_json::Value>);
 
 impl Settings {
     /// This table with these keys laid over it. Where both have a list, the lists are joined.

@@ -2,6 +2,7 @@
 //!
 //! This crate parses and validates. It decides nothing about a run.
 
+mod bundled;
 mod checks;
 mod commands;
 mod file;
@@ -14,8 +15,10 @@ mod probes;
 mod problem;
 mod spec_folder;
 mod trust;
+mod waivers;
 
-pub use checks::{Capability, CheckConfig};
+pub use bundled::{BundleName, BundledCheck, Stricter};
+pub use checks::{Capability, CheckConfig, is_id};
 pub use commands::{CommandConfig, JailConfig, ReportKind};
 pub use file::{Config, FILE_NAME, Settings};
 pub use home::{Home, NoHome};
@@ -24,5 +27,6 @@ pub use models::{ModelConfig, Price, Reasoning, RoleConfig, Roles};
 pub use order::{Order, OrderKind};
 pub use patterns::Patterns;
 pub use probes::{Activation, CounterProbe};
-pub use problem::{Problem, nearest, parse_toml};
+pub use problem::{Problem, nearest, parse_toml, parse_versioned};
 pub use trust::{Trust, TrustError};
+pub use waivers::{Loosening, Reason};

@@ -26,6 +26,12 @@ impl Patterns {
     }
 }
 
+impl PartialEq for Patterns {
+    fn eq(&self, other: &Self) -> bool {
+        self.written == other.written
+    }
+}
+
 impl TryFrom<Vec<String>> for Patterns {
     type Error = globset::Error;
 

@@ -1,5 +1,6 @@
 use std::ops::Range;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 /// A fault in a file that a user wrote, with all that is needed to point at it.
@@ -58,6 +59,29 @@ impl Problem {
 pub fn parse_toml<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T, Box<Problem>> {
     let text = Problem::decode(file, bytes)?;
     toml::from_str(text).map_err(|error| Problem::new(file, text, error.span(), error.message()))
+}
+
+/// As [`parse_toml`], unless its `format` is past `newest`. That is looked at first, because a
+/// newer format may have keys that `T` does not know.
+pub fn parse_versioned<T: DeserializeOwned>(
+    file: &str,
+    bytes: &[u8],
+    newest: u32,
+) -> Result<T, Box<Problem>> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        #[serde(default)]
+        format: u32,
+    }
+    match parse_toml(file, bytes)? {
+        Versioned { format } if format > newest => {
+            let message = format!(
+                "a newer ringfence wrote this file: it has format {format}, and this one reads {newest}"
+            );
+            Err(Problem::new(file, "", None, &message))
+        }
+        _ => parse_toml(file, bytes),
+    }
 }
 
 /// The names in serde's "unknown field `a`, expected one of `b`, `c`", which it offers only as text.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use crate::{CommandConfig, Home, Problem};
+use crate::{CommandConfig, Home, Problem, parse_versioned};
 
 const FORMAT: u32 = 1;
 
@@ -74,16 +74,7 @@ impl Trust {
                 source,
             })?,
         };
-        let name = path.to_string_lossy();
-        let text = Problem::decode(&name, &bytes)?;
-        let trust: Self = toml::from_str(text)
-            .map_err(|error| Problem::new(&name, text, error.span(), error.message()))?;
-        if trust.format > FORMAT {
-            return Err(
-                Problem::new(&name, text, None, "a newer ringfence wrote this file").into(),
-            );
-        }
-        Ok(trust)
+        Ok(parse_versioned(&path.to_string_lossy(), &bytes, FORMAT)?)
     }
 
     /// Changes the stored list. Concurrent changes are all kept.

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ringfence_bundle::{LOCK_FILE, VENDOR_FOLDER};
 use ringfence_check::{Change, CommandReport, Report};
 use ringfence_config::{FILE_NAME, ReportKind};
-use ringfence_project::Project;
+use ringfence_project::{Project, Rules};
 use ringfence_runtime::runner::Part;
 use serde_json::json;
 
@@ -77,7 +78,7 @@ fn for_checks(run: &CommandRun) -> impl Iterator<Item = CommandReport> {
     })
 }
 
-/// The mandate's patterns, and those of the configuration and every component that it names.
+/// The mandate's patterns, and those of the configuration and every component and bundle that it names.
 fn protected(project: &Project, trial: &Trial) -> Vec<String> {
     let config = &project.config;
     let checks = config.checks.values().flat_map(|check| &check.component);
@@ -94,9 +95,11 @@ fn protected(project: &Project, trial: &Trial) -> Vec<String> {
         .map(|path| path.trim_start_matches("./"));
     // Under `--config` the change may be the very one that brings the file.
     let own = components
-        .chain([FILE_NAME])
+        .chain([FILE_NAME, LOCK_FILE])
         .filter(|path| trial.base_files.iter().any(|(known, _)| known == path));
     let own = own.map(|path| format!("/{}", globset::escape(path)));
+    let pins_bundles = matches!(project.rules, Rules::Commit(_)) && !config.bundles.is_empty();
+    let own = own.chain(pins_bundles.then(|| format!("/{VENDOR_FOLDER}/**")));
     config
         .mandate
         .protect

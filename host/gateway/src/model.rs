@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use ringfence_config::{ModelConfig, Reasoning, Trust};
+use ringfence_http::is_loopback;
 use ringfence_project::Project;
 use ringfence_runtime::provider::{self, Instance, Manifest};
 use ringfence_runtime::{Fault, Kind, Plugin, Source};
@@ -14,7 +15,7 @@ use url::Url;
 use crate::key::Scrubber;
 use crate::price::Tariff;
 use crate::standing::Standing;
-use crate::transport::{Transport, is_loopback};
+use crate::transport::Transport;
 use crate::{CallError, PrepareError, family, retry};
 
 /// A configured model that is ready to be called, with its fallback. It is cheap to clone.

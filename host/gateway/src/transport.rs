@@ -5,19 +5,20 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use reqwest::header::{CONTENT_TYPE, HeaderName, HeaderValue};
-use reqwest::{Client, StatusCode, redirect};
+use reqwest::{Client, StatusCode};
 use ringfence_runtime::Fault;
 use ringfence_runtime::provider::Request;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::JoinSet;
-use url::{Host, Url};
+use url::Url;
 
 use crate::CallError;
 
 /// How long any wait goes without looking whether it is cancelled.
 pub(crate) const POLL: Duration = Duration::from_millis(25);
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a server may take to list its models.
+const LIST_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// These decide where a request goes and where it ends, which is not for a component to say.
 const HOST_HEADERS: [&str; 4] = ["host", "content-length", "transfer-encoding", "connection"];
@@ -83,16 +84,6 @@ impl Cancel {
     }
 }
 
-/// Whether the URL names this machine.
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
-    }
-}
-
 /// Sends requests below one base URL, and nowhere else.
 pub(crate) struct Transport {
     client: Client,
@@ -105,25 +96,8 @@ impl Transport {
         base: Url,
         key_header: Option<(HeaderName, HeaderValue)>,
     ) -> reqwest::Result<Self> {
-        // ring has no post-quantum key exchange, but it builds with nothing but a C compiler.
-        // An error means that a provider is installed already.
-        #[allow(deprecated)]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = Client::builder()
-            .user_agent(concat!("ringfence/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            // A redirect would carry the key to another origin, and a retry would be unmetered.
-            .redirect(redirect::Policy::none())
-            .retry(reqwest::retry::never());
-        if is_loopback(&base) {
-            builder = builder.no_proxy();
-            if base.scheme() == "http" {
-                // A local model should work on a machine that has no root certificates.
-                builder = builder.tls_certs_only([]);
-            }
-        }
         Ok(Self {
-            client: builder.build()?,
+            client: ringfence_http::client(&base)?,
             base,
             key_header,
         })
@@ -175,7 +149,7 @@ impl Transport {
     /// Whether the server is in working order, going by a request for its list of models.
     pub(crate) fn answers(&self) -> bool {
         let url = self.url("/models").expect("it is below the base");
-        let get = self.client.get(url).timeout(CONNECT_TIMEOUT);
+        let get = self.client.get(url).timeout(LIST_TIMEOUT);
         let get = get.headers(self.key_header.clone().into_iter().collect());
         match reactor()
             .block_on(async { get.send().await })
@@ -234,17 +208,5 @@ mod tests {
             url("http://localhost", "//localhost:1/x").unwrap(),
             "http://localhost//localhost:1/x"
         );
-    }
-
-    #[test]
-    fn only_this_machine_is_loopback() {
-        let loopback = |host| is_loopback(&format!("http://{host}/").parse().unwrap());
-        assert!(
-            ["localhost", "127.0.0.2", "[::1]"]
-                .into_iter()
-                .all(loopback)
-        );
-        let others = ["localhost.example", "127.0.0.1.example", "192.0.2.1"];
-        assert!(!others.into_iter().any(loopback));
     }
 }

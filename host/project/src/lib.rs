@@ -1,8 +1,9 @@
 //! A repository together with the rules that it is judged by.
 //!
-//! This crate owns one promise: the configuration and every component that it names come from
-//! the same place, so a change cannot bring its own rules.
+//! This crate owns one promise: the configuration, its lock and every component that they name
+//! come from the same place, so a change cannot bring its own rules.
 
+mod bundles;
 mod digests;
 
 use std::error::Error;
@@ -11,9 +12,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::{fs, io};
 
-use ringfence_config::{Config, FILE_NAME, Home, Problem};
+use ringfence_bundle::{BundleError, Signers};
+use ringfence_config::{BundleName, Config, FILE_NAME, Home, Problem};
 use ringfence_repo::{ObjectId, Repo, RepoError};
 use ringfence_runtime::{Kind, LoadError, Plugin, Runtime, Source};
+
+pub use bundles::{Bundles, Pinned};
 
 /// What does not depend on any configuration. It is cheap to clone.
 #[derive(Clone)]
@@ -44,10 +48,12 @@ pub enum Rules {
 pub struct Project {
     /// What does not depend on the configuration.
     pub host: Host,
-    /// The parsed configuration.
+    /// The parsed configuration, with the checks of its bundles.
     pub config: Arc<Config>,
     /// Where it came from.
     pub rules: Rules,
+    /// The bundles that it pins.
+    pub bundles: Bundles,
 }
 
 /// Why the rules cannot be had.
@@ -59,6 +65,12 @@ pub enum ProjectError {
     /// The configuration is wrong.
     #[error(transparent)]
     Config(#[from] Box<Problem>),
+    /// A pinned bundle cannot be had, or is refused.
+    #[error("cannot use the bundle `{0}`")]
+    Bundle(BundleName, #[source] Box<BundleError>),
+    /// A list of signers cannot be read.
+    #[error(transparent)]
+    Signers(#[from] Box<BundleError>),
     /// A component cannot be loaded.
     #[error(transparent)]
     Load(#[from] LoadError),
@@ -67,36 +79,78 @@ pub enum ProjectError {
     Repo(#[from] RepoError),
 }
 
-impl Project {
-    /// Reads and parses the configuration.
-    pub fn open(host: Host, rules: Rules) -> Result<Self, ProjectError> {
-        let config = match &rules {
-            Rules::File(path) => Config::parse(
+impl Rules {
+    /// The configuration as it is written, without what its bundles add.
+    pub fn config(&self, repo: &Repo) -> Result<Config, ProjectError> {
+        Ok(match self {
+            Self::File(path) => Config::parse(
                 &path.to_string_lossy(),
                 &fs::read(path).map_err(RepoError::at(path))?,
             )?,
-            Rules::WorkingTree => match read_if_present(&host.repo.root().join(FILE_NAME))? {
-                Some(bytes) => Config::parse(FILE_NAME, &bytes)?,
-                None => Config::default(),
+            _ => match (self.read(repo, FILE_NAME)?, self) {
+                (Some(bytes), _) => Config::parse(FILE_NAME, &bytes)?,
+                (None, Self::Commit(base)) => return Err(ProjectError::NoConfig(*base)),
+                (None, _) => Config::default(),
             },
-            Rules::Commit(base) => {
-                let bytes = host
-                    .repo
-                    .read(*base, FILE_NAME)?
-                    .ok_or(ProjectError::NoConfig(*base))?;
-                Config::parse(FILE_NAME, &bytes)?
+        })
+    }
+
+    /// The file at this path from the configuration's folder.
+    fn read(&self, repo: &Repo, path: &str) -> Result<Option<Vec<u8>>, RepoError> {
+        match self {
+            Self::WorkingTree => read_if_present(&repo.root().join(path)),
+            Self::File(config) => read_if_present(&config.with_file_name(path)),
+            Self::Commit(base) => {
+                inside_repository(path).map_or(Ok(None), |inside| repo.read(*base, inside))
             }
-        };
+        }
+    }
+
+    fn place(&self) -> &'static str {
+        match self {
+            Self::WorkingTree => "the working tree",
+            Self::File(_) => "the configuration's folder",
+            Self::Commit(_) => "the base commit",
+        }
+    }
+}
+
+impl Project {
+    /// Reads the configuration, and the bundles that it pins.
+    pub fn open(host: Host, rules: Rules) -> Result<Self, ProjectError> {
+        let config = rules.config(&host.repo)?;
+        Self::new(host, rules, config)
+    }
+
+    /// As [`open`](Self::open), with a configuration that was read before.
+    pub fn new(host: Host, rules: Rules, config: Config) -> Result<Self, ProjectError> {
+        let pinned = Pinned::all(&host, &rules, &config)?;
+        if !pinned.is_empty() {
+            let signers = Signers::load(&host.home).map_err(Box::new)?;
+            (pinned.iter()).try_for_each(|it| it.require_unrevoked(&signers))?;
+        }
+        Self::with_bundles(host, rules, config, pinned)
+    }
+
+    /// With these bundles, whatever the lock and the lists of signers say.
+    pub fn with_bundles(
+        host: Host,
+        rules: Rules,
+        mut config: Config,
+        pinned: Vec<Pinned>,
+    ) -> Result<Self, ProjectError> {
         Ok(Self {
+            bundles: Bundles::adopt(pinned, &mut config)?,
             host,
             config: config.into(),
             rules,
         })
     }
 
-    /// The component that the configuration calls `name` at `keys`: a built-in's id, or a path.
+    /// The component that the configuration calls `name` at `keys`: a built-in's id, a path,
+    /// or `BUNDLE:ID`.
     pub fn component(&self, kind: Kind, name: &str, keys: &[&str]) -> Result<Source, ProjectError> {
-        if name.contains(['/', '.']) {
+        if name.contains(['/', '.', ':']) {
             return self.component_file(kind, name, keys);
         }
         self.host.runtime.builtin(kind, name).ok_or_else(|| {
@@ -113,41 +167,23 @@ impl Project {
         Ok(self.host.runtime.load(&self.component(kind, name, keys)?)?)
     }
 
-    /// The component in the file that the configuration names at `keys`.
+    /// The component in the file or the bundle that the configuration names at `keys`.
     pub fn component_file(
         &self,
         kind: Kind,
         path: &str,
         keys: &[&str],
     ) -> Result<Source, ProjectError> {
-        let whole = |wasm: Option<Vec<u8>>| wasm.map(|wasm| Source::new(kind, path, wasm));
-        let (source, place) = match &self.rules {
-            Rules::WorkingTree => (
-                digests::source(
-                    &self.host.home,
-                    kind,
-                    path,
-                    &self.host.repo.root().join(path),
-                )?,
-                "the working tree",
-            ),
-            Rules::File(config) => (
-                whole(read_if_present(&config.with_file_name(path))?),
-                "the configuration's folder",
-            ),
-            Rules::Commit(base) => match inside_repository(path) {
-                Some(inside) => (
-                    whole(self.host.repo.read(*base, inside)?),
-                    "the base commit",
-                ),
-                None => (None, "the base commit"),
-            },
+        if let Some(bundled) = self.bundles.component(&self.config, kind, path, keys) {
+            return Ok(bundled?);
+        }
+        let Host { home, repo, .. } = &self.host;
+        let source = match &self.rules {
+            Rules::WorkingTree => digests::source(home, kind, path, &repo.root().join(path))?,
+            rules => (rules.read(repo, path)?).map(|wasm| Source::new(kind, path, wasm)),
         };
-        let missing = || {
-            self.config
-                .problem(keys, &format!("{place} has no file `{path}`"))
-        };
-        Ok(source.ok_or_else(missing)?)
+        let missing = || format!("{} has no file `{path}`", self.rules.place());
+        Ok(source.ok_or_else(|| self.config.problem(keys, &missing()))?)
     }
 }
 

@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, ExitCode, Output};
 
-use rustix::process::{Resource, Rlimit, setrlimit};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
@@ -115,7 +115,8 @@ fn compile_stdin() -> wasmtime::Result<()> {
         (Resource::Data, HEAP_BYTES),
         (Resource::Core, 0),
     ] {
-        // This fails only where the user's own limit is lower already.
+        // A lower limit of the user's stands, even where this process could raise it.
+        let limit = limit.min(getrlimit(resource).current.unwrap_or(limit));
         let _ = setrlimit(
             resource,
             Rlimit {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use ringfence_config::{Capability, Home};
+use ringfence_config::{Capability, Home, is_id};
 use ringfence_runtime::check::{Instance, Manifest, Wants};
 use ringfence_runtime::{Fault, Kind, LoadError, Runtime, Source, sealed};
 
@@ -96,10 +96,4 @@ fn require_form(manifest: &Manifest) -> Result<(), String> {
     }
     FilePatterns::validate(&wants.files)?;
     Ok(())
-}
-
-/// Whether a check or a rule may have this name.
-pub fn is_id(name: &str) -> bool {
-    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
-    (1..=100).contains(&name.len()) && name.bytes().all(is_allowed)
 }

@@ -4,10 +4,11 @@ mod describe;
 mod patterns;
 mod prefilter;
 mod selection;
+mod waivers;
 
 use std::collections::BTreeMap;
 
-use ringfence_config::{Capability, CheckConfig, Config, Patterns};
+use ringfence_config::{Capability, CheckConfig, Config, Loosening, Patterns, is_id};
 use ringfence_project::Project;
 use ringfence_repo::{Listed, Mode};
 use ringfence_runtime::check::{Literal, Manifest, Wants};
@@ -18,8 +19,9 @@ use self::prefilter::Prefilter;
 use crate::error::Result;
 use crate::{CheckEntry, Report};
 
-pub use describe::{Undescribed, builtin_manifests, capabilities, describe, is_id};
+pub use describe::{Undescribed, builtin_manifests, capabilities, describe};
 pub use selection::Selection;
+pub use waivers::WAIVER_RULE;
 
 /// By check id, keys to lay over its `settings`.
 pub(crate) type ExtraSettings = BTreeMap<String, serde_json::Map<String, serde_json::Value>>;
@@ -34,6 +36,8 @@ pub(crate) struct Check {
     /// The rules that are on.
     pub(crate) rules: Vec<String>,
     pub(crate) exclude: Patterns,
+    /// Which of the ways to loosen it that lie outside its table count for nothing.
+    pub(crate) forbidden: Vec<Loosening>,
     files: FilePatterns,
     prefilter: Prefilter,
 }
@@ -42,8 +46,8 @@ pub(crate) struct Check {
 #[derive(Default)]
 pub(crate) struct Lineup {
     pub(crate) checks: Vec<Check>,
-    /// Those that could not even say what they want.
-    pub(crate) broken: Report,
+    /// What is known before any runs: the waivers, and the checks that could not say what they want.
+    pub(crate) settled: Report,
 }
 
 /// Finds what is wrong with the checks' configuration, before anything is started.
@@ -66,8 +70,9 @@ impl Lineup {
         let tables = tables(project)?;
         chosen.require_checks(project, &tables)?;
         let mut lineup = Self::default();
+        lineup.settled.findings = waivers::notes(project);
         for (id, table) in tables {
-            if table.enabled && chosen.has_check(&id) {
+            if table.enabled && chosen.has_check(&id, &table) {
                 lineup.enlist(project, id, table, extra)?;
             }
         }
@@ -95,10 +100,8 @@ impl Lineup {
             Some(path) => project.component_file(Kind::Check, path, &["checks", &id, "component"]),
             None => project.component(Kind::Check, &id, &["checks", &id]),
         }?;
-        let settings = match extra.get(&id) {
-            Some(extra) => table.settings.with(extra).to_json(),
-            None => table.settings.to_json(),
-        };
+        let laid_over = extra.get(&id).cloned().unwrap_or_default();
+        let settings = waivers::settings(&id, &table).with(&laid_over).to_json();
         let described = describe(&host.runtime, &host.home, &source, &settings);
         let reason = match described.map(|it| Check::new(&id, &source, settings, it)) {
             Ok(check) => {
@@ -119,7 +122,7 @@ impl Lineup {
             digest: Some(source.digest().into()),
             ..CheckEntry::inconclusive(id, reason)
         };
-        self.broken.add(entry, Vec::new());
+        self.settled.add(entry, Vec::new());
         Ok(())
     }
 }
@@ -158,6 +161,7 @@ impl Check {
             fuel: None,
             rules: manifest.rules.iter().map(|it| it.id.clone()).collect(),
             exclude: Patterns::default(),
+            forbidden: Vec::new(),
             files: FilePatterns::new(&manifest.wants.files),
             prefilter: Prefilter::default(),
             manifest,
@@ -171,6 +175,7 @@ impl Check {
             return Err((config.unknown(&keys, "rule", unknown, known.map(String::as_str))).into());
         }
         self.rules.retain(|rule| !table.off.contains(rule));
+        self.forbidden = waivers::forbidden(&table);
         self.fuel = table.fuel;
         self.exclude = table.exclude;
         Ok(self)
@@ -186,6 +191,10 @@ impl Check {
             "`{id}` asks for more than it is granted; to allow it, put `grant = {names:?}` under [checks.{id}]"
         );
         Err(config.problem(&["checks", id, "grant"], &message).into())
+    }
+
+    pub(crate) fn forbids(&self, way: Loosening) -> bool {
+        self.forbidden.contains(&way)
     }
 
     pub(crate) fn wants(&self) -> &Wants {

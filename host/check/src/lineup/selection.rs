@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use ringfence_config::{CheckConfig, nearest};
+use ringfence_config::{CheckConfig, Loosening, nearest};
 use ringfence_project::Project;
 
 use super::{Check, manifests};
@@ -13,7 +13,7 @@ pub struct Selection {
     /// If any are given, only these. One that cannot run is an error.
     pub only: Vec<String>,
     /// Not these. As the `SKIP` variable is shared with other tools, `ringfence` means all, a rule
-    /// may come without its check, and unknown names are let be.
+    /// may come without its check, and unknown names are let be. A required check is not skipped.
     pub skip: Vec<String>,
 }
 
@@ -33,13 +33,24 @@ impl Selection {
         Ok(())
     }
 
-    pub(super) fn has_check(&self, id: &str) -> bool {
+    pub(super) fn has_check(&self, id: &str, table: &CheckConfig) -> bool {
         let is_chosen = self.only.is_empty() || self.only.iter().any(|name| split(name).0 == id);
-        is_chosen
-            && !self
-                .skip
-                .iter()
-                .any(|name| name == id || name == "ringfence")
+        is_chosen && (table.forbids(Loosening::Skip) || !self.skips_check(id))
+    }
+
+    fn skips_check(&self, id: &str) -> bool {
+        (self.skip.iter()).any(|name| name == id || name == "ringfence")
+    }
+
+    fn skips_rule(&self, id: &str, rule: &str) -> bool {
+        covers(&self.skip, id, rule) || self.skip.iter().any(|name| name == rule)
+    }
+
+    /// A sentence if the check, or a rule of it, runs although it was to be skipped.
+    pub(crate) fn overruled(&self, check: &Check) -> Option<String> {
+        let (id, mut rules) = (&check.id, check.rules.iter());
+        (self.skips_check(id) || rules.any(|rule| self.skips_rule(id, rule)))
+            .then(|| format!("`{id}` is required, so it is not skipped"))
     }
 
     /// Turns off the rules that were not chosen.
@@ -47,16 +58,18 @@ impl Selection {
         for name in self.only.iter().filter(|name| split(name).0 == check.id) {
             require_runnable(check, name)?;
         }
-        let covers = |names: &[String], rule: &str| {
-            let mut names = names.iter().map(|name| split(name));
-            names.any(|(id, named)| id == check.id && named.is_none_or(|named| named == rule))
-        };
+        let may_skip = !check.forbids(Loosening::Skip);
         check.rules.retain(|rule| {
-            let is_skipped = covers(&self.skip, rule) || self.skip.contains(rule);
-            (self.only.is_empty() || covers(&self.only, rule)) && !is_skipped
+            let is_skipped = may_skip && self.skips_rule(&check.id, rule);
+            (self.only.is_empty() || covers(&self.only, &check.id, rule)) && !is_skipped
         });
         Ok(())
     }
+}
+
+fn covers(names: &[String], check: &str, rule: &str) -> bool {
+    let mut names = names.iter().map(|name| split(name));
+    names.any(|(id, named)| id == check && named.is_none_or(|named| named == rule))
 }
 
 fn split(name: &str) -> (&str, Option<&str>) {

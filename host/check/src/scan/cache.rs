@@ -56,7 +56,15 @@ impl Cache {
     pub(super) fn for_scan<'a>(&'a self, scan: &'a Scan<'a>) -> ScanCache<'a> {
         let checks = scan.checks.iter().map(|it| {
             let (digest, exclude) = (it.source.digest(), it.exclude.written());
-            (&it.id, digest, &it.settings, &it.rules, exclude, it.fuel)
+            (
+                &it.id,
+                digest,
+                &it.settings,
+                &it.rules,
+                exclude,
+                it.fuel,
+                &it.forbidden,
+            )
         });
         let guard = scan.session.guard.source.as_ref().map(|it| it.digest());
         let (checks, attributes) = (Vec::from_iter(checks), scan.attributes.identity());

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use ringfence_config::Loosening;
 use ringfence_repo::{Listed, Listing, Marks, Mode, Novelty, Unreadable};
 use ringfence_runtime::check::{Extent, File, FileKind, Status};
 
@@ -32,7 +33,7 @@ pub(crate) struct Handed<'a> {
     kind: FileKind,
     size: u64,
     marks: Marks,
-    binary: bool,
+    has_nul: bool,
 }
 
 impl<'a> Handed<'a> {
@@ -63,7 +64,7 @@ impl<'a> Handed<'a> {
             kind: kind(opened.mode),
             size: opened.size,
             marks,
-            binary: marks.is_binary || marks.is_in_lfs || sniffed.find_byte(0).is_some(),
+            has_nul: sniffed.find_byte(0).is_some(),
         })
     }
 
@@ -72,7 +73,7 @@ impl<'a> Handed<'a> {
         let wants = check.wants();
         let is_cut = wants.extent == Extent::Whole && self.is_outsize();
         // What is too large and kept in LFS never enters the repository.
-        if (wants.text_only && self.binary) || (is_cut && self.marks.is_in_lfs) {
+        if (wants.text_only && self.is_binary_to(check)) || (is_cut && self.marks.is_in_lfs) {
             return Ok(false);
         }
         if is_cut {
@@ -102,7 +103,7 @@ impl<'a> Handed<'a> {
                 false => self.size,
             },
             // Not even the start of an outsize blob can be had.
-            binary: self.binary || (self.bytes.is_empty() && self.is_outsize()),
+            binary: self.is_binary_to(check) || (self.bytes.is_empty() && self.is_outsize()),
             content: cut(&self.bytes),
             before: self.before.as_ref().map(cut),
         }
@@ -129,10 +130,19 @@ impl<'a> Handed<'a> {
         self.size > FILE_BYTES
     }
 
+    fn is_binary(&self) -> bool {
+        self.has_nul || self.marks.is_binary || self.marks.is_in_lfs
+    }
+
+    /// Attributes cannot hide text from a required check.
+    fn is_binary_to(&self, check: &Check) -> bool {
+        self.has_nul || (self.is_binary() && !check.forbids(Loosening::Attributes))
+    }
+
     /// Whether `--fix` may touch it.
     pub(crate) fn is_text(&self, buffer: &[u8]) -> bool {
         matches!(self.kind, FileKind::File | FileKind::Executable)
-            && !self.binary
+            && !self.is_binary()
             && !is_data(&buffer[self.bytes.clone()])
     }
 }

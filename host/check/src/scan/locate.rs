@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use bstr::ByteSlice;
+use ringfence_config::Loosening;
 use ringfence_runtime::check::{Finding, Place};
 
 use crate::lineup::Check;
@@ -63,7 +64,7 @@ impl<'a> Locator<'a> {
         &mut self,
         check: &Check,
         file: Option<usize>,
-        found: Finding,
+        mut found: Finding,
     ) -> Option<Located> {
         let rule = format!("{}/{}", check.id, found.rule);
         let (position, span) = match found.place {
@@ -84,7 +85,10 @@ impl<'a> Locator<'a> {
             let line = self.facts();
             // What judges a change must not be silenced by that change.
             if !check.needs_gate() && line.allows(&check.id, &rule) {
-                return None;
+                if !check.forbids(Loosening::Comments) {
+                    return None;
+                }
+                found.message += "; the check is required, so no comment allows it";
             }
             fingerprint.update(line.hash.as_bytes());
         } else {

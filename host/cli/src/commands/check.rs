@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
-use ringfence_check::{BASELINE_FILE, BaselineUse, Checked, Request, Scope, Selection, Verdict};
+use ringfence_check::{
+    BASELINE_FILE, BaselineUse, Checked, Request, Scope, Selection, Verdict, WAIVER_RULE,
+};
 use ringfence_project::Rules;
 
 use crate::context::{self, ConfigOption};
@@ -122,7 +124,7 @@ fn summary(checked: &Checked) -> String {
     if fixable > 0 {
         text += &format!("\n{HINT}hint:{HINT:#} `--fix` repairs {fixable} of them");
     }
-    if let Some(finding) = findings.iter().find(|finding| !finding.fixable) {
+    if let Some(finding) = (findings.iter()).find(|it| !it.fixable && it.rule != WAIVER_RULE) {
         let rule = &finding.rule;
         text += &format!("\n{HINT}hint:{HINT:#} for help, run `ringfence explain {rule}`");
     }

@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use ringfence_bundle::{BundleError, Location, Signer, SignerList};
 use ringfence_config::{Home, Trust};
 use ringfence_project::Rules;
 use url::Url;
@@ -21,20 +22,96 @@ pub(crate) enum Grant {
         #[command(flatten)]
         config: ConfigOption,
     },
+    /// Let bundles that this key signed be added
+    Signer {
+        #[arg(value_name = "PUBLIC_KEY_FILE")]
+        file: PathBuf,
+        /// Refuse all that it signed instead, also where it is pinned already
+        #[arg(long)]
+        revoke: bool,
+        #[command(flatten)]
+        list: ListOption,
+    },
+    /// Let pinned bundles be fetched from this server without asking
+    Source {
+        /// A registry's host, or an HTTPS origin
+        server: String,
+        #[command(flatten)]
+        list: ListOption,
+    },
+}
+
+/// The `--list` option.
+#[derive(clap::Args)]
+pub(crate) struct ListOption {
+    /// Edit this list, such as an organisation's, instead of your own
+    #[arg(long, value_name = "FILE")]
+    list: Option<PathBuf>,
 }
 
 pub(crate) fn run(grant: Grant) -> Result<Exit, CliError> {
     let home = Home::locate()?;
+    let mut edited = Trust::file(&home);
     let granted = match grant {
         Grant::Origin { url } => trust_origin(&home, &url)?,
         Grant::Path { dir } => trust_path(&home, &dir)?,
         Grant::Command { name, config } => trust_command(&home, &name, config)?,
+        Grant::Signer { file, revoke, list } => {
+            edited = list.file(&home);
+            trust_signer(&edited, &file, revoke)?
+        }
+        Grant::Source { server, list } => {
+            edited = list.file(&home);
+            trust_source(&edited, &server)?
+        }
     };
     terminal::print(format_args!(
         "{granted}\nTo undo this, edit {}.\n",
-        Inert(Trust::file(&home).display())
+        Inert(edited.display())
     ))?;
     Ok(Exit::Pass)
+}
+
+impl ListOption {
+    fn file(self, home: &Home) -> PathBuf {
+        self.list.unwrap_or_else(|| SignerList::of_user(home))
+    }
+}
+
+fn trust_signer(list: &Path, file: &Path, revoke: bool) -> Result<String, CliError> {
+    let signers = Signer::read_all(file)?;
+    SignerList::edit(list, |list| {
+        for signer in &signers {
+            match revoke {
+                true => list.revoke(signer),
+                false => list.trust(signer)?,
+            }
+        }
+        Ok(())
+    })?;
+    let fate = if revoke {
+        "are refused"
+    } else {
+        "may be added"
+    };
+    let line = |signer| format!("Bundles signed by {} {fate}.", Inert(signer));
+    Ok(Vec::from_iter(signers.iter().map(line)).join("\n"))
+}
+
+fn trust_source(list: &Path, server: &str) -> Result<String, CliError> {
+    let location = match server.contains("://") {
+        true => Location::parse(server),
+        false => Location::parse(&format!("oci://{server}/any")),
+    };
+    let url = location.ok().and_then(|it| it.server().cloned());
+    let url = url.filter(|_| server.contains("://") || !server.contains('/'));
+    let url = url.ok_or_else(|| BundleError::Location("that is no host or HTTPS origin".into()))?;
+    SignerList::edit(list, |list| {
+        list.add_source(&url);
+        Ok(())
+    })?;
+    let origin = url.origin().ascii_serialization();
+    Ok(format!("Pinned bundles may be fetched from {origin}."))
 }
 
 fn trust_origin(home: &Home, url: &Url) -> Result<String, CliError> {

@@ -48,6 +48,8 @@ impl From<ProjectError> for CliError {
             ProjectError::Repo(error @ RepoError::Io { .. }) => {
                 Self::usage("cannot load the configuration").because(&error).hint("check the path and its permissions")
             }
+            ProjectError::Bundle(name, error) => Self::of_pinned(&name, *error),
+            ProjectError::Signers(error) => (*error).into(),
             ProjectError::Config(problem) => problem.into(),
             ProjectError::Load(error) => error.into(),
             ProjectError::Repo(error) => error.into(),

@@ -158,11 +158,7 @@ pub(crate) fn project_of(run: &Run, host: &Host, journal: &Journal) -> Result<Pr
         return Ok(Project::open(host.clone(), Rules::Commit(run.start.base))?);
     };
     let config = Config::parse(&file.to_string_lossy(), &journal.get(&run.start.config)?)?;
-    Ok(Project {
-        host: host.clone(),
-        config: config.into(),
-        rules: Rules::File(file),
-    })
+    Ok(Project::new(host.clone(), Rules::File(file), config)?)
 }
 
 fn post_of<'a>(event: &'a Event, inbox: &'a [Message]) -> Post<'a, Message> {

@@ -13,19 +13,25 @@ mod tests;
 use std::ops::Range;
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
+use ringfence_sdk::Failure;
 use ringfence_sdk::check::{
     self, Check, Encoding, File, Findings, Literal, Manifest, Place, Text, Wants,
 };
-use ringfence_sdk::{Failure, NoSettings};
+use serde::Deserialize;
 
-struct Secrets;
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Secrets {
+    /// Report a credential even on a line whose comment allows it.
+    ignore_allows: bool,
+}
 check::export!(Secrets);
 
 impl Check for Secrets {
-    type Settings = NoSettings;
+    type Settings = Self;
 
-    fn new(_: NoSettings) -> Result<Self, Failure> {
-        Ok(Self)
+    fn new(settings: Self) -> Result<Self, Failure> {
+        Ok(settings)
     }
 
     fn manifest(&self) -> Manifest {
@@ -42,7 +48,7 @@ impl Check for Secrets {
 
     fn file(&self, file: &File, findings: &mut Findings) {
         let content = &file.content;
-        report(file, content, |it| Place::Bytes(it.into()), findings);
+        self.report(file, content, |it| Place::Bytes(it.into()), findings);
         if !has_wide_text(content) {
             return;
         }
@@ -50,7 +56,7 @@ impl Check for Secrets {
         let content = content.strip_prefix(b"\xef\xbb\xbf").unwrap_or(content);
         for encoding in [UTF_16LE, UTF_16BE] {
             let text = Text::assuming(encoding, content);
-            report(file, text.as_bytes(), |it| text.place(it), findings);
+            self.report(file, text.as_bytes(), |it| text.place(it), findings);
             // A mark overrides the encoding, so a second reading would be the same.
             if Encoding::for_bom(content).is_some() {
                 break;
@@ -72,9 +78,17 @@ fn has_wide_text(content: &[u8]) -> bool {
     content.as_chunks().0.iter().any(is_wide)
 }
 
-fn report(file: &File, text: &[u8], place: impl Fn(Range<usize>) -> Place, to: &mut Findings) {
-    for (kind, bytes) in scan::credentials(text) {
-        let message = format!("this looks like {}", kind.name);
-        to.error(kind.rule, &file.path, message).conceal().place = place(bytes);
+impl Secrets {
+    fn report(
+        &self,
+        file: &File,
+        text: &[u8],
+        place: impl Fn(Range<usize>) -> Place,
+        to: &mut Findings,
+    ) {
+        for (kind, bytes) in scan::credentials(text, self.ignore_allows) {
+            let message = format!("this looks like {}", kind.name);
+            to.error(kind.rule, &file.path, message).conceal().place = place(bytes);
+        }
     }
 }

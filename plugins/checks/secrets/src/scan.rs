@@ -7,8 +7,8 @@ use memchr::{memchr2, memmem, memrchr2};
 use crate::index::INDEX;
 use crate::kinds::Kind;
 
-/// The credentials in the text, in order, less those on a line that allows them.
-pub(crate) fn credentials(text: &[u8]) -> Vec<(&'static Kind, Range<usize>)> {
+/// The credentials in the text, in order. A line's comment may allow them, unless that is ignored.
+pub(crate) fn credentials(text: &[u8], ignore_allows: bool) -> Vec<(&'static Kind, Range<usize>)> {
     let mut found = Vec::new();
     let mut line = Line::default();
     let mut from = 0;
@@ -22,7 +22,7 @@ pub(crate) fn credentials(text: &[u8]) -> Vec<(&'static Kind, Range<usize>)> {
         if at >= line.end {
             line = Line::around(text, at);
         }
-        if !line.allows {
+        if ignore_allows || !line.allows {
             found.push((kind, bytes));
         }
     }

@@ -14,7 +14,7 @@ fn github_token() -> String {
 }
 
 fn judge(content: impl Into<Vec<u8>>) -> Vec<Finding> {
-    testing::judge(&Secrets, [testing::file("a", content)]).findings
+    testing::judge(&Secrets::default(), [testing::file("a", content)]).findings
 }
 
 fn rules(content: impl Into<Vec<u8>>) -> Vec<String> {
@@ -54,7 +54,7 @@ fn armour(label: &str, body: &str) -> String {
 
 #[test]
 fn there_are_over_sixty_rules_with_distinct_ids() {
-    let rules = Secrets.manifest().rules;
+    let rules = Secrets::default().manifest().rules;
     let ids: BTreeSet<_> = rules.iter().map(|rule| &rule.id).collect();
     assert!(ids.len() > 60 && ids.len() == rules.len());
 }

@@ -66,6 +66,7 @@ pub(crate) fn project(config: &str) -> (Project, TempDir) {
             host,
             config,
             rules,
+            bundles: Default::default(),
         },
         folder,
     )
