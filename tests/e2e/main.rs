@@ -5,6 +5,7 @@ mod support;
 mod agents;
 mod backlog;
 mod brief;
+mod bundle;
 mod check;
 mod eval;
 mod evidence;

@@ -17,6 +17,6 @@ pub(crate) use chat::{calls, model_table};
 #[allow(unused_imports, reason = "no guide has a test yet")]
 pub(crate) use guide::Guide;
 pub(crate) use output::Output;
-pub(crate) use plugins::test_plugin;
+pub(crate) use plugins::{example_plugin, test_plugin};
 pub(crate) use repo::{TestRepo, path_with_ringfence, shipped};
 pub(crate) use workshop::{Workshop, assert_fields, is_running, scripted, wait_until};

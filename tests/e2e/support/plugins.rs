@@ -11,11 +11,16 @@ pub(crate) fn test_plugin(name: &'static str) -> Vec<u8> {
         .lock()
         .unwrap()
         .entry(name)
-        .or_insert_with(|| build(name))
+        .or_insert_with(|| build(&format!("ringfence-test-{name}")))
         .clone()
 }
 
-fn build(name: &str) -> Vec<u8> {
+/// The same for `examples/plugins/NAME`.
+pub(crate) fn example_plugin(name: &str) -> Vec<u8> {
+    build(&format!("ringfence-example-{name}"))
+}
+
+fn build(package: &str) -> Vec<u8> {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugins");
     let built = Command::new(env!("CARGO"))
         .args([
@@ -24,7 +29,7 @@ fn build(name: &str) -> Vec<u8> {
             "--profile=guest",
             "--target=wasm32-wasip2",
         ])
-        .arg(format!("--package=ringfence-test-{name}"))
+        .arg(format!("--package={package}"))
         .env("CARGO_TARGET_DIR", &target)
         .output()
         .unwrap();
@@ -33,5 +38,6 @@ fn build(name: &str) -> Vec<u8> {
         "{}",
         String::from_utf8_lossy(&built.stderr)
     );
-    fs::read(target.join(format!("wasm32-wasip2/guest/ringfence_test_{name}.wasm"))).unwrap()
+    let stem = package.replace('-', "_");
+    fs::read(target.join(format!("wasm32-wasip2/guest/{stem}.wasm"))).unwrap()
 }
