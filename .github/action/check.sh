@@ -22,6 +22,11 @@ if [ -n "$ONLY" ]; then
     set -- "$@" "--only=$ONLY"
 fi
 
+# The workflow has chosen this repository, and so the servers of its bundles.
+if [ -e ringfence.lock ]; then
+    ringfence bundle fetch >&2
+fi
+
 status=0
 ringfence "$@" --format github || status=$?
 if [ -n "$SARIF" ]; then
