@@ -155,8 +155,7 @@ impl Run<'_> {
         if let Some(cache) = cache {
             cache.save();
         }
-        let required = self
-            .lineup
+        let required = lineup
             .checks
             .iter()
             .filter(|it| it.forbids(Loosening::Baseline));

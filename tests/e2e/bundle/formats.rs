@@ -23,6 +23,7 @@ fn sample() -> Site {
 fn format_1_still_opens() {
     let site = sample();
     site.write("large.txt", "x\n".repeat(1024));
+    site.write(".gitattributes", "large.txt filter=lfs\n");
     site.says("check --skip files", 1, "large.txt: error files/large-file");
 
     let bundle = ringfence_bundle::Bundle::open(BUNDLE.into()).unwrap();

@@ -98,7 +98,7 @@ impl<'a> Handed<'a> {
             path: &self.path,
             kind: self.kind,
             status: self.status,
-            size: match self.marks.is_in_lfs {
+            size: match self.marks.is_in_lfs && !check.forbids(Loosening::Attributes) {
                 true => self.size.min(LFS_POINTER_BYTES),
                 false => self.size,
             },
