@@ -90,6 +90,22 @@ def install(tree: Path, component: Path, copies: int) -> None:
     (tree / "ringfence.toml").write_text("".join(tables))
 
 
+def pin_bundle(binary: str, tree: Path) -> None:
+    """Make the tree's plugins those of a signed bundle instead."""
+    key, bundle = tree / ".git/key", tree / ".git/idle.rfb"
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    (tree / "ringfence.toml").unlink(missing_ok=True)
+    plugins = sorted((tree / ".git/plugins").iterdir())
+    steps: list[list[str | Path]] = [
+        ["bundle", "pack", *plugins, "--name=idle", "--version=1", "-o", bundle],
+        ["bundle", "sign", bundle, "--key", key],
+        ["trust", "signer", key.with_suffix(".pub")],
+        ["bundle", "add", bundle],
+    ]
+    for step in steps:
+        subprocess.run([binary, *step], cwd=tree, stdout=subprocess.DEVNULL, check=True)
+
+
 def rows(binary: str, components: Path, tree: Path, home: Path) -> Iterator[Row]:
     """Yield the comparisons, each after the tree has been made ready for it."""
 
@@ -122,6 +138,10 @@ def rows(binary: str, components: Path, tree: Path, home: Path) -> Iterator[Row]
     measure(laden, tree)
     bare = Side(commit, lambda: config.unlink(missing_ok=True), "none")
     yield Row(f"three staged files, {IDLE_PLUGINS} idle plugins", laden, bare)
+
+    pin_bundle(binary, tree)
+    shutil.copy(config, aside)
+    yield Row("the same plugins in a bundle", laden, bare)
 
 
 def measure(side: Side, tree: Path) -> float:

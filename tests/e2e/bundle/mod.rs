@@ -77,11 +77,12 @@ impl Site {
         output
     }
 
-    /// Commits, and clones to where nothing is trusted, cached or logged in to.
+    /// Commits, and clones to where no bundle is trusted, stored or logged in for.
     fn fresh_clone(&self) -> Self {
         self.commit();
         let clone = Self(TestRepo::new());
         clone.git(["pull", self.root().to_str().unwrap(), "main"]);
+        share_compiled_code(&clone);
         clone
     }
 

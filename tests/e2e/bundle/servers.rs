@@ -168,7 +168,6 @@ fn a_clone_cannot_make_check_contact_a_server_that_the_user_did_not_choose() {
     );
 
     let clone = site.fresh_clone();
-    share_compiled_code(&clone);
     clone
         .says("check", 3, "which you have not chosen")
         .says("ringfence bundle fetch");
@@ -178,7 +177,6 @@ fn a_clone_cannot_make_check_contact_a_server_that_the_user_did_not_choose() {
     assert_eq!(web.seen().len(), 2);
 
     let clone = site.fresh_clone();
-    share_compiled_code(&clone);
     clone.says(&format!("trust source {}", web.url), 0, "may be fetched");
     publish(&site, "2.0", "[checks.text]");
     let pinned = std::mem::replace(&mut *served.lock().unwrap(), site.read(FILE));
