@@ -5,6 +5,7 @@
 
 mod files;
 mod outcome;
+mod rehearsal;
 mod role;
 mod stage;
 mod step;
@@ -13,6 +14,7 @@ mod turn;
 mod watch;
 
 pub use outcome::{Breakdown, Cut, Outcome};
+pub use rehearsal::Rehearsal;
 pub use role::{roles, task};
 pub use step::{Intent, Observer, Performed};
 pub use turn::{MAX_ACTIONS, Turn, check};

@@ -180,7 +180,7 @@ fn blame(plugin: &Plugin, fault: &Fault) -> Halt {
 
 /// What the events so far add up to. The outcome rests on nothing else, so resuming cannot change it.
 #[derive(Default)]
-struct Record {
+pub(crate) struct Record {
     steps: usize,
     /// The steps that count towards [`MAX_ACTIONS`].
     counted: usize,
@@ -189,7 +189,7 @@ struct Record {
 }
 
 impl Record {
-    fn note(&mut self, event: &Event) {
+    pub(crate) fn note(&mut self, event: &Event) {
         self.steps += 1;
         self.counted += usize::from(!matches!(event, Event::Heard(_)));
         if let Event::Ran(ran) = event {
@@ -199,7 +199,7 @@ impl Record {
         }
     }
 
-    fn outcome(self, ending: Ending) -> Outcome {
+    pub(crate) fn outcome(self, ending: Ending) -> Outcome {
         match ending {
             Ending::Answered(answer) if answer.len() as u64 > ANSWER_BYTES => self.broke(format!(
                 "the agent's answer is larger than {} MiB",

@@ -50,13 +50,17 @@ enum Command {
     /// Show how the runs have gone: overturns, times, waits and cost
     Stats(commands::stats::Args),
     #[command(flatten)]
-    Attest(commands::attest::Attest),
+    Attest(commands::attest::Proof),
+    /// Run a run's components again on what they were handed, offline, and compare
+    Replay(commands::replay::Args),
     #[command(flatten)]
     Transfer(commands::transfer::Transfer),
     /// Compare configurations on tasks that held-out tests judge
     Eval(commands::eval::Args),
     /// Let the worker act on a benchmark's own sandbox, through JSON lines
     Drive(commands::drive::Args),
+    /// Free workspaces and caches, and keep the evidence
+    Gc,
     /// Watch a real run with a scripted model; it needs no key or network
     Demo(commands::demo::Args),
     /// Write a ringfence.toml for this project
@@ -100,6 +104,8 @@ fn main() -> ExitCode {
         Command::Mail(mail) => commands::mail::run(mail),
         Command::Watch(args) => commands::watch::run(args),
         Command::Attest(command) => commands::attest::run(command),
+        Command::Replay(args) => commands::replay::run(args),
+        Command::Gc => commands::gc::run(),
         Command::Transfer(transfer) => commands::transfer::run(transfer),
         Command::Eval(args) => commands::eval::run(args),
         Command::Drive(args) => commands::drive::run(args),

@@ -1,5 +1,8 @@
 //! DSSE envelopes: a payload, its type, and signatures over both.
 
+use std::fs;
+use std::path::Path;
+
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
 use serde::{Deserialize, Serialize};
@@ -42,6 +45,11 @@ impl Envelope {
     /// On one line.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("an envelope is plain data")
+    }
+
+    /// Writes it to a file.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        fs::write(path, self.to_json() + "\n").map_err(EvidenceError::at(path))
     }
 
     /// The payload, which nothing has vouched for yet.

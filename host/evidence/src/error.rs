@@ -14,6 +14,15 @@ pub enum EvidenceError {
     /// Something was checked and does not match, in these words.
     #[error("{0}")]
     Mismatch(String),
+    /// None of the keys made any of its signatures.
+    #[error("it was altered, or its signature is by another key")]
+    Unsigned,
+    /// The commit has no attestation among the notes.
+    #[error("it has no attestation")]
+    NoNote,
+    /// The run has nothing to attest yet.
+    #[error("run {0} has no commit")]
+    NoCommit(RunId),
     /// The input is not the kind of thing that was asked for.
     #[error("it is not {0}")]
     NotA(&'static str),
@@ -59,6 +68,9 @@ pub enum EvidenceError {
     /// The journal cannot be used.
     #[error(transparent)]
     Journal(#[from] JournalError),
+    /// The workspaces cannot be freed.
+    #[error(transparent)]
+    Workspace(#[from] ringfence_workspace::WorkspaceError),
     /// The repository cannot be used.
     #[error(transparent)]
     Repo(#[from] RepoError),

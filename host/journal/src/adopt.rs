@@ -68,6 +68,7 @@ fn forget(database: &Connection, run: &RunId) -> Result<()> {
     for rows in [
         "events WHERE run = ?",
         "charges WHERE run = ?",
+        "summaries WHERE run = ?",
         "runs WHERE id = ?",
     ] {
         database.execute(&format!("DELETE FROM {rows}"), [&run.0])?;

@@ -137,6 +137,24 @@ impl Journal {
             .ok_or_else(|| JournalError::BadArtifact(digest.clone()))
     }
 
+    /// As [`get`](Self::get) for each in turn. One that follows its parent takes no more reading than its difference.
+    pub fn read_each<'a>(
+        &self,
+        digests: impl IntoIterator<Item = &'a Digest>,
+        mut take: impl FnMut(&Digest, &[u8]),
+    ) -> Result<()> {
+        let (mut content, mut before) = (Vec::new(), None);
+        for digest in digests {
+            let piece = self.read(|database| piece_after(database, before, digest))?;
+            if !piece.is_some_and(|piece| piece.rebuild(&mut content)) {
+                content = self.get(digest)?;
+            }
+            take(digest, &content);
+            before = Some(digest);
+        }
+        Ok(())
+    }
+
     /// The artifact whose hash starts with these hex digits, if only one does.
     pub fn find_artifact(&self, digits: &str) -> Result<Option<Digest>> {
         let start = format!("sha256:{}", digits.trim_start_matches("sha256:"));
@@ -153,6 +171,25 @@ fn shared_start(one: &[u8], other: &[u8]) -> usize {
         let blocks = (one[shared..].chunks_exact(size)).zip(other[shared..].chunks_exact(size));
         shared + size * blocks.take_while(|(a, b)| a == b).count()
     })
+}
+
+fn piece_after(
+    database: &Connection,
+    parent: Option<&Digest>,
+    digest: &Digest,
+) -> Result<Option<Piece>> {
+    let query = "SELECT prefix, suffix, bytes FROM artifacts WHERE digest = ? AND parent = ?";
+    let mut query = database.prepare_cached(query)?;
+    let found = query.query_row(params![digest.0, parent.map(|it| &it.0)], |row| {
+        Ok(Piece {
+            digest: digest.clone(),
+            parent: parent.cloned(),
+            prefix: row.get(0)?,
+            suffix: row.get(1)?,
+            bytes: row.get(2)?,
+        })
+    });
+    Ok(found.optional()?)
 }
 
 fn assemble(database: &Connection, digest: &Digest) -> Result<Option<Vec<u8>>> {

@@ -13,6 +13,7 @@ mod ignores;
 mod line_endings;
 mod listing;
 mod merge;
+mod notes;
 mod objects;
 mod open;
 mod parcel;

@@ -8,6 +8,7 @@
 
 pub mod decide;
 pub mod record;
+pub mod replay;
 
 mod backlog;
 mod combine;

@@ -1,12 +1,19 @@
 //! Evidence: exports, attestations and replay, and all that must not pass for them.
 
+mod attest;
 mod forge;
+mod gc;
+mod notes;
+mod replay;
+mod samples;
 mod transfer;
 
 use serde_json::json;
 
-use crate::support::server::Server;
+use crate::support::server::{Reply, Server};
 use crate::support::{TestRepo, Workshop, calls, model_table};
+
+const ONE_ROUND: &str = "[mandate]\nfix-rounds = 0\n";
 
 /// A run of `add.md` that is ready.
 fn ready(worker: &str) -> Workshop {
@@ -15,23 +22,31 @@ fn ready(worker: &str) -> Workshop {
     shop
 }
 
-/// A ready run of the `loop` agent, whose model is gone by now.
-fn ready_by_a_model() -> Workshop {
-    let shell = |command| calls("some-model", "shell", json!({ "command": command }));
+/// A ready run of the `loop` agent under this much more configuration. Its model is first
+/// overloaded, and nothing has its key afterwards.
+fn ready_by_a_model(more: &str) -> Workshop {
+    let call = |tool, arguments| calls("some-model", tool, arguments);
     let server = Server::giving([
-        shell("cat sums.sh"),
-        shell("sed -i 's/$1 - $2/$1 + $2/' sums.sh"),
-        calls(
-            "some-model",
-            "finish",
-            json!({"outcome": "done", "summary": "It adds."}),
+        Reply::new(503, "busy").header("retry-after", "0"),
+        call(
+            "write",
+            json!({"path": "notes.txt", "content": "It subtracted.\n"}),
         ),
+        call(
+            "shell",
+            json!({"command": "sed -i 's/$1 - $2/$1 + $2/' sums.sh"}),
+        ),
+        call("finish", json!({"outcome": "done", "summary": "It adds."})),
     ]);
     let model = model_table("fast", "some-model", &server.url);
-    let shop = Workshop::new(&format!(
-        "{model}[roles.worker]\nagent = 'loop'\nmodel = 'fast'\n"
-    ));
-    shop.order(0);
+    let worker = "[roles.worker]\nagent = 'loop'\nmodel = 'fast'\n";
+    let shop = Workshop::new(&format!("{more}{model}key-env = 'MY_KEY'\n{worker}"));
+    let mut run = shop.binary();
+    shop.run(
+        run.args(["run", "add.md"])
+            .env("MY_KEY", "a-key-for-tests-alone"),
+    )
+    .exits(0);
     shop
 }
 

@@ -6,10 +6,8 @@ use bstr::ByteSlice;
 use serde_json::{Value, json};
 
 use super::forge::{self, Members};
-use super::{elsewhere, exported, ready, ready_by_a_model, saved};
+use super::{ONE_ROUND, elsewhere, exported, ready, ready_by_a_model, saved};
 use crate::support::{TestRepo, Workshop, assert_fields, scripted};
-
-const ONE_ROUND: &str = "[mandate]\nfix-rounds = 0\n";
 
 /// Every reference and object, and whether there is a journal.
 fn stored(repo: &TestRepo) -> (String, String, bool) {
@@ -24,7 +22,7 @@ fn gates_at_accept(repo: &TestRepo) -> usize {
 
 #[test]
 fn a_run_arrives_whole_and_is_accepted_after_gates_here() {
-    let shop = ready_by_a_model();
+    let shop = ready_by_a_model("");
     let (other, file) = (elsewhere(&shop), exported(&shop, "add"));
     let arrived = other.ringfence(["import", &file, "--format=json"]);
     let arrived = arrived.exits(0).says("gate it here").json();
@@ -53,7 +51,14 @@ fn a_run_arrives_whole_and_is_accepted_after_gates_here() {
     shop.ringfence(["import", &file])
         .exits(0)
         .says("here already");
+    let replayed = |repo: &TestRepo| {
+        repo.ringfence(["replay", "add", "--format=json"])
+            .exits(0)
+            .json()
+    };
+    assert_eq!(replayed(&other), replayed(&shop));
     other.ringfence(["accept", "add"]).exits(0);
+    other.ringfence(["verify", "HEAD~.."]).exits(0);
     assert_eq!(gates_at_accept(&other), 1);
     assert!(other.read("sums.sh").contains_str("$1 + $2"));
 }
@@ -67,6 +72,10 @@ fn a_trusted_exporters_verdict_stands() {
     other.ringfence(["import", &file, "--key", &key]).exits(0);
     other.ringfence(["accept", "add"]).exits(0);
     assert_eq!(gates_at_accept(&other), 0);
+    other
+        .ringfence(["verify", "HEAD~.."])
+        .exits(0)
+        .says("allowance imported");
 }
 
 #[test]
@@ -158,7 +167,7 @@ fn an_altered_export_is_refused_by_name_and_changes_nothing() {
 
 #[test]
 fn a_strangers_claims_reach_no_branch() {
-    let worker = scripted("worker", "spoil; rm tests/twice.t");
+    let worker = scripted("worker", "spoil; rm tests/twice.t; echo 'a ' >a.txt");
     let shop = Workshop::new(&format!("{ONE_ROUND}{worker}"));
     let other = elsewhere(&shop);
     shop.write(
@@ -177,6 +186,15 @@ fn a_strangers_claims_reach_no_branch() {
         .ringfence(["import", &exported(&shop, "add")])
         .exits(0)
         .says("ready:");
+    let signed = saved(&other, "attest add", "add.json");
+    other
+        .ringfence(["verify", &signed])
+        .exits(1)
+        .says("its verdict is fail");
+    other
+        .ringfence(["replay", "add"])
+        .exits(1)
+        .says("the findings of check `text`");
     let before = other.git(["rev-parse", "main"]);
     other
         .ringfence(["accept", "add"])
@@ -203,6 +221,10 @@ fn a_base_that_came_with_a_strangers_run_sets_no_rules() {
         .exits(0);
     other
         .ringfence(["accept", "add", "--branch", "new"])
+        .exits(2)
+        .says("not in the history");
+    other
+        .ringfence(["attest", "add"])
         .exits(2)
         .says("not in the history");
     other.ringfence(["accept", "add"]).exits(0);
@@ -234,6 +256,27 @@ fn a_signed_export_with_unsafe_names_is_refused() {
         .exits(1)
         .says("a name that");
     assert_eq!(stored(&other), before);
+}
+
+#[test]
+fn what_a_stranger_accepted_is_not_accepted_here() {
+    let shop = ready("fix");
+    let other = elsewhere(&shop);
+    shop.ringfence(["accept", "add"]).exits(0);
+    let arrived = other.ringfence(["import", &exported(&shop, "add"), "--format=json"]);
+    assert_fields(&arrived.exits(0).json(), json!({"state": "ready"}));
+    other
+        .ringfence(["revert", "add"])
+        .exits(2)
+        .says("has not been accepted");
+    let signed = saved(&other, "attest add", "add.json");
+    other.ringfence(["verify", &signed]).exits(0);
+    let told = &forge::payload(&fs::read(signed).unwrap())["predicate"]["run"];
+    assert_eq!(
+        told["verdicts"].as_array().unwrap().len(),
+        1,
+        "only the gates here"
+    );
 }
 
 #[test]
@@ -280,4 +323,9 @@ fn nothing_of_the_held_out_tests_travels() {
         .ringfence(["report", "add", "--format=html"])
         .exits(0)
         .says("stays on the machine");
+    other.ringfence(["replay", "add"]).exits(0);
+    other
+        .ringfence(["replay", "add", "--execute"])
+        .exits(3)
+        .says("only a trusted exporter");
 }

@@ -1,24 +1,173 @@
-//! `key`: what a stranger needs to check the evidence.
+//! `attest`, `key` and `verify`: proof that a stranger can check.
+
+use std::path::{Path, PathBuf};
 
 use ringfence_config::Home;
-use ringfence_evidence::SigningKey;
+use ringfence_evidence::{EvidenceError, Keys, NOTES, SigningKey, Verified};
+use ringfence_project::with_causes;
+use ringfence_repo::{ObjectId, Repo};
+use serde_json::{Value, json};
 
+use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
-use crate::terminal::{self, Inert};
+use crate::runs::progress::Progress;
+use crate::runs::{self, RunFormat};
+use crate::terminal::{self, BAD, GOOD, Inert, UNSURE, count};
 
 #[derive(clap::Subcommand)]
-pub(crate) enum Attest {
+pub(crate) enum Proof {
+    /// Print a signed statement of what was proved about a run's commit
+    Attest {
+        /// A run, or an order for its latest run
+        run: String,
+        /// Either gives the same, a DSSE envelope
+        #[arg(long, value_enum, default_value_t, hide = true)]
+        format: RunFormat,
+    },
     /// Print the public key that signs your attestations and exports
     Key,
+    /// Check an attestation, or demand one for each commit of a range
+    Verify(Verify),
 }
 
-pub(crate) fn run(command: Attest) -> Result<Exit, CliError> {
+#[derive(clap::Args)]
+pub(crate) struct Verify {
+    /// A file that `attest` printed, or commits such as origin/main..HEAD, whose notes are checked
+    #[arg(value_name = "FILE|RANGE")]
+    what: PathBuf,
+    /// The commit that the file must be about [default: the one that it names]
+    #[arg(long, value_name = "REV")]
+    commit: Option<String>,
+    /// Public keys, one on each line, of which any will do [default: your own]
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: RunFormat,
+}
+
+pub(crate) fn run(command: Proof) -> Result<Exit, CliError> {
     match command {
-        Attest::Key => {
+        Proof::Attest { run, .. } => {
+            let host = context::host()?;
+            context::catch_interrupts(&host);
+            let (journal, id) = runs::locate(&host, &run)?;
+            let envelope = ringfence_evidence::attest(&host, &journal, &id, Progress::new(None));
+            let envelope =
+                envelope.map_err(|error| CliError::evidence("cannot attest the run", error))?;
+            terminal::print(envelope.to_json() + "\n")?;
+        }
+        Proof::Key => {
             let key = SigningKey::open(&Home::locate()?)?;
             terminal::print(format_args!("{}\n", Inert(key.public())))?;
         }
+        Proof::Verify(verify) => return verify.run(),
     }
     Ok(Exit::Pass)
+}
+
+impl Verify {
+    fn run(self) -> Result<Exit, CliError> {
+        let repo = Repo::discover()?;
+        let keys = match &self.key {
+            Some(path) => Keys::read(path)?,
+            None => Keys::own(&Home::locate()?)?,
+        };
+        let commit = self.commit.as_ref().map(|name| repo.resolve(name));
+        match (range_in(&self.what), commit.transpose()?) {
+            (None, commit) => self.file(&repo, commit, &keys),
+            (Some((from, to)), None) => {
+                self.range(&repo, repo.resolve(from)?, repo.resolve(to)?, &keys)
+            }
+            (Some(_), Some(_)) => {
+                Err(CliError::usage("a range names its own commits").hint("leave out `--commit`"))
+            }
+        }
+    }
+
+    fn file(&self, repo: &Repo, commit: Option<ObjectId>, keys: &Keys) -> Result<Exit, CliError> {
+        let result = ringfence_evidence::verify_file(repo, &self.what, commit, keys);
+        match (self.format, &result) {
+            (RunFormat::Json, _) => terminal::print_json(&as_json(commit, &result))?,
+            (RunFormat::Text, Ok(verified)) => terminal::print(as_text(verified))?,
+            (RunFormat::Text, Err(_)) => {}
+        }
+        let title = format!("{} proves nothing here", self.what.display());
+        result.map_or_else(
+            |error| Err(CliError::evidence(title, error)),
+            |_| Ok(Exit::Pass),
+        )
+    }
+
+    fn range(
+        &self,
+        repo: &Repo,
+        from: ObjectId,
+        to: ObjectId,
+        keys: &Keys,
+    ) -> Result<Exit, CliError> {
+        let results = ringfence_evidence::verify_range(repo, from, to, keys)?;
+        if results.is_empty() {
+            return Err(CliError::usage("the range holds no commit")
+                .hint("give the older end first, as in origin/main..HEAD"));
+        }
+        for (commit, result) in &results {
+            match (self.format, result) {
+                (RunFormat::Json, _) => terminal::print_json(&as_json(Some(*commit), result))?,
+                (RunFormat::Text, Ok(verified)) => terminal::print(as_text(verified))?,
+                (RunFormat::Text, Err(error)) => terminal::print(format_args!(
+                    "{BAD}no proof:{BAD:#} {}\n{}",
+                    commit.short(),
+                    terminal::indented("  ", &with_causes(error))
+                ))?,
+            }
+        }
+        let unproved = results.iter().filter(|(_, result)| result.is_err()).count();
+        if unproved == 0 {
+            return Ok(Exit::Pass);
+        }
+        let title = format!(
+            "no proof for {unproved} of {}",
+            count(results.len(), "commit")
+        );
+        Err(CliError::new(Exit::Fail, title).hint(format_args!(
+            "`accept` and `gate --attest` write the proof as a note, which git moves only when asked:\n\
+             git fetch origin {NOTES}:{NOTES}"
+        )))
+    }
+}
+
+/// The two ends, if this is no file and reads as a range. No revision starts with `..` or `/`.
+fn range_in(what: &Path) -> Option<(&str, &str)> {
+    let (from, to) = what.to_str().filter(|_| !what.exists())?.split_once("..")?;
+    let is_path = from.is_empty() || from.ends_with('/') || to.starts_with('/');
+    (!is_path).then_some((from, if to.is_empty() { "HEAD" } else { to }))
+}
+
+fn as_text(verified: &Verified) -> String {
+    let (commit, base) = (verified.commit.short(), verified.base.short());
+    let how = match verified.landed_with {
+        Some(later) => format!("landed with {}, which passed", later.short()),
+        None => "passed".into(),
+    };
+    let mut text = format!(
+        "{GOOD}verified:{GOOD:#} {commit} {how} against {base}\n  signed by {}\n",
+        verified.signer
+    );
+    for allowance in &verified.allowances {
+        text += &format!("  {UNSURE}allowance{UNSURE:#} {}\n", Inert(allowance));
+    }
+    text
+}
+
+fn as_json(commit: Option<ObjectId>, result: &Result<Verified, EvidenceError>) -> Value {
+    let (mut object, verdict) = match result {
+        Ok(verified) => (json!(verified), "pass"),
+        Err(error) => (
+            json!({"commit": commit, "reason": with_causes(error)}),
+            "fail",
+        ),
+    };
+    object["verdict"] = verdict.into();
+    object
 }

@@ -125,6 +125,11 @@ pub(crate) fn accept(
             RunFormat::Text => terminal::print(landed(&accepted))?,
             RunFormat::Json => print_json(host, &accepted.run)?,
         }
+        ringfence_evidence::note_accepted(host, &accepted.run.id).map_err(|error| {
+            CliError::inconclusive("the work has landed, but its attestation was not written")
+                .because(&error)
+                .hint("mend that, and repeat this `accept`; nothing lands twice")
+        })?;
     }
     Ok(())
 }

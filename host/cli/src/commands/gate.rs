@@ -37,6 +37,9 @@ pub(crate) struct Args {
     /// Let setup run, with the network, if the change alters dependencies
     #[arg(long)]
     allow_dependencies: bool,
+    /// Sign the verdict on HEAD, as a git note and in this file
+    #[arg(long, value_name = "FILE")]
+    attest: Option<Option<PathBuf>>,
     /// How to print the report
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -54,6 +57,12 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     context::catch_interrupts(&host);
     let project = args.config.open(host, Rules::Commit(base))?;
     let candidate = project.host.repo.snapshot_working_tree()?;
+    let (host, head) = (&project.host, project.host.repo.head()?);
+    if args.attest.is_some() && candidate != host.repo.tree_of(head)? {
+        return Err(CliError::usage("only a commit can be attested")
+            .cause("the working tree has changes or files that HEAD does not")
+            .hint("commit them, or have git ignore them"));
+    }
     let watch = Watch {
         progress: &show_progress,
         deadline: None,
@@ -61,10 +70,17 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let gate = Gate::prepare(&project, base, &options, watch)?;
     let judgement = gate.judge(candidate, &options, watch)?;
     show_failures(&judgement);
-    match format::print(&judgement.report, args.format)? {
-        Exit::Inconclusive if judgement.stop.is_some() => Ok(Exit::Stopped),
-        exit => Ok(exit),
+    let exit = match format::print(&judgement.report, args.format)? {
+        Exit::Inconclusive if judgement.stop.is_some() => Exit::Stopped,
+        exit => exit,
+    };
+    if let Some(file) = args.attest {
+        let unsigned = |error| CliError::evidence("cannot attest the commit", error);
+        let envelope = ringfence_evidence::attest_gate(host, head, judgement).map_err(unsigned)?;
+        file.map_or(Ok(()), |path| envelope.save(&path))
+            .map_err(unsigned)?;
     }
+    Ok(exit)
 }
 
 impl Args {
@@ -98,7 +114,7 @@ pub(super) fn find_base(repo: &Repo, named: Option<String>) -> Result<ObjectId, 
     })
 }
 
-fn show_progress(progress: Progress) {
+pub(super) fn show_progress(progress: Progress) {
     if let Progress::Started {
         name: "setup",
         purpose,

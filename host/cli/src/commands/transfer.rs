@@ -40,8 +40,8 @@ pub(crate) fn run(transfer: Transfer) -> Result<Exit, CliError> {
     match transfer {
         Transfer::Export { run, output } => {
             let refused = |error| CliError::evidence("cannot export the run", error);
-            let (journal, run) = runs::find(&host, &run)?;
-            let path = output.unwrap_or_else(|| format!("{}.tar.gz", run.id).into());
+            let (journal, run) = runs::locate(&host, &run)?;
+            let path = output.unwrap_or_else(|| format!("{run}.tar.gz").into());
             ringfence_evidence::export(&host, &journal, &run, &path).map_err(refused)?;
             terminal::print(format_args!("{}\n", Inert(path.display())))?;
             Ok(Exit::Pass)

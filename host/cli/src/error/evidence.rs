@@ -13,16 +13,23 @@ use crate::exit::Exit;
 impl CliError {
     /// Here a record that does not match its hashes is a finding, and no obstacle.
     pub(crate) fn evidence(title: impl Display, error: EvidenceError) -> Self {
+        let error = match error {
+            EvidenceError::Run(RunError::Journal(error)) => error.into(),
+            error => error,
+        };
         let with = |exit| Self::new(exit, &title).because(&error);
         match error {
-            EvidenceError::Mismatch(_)
-            | EvidenceError::Run(RunError::OutOfTurn(_))
+            EvidenceError::Mismatch(_) => with(Exit::Fail),
+            EvidenceError::Run(RunError::OutOfTurn(_))
             | EvidenceError::Repo(RepoError::BadObject(..))
             | EvidenceError::Journal(
                 JournalError::BrokenChain { .. }
                 | JournalError::BadArtifact(_)
                 | JournalError::Form(_),
             ) => with(Exit::Fail).hint("it is no evidence as it stands; get it again from where it was made"),
+            EvidenceError::Unsigned | EvidenceError::NoNote => with(Exit::Fail).hint("if another machine signed it, save what `ringfence key` prints there, and name that with `--key FILE`"),
+            EvidenceError::NoCommit(ref run) => with(Exit::Usage).hint(format_args!("`ringfence status {run}` says what it needs")),
+            EvidenceError::Workspace(_) => with(Exit::Inconclusive),
             EvidenceError::NotA(_) => with(Exit::Usage).hint("`ringfence export RUN` writes an export, and `ringfence attest RUN` an attestation"),
             EvidenceError::TooNew { .. } => with(Exit::Usage).hint("upgrade ringfence"),
             EvidenceError::TooLarge(_) => with(Exit::Usage).hint("`git push` can move the run's branch instead"),

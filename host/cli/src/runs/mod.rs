@@ -11,7 +11,7 @@ pub(crate) mod unattended;
 
 use std::time::Duration;
 
-use ringfence_journal::{Journal, JournalError};
+use ringfence_journal::{Journal, JournalError, RunId};
 use ringfence_project::Host;
 use ringfence_run::Run;
 
@@ -38,9 +38,16 @@ pub(crate) fn journal(host: &Host) -> Result<Option<Journal>, CliError> {
 
 /// The run of this name, or the latest run of the order of this name.
 pub(crate) fn find(host: &Host, name: &str) -> Result<(Journal, Run), CliError> {
-    let journal = journal(host)?.ok_or_else(|| JournalError::UnknownRun(name.into()))?;
-    let run = Run::load(&journal, &journal.find(name)?)?;
+    let (journal, id) = locate(host, name)?;
+    let run = Run::load(&journal, &id)?;
     Ok((journal, run))
+}
+
+/// As [`find`], without reading the run.
+pub(crate) fn locate(host: &Host, name: &str) -> Result<(Journal, RunId), CliError> {
+    let journal = journal(host)?.ok_or_else(|| JournalError::UnknownRun(name.into()))?;
+    let id = journal.find(name)?;
+    Ok((journal, id))
 }
 
 /// Cents, or enough digits to show that a small amount is not nothing.

@@ -1,10 +1,9 @@
-use std::collections::HashSet;
 use std::path::Path;
 
-use ringfence_journal::{Digest, Journal, Piece};
+use ringfence_journal::{Journal, Piece, RunId};
 use ringfence_project::Host;
 use ringfence_run::Run;
-use ringfence_run::record::{Event, Sort};
+use ringfence_run::record::{Event, Sort, named_artifacts};
 
 use super::{
     EVENTS, FORMAT, MANIFEST, Manifest, PAYLOAD_TYPE, archive, artifact_name, object_name,
@@ -13,15 +12,12 @@ use crate::envelope::Envelope;
 use crate::{Result, SigningKey};
 
 /// Writes a run to one signed file. What the held-out tests printed and wrote stays here.
-pub fn export(host: &Host, journal: &Journal, run: &Run, path: &Path) -> Result<()> {
+pub fn export(host: &Host, journal: &Journal, id: &RunId, path: &Path) -> Result<()> {
+    let (repo, chain) = (&host.repo, journal.chain(id)?);
+    let events = Vec::from_iter(chain.entries::<Event>()?.into_iter().map(|it| it.event));
+    let run = Run::from_events(id, &events)?;
     let _lock = journal.lock(&run.start.order.id)?;
-    let (repo, chain) = (&host.repo, journal.chain(&run.id)?);
-    let entries = chain.entries::<Event>()?;
-    let (mut named, mut roots) = (Vec::new(), Vec::new());
-    for entry in &entries {
-        named.extend(entry.event.artifacts(|digest| journal.get(digest))?);
-        roots.extend(entry.event.objects());
-    }
+    let roots = Vec::from_iter(events.iter().flat_map(Event::objects));
     let target = run.start.target.as_ref();
     let target = target.and_then(|name| repo.resolve(&format!("refs/heads/{name}")).ok());
     let branch = target.map_or_else(|| repo.head(), Ok)?;
@@ -36,7 +32,7 @@ pub fn export(host: &Host, journal: &Journal, run: &Run, path: &Path) -> Result<
         running_ms: journal.spent_by_run(&run.id)?.time.as_millis() as u64,
         needs: parcel.needs,
         objects: parcel.objects.keys().copied().collect(),
-        artifacts: pieces(journal, named)?,
+        artifacts: pieces(journal, &events)?,
     };
     let sealed = Envelope::seal(&key, PAYLOAD_TYPE, &manifest).to_json();
     let line = |link| serde_json::to_string(link).expect("a link is plain data") + "\n";
@@ -53,19 +49,19 @@ pub fn export(host: &Host, journal: &Journal, run: &Run, path: &Path) -> Result<
 }
 
 /// Each artifact once. One that mostly repeats the one before is kept as its difference from that.
-fn pieces(journal: &Journal, mut named: Vec<(Sort, Digest)>) -> Result<Vec<Piece>> {
-    let mut seen = HashSet::new();
-    named.sort_by_key(|(sort, _)| *sort);
-    named.retain(|(sort, digest)| *sort != Sort::HeldOut && seen.insert(digest.clone()));
+fn pieces(journal: &Journal, events: &[Event]) -> Result<Vec<Piece>> {
+    let named = named_artifacts(journal, events)?;
+    let open = named.iter().filter(|(sort, _)| *sort != Sort::HeldOut);
     let (mut pieces, mut before) = (Vec::<Piece>::new(), Vec::new());
-    for (sort, digest) in named {
-        let bytes = journal.get(&digest)?;
-        let earlier = pieces.last().filter(|_| sort != Sort::Plain);
+    journal.read_each(open.map(|(_, digest)| digest), |_, bytes| {
+        let earlier = pieces
+            .last()
+            .filter(|_| named[pieces.len()].0 != Sort::Plain);
         let difference = earlier
-            .map(|earlier| Piece::after(Some((&earlier.digest, &before[..])), &bytes))
+            .map(|earlier| Piece::after(Some((&earlier.digest, &before[..])), bytes))
             .filter(|piece| piece.bytes.len() < bytes.len() / 2);
-        pieces.push(difference.unwrap_or_else(|| Piece::after(None, &bytes)));
-        before = bytes;
-    }
+        pieces.push(difference.unwrap_or_else(|| Piece::after(None, bytes)));
+        bytes.clone_into(&mut before);
+    })?;
     Ok(pieces)
 }

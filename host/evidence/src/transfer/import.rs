@@ -60,7 +60,9 @@ pub fn import(host: &Host, path: &Path, trusted: &Keys) -> Result<Imported> {
     if is_new {
         repo.receive(&arrival.parcel)?;
         restore_references(repo, &arrival.run)?;
-        journal.adopt(&arrival.adoption(), &Event::Imported(import))?;
+        let last = Event::Imported(import);
+        let here = Run::from_events(&arrival.run.id, arrival.events.iter().chain([&last]))?;
+        journal.adopt(&arrival.adoption(!here.is_closed()), &last)?;
     }
     let run = Run::load(&journal, &arrival.run.id)?;
     Ok(Imported { run, is_new })
@@ -194,7 +196,7 @@ impl Arrival {
         Ok(false)
     }
 
-    fn adoption(&self) -> Adoption<'_> {
+    fn adoption(&self, open: bool) -> Adoption<'_> {
         let order = &self.run.start.order;
         Adoption {
             claim: Claim {
@@ -206,7 +208,7 @@ impl Arrival {
             artifacts: &self.artifacts,
             spent: self.spent(),
             time: self.time,
-            open: !self.run.is_closed(),
+            open,
         }
     }
 

@@ -5,11 +5,13 @@ mod land;
 mod revert;
 mod send;
 mod steer;
+mod vouch;
 
 pub use accept::{Acceptance, Accepted, accept};
 pub use revert::revert;
 pub use send::{read_mail, send};
 pub use steer::{Budgets, Steering, stop};
+pub use vouch::gate_here;
 
 use std::sync::Arc;
 

@@ -189,7 +189,7 @@ pub struct Start {
 }
 
 /// A component that took part.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 pub struct Component {
     /// Its world.
     pub kind: String,

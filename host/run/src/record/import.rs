@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Run;
+use super::{Run, State};
 
 /// How a run came here.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -36,6 +36,8 @@ impl Run {
         (start.config_file, start.target) = (None, import.branch.clone());
         (start.allow_dependencies, self.allow_dependencies) = (false, false);
         start.delegated.clear();
+        // Nothing of it has landed here, whatever happened there.
+        self.closed.take_if(|state| *state == State::Accepted);
         for stage in &mut self.milestones {
             (stage.landed, stage.changes_allowed) = (None, false);
         }

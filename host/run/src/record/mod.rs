@@ -26,13 +26,15 @@ pub use event::{
 pub use footing::{Footing, Handoff, Integration};
 pub use import::Import;
 pub use mail::{Counsel, Draft, Message, Party, Reference};
-pub use references::Sort;
+pub use references::{Sort, named_artifacts};
 pub use register::{Awaited, Question};
 pub use run::{Assumed, Run, Spike};
 pub use scope::{Exchange, Scope};
 pub use stage::{Attempt, Stage};
 pub use summary::{Integrated, Spent, Summary};
-pub use words::{fence_for, finding_line, last_lines, located, role_name};
+pub use words::{
+    fence_for, finding_line, last_lines, located, opinion_name, role_name, verdict_name,
+};
 
 pub(crate) use answer::normal_class;
 pub(crate) use next::Action;

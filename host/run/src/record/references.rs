@@ -1,7 +1,9 @@
 //! What events name outside themselves: artifacts and git objects. An export carries exactly these.
 
+use std::collections::HashSet;
+
 use ringfence_gate::Purpose;
-use ringfence_journal::{Digest, Result};
+use ringfence_journal::{Digest, Journal, Result};
 use ringfence_repo::ObjectId;
 
 use super::scope::Inputs;
@@ -16,8 +18,27 @@ pub enum Sort {
     Request,
     /// A call's question, which does so too.
     Question,
-    /// It tells of the held-out tests, and never leaves this machine.
+    /// It may tell of the held-out tests, and never leaves this machine.
     HeldOut,
+}
+
+/// Each artifact of these events once, by sort and then by age. Held-out ones that stayed on
+/// another machine are left out.
+pub fn named_artifacts(journal: &Journal, events: &[Event]) -> Result<Vec<(Sort, Digest)>> {
+    let (mut named, mut has_travelled) = (Vec::new(), false);
+    for event in events.iter().rev() {
+        has_travelled |= matches!(event, Event::Imported(_));
+        let its = event
+            .artifacts(|digest| journal.get(digest))?
+            .into_iter()
+            .rev();
+        named.extend(its.filter(|(sort, _)| !(has_travelled && *sort == Sort::HeldOut)));
+    }
+    let mut seen = HashSet::new();
+    named.reverse();
+    named.sort_by_key(|(sort, _)| *sort);
+    named.retain(|(_, digest)| seen.insert(digest.clone()));
+    Ok(named)
 }
 
 impl Event {
@@ -61,6 +82,7 @@ impl Event {
                 }
             }
             Self::BrokeDown { output, .. } => add(Sort::Plain, output),
+            Self::Abandoned { output, .. } => add(Sort::HeldOut, output),
             _ => {}
         }
         for command in self.commands() {

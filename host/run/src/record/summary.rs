@@ -6,7 +6,6 @@ use ringfence_check::{Finding, Report, VerdictName};
 use ringfence_journal::{Journal, Mailbox, RunId};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
-use ringfence_runtime::policy::Opinion;
 use serde::{Deserialize, Serialize};
 
 use super::{Assumption, Awaited, Ending, Handoff, Part, Question, Remark, Run, State};
@@ -227,12 +226,7 @@ impl Run {
         });
         all.map(|(part, review)| Review {
             stage: if part == Part::Plan { "plan" } else { "code" }.into(),
-            verdict: match review.opinion {
-                Opinion::Approve => "approve",
-                Opinion::Reject => "reject",
-                Opinion::Inconclusive => "inconclusive",
-            }
-            .into(),
+            verdict: super::opinion_name(review.opinion).into(),
             model: review.model.clone(),
             commit: review.commit,
             findings: review.findings.clone(),

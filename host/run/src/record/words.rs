@@ -1,6 +1,7 @@
 //! Words that prompts, logs and briefs share.
 
-use ringfence_runtime::Role;
+use ringfence_runtime::policy::Opinion;
+use ringfence_runtime::{Role, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// For `#[serde(with = "RoleName")]`: a role as the configuration spells it.
@@ -20,6 +21,24 @@ pub fn role_name(role: Role) -> &'static str {
         Role::Planner => "planner",
         Role::Reviewer => "reviewer",
         Role::Coordinator => "coordinator",
+    }
+}
+
+/// A verdict as users read it.
+pub fn verdict_name(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Pass => "pass",
+        Verdict::Fail => "fail",
+        Verdict::Inconclusive => "inconclusive",
+    }
+}
+
+/// A reviewer's opinion as users read it.
+pub fn opinion_name(opinion: Opinion) -> &'static str {
+    match opinion {
+        Opinion::Approve => "approve",
+        Opinion::Reject => "reject",
+        Opinion::Inconclusive => "inconclusive",
     }
 }
 

@@ -17,6 +17,7 @@ use ringfence_config::Config;
 use ringfence_journal::{Entry, Journal, RunId};
 use ringfence_project::Host;
 use ringfence_run::Run;
+use ringfence_run::record::verdict_name as word;
 use ringfence_run::record::{Attempt, Event, Gated, Part, Stage, State, Summary};
 use ringfence_runtime::Verdict;
 
@@ -159,14 +160,6 @@ impl Dossier<'_> {
 impl Piece<'_> {
     fn gated(&self) -> Option<&Gated> {
         self.attempt?.gated.as_ref()
-    }
-}
-
-fn word(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Pass => "pass",
-        Verdict::Fail => "fail",
-        Verdict::Inconclusive => "inconclusive",
     }
 }
 

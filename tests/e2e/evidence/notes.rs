@@ -1,0 +1,146 @@
+//! Proof for every commit of a branch: the notes of `accept` and `gate`, and `verify` on a range.
+
+use super::{ONE_ROUND, elsewhere, forge, ready, saved};
+use crate::support::{Workshop, scripted};
+
+const NOTES: &str = "refs/notes/ringfence";
+
+#[test]
+fn a_range_passes_only_if_each_commit_has_its_own_proof() {
+    let shop = ready("fix");
+    let (ci, key) = (elsewhere(&shop), saved(&shop, "key", "key.pub"));
+    shop.git(["tag", "before"]);
+    shop.ringfence(["accept", "add"]).exits(0);
+    let file = saved(&shop, "attest add", "add.json");
+    shop.ringfence(["verify", &file, "--commit", "main"])
+        .exits(0);
+    let decisions = &forge::payload(&shop.read(&file))["predicate"]["run"]["decisions"];
+    assert_eq!(decisions[1]["event"], "accepted");
+
+    let notes = shop.git(["rev-parse", NOTES]);
+    shop.ringfence(["accept", "add"]).exits(0);
+    assert_eq!(shop.git(["rev-parse", NOTES]), notes);
+    shop.git(["update-ref", "-d", NOTES]);
+    shop.ringfence(["accept", "add"]).exits(0);
+
+    let origin = shop.root().display().to_string();
+    let in_ci = || ci.ringfence(["verify", "main..FETCH_HEAD", "--key", &key]);
+    ci.git(["fetch", &origin, "main"]);
+    in_ci()
+        .exits(1)
+        .says("it has no attestation")
+        .says("git fetch origin refs/notes/");
+    ci.git(["fetch", &origin, "main", &format!("{NOTES}:{NOTES}")]);
+    in_ci().exits(0);
+
+    shop.write("by-hand.txt", "text\n").commit();
+    shop.ringfence(["verify", "before..main"])
+        .exits(1)
+        .says("no proof for 1 of 2 commits");
+    shop.git(["notes", "--ref", NOTES, "copy", "HEAD~", "HEAD"]);
+    shop.ringfence(["verify", "before..main"])
+        .exits(1)
+        .says("it is about the commit");
+    shop.ringfence(["gate", "--base", "HEAD~", "--attest"])
+        .exits(0);
+    shop.ringfence(["verify", "before..main"]).exits(0);
+    shop.ringfence(["verify", "main..before"])
+        .exits(2)
+        .says("no commit");
+}
+
+#[test]
+fn a_gate_attests_only_a_commit_and_only_against_its_real_past() {
+    let shop = Workshop::new("");
+    shop.write("one.txt", "text\n").commit();
+    shop.write("two.txt", "text\n");
+    let path = shop.outside("gate.json").display().to_string();
+    let gate = |base| shop.ringfence(["gate", "--base", base, "--attest", &path]);
+    gate("HEAD").exits(2).says("only a commit can be attested");
+    shop.commit();
+    gate("HEAD").exits(0);
+    shop.ringfence(["verify", &path])
+        .exits(1)
+        .says("judged against itself");
+    gate("HEAD~2").exits(0);
+    shop.ringfence(["verify", &path, "--commit", "HEAD"])
+        .exits(0);
+    shop.ringfence(["verify", "HEAD~.."])
+        .exits(1)
+        .says("older than the range");
+    shop.ringfence(["verify", "HEAD~2.."])
+        .exits(1)
+        .says("no proof for 1 of 2");
+}
+
+#[test]
+fn a_risk_changes_no_verdict_and_allowances_are_listed() {
+    let shop = Workshop::new(&format!("{ONE_ROUND}{}", scripted("worker", "fix; spoil")));
+    shop.order(1);
+    shop.ringfence(["accept", "add", "--risk", "we need it today"])
+        .exits(0);
+    shop.ringfence(["verify", "HEAD~.."])
+        .exits(1)
+        .says("its verdict is fail")
+        .says("risk: we need it today");
+
+    let changes = r#"{"test_changes": [{"path": "tests/twice.t", "reason": "thrice"}]}"#;
+    let shop = Workshop::with_worker(&format!(
+        "fix; spoil; sed -i s/8/12/ tests/twice.t; answer '{changes}'"
+    ));
+    shop.order(4);
+    let file = saved(&shop, "attest add", "add.json");
+    shop.ringfence(["verify", &file])
+        .exits(1)
+        .says("its verdict is inconclusive");
+    shop.ringfence(["accept", "add", "--may-change", "tests/twice.t"])
+        .exits(0);
+    shop.ringfence(["verify", "HEAD~.."])
+        .exits(0)
+        .says("allowance may-change: tests/twice.t");
+}
+
+#[test]
+fn a_commit_that_was_gated_only_with_a_later_one_stands_and_falls_with_that() {
+    let shop = Workshop::with_worker("if told 'Make add'; then fix; else feature extra; fi");
+    shop.write("extra.md", "# An extra\n").commit();
+    shop.ringfence(["run", "add.md"]).exits(0);
+    shop.ringfence(["run", "extra.md"]).exits(0);
+    shop.write("moved.txt", "text\n").commit();
+    shop.ringfence(["accept", "add", "extra"]).exits(0);
+    shop.ringfence(["verify", "HEAD~2.."])
+        .exits(0)
+        .says("landed with");
+    shop.ringfence(["verify", "HEAD~2..HEAD~"])
+        .exits(1)
+        .says("only together with a later commit");
+    shop.ringfence(["replay", "add"]).exits(0);
+}
+
+#[test]
+fn each_milestone_has_its_own_proof() {
+    let milestone = |name| {
+        format!(
+            r#"{{"title": "Build {name}", "criteria": [{{"text": "{name} prints a word", "proves": ["sums::{name}"]}}]}}"#
+        )
+    };
+    let plan = format!(
+        r#"answer '{{"milestones": [{}, {}]}}'"#,
+        milestone("one"),
+        milestone("two")
+    );
+    let roles = [
+        scripted("planner", &plan),
+        scripted(
+            "worker",
+            "if [ -e one.sh ]; then feature two; else feature one; fi",
+        ),
+        scripted("reviewer", r#"answer '{"verdict": "approve"}'"#),
+    ];
+    let shop = Workshop::new(&roles.concat());
+    shop.order(0);
+    shop.ringfence(["accept", "add"]).exits(0);
+    let verified = shop.ringfence(["verify", "HEAD~2.."]).exits(0);
+    assert_eq!(verified.stdout.matches(" passed against ").count(), 2);
+    shop.ringfence(["replay", "add"]).exits(0);
+}
