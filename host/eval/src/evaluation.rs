@@ -21,7 +21,7 @@ pub struct Contender {
     /// Its file, as the user named it.
     pub name: String,
     path: PathBuf,
-    config: Arc<Config>,
+    config: Config,
 }
 
 /// What is to be measured, and where.
@@ -50,11 +50,7 @@ impl Contender {
         let name = named.to_string_lossy().into_owned();
         let path = named.canonicalize().map_err(EvalError::at(named))?;
         let config = Config::parse(&name, &fs::read(&path).map_err(EvalError::at(named))?)?;
-        Ok(Self {
-            name,
-            path,
-            config: config.into(),
-        })
+        Ok(Self { name, path, config })
     }
 
     /// What a comparison must hold equal, and these two do not.
@@ -72,12 +68,9 @@ impl Contender {
             .find_map(|(differs, what)| differs.then_some(what))
     }
 
-    fn project(&self, host: &Host) -> Project {
-        Project {
-            host: host.clone(),
-            config: self.config.clone(),
-            rules: Rules::File(self.path.clone()),
-        }
+    fn project(&self, host: &Host) -> Result<Project> {
+        let (rules, config) = (Rules::File(self.path.clone()), self.config.clone());
+        Project::new(host.clone(), rules, config).map_err(EvalError::run)
     }
 }
 
@@ -163,7 +156,7 @@ impl Evaluation {
                     solved,
                     usd,
                     seconds,
-                } = trial::run(task, &contender.project(&host)).map_err(EvalError::run)?;
+                } = trial::run(task, &contender.project(&host)?).map_err(EvalError::run)?;
                 let trial = Trial {
                     task: task.id().into(),
                     config: contender.name.clone(),
