@@ -31,7 +31,6 @@ pub use lineup::{
 };
 pub use mask::Masker;
 pub use report::{CheckEntry, Excerpt, Finding, Report, VerdictName};
-pub use ringfence_config::is_id;
 pub use ringfence_runtime::Verdict;
 pub use ringfence_runtime::check::Severity;
 pub use seats::{Seat, judge_again, seats};

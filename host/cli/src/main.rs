@@ -77,6 +77,9 @@ enum Command {
     /// Pack, sign, publish and pin bundles of checks
     #[command(subcommand)]
     Bundle(commands::bundle::Action),
+    /// Make, build, test and inspect a plugin
+    #[command(subcommand)]
+    Plugin(commands::plugin::Action),
     /// Allow something that a repository's configuration asks for
     #[command(subcommand)]
     Trust(commands::trust::Grant),
@@ -117,6 +120,7 @@ fn main() -> ExitCode {
         Command::Doctor(args) => commands::doctor::run(args),
         Command::Hook(action) => commands::hook::run(action),
         Command::Bundle(action) => commands::bundle::run(action),
+        Command::Plugin(action) => commands::plugin::run(action),
         Command::Trust(grant) => commands::trust::run(grant),
     };
     outcome.unwrap_or_else(CliError::report).into()

@@ -5,7 +5,6 @@
 pub(crate) mod server;
 
 mod chat;
-#[allow(dead_code, reason = "no guide has a test yet")]
 mod guide;
 pub(crate) mod llama;
 mod output;
@@ -14,7 +13,6 @@ mod repo;
 mod workshop;
 
 pub(crate) use chat::{calls, model_table};
-#[allow(unused_imports, reason = "no guide has a test yet")]
 pub(crate) use guide::Guide;
 pub(crate) use output::Output;
 pub(crate) use plugins::{example_plugin, test_plugin};

@@ -16,6 +16,7 @@ pub(crate) mod hook;
 pub(crate) mod init;
 pub(crate) mod log;
 pub(crate) mod mail;
+pub(crate) mod plugin;
 pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod run;

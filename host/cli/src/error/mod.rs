@@ -2,6 +2,7 @@
 //!
 //! The libraries return typed errors. The modules here give each its title, hint and exit code.
 
+mod authoring;
 mod bundle;
 mod check;
 mod eval;

@@ -64,7 +64,9 @@ impl From<LoadError> for CliError {
             LoadError::Unfit { .. } | LoadError::NoPlugin { .. } => Self::usage(title)
                 .because(&error)
                 .hint("name the .wasm file that `ringfence plugin build` makes with this ringfence's SDK"),
-            LoadError::Compiler { .. } => Self::inconclusive(title).because(&error),
+            LoadError::Compiler { .. } => Self::inconclusive(title)
+                .because(&error)
+                .hint("an optimised build, with no huge function, compiles fastest"),
             LoadError::AddressSpace(_) => Self::inconclusive(title)
                 .because(&error)
                 .hint("components are isolated by unused address space, not memory; run `ulimit -v unlimited`"),

@@ -1,0 +1,240 @@
+//! Runs a check on a case's files as `check` and `gate` would, in a repository made for it.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::sync::Arc;
+use std::{fs, io};
+
+use ringfence_check::{
+    BaselineUse, Change, CheckError, CommandReport, Finding, Report, Request, Undescribed,
+};
+use ringfence_config::{Capability, ReportKind};
+use ringfence_project::{Host, Project, Rules};
+use ringfence_repo::Repo;
+use ringfence_runtime::Kind;
+use serde::Deserialize;
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::case::Case;
+use super::transcript::{difference, name};
+use super::{Bench, Flaw, Halt, Input, Played, Transcript};
+use crate::carried;
+use crate::error::{AuthoringError, Result};
+
+/// What the configuration calls the check. Transcripts leave it out.
+const ID: &str = "plugin";
+
+/// For each kind of report, the file of the case that holds it.
+type Reports = BTreeMap<ReportKind, String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Files {
+    reports: Reports,
+    base_reports: Reports,
+}
+
+impl Input for Files {
+    fn play(self, case: &Case, bench: &Bench, played: &mut Played) -> Result<(), Halt> {
+        let (source, settings) = (bench.plugin.source(), case.settings.to_json());
+        let described = ringfence_check::describe(&bench.runtime, &bench.home, source, &settings);
+        let wants = described
+            .map_err(|error: Undescribed| Halt::NoResult(format!("it {error}")))?
+            .wants;
+        // A description is cached, so what it costs would show only now and then.
+        bench.watch.take();
+        let grants = ringfence_check::capabilities(&wants);
+        let stage = Stage::new(case, bench, &grants)?;
+        let judges_changes =
+            grants.contains(&Capability::Diff) || grants.contains(&Capability::Reports);
+        if !judges_changes && case.tree("files")?.is_empty() {
+            return Err(AuthoringError::NothingToJudge(case.folder.into()).into());
+        }
+        let report = match judges_changes {
+            true => stage.judge_change(self.reports(case)?),
+            false => stage
+                .check(Request::default())
+                .map(|checked| checked.report),
+        }?;
+        played.usage = Some(bench.watch.take());
+        played.transcript.findings(&report);
+        if let Some(reason) = reason(&report) {
+            return Err(Halt::NoResult(reason.into()));
+        }
+        if !judges_changes {
+            played.flaws.extend(stage.compare_batching(&report)?);
+            stage.fix(case, played)?;
+        }
+        Ok(())
+    }
+}
+
+impl Files {
+    fn reports(&self, case: &Case) -> Result<Vec<CommandReport>> {
+        let sides = [(true, &self.base_reports), (false, &self.reports)];
+        let named = sides
+            .into_iter()
+            .flat_map(|(on_base, reports)| reports.iter().map(move |it| (on_base, it)));
+        let report = |(on_base, (kind, file)): (bool, (&ReportKind, &String))| {
+            Ok(CommandReport {
+                kind: kind.name().into(),
+                command: "test".into(),
+                root: ringfence_jail::TREE.into(),
+                on_base,
+                content: case.file(file)?,
+            })
+        };
+        named.map(report).collect()
+    }
+}
+
+/// A repository whose commit is the case's `before/` and whose working tree is its `files/`.
+struct Stage {
+    project: Project,
+    _folder: TempDir,
+}
+
+impl Stage {
+    fn new(case: &Case, bench: &Bench, grants: &[Capability]) -> Result<Self> {
+        let folder = TempDir::new().map_err(AuthoringError::at(&std::env::temp_dir()))?;
+        let root = folder.path().join("repository");
+        // This outweighs the user's own list of what git ignores.
+        carried::write(&root.join(".git/info/exclude"), "!*\n")?;
+        copy_tree(case, "before", &root)?;
+        let repo = Repo::create_from_files(&root)?;
+        clear(&root).map_err(AuthoringError::at(&root))?;
+        copy_tree(case, "files", &root)?;
+
+        let config = folder.path().join(ringfence_config::FILE_NAME);
+        carried::write(
+            &config.with_file_name("plugin.wasm"),
+            bench.plugin.source().wasm(),
+        )?;
+        carried::write(&config, configuration(case, bench, grants)?)?;
+        let host = Host {
+            repo: repo.into(),
+            home: bench.home.clone(),
+            runtime: bench.runtime.clone(),
+            interrupted: Arc::default(),
+        };
+        let project = Project::open(host, Rules::File(config)).map_err(CheckError::from)?;
+        Ok(Self {
+            project,
+            _folder: folder,
+        })
+    }
+
+    fn check(&self, request: Request) -> Result<ringfence_check::Checked> {
+        let request = Request {
+            no_cache: true,
+            baseline: BaselineUse::Ignore,
+            ..request
+        };
+        Ok(ringfence_check::check(&self.project, &request)?)
+    }
+
+    fn judge_change(&self, reports: Vec<CommandReport>) -> Result<Report> {
+        let repo = &self.project.host.repo;
+        let change = Change {
+            reports,
+            ..Change::new(repo.head()?, repo.snapshot_working_tree()?)
+        };
+        Ok(ringfence_check::judge_change(&self.project, &change)?)
+    }
+
+    /// The host cuts batches where it likes, and caches by them.
+    fn compare_batching(&self, together: &Report) -> Result<Option<Flaw>> {
+        let alone = self.check(Request {
+            one_by_one: true,
+            ..Request::default()
+        })?;
+        let [together, alone] = [together, &alone.report].map(|report| {
+            let mut transcript = Transcript::default();
+            transcript.findings(report);
+            transcript.line(reason(report).unwrap_or_default());
+            String::from(transcript)
+        });
+        Ok(difference(&together, &alone).map(Flaw::DependsOnBatching))
+    }
+
+    fn fix(&self, case: &Case, played: &mut Played) -> Result<()> {
+        let checked = self.check(Request {
+            fix: true,
+            ..Request::default()
+        })?;
+        for path in &checked.fixed {
+            let fixed = self.project.host.repo.root().join(path);
+            let new = fs::read(&fixed).map_err(AuthoringError::at(&fixed))?;
+            let old = case.file(&format!("files/{path}"))?;
+            played
+                .transcript
+                .edit(format_args!("fixed {path}"), &old, &new);
+        }
+        played
+            .flaws
+            .extend(checked.notes.into_iter().map(Flaw::Unfixed));
+        Ok(())
+    }
+}
+
+/// The check with all that it asks for, and no built-in.
+fn configuration(case: &Case, bench: &Bench, grants: &[Capability]) -> Result<String> {
+    let grant = Vec::from_iter(grants.iter().map(|it| it.name()));
+    let mut checks =
+        json!({ID: {"component": "plugin.wasm", "grant": grant, "settings": case.settings}});
+    for builtin in bench.runtime.builtins(Kind::Check) {
+        checks[builtin.name()] = json!({"enabled": false});
+    }
+    // JSON has no `nan` or `inf`, so those do not come back.
+    let unfit = |_| io::Error::other("a number in `settings` is not finite");
+    let text = toml::to_string(&json!({"checks": checks})).map_err(unfit);
+    text.map_err(AuthoringError::at(&case.folder.join("case.toml")))
+}
+
+fn copy_tree(case: &Case, name: &str, root: &Path) -> Result<()> {
+    for (path, from) in case.tree(name)? {
+        let to = root.join(path);
+        let copied =
+            fs::create_dir_all(to.with_file_name("")).and_then(|()| match fs::read_link(&from) {
+                Ok(target) => symlink(target, &to),
+                Err(_) => fs::copy(&from, &to).map(drop),
+            });
+        copied.map_err(AuthoringError::at(&from))?;
+    }
+    Ok(())
+}
+
+/// Empties a working tree.
+fn clear(root: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(root)? {
+        match entry? {
+            entry if entry.file_name() == ".git" => {}
+            entry if entry.file_type()?.is_dir() => fs::remove_dir_all(entry.path())?,
+            entry => fs::remove_file(entry.path())?,
+        }
+    }
+    Ok(())
+}
+
+/// What the check could not judge.
+fn reason(report: &Report) -> Option<&str> {
+    report
+        .checks
+        .iter()
+        .find_map(|check| check.reason.as_deref())
+}
+
+impl Transcript {
+    fn findings(&mut self, report: &Report) {
+        for finding in &report.findings {
+            let Finding {
+                severity, message, ..
+            } = finding;
+            let rule = finding.rule.split_once('/').map_or("", |(_, rule)| rule);
+            let line = format!("{}: {} {rule}: {message}", finding.place(), name(severity));
+            self.line(line.trim_start_matches(": "));
+        }
+    }
+}

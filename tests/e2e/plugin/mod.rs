@@ -1,0 +1,7 @@
+//! `ringfence plugin`, the examples, and files that are no fit component.
+
+mod components;
+mod examples;
+mod inspect;
+mod projects;
+mod trials;
