@@ -56,7 +56,7 @@ fn ask_together(project: &Project) -> Vec<Result<Answer, CallError>> {
     thread::scope(|scope| {
         let orders = [(); ORDERS].map(|()| {
             let (all, first) = (all.clone(), std::sync::Once::new());
-            let meet = move |_| first.call_once(|| drop(all.wait()));
+            let meet = move |_| first.call_once(|| _ = all.wait());
             let gateway = Rig::within(project).gateway.sleeping_with(meet);
             scope.spawn(move || gateway.ask(&saying("Hello")))
         });
