@@ -3,14 +3,8 @@
 
 use std::sync::OnceLock;
 
-use bstr::ByteSlice;
 use ringfence_config::Patterns;
 use ringfence_repo::Listed;
-
-/// A pattern is literal text up to the first of these.
-const COMPLEX: [char; 3] = ['[', '{', '\\'];
-/// These stand between its literal pieces.
-const BREAKS: [char; 3] = ['*', '?', '/'];
 
 #[derive(Default)]
 pub(super) struct FilePatterns {
@@ -20,6 +14,8 @@ pub(super) struct FilePatterns {
     /// Of files or folders, at any depth. Sorted.
     names: Vec<String>,
     others: Vec<String>,
+    /// One for each of the others.
+    clues: Vec<Clue>,
     automaton: OnceLock<Patterns>,
 }
 
@@ -31,7 +27,7 @@ impl FilePatterns {
 
     /// The patterns must be valid.
     pub(super) fn new(patterns: &[String]) -> Self {
-        let is_plain = |text: &str| !text.contains(COMPLEX) && !text.contains(BREAKS);
+        let is_plain = |text: &str| !text.contains(['*', '?', '[', '{', '\\', '/']);
         let mut sorted = Self::default();
         for pattern in patterns {
             match pattern.strip_prefix("*.") {
@@ -45,6 +41,7 @@ impl FilePatterns {
         }
         sorted.extensions.sort();
         sorted.names.sort();
+        sorted.clues = sorted.others.iter().map(|it| Clue::of(it)).collect();
         sorted
     }
 
@@ -66,16 +63,48 @@ impl FilePatterns {
 
     fn automaton_for(&self, path: &[u8]) -> Option<&Patterns> {
         let build = || Patterns::try_from(self.others.clone()).expect("they were validated");
-        let is_near = self.others.iter().any(|it| holds_the_pieces(path, it));
+        let is_near = self.clues.iter().any(|clue| clue.is_in(path));
         is_near.then(|| self.automaton.get_or_init(build))
     }
 }
 
-/// It is never false if the pattern matches.
-fn holds_the_pieces(path: &[u8], pattern: &str) -> bool {
-    let simple = pattern.split(COMPLEX).next().unwrap_or_default();
-    let mut pieces = simple.split(BREAKS).filter(|it| !matches!(*it, "" | "."));
-    pieces.all(|piece| path.contains_str(piece))
+/// Pieces of text that are in every path that a pattern matches, in some letter case.
+struct Clue(Vec<Vec<u8>>);
+
+impl Clue {
+    fn of(pattern: &str) -> Self {
+        let (mut plain, mut rest) = (Vec::new(), pattern.as_bytes());
+        loop {
+            rest = match rest {
+                [b'[', letter, twin, b']', rest @ ..]
+                    if letter.is_ascii_alphabetic() && letter.eq_ignore_ascii_case(twin) =>
+                {
+                    plain.push(*letter);
+                    rest
+                }
+                [] | [b'[' | b'{' | b'\\', ..] => break,
+                [byte, rest @ ..] => {
+                    plain.push(*byte);
+                    rest
+                }
+            };
+        }
+        let pieces = plain.split(|byte| b"*?/".contains(byte));
+        Self(
+            pieces
+                .filter(|it| !matches!(it, [] | [b'.']))
+                .map(Vec::from)
+                .collect(),
+        )
+    }
+
+    fn is_in(&self, path: &[u8]) -> bool {
+        let holds = |piece: &Vec<u8>| {
+            path.windows(piece.len())
+                .any(|it| it.eq_ignore_ascii_case(piece))
+        };
+        self.0.iter().all(holds)
+    }
 }
 
 #[cfg(test)]
@@ -91,16 +120,17 @@ mod tests {
         let (mut matched, mut ruled_out) = (0, 0);
         for _ in 0..300 {
             let pattern = join(&[
-                "a", "b", ".", "/", "./", "*", "**/", "?", "[ab]", "{a,b}", "\\a",
+                "a", "b", ".", "/", "./", "*", "**/", "?", "[ab]", "[aA]", "{a,b}", "\\a",
             ]);
             let automaton = Patterns::try_from(vec![pattern.clone()]).unwrap();
-            for path in (0..30).map(|_| join(&["a", "b", "a.b", "a/b", "b/a"])) {
-                let is_near = holds_the_pieces(path.as_bytes(), &pattern);
+            for path in (0..30).map(|_| join(&["a", "b", "a.b", "a/b", "b/A"])) {
+                let is_near = Clue::of(&pattern).is_in(path.as_bytes());
                 assert!(is_near || !automaton.matches(&path), "{pattern} on {path}");
                 matched += usize::from(automaton.matches(&path));
                 ruled_out += usize::from(!is_near);
             }
         }
         assert!(matched > 500 && ruled_out > 500, "{matched} {ruled_out}");
+        assert!(!Clue::of("*.[pP][lL][aA][nN].md").is_in(b"docs/README.md"));
     }
 }
