@@ -41,7 +41,7 @@ impl Repo {
         let mut edge = ancestors
             .find_map(|(_, older)| share_packs(older, &packs))
             .unwrap_or_default();
-        let held = Odb::new()?;
+        let held = Odb::new_ext(self.format)?;
         held.add_disk_alternate(&folder.join("objects").to_string_lossy())?;
         let mut packing = Packing {
             git,
@@ -189,7 +189,7 @@ impl Packing<'_> {
             pack.insert_object(*id, Some(name))?;
         }
         // This is `pack.write`, which cannot be stopped.
-        let mut indexer = Indexer::new(None, packs, 0o444, false)?;
+        let mut indexer = Indexer::new_ext(None, packs, 0o444, false, self.git.object_format())?;
         indexer.progress(move |_| goes_on());
         let mut written = Ok(());
         let packed = pack.foreach(|bytes| {

@@ -32,12 +32,11 @@ fn no_other_rule_shows_a_secret_whatever_is_turned_on() {
 #[test]
 fn running_out_of_fuel_is_told_in_full_even_where_secrets_cannot_be_sought() {
     let repo = TestRepo::new();
-    repo.write("ringfence.toml", "[checks.secrets]\nfuel = 1_000_000\n");
     // Each marker makes `secrets` look far ahead.
-    repo.write("Dense_markers.txt", "sk-ant-api03-".repeat(20_000));
+    repo.write("Dense_markers.txt", "ops_eyJ".repeat(20_000));
     run(&repo, &["--only=secrets"])
         .exits(3)
-        .says("on Dense_markers.txt it ran out of fuel (limit 1000000)");
+        .says("on Dense_markers.txt it ran out of fuel (limit 780000000)");
 }
 
 #[test]

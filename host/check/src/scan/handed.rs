@@ -82,8 +82,9 @@ impl<'a> Handed<'a> {
         let File {
             content, before, ..
         } = self.seen_by(check, buffer);
-        // What judges a change must not be put off by a few odd bytes in it.
-        if wants.text_only && !check.needs_gate() && is_data(content) {
+        // A few odd bytes must not put off a check that is required, or that judges a change.
+        let is_binding = check.needs_gate() || check.forbids(Loosening::Attributes);
+        if wants.text_only && !is_binding && is_data(content) {
             return Ok(false);
         }
         Ok(check.is_drawn_to(content) || before.is_some_and(|it| check.is_drawn_to(it)))

@@ -159,8 +159,10 @@ fn a_site_keeps_its_conventions_and_its_broken_links() {
 
 #[test]
 fn the_readme_beside_a_site_is_read_on_the_forge() {
-    let tree = files([("README.md", "![a](a.png)"), ("mkdocs.yml", "")]);
-    assert_eq!(broken(tree), ["missing-file a.png"]);
+    for [readme, config] in [["README.md", "mkdocs.yml"], ["b/README.md", "b/book.toml"]] {
+        let tree = files([(readme, "![a](a.png)"), (config, "")]);
+        assert_eq!(broken(tree), ["missing-file a.png"]);
+    }
 }
 
 #[test]
