@@ -102,7 +102,8 @@ impl fmt::Display for Allowance {
 }
 
 /// The gate's notes of what it let through or did without, each with the kind of allowance that it is.
-const NOTED: [(&str, &str); 4] = [
+const NOTED: [(&str, &str); 5] = [
+    (ringfence_check::WAIVER_RULE, "waiver"),
     ("gate/dependencies", "dependencies"),
     ("gate/unconfined", "unconfined"),
     ("gate/defence-skipped", "defence-skipped"),

@@ -60,4 +60,11 @@ fn a_run_uses_a_bundles_checks_and_policy_and_its_brief_shows_waivers() {
     for format in ["text", "markdown", "html"] {
         run(&shop, &format!("report add --format={format}")).says("frozen");
     }
+    run(&shop, "replay add").exits(0);
+    shop.write("../add.json", run(&shop, "attest add").exits(0).stdout);
+    let commit = shop.json("status add").json()["commit"].take();
+    let verify = format!("verify ../add.json --commit {}", commit.as_str().unwrap());
+    run(&shop, &verify)
+        .exits(0)
+        .says("waiver: waives `exclude`");
 }
