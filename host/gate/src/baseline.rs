@@ -80,7 +80,7 @@ impl Base<'_> {
             tool.warm
                 .get_or_init(|| warm.unwrap_or_else(|| self.prepared.clone()));
             sight = Sight::on_base(
-                &Probe::new(self.bench, tool, self.tree),
+                &Probe::new(self.bench, tool, &ran, self.tree),
                 &ran,
                 &probe::sources(files, &classes),
                 &TestFiles::new(self.repo, files, &classes),

@@ -198,13 +198,7 @@ impl<'a> Bench<'a> {
         let expected = Expected::clear(&tool.config.reports, copy.tree(), is_tracked)
             .map_err(GateError::Copy)?;
         let before = job.stamps(copy.tree());
-        let mut run = self.start(
-            &tool.name,
-            job.purpose,
-            job.tree,
-            &copy,
-            &tool.command.clone().envs(job.variables(tool)),
-        )?;
+        let mut run = self.start(&tool.name, job.purpose, job.tree, &copy, &job.command(tool))?;
         let stamps = before.into_iter().zip(job.stamps(copy.tree()));
         run.rewritten = (job.guarded.iter().zip(stamps))
             .filter(|(_, (before, after))| before != after)

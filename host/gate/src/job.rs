@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
 
+use ringfence_jail::Command;
 use ringfence_repo::ObjectId;
 use ringfence_runtime::runner::{Class, Part};
 use ringfence_workspace::Files;
@@ -21,6 +23,7 @@ pub(crate) struct Job {
     pub(crate) on_base: bool,
     pub(crate) overlay: Vec<Overlay>,
     pub(crate) env: Vec<(String, String)>,
+    pub(crate) timeout: Duration,
     /// The files of which to learn whether the command writes to them.
     pub(crate) guarded: Vec<String>,
 }
@@ -48,6 +51,7 @@ impl Job {
             on_base: false,
             overlay: Vec::new(),
             env: tool.claim.env.clone(),
+            timeout: tool.config.timeout,
             guarded: Vec::new(),
         }
     }
@@ -68,15 +72,15 @@ impl Job {
         self
     }
 
-    /// Its variables, each after any value that the configuration gives it.
-    pub(crate) fn variables(&self, tool: &Tool) -> BTreeMap<String, String> {
+    /// The tool's command, with each of the job's variables after any value that the configuration gives it.
+    pub(crate) fn command(&self, tool: &Tool) -> Command {
         let mut all = tool.config.env.clone();
         for (name, more) in &self.env {
             all.entry(name.clone())
                 .and_modify(|value| *value = format!("{value} {more}"))
                 .or_insert(more.clone());
         }
-        all
+        tool.command.clone().envs(all).timeout(self.timeout)
     }
 
     pub(crate) fn lay_over(&self, tree: &Files) -> io::Result<()> {

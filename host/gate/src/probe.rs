@@ -1,6 +1,7 @@
 //! Breaks source files, to see whether a command's tests notice.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
 use ringfence_repo::{Entry, ObjectId};
@@ -13,6 +14,11 @@ use crate::locate::{TestFiles, is_regular, module_name};
 use crate::suite::Ran;
 use crate::tool::Tool;
 use crate::{Purpose, Result};
+
+/// A command may wait for ever on a service whose source is broken. So a probe gets this many times
+/// the baseline's time and this much more, and has then been noticed.
+const PATIENCE: u32 = 5;
+const GRACE: Duration = Duration::from_secs(20);
 
 /// What the base's tests see of the base's source.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -101,21 +107,32 @@ pub(crate) struct Probe<'a> {
     tool: &'a Tool,
     tree: ObjectId,
     token: String,
+    timeout: Duration,
 }
 
 impl<'a> Probe<'a> {
-    pub(crate) fn new(bench: &'a Bench<'a>, tool: &'a Tool, tree: ObjectId) -> Self {
+    pub(crate) fn new(
+        bench: &'a Bench<'a>,
+        tool: &'a Tool,
+        baseline: &Ran,
+        tree: ObjectId,
+    ) -> Self {
         Self {
             bench,
             tool,
             tree,
             token: token(),
+            timeout: tool
+                .config
+                .timeout
+                .min(baseline.run.duration * PATIENCE + GRACE),
         }
     }
 
     /// A run with these files broken.
     pub(crate) fn job(&self, files: &[&str]) -> Job {
         let mut job = Job::new(self.tool, Purpose::SourceProbe, self.tree);
+        job.timeout = self.timeout;
         // No language takes this, and most quote the line when they say so.
         let nonsense = format!(") {} (\n", self.token);
         let broken = |path: &&str| Overlay::Write((*path).into(), nonsense.clone().into());

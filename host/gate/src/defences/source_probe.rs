@@ -34,7 +34,7 @@ pub(super) fn judge(case: &Case, flock: &Flock) -> Result<Ruling> {
     }
     let mut near = sources.clone();
     near.retain(|path| folders.contains(top_folder(path)));
-    let probe = Probe::new(case.bench, case.tool, case.base_tests);
+    let probe = Probe::new(case.bench, case.tool, case.baseline, case.base_tests);
     if is_noticed_by(case, &probe, flock, &near)? {
         return Ok(ruling);
     }
@@ -81,5 +81,6 @@ fn is_noticed_by_new_tests(case: &Case, files: &[&str]) -> Result<bool> {
     if case.base_tests == case.trial.candidate || *case.sight == Sight::Copy {
         return Ok(false);
     }
-    Probe::new(case.bench, case.tool, case.trial.candidate).is_noticed(files, &*case.as_written()?)
+    Probe::new(case.bench, case.tool, case.baseline, case.trial.candidate)
+        .is_noticed(files, &*case.as_written()?)
 }

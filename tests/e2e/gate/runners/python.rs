@@ -1,5 +1,7 @@
 //! pytest.
 
+use std::time::{Duration, Instant};
+
 use super::*;
 use crate::support::scripted;
 
@@ -152,4 +154,17 @@ fn source_cannot_end_skip_or_excuse_a_test() {
         );
         gate_with_tools(&repo, &["--proves", "*five"]).is_blocked_by(rule);
     }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_probe_does_not_wait_for_a_service_that_it_broke() {
+    let repo = python_project("", "src");
+    let starts = "/usr/bin/python3 -B -c 'import src.calc' || sleep 600\nPYTHONPATH";
+    edit(&repo, "ringfence.toml", "PYTHONPATH", starts);
+    repo.commit();
+    edit(&repo, "src/calc.py", "n + 2", "n * 2");
+    let start = Instant::now();
+    passes_in_full(&repo, &[]);
+    assert!(start.elapsed() < Duration::from_secs(600));
 }
