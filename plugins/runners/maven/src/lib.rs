@@ -124,7 +124,7 @@ impl Family for Maven {
 
     /// Test classes use one another, so they all stay, and Surefire is told which to run.
     /// `mvn` hands this variable to Java as it does `MAVEN_OPTS`, which the jail uses.
-    /// So short a run ends before Java's second compiler has paid for itself.
+    /// So short a run is cheaper without the optimising compiler, but `javac` then needs more stack.
     fn narrow(keep: &[String], _: Vec<String>) -> Narrowing {
         let is_plain = |class: &&str| {
             class
@@ -137,7 +137,7 @@ impl Family for Maven {
             .filter(is_plain)
             .collect();
         let options = format!(
-            "-XX:TieredStopAtLevel=1 -Dtest={} -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false",
+            "-XX:TieredStopAtLevel=1 -Xss64m -Dtest={} -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false",
             classes.join(",")
         );
         Narrowing {
