@@ -67,7 +67,8 @@ impl Language for Node {
         let is_named_so = [".test", ".spec", "-test", "_test"]
             .iter()
             .any(|end| stem.ends_with(end));
-        Self::is_code(path) && (is_named_so || stem == "test" || stem.starts_with("test-"))
+        Self::is_code(path)
+            && (is_named_so || tests_types(path) || stem == "test" || stem.starts_with("test-"))
     }
 
     fn is_config(path: &str) -> bool {
@@ -128,8 +129,13 @@ impl Family for Node {
     }
 
     fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
-        canary::add(content, token).filter(|_| Self::is_code(path))
+        canary::add(content, token).filter(|_| Self::is_code(path) && !tests_types(path))
     }
+}
+
+/// Such a file is compiled and never run, so a canary in it would pass.
+fn tests_types(path: &str) -> bool {
+    holds_any(file_name(path), &[".test-d.", ".spec-d."])
 }
 
 /// As much of a test's own title as can be told from those of its suites.
@@ -150,6 +156,14 @@ fn title(case: &Case) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_test_of_types_is_a_test_that_takes_no_canary() {
+        let tests = b"test('a', () => {});";
+        assert!(Node::is_test("src/a.test-d.ts"));
+        assert_eq!(Node::canary("src/a.test-d.ts", tests, "abc"), None);
+        assert!(Node::canary("src/a.test.ts", tests, "abc").is_some());
+    }
 
     #[test]
     fn each_tools_failures_are_sorted() {
