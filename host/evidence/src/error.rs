@@ -46,14 +46,12 @@ pub enum EvidenceError {
     /// The order has another run here, which waits for a decision.
     #[error("its order has the undecided run {0} here")]
     OrderOpen(RunId),
-    /// A file holds no key that can be used.
-    #[error("{} {why}", path.display())]
-    Key {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it.
-        why: &'static str,
-    },
+    /// The file of the user's own key holds none that can sign.
+    #[error("{} is not an OpenSSH Ed25519 key without a passphrase", .0.display())]
+    OwnKey(PathBuf),
+    /// A file of public keys cannot be read.
+    #[error(transparent)]
+    Keys(#[from] Box<ringfence_bundle::BundleError>),
     /// A file cannot be read or written.
     #[error("cannot use {}", path.display())]
     Io {

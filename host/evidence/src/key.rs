@@ -29,8 +29,7 @@ impl SigningKey {
         let text = fs::read(&path).map_err(EvidenceError::at(&path))?;
         let key = PrivateKey::from_openssh(text.trim_ascii()).ok();
         let key = key.filter(|key| key.key_data().ed25519().is_some());
-        let why = "is not an OpenSSH Ed25519 key without a passphrase";
-        key.map(Self).ok_or(EvidenceError::Key { path, why })
+        key.map(Self).ok_or(EvidenceError::OwnKey(path))
     }
 
     /// The public key, as a line of `authorized_keys`.
@@ -86,18 +85,16 @@ impl Keys {
 
     /// Those of a file that has one on each line.
     pub fn read(path: &Path) -> Result<Self> {
-        let text = fs::read_to_string(path).map_err(EvidenceError::at(path))?;
-        let (path, why) = (path.into(), "does not hold public keys, one on each line");
-        Self::parse(&text).ok_or(EvidenceError::Key { path, why })
+        let listed = ringfence_bundle::Signer::read_all(path).map_err(Box::new)?;
+        Ok(Self::of(listed.into_iter().map(String::from)))
     }
 
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    /// Those of these lines that are keys.
+    pub(crate) fn of(lines: impl IntoIterator<Item = String>) -> Self {
         let keys = lines
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
-            .map(|line| PublicKey::from_openssh(line).ok());
-        let keys: Vec<_> = keys.collect::<Option<_>>()?;
-        (!keys.is_empty()).then_some(Self(keys))
+            .into_iter()
+            .flat_map(|line| PublicKey::from_openssh(&line));
+        Self(keys.collect())
     }
 
     /// These and those.

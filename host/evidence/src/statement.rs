@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ringfence_check::{Verdict, VerdictName};
+use ringfence_check::{Verdict, VerdictName, WAIVER_RULE};
 use ringfence_gate::Proof;
 use ringfence_journal::{Digest, RunId};
 use ringfence_repo::{ObjectId, Repo};
@@ -101,9 +101,9 @@ impl fmt::Display for Allowance {
     }
 }
 
-/// The gate's notes of what it let through or did without, each with the kind of allowance that it is.
+/// The notes of what a gate let through or did without, each with the kind of allowance that it is.
 const NOTED: [(&str, &str); 5] = [
-    (ringfence_check::WAIVER_RULE, "waiver"),
+    (WAIVER_RULE, "waiver"),
     ("gate/dependencies", "dependencies"),
     ("gate/unconfined", "unconfined"),
     ("gate/defence-skipped", "defence-skipped"),

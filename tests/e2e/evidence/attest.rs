@@ -140,7 +140,7 @@ fn evidence_holds_only_for_its_own_code_rules_and_key() {
         .says("missing.json");
     shop.ringfence(["verify", &file, "--key", "add.md"])
         .exits(2)
-        .says("public keys");
+        .says("no key");
 
     let verify_with = |place: &str, value: Value| {
         let anew = signed_anew(&shop, &file, |it| *it.pointer_mut(place).unwrap() = value);

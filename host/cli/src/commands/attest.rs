@@ -130,7 +130,11 @@ impl Verify {
             "no proof for {unproved} of {}",
             count(results.len(), "commit")
         );
-        Err(CliError::new(Exit::Fail, title).hint(format_args!(
+        let error = CliError::new(Exit::Fail, title);
+        if !(results.iter()).any(|(_, result)| matches!(result, Err(EvidenceError::NoNote))) {
+            return Err(error);
+        }
+        Err(error.hint(format_args!(
             "`accept` and `gate --attest` write the proof as a note, which git moves only when asked:\n\
              git fetch origin {NOTES}:{NOTES}"
         )))
@@ -165,7 +169,10 @@ fn as_json(commit: Option<ObjectId>, result: &Result<Verified, EvidenceError>) -
         Ok(verified) => (json!(verified), "pass"),
         Err(error) => (
             json!({"commit": commit, "reason": with_causes(error)}),
-            "fail",
+            match error {
+                EvidenceError::NeedsCommit(_) => "inconclusive",
+                _ => "fail",
+            },
         ),
     };
     object["verdict"] = verdict.into();

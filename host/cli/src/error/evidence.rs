@@ -36,7 +36,8 @@ impl CliError {
             EvidenceError::NeedsCommit(_) => with(Exit::Inconclusive).hint("`git fetch` it; a shallow clone may need `--unshallow`"),
             EvidenceError::Diverged(_) => with(Exit::Usage).hint("import it into another clone"),
             EvidenceError::OrderOpen(ref run) => with(Exit::Usage).hint(format_args!("accept or reject `{run}` first")),
-            EvidenceError::Key { .. } => with(Exit::Usage).hint("`ringfence key` prints a machine's public key, and makes one where there is none"),
+            EvidenceError::OwnKey(_) => with(Exit::Usage).hint("restore it, or move it away to have a new one made"),
+            EvidenceError::Keys(_) => with(Exit::Usage).hint("the file takes what `ringfence key` prints, a line for each machine"),
             EvidenceError::Io { .. } => with(Exit::Usage).hint("check the path and its permissions"),
             EvidenceError::Run(error) => error.into(),
             EvidenceError::Journal(error) => error.into(),
@@ -48,7 +49,7 @@ impl CliError {
 impl From<EvidenceError> for CliError {
     fn from(error: EvidenceError) -> Self {
         let title = match error {
-            EvidenceError::Key { .. } => "cannot use the key",
+            EvidenceError::OwnKey(_) | EvidenceError::Keys(_) => "cannot use the key",
             _ => "cannot use the evidence",
         };
         Self::evidence(title, error)

@@ -81,7 +81,7 @@ fn open_manifest(json: &[u8]) -> Result<(Manifest, String, Envelope)> {
     let Versioned { format } = serde_json::from_slice(&payload).map_err(altered)?;
     EvidenceError::unless_known(format, FORMAT)?;
     let manifest: Manifest = serde_json::from_slice(&payload).map_err(altered)?;
-    let signer = Keys::parse(&manifest.key).and_then(|key| envelope.signer(&key));
+    let signer = envelope.signer(&Keys::of([manifest.key.clone()]));
     let unsigned = || EvidenceError::mismatch("its manifest does not match its signature");
     Ok((manifest, signer.ok_or_else(unsigned)?, envelope))
 }
