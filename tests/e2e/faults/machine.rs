@@ -1,4 +1,4 @@
-//! A disk that fills up or turns read-only, and a clock that jumps.
+//! A disk that fills up or turns read-only, a clock that jumps, and a kernel that allows no jail.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -9,6 +9,7 @@ use rustix::mount::{MountFlags, UnmountFlags, mount_bind, mount_remount, unmount
 use super::alone::{alone, no_process_is_left};
 use super::kills::kill;
 use super::scene::Scene;
+use crate::support::Workshop;
 
 fn all_scenes() -> impl Iterator<Item = Scene> {
     let makers = [Scene::run, Scene::accept, Scene::fix, Scene::fix_staged];
@@ -130,4 +131,20 @@ fn a_read_only_state_folder_stops_the_work_and_loses_none() {
 #[ignore = "needs libfaketime"]
 fn a_clock_that_jumps_changes_nothing() {
     alone(|| all_scenes().for_each(|scene| move_the_clock(scene, 6)));
+}
+
+/// The setting is that of the test's own user namespace.
+#[test]
+fn where_user_namespaces_are_off_nothing_runs_and_the_remedy_is_given() {
+    alone(|| {
+        let shop = Workshop::with_worker("fix");
+        shop.write("change.txt", "new\n");
+        fs::write("/proc/sys/user/max_user_namespaces", "0").unwrap();
+        for words in ["gate", "run add.md"] {
+            shop.json(words)
+                .exits(3)
+                .says("sudo sysctl -w user.max_user_namespaces=15000");
+        }
+        shop.json("check").exits(0);
+    });
 }

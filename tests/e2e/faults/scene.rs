@@ -218,10 +218,10 @@ impl Scene {
     fn result(&self, last: Output) -> String {
         let last = last.json();
         let fields =
-            ["state", "verdict", "rounds", "findings"].map(|field| last[field].to_string());
-        let reviews = last["reviews"].as_array().map(Vec::len);
+            ["state", "verdict", "rounds"].map(|field| last[field].to_string());
+        let counts = ["findings", "reviews"].map(|field| last[field].as_array().map(Vec::len));
         format!(
-            "{fields:?} {reviews:?} {:?}\n{}",
+            "{fields:?} {counts:?} {:?}\n{}",
             self.answered_calls(&last),
             self.view()
         )

@@ -97,11 +97,13 @@ impl Session {
                 let run = session.run();
                 show_on_branches(&session.project.host.repo, &run)?;
                 let Some(action) = run.next() else {
-                    session.clear_up(&run);
                     return Ok(());
                 };
                 match session.perform(&run, action) {
-                    Ok(Event::Ended { ending }) => session.recorder.end(ending)?,
+                    Ok(Event::Ended { ending }) => {
+                        session.clear_up(&ending);
+                        session.recorder.end(ending)?;
+                    }
                     Ok(event) => session.recorder.record(event)?,
                     Err(Halt::Cut(ending)) => session.cut_short(ending)?,
                     Err(Halt::Fatal(error)) => return Err(error),

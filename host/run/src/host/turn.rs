@@ -102,12 +102,12 @@ impl Session {
         Ok(base.lasting(&name, tree)?)
     }
 
-    /// Frees the worker's workspace, once no `resume` can need it.
-    pub(super) fn clear_up(&mut self, run: &Run) {
-        if let Some(State::Ready | State::Failed) = run.ending.as_ref().map(Ending::state) {
+    /// Frees the worker's workspace, if no `resume` can need it after this ending.
+    pub(super) fn clear_up(&mut self, ending: &Ending) {
+        if let State::Ready | State::Failed = ending.state() {
             self.workspace = None;
             // It is only a cache, and `gc` frees it too.
-            _ = Workspaces::forget(&self.project.host.repo, &run.id.to_string());
+            _ = Workspaces::forget(&self.project.host.repo, &self.recorder.id.to_string());
         }
     }
 
