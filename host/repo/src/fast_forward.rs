@@ -5,7 +5,7 @@
 //! take back what a git that failed has half written.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
@@ -34,11 +34,12 @@ impl Repo {
             command.args(["--no-write-fetch-head", "--no-recurse-submodules", "."]);
             command.arg(format!("{commit}:refs/heads/{branch}"));
         }
-        let note = Note::take(self)?;
+        let baton = Baton::take(self)?;
         command.env("GIT_REFLOG_ACTION", "ringfence");
-        let moved = run_to_its_end(command.stdin(note.begin(branch, commit)?));
+        baton.begin(branch, commit)?;
+        let moved = run_to_its_end(command.stdin(baton.handle()?));
         // If this fails too, the note stays for the next command.
-        let concluded = self.conclude(&note);
+        let concluded = self.conclude(&baton);
         moved.map_err(|error| match concluded {
             Ok(()) => error,
             Err(_) => RepoError::HalfDone(error.into()),
@@ -48,11 +49,11 @@ impl Repo {
     /// Waits for a [`fast_forward`](Self::fast_forward) that outlived its process, and takes back
     /// one that did not succeed. Call it before looking at a branch that is to be moved.
     pub fn settle_fast_forward(&self) -> Result<()> {
-        self.conclude(&Note::take(self)?)
+        self.conclude(&Baton::take(self)?)
     }
 
-    fn conclude(&self, note: &Note) -> Result<()> {
-        if let Some((branch, to)) = note.read()?
+    fn conclude(&self, baton: &Baton) -> Result<()> {
+        if let Some((branch, to)) = baton.read()?
             && let Some(from) = self.reference(&format!("refs/heads/{branch}"))?
             && from != to
             && self.history_has(to, from).unwrap_or(false)
@@ -60,7 +61,7 @@ impl Repo {
         {
             self.take_back(&worktree, &branch, from, to)?;
         }
-        note.file.set_len(0).map_err(RepoError::at(&note.path))
+        baton.file.set_len(0).map_err(RepoError::at(&baton.path))
     }
 
     /// Only what git may have left is touched: an index entry of either commit, and a file that is
@@ -100,14 +101,14 @@ fn is_half_written(worktree: &Path, path: &BStr, versions: [ObjectId; 2]) -> boo
     }
 }
 
-/// Says which move is under way. It is empty otherwise.
-struct Note {
+/// The right to move a reference that all runs share. Its file is the note, or empty.
+pub(crate) struct Baton {
     path: PathBuf,
     file: File,
 }
 
-impl Note {
-    fn take(repo: &Repo) -> Result<Self> {
+impl Baton {
+    pub(crate) fn take(repo: &Repo) -> Result<Self> {
         let path = repo.state_dir().join("fast-forward");
         let open = || {
             fs::create_dir_all(repo.state_dir())?;
@@ -119,14 +120,13 @@ impl Note {
         Ok(Self { path, file })
     }
 
-    /// Returns a handle that keeps the lock for as long as any process has it.
-    fn begin(&self, branch: &str, to: ObjectId) -> Result<File> {
-        let write = || {
-            self.file.set_len(0)?;
-            (&self.file).write_all(format!("{to} {branch}").as_bytes())?;
-            self.file.try_clone()
-        };
-        write().map_err(RepoError::at(&self.path))
+    /// For git's standard input. It keeps the lock for as long as any process has it.
+    pub(crate) fn handle(&self) -> Result<File> {
+        self.file.try_clone().map_err(RepoError::at(&self.path))
+    }
+
+    fn begin(&self, branch: &str, to: ObjectId) -> Result<()> {
+        fs::write(&self.path, format!("{to} {branch}")).map_err(RepoError::at(&self.path))
     }
 
     fn read(&self) -> Result<Option<(String, ObjectId)>> {
@@ -136,7 +136,7 @@ impl Note {
     }
 }
 
-impl Drop for Note {
+impl Drop for Baton {
     /// Closing is not enough: a daemon that git started may have the handle.
     fn drop(&mut self) {
         _ = self.file.unlock();

@@ -1,11 +1,10 @@
 //! Git notes, and the walks through history that go with checking them.
 
-use git2::{ErrorCode, Signature, Sort};
+use git2::{ErrorCode, Sort};
 
+use crate::fast_forward::Baton;
+use crate::users_git::{git, run_to_its_end};
 use crate::{ObjectId, Repo, Result};
-
-/// How often a note is written again when another process moved the notes meanwhile.
-const TRIES: usize = 20;
 
 impl Repo {
     /// A commit's note under this reference. It is empty if there is none.
@@ -18,17 +17,23 @@ impl Repo {
 
     /// Adds a line to a commit's note, unless it is there.
     pub fn add_to_note(&self, notes: &str, commit: ObjectId, line: &str) -> Result<()> {
-        let host = Signature::now("ringfence", "ringfence@localhost")?;
-        let add = || {
-            let note = self.note(notes, commit)?;
-            let note = String::from_utf8_lossy(&note);
-            if !note.lines().any(|known| known == line) {
-                let text = String::from_iter(note.lines().chain([line]).flat_map(|it| [it, "\n"]));
-                (self.git()?).note(&host, &host, Some(notes), commit.0, &text, true)?;
-            }
-            Ok(())
-        };
-        (1..TRIES).fold(add(), |added, _| added.or_else(|_: crate::RepoError| add()))
+        let baton = Baton::take(self)?;
+        let note = self.note(notes, commit)?;
+        let note = String::from_utf8_lossy(&note);
+        if note.lines().any(|known| known == line) {
+            return Ok(());
+        }
+        let text = String::from_iter(note.lines().chain([line]).flat_map(|it| [it, "\n"]));
+        let ids = [self.store(text.as_bytes())?, commit].map(|id| id.to_string());
+        let mut add = git(self.root());
+        add.args([
+            "-c",
+            "user.name=ringfence",
+            "-c",
+            "user.email=ringfence@localhost",
+        ]);
+        add.args(["notes", "--ref", notes, "add", "--force", "--reuse-message"]);
+        run_to_its_end(add.args(ids).stdin(baton.handle()?))
     }
 
     /// The commits of `from..to`, oldest first.

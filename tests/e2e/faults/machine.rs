@@ -29,7 +29,7 @@ fn fill_the_disk(mut scene: Scene, number: usize) {
         };
         let (traced, printed) = scene.disturb(|_| {}, moment, fill);
         if traced.exit != Some(0) {
-            let names_it = ["No space left", "disk is full", "free space", "git refused"]
+            let names_it = ["No space left", "disk is full", "free space", "git says"]
                 .iter()
                 .any(|words| printed.contains(words));
             assert!(

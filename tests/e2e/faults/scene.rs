@@ -17,6 +17,7 @@ use crate::support::{Output, Workshop, calls, model_table, scripted};
 const VIEW: &str = r#"set -e; exec 2>&1
 git log --format='%T %s'; git ls-files --stage; git diff; git status --porcelain --ignored
 git for-each-ref --format='%(refname) %(tree)' refs/heads refs/tags | sed 's/add-[0-9a-f]*/RUN/'
+git for-each-ref --format='%(refname)' refs/notes
 git fsck --no-dangling --no-progress
 find . -path ./.git/ringfence -prune -o \( -name '*.lock' -o -name '.ringfence*' -o -name '.tmp*' \) -print
 find .git -path '.git/ringfence/workspaces/*/lasting/*' -prune -print"#;
@@ -217,8 +218,7 @@ impl Scene {
 
     fn result(&self, last: Output) -> String {
         let last = last.json();
-        let fields =
-            ["state", "verdict", "rounds"].map(|field| last[field].to_string());
+        let fields = ["state", "verdict", "rounds"].map(|field| last[field].to_string());
         let counts = ["findings", "reviews"].map(|field| last[field].as_array().map(Vec::len));
         format!(
             "{fields:?} {counts:?} {:?}\n{}",
@@ -227,9 +227,10 @@ impl Scene {
         )
     }
 
-    /// Their number, once the bill is found to be theirs plus one reservation at most.
+    /// Their number, once the run replays and its bill is found to be theirs plus one reservation at most.
     fn answered_calls(&self, run: &Value) -> Option<usize> {
         self.server.as_ref()?;
+        self.shop.json("replay add").exits(0);
         let settled = self.shop.events("called");
         let answered = settled
             .iter()
