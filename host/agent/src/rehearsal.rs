@@ -1,4 +1,4 @@
-//! An agent going through a recorded turn. Nothing that it asks for is done.
+//! An agent going through a turn, live or recorded. Nothing that it asks for is done here.
 
 use ringfence_runtime::agent::{Action, Event, Instance, Task};
 use ringfence_runtime::{Fault, Plugin};
@@ -11,7 +11,7 @@ pub struct Rehearsal {
     instance: Instance,
     action: Action,
     fuel_before: u64,
-    record: Record,
+    pub(crate) record: Record,
 }
 
 impl Rehearsal {

@@ -11,7 +11,7 @@ use ringfence_workspace::Workspace;
 use crate::files::ANSWER_BYTES;
 use crate::outcome::Halt;
 use crate::stage::Stage;
-use crate::{Breakdown, Intent, Observer, Outcome, Performed};
+use crate::{Breakdown, Intent, Observer, Outcome, Performed, Rehearsal};
 
 /// Actions in one turn. Past it the agent counts as broken, so even one that spends nothing ends.
 ///
@@ -57,54 +57,67 @@ impl Turn<'_> {
         earlier: &[Event],
         observer: &mut O,
     ) -> Result<Outcome, O::Error> {
-        let mut record = Record::default();
-        let begun = Player::rebuild(self, earlier, &mut record)
-            .and_then(|player| Ok((player, Stage::new(self)?)));
-        let ended = match begun {
-            Ok((player, mut stage)) => {
-                let ended = Self::play(player, &mut stage, &mut record, observer)?;
-                if let Some(output) = stage.abandon() {
-                    observer.abandoned(&output)?;
-                }
-                ended
-            }
-            Err(halt) => Err(halt),
+        let mut agent = match self.rebuild(earlier) {
+            Ok(agent) => agent,
+            Err(fault) => return Ok(Record::default().broke(self.blame(&fault))),
         };
+        let mut stage = match Stage::new(self) {
+            Ok(stage) => stage,
+            Err(cut) => return Ok(Outcome::CutShort(cut)),
+        };
+        let ended = self.play(&mut agent, &mut stage, observer)?;
+        if let Some(output) = stage.abandon() {
+            observer.abandoned(&output)?;
+        }
         Ok(match ended {
-            Ok(ending) => record.outcome(ending),
-            Err(Halt::Broke(reason)) => record.broke(reason),
+            Ok(ending) => agent.record.outcome(ending),
+            Err(Halt::Broke(reason)) => agent.record.broke(reason),
             Err(Halt::Cut(cut)) => Outcome::CutShort(cut),
         })
     }
 
+    fn rebuild(&self, earlier: &[Event]) -> Result<Rehearsal, Fault> {
+        let mut agent = Rehearsal::start(self.plugin, self.settings, self.task)?;
+        let mut has_open = false;
+        for event in earlier {
+            has_open = match (event, agent.action()) {
+                (Event::Opened(_), _) => true,
+                (Event::Ran(_), Action::Talk(_) | Action::Close | Action::Finish(_)) => false,
+                _ => has_open,
+            };
+            agent.tell(event)?;
+        }
+        if has_open {
+            self.rebuild(&[])
+        } else {
+            Ok(agent)
+        }
+    }
+
     fn play<O: Observer>(
-        mut player: Player,
+        &self,
+        agent: &mut Rehearsal,
         stage: &mut Stage,
-        record: &mut Record,
         observer: &mut O,
     ) -> Result<Result<Ending, Halt>, O::Error> {
         loop {
             // A command that is left open is closed in a step of its own, for its changes and its answer.
-            let closing = matches!(player.action, Action::Finish(_)) && stage.has_open();
-            let action = if closing {
-                &Action::Close
-            } else {
-                &player.action
-            };
-            let intent = match Intent::of(action) {
-                Ok(intent) => intent,
-                Err(ending) => return Ok(Ok(ending.clone())),
-            };
-            if record.counted >= MAX_ACTIONS && !closing {
-                return Ok(Err(Halt::Broke(format!(
-                    "the agent did not finish within {MAX_ACTIONS} actions"
-                ))));
+            match agent.action() {
+                Action::Finish(_) if stage.has_open() => {}
+                Action::Finish(ending) => return Ok(Ok(ending.clone())),
+                _ if agent.record.counted >= MAX_ACTIONS => {
+                    return Ok(Err(Halt::Broke(format!(
+                        "the agent did not finish within {MAX_ACTIONS} actions"
+                    ))));
+                }
+                _ => {}
             }
             if let Err(cut) = stage.bounds.check() {
                 return Ok(Err(cut.into()));
             }
-            observer.before(record.steps + 1, &intent)?;
-            let event = match stage.perform(action) {
+            let intent = agent.intent();
+            observer.before(agent.record.steps + 1, &intent)?;
+            let event = match stage.perform(agent.action()) {
                 Ok(event) => event,
                 Err(halt) => return Ok(Err(halt)),
             };
@@ -112,70 +125,19 @@ impl Turn<'_> {
             let changed = matches!(event, Event::Ran(_)) || matches!(intent, Intent::Write { .. });
             let performed = Performed {
                 event,
-                fuel: player.fuel,
+                fuel: agent.fuel(),
                 changed,
             };
             observer.after(&performed)?;
-            record.note(&performed.event);
-            if !closing && let Err(halt) = player.tell(&performed.event) {
-                return Ok(Err(halt));
+            if let Err(fault) = agent.tell(&performed.event) {
+                return Ok(Err(Halt::Broke(self.blame(&fault))));
             }
         }
     }
-}
 
-/// The component, and what it wants next.
-struct Player<'a> {
-    plugin: &'a Plugin,
-    instance: Instance,
-    action: Action,
-    /// What choosing that action took.
-    fuel: u64,
-}
-
-impl<'a> Player<'a> {
-    fn rebuild(turn: &Turn<'a>, earlier: &[Event], record: &mut Record) -> Result<Self, Halt> {
-        let plugin = turn.plugin;
-        let (instance, action) = Instance::start(plugin, turn.settings, turn.task)
-            .map_err(|fault| blame(plugin, &fault))?;
-        let mut player = Self {
-            plugin,
-            fuel: instance.fuel_used(),
-            instance,
-            action,
-        };
-        let mut has_open = false;
-        for event in earlier {
-            has_open = match (event, &player.action) {
-                (Event::Opened(_), _) => true,
-                (Event::Ran(_), Action::Talk(_) | Action::Close | Action::Finish(_)) => false,
-                _ => has_open,
-            };
-            record.note(event);
-            if !matches!(player.action, Action::Finish(_)) {
-                player.tell(event)?;
-            }
-        }
-        if has_open {
-            *record = Record::default();
-            return Self::rebuild(turn, &[], record);
-        }
-        Ok(player)
+    fn blame(&self, fault: &Fault) -> String {
+        format!("agent `{}` {fault}", self.plugin.source().name())
     }
-
-    fn tell(&mut self, event: &Event) -> Result<(), Halt> {
-        let before = self.instance.fuel_used();
-        self.action = self
-            .instance
-            .step(event)
-            .map_err(|fault| blame(self.plugin, &fault))?;
-        self.fuel = self.instance.fuel_used() - before;
-        Ok(())
-    }
-}
-
-fn blame(plugin: &Plugin, fault: &Fault) -> Halt {
-    Halt::Broke(format!("agent `{}` {fault}", plugin.source().name()))
 }
 
 /// What the events so far add up to. The outcome rests on nothing else, so resuming cannot change it.
