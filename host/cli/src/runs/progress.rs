@@ -5,7 +5,7 @@
 
 use std::io::{IsTerminal, stderr};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Once};
 use std::time::Duration;
 
 use anstyle::Style;
@@ -28,6 +28,7 @@ pub(crate) struct Progress {
     /// Sets this order's lines apart from those of others.
     label: String,
     live: ProgressBar,
+spinning: Once,
 }
 
 impl Progress {
@@ -41,8 +42,7 @@ impl Progress {
         let live = ProgressBar::new_spinner()
             .with_style(style)
             .with_prefix(label.clone());
-        Arc::new(Self {
-            label,
+        Arc::new(Self { label, spinning: Once::new(),
             live: LIVE_LINES.add(live.with_finish(ProgressFinish::AndClear)),
         })
     }
@@ -53,9 +53,12 @@ impl Progress {
     }
 
     fn now(&self, text: &str) {
-        if stderr().is_terminal() && self.live.message().is_empty() {
-            self.live.enable_steady_tick(Duration::from_millis(100));
-        }
+        if stderr().is_terminal() {
+self.spinning.call_once(|| {
+self.live.reset_elapsed();
+self.live.enable_steady_tick(Duration::from_millis(100));
+});
+}
         self.live
             .set_message(Inert(text.lines().next().unwrap_or_default()).to_string());
     }
@@ -86,7 +89,8 @@ impl Listener for Progress {
                     STRONG,
                     &format!("run {} starts from {}", run.id, start.base.short()),
                 );
-                // All runs of one command leave out the same.
+                self.live.set_message("waits for its turn");
+// All runs of one command leave out the same.
                 static IS_TOLD: AtomicBool = AtomicBool::new(false);
                 if !start.left_out.is_empty() && !IS_TOLD.swap(true, Ordering::Relaxed) {
                     let paths = count(start.left_out.len(), "uncommitted path");

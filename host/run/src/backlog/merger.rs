@@ -1,6 +1,7 @@
 //! Merges proven runs onto one base, and finds those that do not go together with the rest.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::Arc;
 
 use ringfence_gate::Watch;
@@ -12,7 +13,7 @@ use ringfence_runtime::Verdict;
 use super::Desk;
 use crate::combine::{gate_together, terms_elsewhere};
 use crate::host::project_of;
-use crate::record::{Attempt, Gated};
+use crate::record::{Attempt, Gated, finding_line};
 use crate::{Listener, Result, Run};
 
 /// What has been made and judged, so that no combination is gated twice.
@@ -53,6 +54,17 @@ pub(super) struct Fault<'r> {
 
 /// A run, and the commit of its work on top of all before it.
 type Layer<'r> = (&'r Run, ObjectId);
+
+impl fmt::Display for Fault<'_> {
+fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+    let order = &self.run.start.order.id;
+    let mut findings = self.objection.iter().flat_map(|gated| &gated.report.findings);
+    match findings.find(|finding| finding.is_error()) {
+        Some(error) => write!(out, "`{order}` fails with the work under it: {}", finding_line(error)),
+        None => write!(out, "`{order}` conflicts with the work under it"),
+    }
+}
+}
 
 impl Sifted<'_> {
     pub(super) fn verdict(&self) -> Verdict {

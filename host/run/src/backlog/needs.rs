@@ -12,7 +12,7 @@ use super::Desk;
 use super::merger::Merger;
 use crate::combine::in_merge_order;
 use crate::host::{Halt, Recorder, keeper};
-use crate::record::{Ending, Event, Footing, Handoff, State, finding_line};
+use crate::record::{Ending, Event, Footing, Handoff, State};
 use crate::{Result, Run};
 
 /// What is known of an order that another needs.
@@ -186,27 +186,12 @@ impl Desk<'_> {
                 if !returned.is_empty() {
                     return Ok(Seat::After(returned));
                 }
-                if let Some(fault) = sifted.faults.first() {
-                    let errors = fault
-                        .objection
-                        .iter()
-                        .flat_map(|gated| &gated.report.findings)
-                        .filter(|finding| finding.is_error());
-                    let how = errors
-                        .map(finding_line)
-                        .next()
-                        .unwrap_or_else(|| "it conflicts".into());
-                    let reason = format!(
-                        "`{}`, which it needs, does not go together with the rest: {how}",
-                        fault.run.start.order.id
-                    );
-                    return Err(Halt::Cut(needs.waiting_because(reason)));
-                }
-                if sifted.verdict() != Verdict::Pass {
-                    return Err(Halt::Cut(Ending::Inconclusive(
-                        "the gates could not judge the orders that it needs together".into(),
-                    )));
-                }
+if let Some(fault) = sifted.faults.first() {
+    return Err(Halt::Cut(needs.waiting_because(fault.to_string())));
+} else if sifted.verdict() != Verdict::Pass {
+    let reason = "the gates could not judge the orders that it needs together";
+    return Err(Halt::Cut(Ending::Inconclusive(reason.into())));
+}
                 sifted.commit
             }
         };

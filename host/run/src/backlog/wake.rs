@@ -65,7 +65,7 @@ impl Waker {
         }
         self.looked = Some(Instant::now());
         let mut woken = Vec::new();
-        for (id, summary) in desk.journal.summaries::<Summary>()? {
+        for (id, summary) in desk.journal.open_summaries::<Summary>()? {
             let is_reached = self.reach != Reach::Members || desk.members.contains(&id);
             let may_wait = summary.map_or_else(
                 || {

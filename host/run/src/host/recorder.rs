@@ -108,8 +108,8 @@ impl Recorder {
         run.apply(&event)?;
         store(&self.journal, &self.id, &event)?;
         if run.ending.is_some() || run.is_closed() {
-            self.journal
-                .keep_summary(&self.id, &run.summary(&self.journal)?)?;
+            // The event is stored. Without its summary, a listing is only slower.
+_ = run.summary(&self.journal).map(|summary| self.journal.keep_summary(&self.id, &summary));
         }
         self.listener.event(&run, &event);
         Ok(())

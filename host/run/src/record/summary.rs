@@ -117,32 +117,25 @@ struct Milestone {
 impl Summary {
     /// Every run, oldest first.
     pub fn all(journal: &Journal) -> Result<Vec<Self>> {
-        let mail = journal.full_mailboxes()?;
-        let read = |(id, kept): (RunId, Option<Self>)| match kept {
+        Self::complete(journal, journal.summaries()?)
+}
+
+/// Folds the runs whose summaries are not kept.
+fn complete(journal: &Journal, kept: Vec<(RunId, Option<Self>)>) -> Result<Vec<Self>> {
+let mail = journal.full_mailboxes()?;
+let read = |(id, kept): (RunId, Option<Self>)| match kept {
             Some(summary) => Ok(summary.with_unread(&mail)),
             None => Run::load(journal, &id)?.summary(journal),
         };
-        journal.summaries()?.into_iter().map(read).collect()
+        kept.into_iter().map(read).collect()
     }
 
     /// By its id, each test that proved an accepted order, and that order.
     pub fn accepted_proofs(journal: &Journal) -> Result<BTreeMap<String, String>> {
         let mut proofs = BTreeMap::new();
-        for run in Self::all(journal)? {
-            for milestone in run
-                .milestones
-                .into_iter()
-                .filter(|milestone| milestone.reverted_by.is_none())
-            {
-                if milestone.accepted_as.is_some() {
-                    proofs.extend(
-                        milestone
-                            .proved_by
-                            .into_iter()
-                            .map(|id| (id, run.order.clone())),
-                    );
-                }
-            }
+        for run in Self::complete(journal, journal.settled_summaries()?)? {
+            let standing = run.milestones.into_iter().filter(|it| it.accepted_as.is_some() && it.reverted_by.is_none());
+proofs.extend(standing.flat_map(|it| it.proved_by).map(|id| (id, run.order.clone())));
         }
         Ok(proofs)
     }
