@@ -14,23 +14,23 @@ impl Journal {
         self.write(|database| Ok(database.execute(keep, params![body, run.0]).map(drop)?))
     }
 
-/// Every run, oldest first, with its summary if one is kept that still holds and can be read.
-pub fn summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
-    self.summaries_where("1")
-}
+    /// Every run, oldest first, with its summary if one is kept that still holds and can be read.
+    pub fn summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
+        self.summaries_where("1")
+    }
 
-/// As [`summaries`](Self::summaries), for the runs of orders that are neither accepted nor rejected.
-pub fn open_summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
-    self.summaries_where("open")
-}
+    /// As [`summaries`](Self::summaries), for the runs of orders that are neither accepted nor rejected.
+    pub fn open_summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
+        self.summaries_where("open")
+    }
 
-/// As [`summaries`](Self::summaries), less the open runs that have none, such as those that are going.
-pub fn settled_summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
-    self.summaries_where("NOT open OR body IS NOT NULL")
-}
+    /// As [`summaries`](Self::summaries), less the open runs that have none, such as those that are going.
+    pub fn settled_summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
+        self.summaries_where("NOT open OR body IS NOT NULL")
+    }
 
-fn summaries_where<S: DeserializeOwned>(&self, which: &str) -> Result<Vec<(RunId, Option<S>)>> {
-    self.read(|database| {
+    fn summaries_where<S: DeserializeOwned>(&self, which: &str) -> Result<Vec<(RunId, Option<S>)>> {
+        self.read(|database| {
         let mut query = database.prepare_cached(&format!(
             "SELECT id, body FROM runs LEFT JOIN summaries ON run = id AND summaries.head = runs.head
              WHERE {which} ORDER BY runs.rowid"
@@ -41,5 +41,5 @@ fn summaries_where<S: DeserializeOwned>(&self, which: &str) -> Result<Vec<(RunId
         })?;
         Ok(rows.collect::<Result<_, _>>()?)
     })
-}
+    }
 }

@@ -83,12 +83,14 @@ pub enum RunError {
     #[error("{0}")]
     NoBranch(String),
     /// The change clashes with the branch at these paths.
-    #[error("the change conflicts with `{branch}` in {}", listed(paths))]
+    #[error("the change conflicts with `{branch}` in {}{}", listed(paths), if *rewritten { "; that branch was rewritten since, as by a force-push" } else { "" })]
     Conflict {
         /// The branch.
         branch: String,
         /// Where.
         paths: Vec<BString>,
+        /// The branch no longer has the commit that the change began from.
+        rewritten: bool,
     },
     /// The gates did not pass the tree that would have landed.
     #[error("the gates did not pass the change as it would land")]

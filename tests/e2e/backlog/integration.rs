@@ -157,6 +157,12 @@ fn a_force_push_is_named_and_what_it_dropped_stays_dropped() {
     let shop = obedient("");
     shop.write("leak.txt", "gone\n").commit();
     shop.task("add", "", "fix").json("run ../orders").exits(0);
+    shop.write("sums.sh", "other\n")
+        .git(["commit", "--all", "--amend", "--no-edit"]);
+    shop.ringfence(["accept", "add"])
+        .exits(1)
+        .says("conflicts")
+        .says("force-push");
     shop.git(["reset", "--hard", "HEAD^"]);
     shop.ringfence(["accept", "add"])
         .exits(0)

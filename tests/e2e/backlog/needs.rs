@@ -188,10 +188,19 @@ fn a_detached_backlog_goes_on_and_tells_of_each_end_once() {
 fn needs_that_clash_and_were_not_given_are_left_as_they_are() {
     let shop = obedient("");
     for id in ["one", "two"] {
-        shop.task(id, "", &format!("feature {id}; echo {id} >list.txt")).json(&format!("run ../orders/{id}.md")).exits(0);
+        shop.task(id, "", &format!("feature {id}; echo {id} >list.txt"))
+            .json(&format!("run ../orders/{id}.md"))
+            .exits(0);
     }
-    let top = shop.task("top", "needs: [one, two]", "feature top").json("run ../orders/top.md").exits(4).json();
+    let top = shop
+        .task("top", "needs: [one, two]", "feature top")
+        .json("run ../orders/top.md")
+        .exits(4)
+        .json();
     assert_eq!(top["reason"], "`two` conflicts with the work under it");
     assert_eq!(shop.json("watch --once").exits(0).stdout, "");
-    assert_eq!(shop.json("status").states(), "one ready, top stopped, two ready");
+    assert_eq!(
+        shop.json("status").states(),
+        "one ready, top stopped, two ready"
+    );
 }

@@ -28,7 +28,7 @@ pub(crate) struct Progress {
     /// Sets this order's lines apart from those of others.
     label: String,
     live: ProgressBar,
-spinning: Once,
+    spinning: Once,
 }
 
 impl Progress {
@@ -42,7 +42,9 @@ impl Progress {
         let live = ProgressBar::new_spinner()
             .with_style(style)
             .with_prefix(label.clone());
-        Arc::new(Self { label, spinning: Once::new(),
+        Arc::new(Self {
+            label,
+            spinning: Once::new(),
             live: LIVE_LINES.add(live.with_finish(ProgressFinish::AndClear)),
         })
     }
@@ -54,11 +56,11 @@ impl Progress {
 
     fn now(&self, text: &str) {
         if stderr().is_terminal() {
-self.spinning.call_once(|| {
-self.live.reset_elapsed();
-self.live.enable_steady_tick(Duration::from_millis(100));
-});
-}
+            self.spinning.call_once(|| {
+                self.live.reset_elapsed();
+                self.live.enable_steady_tick(Duration::from_millis(100));
+            });
+        }
         self.live
             .set_message(Inert(text.lines().next().unwrap_or_default()).to_string());
     }
@@ -90,7 +92,7 @@ impl Listener for Progress {
                     &format!("run {} starts from {}", run.id, start.base.short()),
                 );
                 self.live.set_message("waits for its turn");
-// All runs of one command leave out the same.
+                // All runs of one command leave out the same.
                 static IS_TOLD: AtomicBool = AtomicBool::new(false);
                 if !start.left_out.is_empty() && !IS_TOLD.swap(true, Ordering::Relaxed) {
                     let paths = count(start.left_out.len(), "uncommitted path");

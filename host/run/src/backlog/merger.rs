@@ -56,14 +56,21 @@ pub(super) struct Fault<'r> {
 type Layer<'r> = (&'r Run, ObjectId);
 
 impl fmt::Display for Fault<'_> {
-fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-    let order = &self.run.start.order.id;
-    let mut findings = self.objection.iter().flat_map(|gated| &gated.report.findings);
-    match findings.find(|finding| finding.is_error()) {
-        Some(error) => write!(out, "`{order}` fails with the work under it: {}", finding_line(error)),
-        None => write!(out, "`{order}` conflicts with the work under it"),
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let order = &self.run.start.order.id;
+        let mut findings = self
+            .objection
+            .iter()
+            .flat_map(|gated| &gated.report.findings);
+        match findings.find(|finding| finding.is_error()) {
+            Some(error) => write!(
+                out,
+                "`{order}` fails with the work under it: {}",
+                finding_line(error)
+            ),
+            None => write!(out, "`{order}` conflicts with the work under it"),
+        }
     }
-}
 }
 
 impl Sifted<'_> {

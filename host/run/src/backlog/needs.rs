@@ -186,12 +186,12 @@ impl Desk<'_> {
                 if !returned.is_empty() {
                     return Ok(Seat::After(returned));
                 }
-if let Some(fault) = sifted.faults.first() {
-    return Err(Halt::Cut(needs.waiting_because(fault.to_string())));
-} else if sifted.verdict() != Verdict::Pass {
-    let reason = "the gates could not judge the orders that it needs together";
-    return Err(Halt::Cut(Ending::Inconclusive(reason.into())));
-}
+                if let Some(fault) = sifted.faults.first() {
+                    return Err(Halt::Cut(needs.waiting_because(fault.to_string())));
+                } else if sifted.verdict() != Verdict::Pass {
+                    let reason = "the gates could not judge the orders that it needs together";
+                    return Err(Halt::Cut(Ending::Inconclusive(reason.into())));
+                }
                 sifted.commit
             }
         };

@@ -242,9 +242,11 @@ fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
     let target = target(repo, lots, how)?;
     let mut trees = Vec::new();
     let mut tree = repo.tree_of(target.tip)?;
-    for (_, attempt) in lots.iter().flat_map(|lot| &lot.attempts) {
-        tree = target.apply(attempt.base, attempt.tree, tree)?;
-        trees.push(tree);
+    for lot in lots {
+        for (_, attempt) in &lot.attempts {
+            tree = target.apply(attempt.base, attempt.tree, tree, lot.run.start.base)?;
+            trees.push(tree);
+        }
     }
     target.require_room_for(tree)?;
     let is_ungated = |lot: &Lot| {

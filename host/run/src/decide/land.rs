@@ -40,13 +40,21 @@ impl<'a> Target<'a> {
         })
     }
 
-    /// The tree that comes of applying the change between two trees `onto` a third.
-    pub(super) fn apply(&self, from: ObjectId, to: ObjectId, onto: ObjectId) -> Result<ObjectId> {
+    /// The tree that comes of applying the change between two trees `onto` a third. `began` is
+    /// a commit that the branch had before the change was made.
+    pub(super) fn apply(
+        &self,
+        from: ObjectId,
+        to: ObjectId,
+        onto: ObjectId,
+        began: ObjectId,
+    ) -> Result<ObjectId> {
         match self.repo.apply_change(from, to, onto)? {
             Merge { tree, conflicts } if conflicts.is_empty() => Ok(tree),
             Merge { conflicts, .. } => Err(RunError::Conflict {
                 branch: self.branch.clone(),
                 paths: conflicts,
+                rewritten: !self.repo.history_has(self.tip, began)?,
             }),
         }
     }

@@ -40,7 +40,12 @@ pub fn revert(
     let repo = &host.repo;
     repo.settle_fast_forward()?;
     let target = Target::existing(repo, &branch)?;
-    let tree = target.apply(landed, repo.resolve(&format!("{landed}^"))?, target.tip)?;
+    let tree = target.apply(
+        landed,
+        repo.resolve(&format!("{landed}^"))?,
+        target.tip,
+        landed,
+    )?;
     if tree == repo.tree_of(target.tip)? {
         return Err(refuse("is no longer on its branch"));
     }

@@ -109,7 +109,9 @@ impl Recorder {
         store(&self.journal, &self.id, &event)?;
         if run.ending.is_some() || run.is_closed() {
             // The event is stored. Without its summary, a listing is only slower.
-_ = run.summary(&self.journal).map(|summary| self.journal.keep_summary(&self.id, &summary));
+            _ = run
+                .summary(&self.journal)
+                .map(|summary| self.journal.keep_summary(&self.id, &summary));
         }
         self.listener.event(&run, &event);
         Ok(())

@@ -118,12 +118,12 @@ impl Summary {
     /// Every run, oldest first.
     pub fn all(journal: &Journal) -> Result<Vec<Self>> {
         Self::complete(journal, journal.summaries()?)
-}
+    }
 
-/// Folds the runs whose summaries are not kept.
-fn complete(journal: &Journal, kept: Vec<(RunId, Option<Self>)>) -> Result<Vec<Self>> {
-let mail = journal.full_mailboxes()?;
-let read = |(id, kept): (RunId, Option<Self>)| match kept {
+    /// Folds the runs whose summaries are not kept.
+    fn complete(journal: &Journal, kept: Vec<(RunId, Option<Self>)>) -> Result<Vec<Self>> {
+        let mail = journal.full_mailboxes()?;
+        let read = |(id, kept): (RunId, Option<Self>)| match kept {
             Some(summary) => Ok(summary.with_unread(&mail)),
             None => Run::load(journal, &id)?.summary(journal),
         };
@@ -134,8 +134,15 @@ let read = |(id, kept): (RunId, Option<Self>)| match kept {
     pub fn accepted_proofs(journal: &Journal) -> Result<BTreeMap<String, String>> {
         let mut proofs = BTreeMap::new();
         for run in Self::complete(journal, journal.settled_summaries()?)? {
-            let standing = run.milestones.into_iter().filter(|it| it.accepted_as.is_some() && it.reverted_by.is_none());
-proofs.extend(standing.flat_map(|it| it.proved_by).map(|id| (id, run.order.clone())));
+            let standing = run
+                .milestones
+                .into_iter()
+                .filter(|it| it.accepted_as.is_some() && it.reverted_by.is_none());
+            proofs.extend(
+                standing
+                    .flat_map(|it| it.proved_by)
+                    .map(|id| (id, run.order.clone())),
+            );
         }
         Ok(proofs)
     }
