@@ -11,6 +11,7 @@ use crate::{Capability, CheckConfig, Config, Loosening, Patterns, Problem, Setti
 
 /// What a bundle is called: ids that `.` or `/` may join.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct BundleName(String);
 

@@ -6,6 +6,7 @@ use crate::{BundleName, Loosening, Patterns, Reason, Settings};
 
 /// One `[checks.ID]` table.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct CheckConfig {
     /// Whether the check runs at all.
@@ -44,6 +45,7 @@ pub fn is_id(name: &str) -> bool {
 
 /// Something that a check gets only by a `grant`, unless it is built in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Capability {
     /// Reading any file of the tree.

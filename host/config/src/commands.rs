@@ -10,6 +10,7 @@ use crate::{Patterns, Settings};
 
 /// One `[commands.NAME]` table.
 #[derive(Clone, Debug, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct CommandConfig {
     /// Run by `sh -c` in the jail.
@@ -19,6 +20,7 @@ pub struct CommandConfig {
     pub reports: BTreeMap<ReportKind, String>,
     /// When it is stopped. The default is 30 minutes.
     #[serde(default = "default_timeout", with = "humantime_serde")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub timeout: Duration,
     /// Added to its environment.
     #[serde(default)]
@@ -49,6 +51,7 @@ fn default_timeout() -> Duration {
 
 /// The format of a file that a command writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ReportKind {
     /// Test results.
@@ -81,14 +84,17 @@ impl ReportKind {
 
 /// The `[jail]` table.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct JailConfig {
     /// More read-only paths.
     pub read: Vec<PathBuf>,
     /// Memory in use by all of one command's processes. The default is half of the machine's.
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub memory: Option<ByteSize>,
     /// Processes and threads of one command at one time. The default is 4,096.
     pub processes: Option<NonZeroU32>,
     /// What one command may print. The default is 64 MiB.
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub output: Option<ByteSize>,
 }

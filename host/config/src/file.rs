@@ -14,6 +14,7 @@ pub const FILE_NAME: &str = "ringfence.toml";
 
 /// A whole `ringfence.toml`. The default is that of a repository without one.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// The source of each bundle, by its name.
@@ -141,6 +142,7 @@ impl Config {
 
 /// A component's own `settings` table, which only the component can validate.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Settings(pub(crate) serde_json::Map<String, serde_json::Value>);
 
 impl Settings {

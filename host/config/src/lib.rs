@@ -13,6 +13,8 @@ mod order;
 mod patterns;
 mod probes;
 mod problem;
+#[cfg(test)]
+mod schema;
 mod spec_folder;
 mod trust;
 mod waivers;

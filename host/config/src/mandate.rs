@@ -7,6 +7,7 @@ use crate::{Patterns, Settings};
 
 /// The `[mandate]` table: what a run may do unattended.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Mandate {
     /// A built-in policy's id, or a component's path from the repository's root.
@@ -33,6 +34,7 @@ pub struct Mandate {
     pub stop: Vec<String>,
     /// How long a worker may try the plan out before its review. The default is no spike.
     #[serde(with = "humantime_serde")]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub spike: Option<Duration>,
 }
 
@@ -57,6 +59,7 @@ impl Default for Mandate {
 
 /// Something that a mandate may leave to ringfence and its agents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Power {
     /// Giving a worker a round because its work clashes with another order's.
@@ -69,6 +72,7 @@ pub enum Power {
 
 /// The most that all undecided orders may use together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct SharedBudget {
     /// US dollars.
@@ -93,6 +97,7 @@ impl SharedBudget {
 
 /// What happens when a candidate changes the project's dependencies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Dependencies {
     /// The run stops for a person.
@@ -103,9 +108,10 @@ pub enum Dependencies {
 
 /// The most that one order may use.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
-    /// US dollars, if the user named an amount. [`usd()`](Self::usd) is the limit that holds.
+    /// US dollars, if the user named an amount. The limit is 5 otherwise.
     #[serde(
         rename = "usd",
         deserialize_with = "optional_money",
@@ -114,6 +120,7 @@ pub struct Budget {
     pub stated_usd: Option<f64>,
     /// Running time. The default is two hours.
     #[serde(with = "humantime_serde")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub time: Duration,
     /// Input and output tokens together. The default is no limit but the others.
     pub tokens: Option<u64>,

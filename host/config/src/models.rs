@@ -9,6 +9,7 @@ use crate::mandate::{money, optional_money};
 
 /// One `[models.NAME]` table.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ModelConfig {
     /// A built-in provider's id, or a component's path from the repository's root.
@@ -16,6 +17,7 @@ pub struct ModelConfig {
     /// The name that the provider knows.
     pub model: String,
     /// Where to call. The default is the provider's own.
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub base_url: Option<Url>,
     /// The variable that holds the key.
     pub key_env: Option<String>,
@@ -35,6 +37,7 @@ pub struct ModelConfig {
     pub retries: u32,
     /// How long the server may send nothing.
     #[serde(default = "default_stall_timeout", with = "humantime_serde")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub stall_timeout: Duration,
     /// Handed to the provider.
     #[serde(default)]
@@ -56,6 +59,7 @@ fn default_stall_timeout() -> Duration {
 
 /// A model's `reasoning` key.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(
     untagged,
     expecting = "`reasoning` is a level such as \"high\", or a number of tokens"
@@ -69,6 +73,7 @@ pub enum Reasoning {
 
 /// US dollars per million tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Price {
     /// Fresh input.
@@ -87,6 +92,7 @@ pub struct Price {
 
 /// The `[roles.*]` tables.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Roles {
     /// Changes the code. `run` needs it.
@@ -115,6 +121,7 @@ impl Roles {
 
 /// One `[roles.NAME]` table.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RoleConfig {
     /// A built-in agent's id, or a component's path from the repository's root.

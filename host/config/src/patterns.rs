@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// A pattern with no slash but at its end matches at any depth, and one that
 /// matches a folder matches all below it. There is no negation.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Patterns {
     written: Vec<String>,

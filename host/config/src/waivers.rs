@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// A way to make a check find less. For a required check each takes a waiver of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Loosening {
     /// Turning it off.
@@ -56,6 +57,7 @@ impl fmt::Display for Loosening {
 
 /// Why a waiver is there. It is never blank.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct Reason(String);
 
