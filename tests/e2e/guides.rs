@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::server::Server;
-use crate::support::{Guide, TestRepo, calls};
+use crate::support::{Guide, TestRepo, calls, shipped};
 
 fn follow(guide: &Guide, repo: &TestRepo) {
     guide.follow(repo, &mut guide.shell(repo));
@@ -49,4 +49,16 @@ fn completions_know_the_commands() {
             .exits(0)
             .says("overturn");
     }
+}
+
+#[test]
+fn the_reference_names_every_command() {
+    let page = std::fs::read_to_string(shipped("docs/commands.md")).unwrap();
+    let help = TestRepo::new().ringfence(["--help"]).exits(0).stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands = listed.map_while(|line| line.split_whitespace().next());
+    let missing: Vec<_> = commands
+        .filter(|name| !page.contains(&format!("`{name}`")))
+        .collect();
+    assert_eq!(missing, ["help"]);
 }
