@@ -22,8 +22,14 @@ try() (
   echo "works: $1"
 )
 
+# A repository of that commit alone, since cargo cannot fetch from a shallow one.
+git -C "$checkout" archive --prefix=source/ HEAD | tar --extract --directory "$scratch"
+git -C "$scratch/source" init --quiet
+git -C "$scratch/source" add --all --force
+git -C "$scratch/source" -c user.name=ringfence -c user.email=ringfence@localhost commit --quiet --message Source
+
 # In the checkout, where rustup picks the pinned toolchain.
-(cd "$checkout" && cargo install --locked --git "file://$checkout" --rev "$(git rev-parse HEAD)" --root "$scratch/cargo" ringfence)
+(cd "$checkout" && cargo install --locked --git "file://$scratch/source" --root "$scratch/cargo" ringfence)
 try "$scratch/cargo/bin/ringfence"
 
 "$checkout/scripts/package.py" "$scratch/cargo/bin/ringfence" "$packages"

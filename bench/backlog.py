@@ -51,7 +51,7 @@ class Project:
     def start(self, *words: str) -> subprocess.Popen[bytes]:
         """Start ringfence, with its output thrown away."""
         quiet = subprocess.DEVNULL
-        command = [self.binary, *words]
+        command = [str(self.binary), *words]
         return subprocess.Popen(command, cwd=self.tree, env=self.env, stdout=quiet, stderr=quiet)
 
     def measure(self, *words: str) -> tuple[float, float]:

@@ -94,7 +94,9 @@ def measure(binary: Path, component: Path, checkout: Path) -> list[str]:
             times = []
             for _ in range(turns):
                 began = time.perf_counter()
-                ran = subprocess.run(line, shell=True, cwd=tree, env=env, capture_output=True)
+                ran = subprocess.run(
+                    line, shell=True, cwd=tree, env=env, capture_output=True, check=False
+                )
                 times.append(1000 * (time.perf_counter() - began))
                 if ran.returncode not in exits:
                     raise SystemExit(f"`{line}` failed:\n{ran.stderr.decode()}")

@@ -14,8 +14,6 @@ jobs:
     runs-on: ${{ matrix.machine }}
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0
       - run: rustup toolchain install && rustup target add wasm32-wasip2
       - run: pipx install wheel==0.45.1
       - run: .ci/install.sh dist

@@ -64,6 +64,7 @@ jobs:
           ORDER: ${{ matrix.order }}
           SHARE: ${{ needs.prepare.outputs.share }}
         run: |
+          ringfence bundle fetch
           result=$(ringfence run "$ORDER" --shared-budget "usd=$SHARE" --format json) || test -n "$result"
           run=$(jq --raw-output .run <<<"$result")
           mkdir -p "$RUNNER_TEMP/runs"
@@ -102,6 +103,7 @@ jobs:
           MODEL_KEY: ${{ secrets.MODEL_KEY }}
         run: |
           ready() { ringfence status --format json | jq --raw-output 'select(.state == "ready").run'; }
+          ringfence bundle fetch
           cat "$RUNNER_TEMP"/runs/*.pub >"$RUNNER_TEMP/keys"
           ringfence import "$RUNNER_TEMP"/runs/*.tar.gz --key "$RUNNER_TEMP/keys"
           # A run that clashes goes back to its worker here, on what is left of the budget.
