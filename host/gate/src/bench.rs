@@ -29,6 +29,9 @@ const FORMATTED_BYTES: u64 = 128 << 20;
 /// Edits to a tree, as a formatter made them.
 type Rewritten = Vec<(BString, Option<Entry>)>;
 
+/// Unconfined commands share the machine's ports and containers, so they take turns, whichever order they are for.
+static UNCONFINED: Mutex<()> = Mutex::new(());
+
 type Memo = Arc<Mutex<Option<Arc<Ran>>>>;
 
 pub(crate) struct Bench<'a> {
@@ -42,8 +45,6 @@ pub(crate) struct Bench<'a> {
     jobs: Mutex<Vec<(Job, Memo)>>,
     runs: Mutex<Vec<CommandRun>>,
     cores: Cores,
-    /// Unconfined commands share the machine's ports and containers.
-    unconfined: Mutex<()>,
 }
 
 impl<'a> Bench<'a> {
@@ -67,7 +68,6 @@ impl<'a> Bench<'a> {
             jobs: Mutex::default(),
             runs: Mutex::default(),
             cores: Cores::default(),
-            unconfined: Mutex::default(),
         }
     }
 
@@ -185,7 +185,7 @@ impl<'a> Bench<'a> {
         job: &Job,
         afterwards: impl FnOnce(&CommandRun, Workspace) -> Result<T>,
     ) -> Result<(CommandRun, T)> {
-        let _alone = tool.command.is_unconfined().then(|| lock(&self.unconfined));
+        let _alone = tool.command.is_unconfined().then(|| lock(&UNCONFINED));
         let _core = self.cores.take(job.purpose);
         let setup = self.candidate.filter(|_| !job.on_base).or(tool.warm.get());
         let copy = setup.unwrap_or(self.base).copy(job.tree)?;
