@@ -157,6 +157,9 @@ fn stale_references_are_found() {
     );
     let later = plan("`src/mul.py` has `mul`", "*::a") + "\n## Files\n\nCreate src/mul.py.\n";
     assert_eq!(rules(&later), [""; 0]);
+    let undone =
+        plan("adds two numbers", "*::a") + "\n## Notes\n\nRollback: one line of src/mul.py\n";
+    assert_eq!(rules(&undone), [""; 0]);
 }
 
 #[test]

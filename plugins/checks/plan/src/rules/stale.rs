@@ -23,7 +23,7 @@ const SOURCES: &str = "py rs go java kt js jsx mjs ts tsx c h cc cpp hpp cs rb p
 const MAKING: &str = "new create creates created creating add adds added adding write writes written writing \
     generate generates generated introduce introduces produce produces emit emits save saves saved output outputs \
     move moves moved rename renames renamed extract extracts extracted split remove removes removed \
-    delete deletes deleted exist exists missing absent nonexistent gone will";
+    delete deletes deleted exist exists missing absent nonexistent gone will rollback";
 
 pub(crate) fn check(document: &str, lines: &[Line]) -> Vec<Fault> {
     let mut cited = Vec::new();
