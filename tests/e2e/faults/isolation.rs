@@ -87,7 +87,10 @@ fn worker_stays_inside(user: impl Fn(&mut Command), owner: Option<u32>) {
         let mut command = shop.command(&program);
         user(command.args(words.split(' ')));
         // SAFETY: one system call, on a descriptor that is open.
-        let inherit = move || Ok(_ = unsafe { libc::fcntl(descriptor, libc::F_SETFD, 0) });
+        let inherit = move || match unsafe { libc::fcntl(descriptor, libc::F_SETFD, 0) } {
+            0 => Ok(()),
+            _ => Err(std::io::Error::last_os_error()),
+        };
         // SAFETY: as above.
         shop.run(unsafe { command.pre_exec(inherit) })
     };

@@ -78,7 +78,6 @@ pub(super) fn trace(
             _ => Err(io::Error::last_os_error()),
         })
     };
-    #[expect(clippy::zombie_processes, reason = "the loop reaps it")]
     let host = command.spawn().unwrap().id() as pid_t;
     let (mut strike, mut reached) = (Some(strike), 0);
     loop {

@@ -249,3 +249,13 @@ fn a_persons_commit_on_a_runs_branch_is_never_dropped() {
     shop.json("rework add again").exits(0);
     assert_eq!(shop.git(["rev-parse", branch]), mine);
 }
+
+#[test]
+fn a_repository_with_sha256_names_is_run_and_accepted() {
+    let shop = Workshop::with_worker("fix");
+    fs::remove_dir_all(shop.root().join(".git")).unwrap();
+    shop.git(["init", "--initial-branch=main", "--object-format=sha256"]);
+    shop.commit();
+    assert_eq!(shop.order(0)["commit"].as_str().unwrap().len(), 64);
+    shop.ringfence(["accept", "add"]).exits(0);
+}
