@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::obedient;
-use crate::support::Workshop;
+use crate::support::{Workshop, trials};
 
 #[test]
 fn a_few_interleavings_lose_nothing() {
@@ -16,7 +16,7 @@ fn a_few_interleavings_lose_nothing() {
 #[test]
 #[ignore = "takes minutes"]
 fn two_hundred_interleavings_lose_nothing() {
-    interleave(5..205);
+    interleave(5..5 + trials(200) as u64);
 }
 
 fn interleave(seeds: std::ops::Range<u64>) {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::alone::no_process_is_left;
 use super::tracer::{Moments, Traced, trace};
 use crate::support::server::{Reply, Seen, Server};
-use crate::support::{Output, Workshop, calls, model_table, scripted};
+use crate::support::{Output, Workshop, calls, model_table, scripted, trials};
 
 /// All that a user can see of their repository, less the names that differ from one run to the next.
 const VIEW: &str = r#"set -e; exec 2>&1
@@ -196,14 +196,13 @@ impl Scene {
         traced.moments
     }
 
-    /// `$RINGFENCE_FAULT_TRIALS` and `$RINGFENCE_FAULT_SEED` replace the number and the choice.
+    /// `$RINGFENCE_FAULT_SEED` replaces the choice.
     pub(super) fn some_moments(&mut self, number: usize) -> Vec<(Moments, usize)> {
-        let setting = |name| env::var(name).ok().map(|text| text.parse().unwrap());
         let mut all = Vec::from_iter(1..=self.count(Moments::Changes));
-        let seed = setting("RINGFENCE_FAULT_SEED").unwrap_or(number);
+        let seed = env::var("RINGFENCE_FAULT_SEED").map_or(number, |text| text.parse().unwrap());
         fastrand::Rng::with_seed(seed as u64).shuffle(&mut all);
         let chosen = all.into_iter().cycle();
-        let chosen = chosen.take(setting("RINGFENCE_FAULT_TRIALS").unwrap_or(number));
+        let chosen = chosen.take(trials(number));
         chosen.map(|at| (Moments::Changes, at)).collect()
     }
 

@@ -18,3 +18,8 @@ pub(crate) use output::Output;
 pub(crate) use plugins::{example_plugin, test_plugin};
 pub(crate) use repo::{TestRepo, path_with_ringfence, shipped};
 pub(crate) use workshop::{Workshop, assert_fields, is_running, scripted, wait_until};
+
+/// So many seeded trials, or `$RINGFENCE_FAULT_TRIALS` if that is fewer.
+pub(crate) fn trials(number: usize) -> usize {
+    std::env::var("RINGFENCE_FAULT_TRIALS").map_or(number, |most| number.min(most.parse().unwrap()))
+}
