@@ -54,8 +54,16 @@ pub enum JournalError {
         source: io::Error,
     },
     /// Anything else, in SQLite's words.
-    #[error("{0}")]
+    #[error("{}{}", .0, likely_cause(.0))]
     Database(rusqlite::Error),
+}
+
+/// SQLite calls a full disk an I/O error when it cannot grow its shared memory.
+fn likely_cause(error: &rusqlite::Error) -> &'static str {
+    match error.sqlite_error_code() {
+        Some(rusqlite::ErrorCode::SystemIoFailure) => ", as when there is no free space",
+        _ => "",
+    }
 }
 
 impl From<rusqlite::Error> for JournalError {

@@ -118,8 +118,18 @@ fn a_full_disk_stops_the_work_and_loses_none() {
 
 #[test]
 #[ignore = "takes a minute"]
-fn a_disk_that_fills_at_any_moment() {
-    alone(|| all_scenes().for_each(|scene| fill_the_disk(scene, 25)));
+fn a_disk_that_fills_at_any_moment_of_a_run() {
+    alone(|| fill_the_disk(Scene::run(), 25));
+}
+
+#[test]
+#[ignore = "takes half a minute"]
+fn a_disk_that_fills_at_any_moment_of_accept_and_fix() {
+    alone(|| {
+        [Scene::accept, Scene::fix, Scene::fix_staged]
+            .into_iter()
+            .for_each(|make| fill_the_disk(make(), 25))
+    });
 }
 
 #[test]
