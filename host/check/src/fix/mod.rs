@@ -4,8 +4,9 @@ mod edits;
 mod same_lines;
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 
-use ringfence_repo::{Content, Listed, Mode};
+use ringfence_repo::{Content, Listed, Mode, RepoError};
 use ringfence_runtime::check::Extent;
 
 use self::same_lines::SameLines;
@@ -15,6 +16,9 @@ use crate::scan::{Caller, Handed, Scan};
 
 /// A file whose fixes still bring new ones after this many passes is left as it is.
 const PASSES: usize = 16;
+
+/// The inner error is why one file is left as it is. The outer is a full disk, which ends the fixing.
+type Written = Result<Result<(), String>, RepoError>;
 
 /// What came of fixing.
 #[derive(Default)]
@@ -40,7 +44,7 @@ pub(crate) fn mend(scan: &Scan, files: &[&Listed], outcomes: &Outcomes) -> Resul
         scan.session.go_on()?;
         match (Repair::of(scan, file, |_, _| {}), file.content) {
             (Ok(None), _) => {}
-            (Ok(Some(repair)), Content::Disk) => match repair.write(scan, file) {
+            (Ok(Some(repair)), Content::Disk) => match repair.write(scan, file)? {
                 Ok(()) => mended.fixed.push(file.path.to_string()),
                 Err(why) => mended.note(file, &why),
             },
@@ -50,14 +54,15 @@ pub(crate) fn mend(scan: &Scan, files: &[&Listed], outcomes: &Outcomes) -> Resul
     }
     if !staged.is_empty() {
         let results = Vec::from_iter(staged.iter().map(|(file, it)| (*file, it.result())));
-        // The index comes last, so that after a crash it still shows what is to be done.
+        // The index comes last, so that after a crash or on a full disk it still shows what is to be done.
         scan.view.listing.restage(&results, || {
             for (file, repair) in &staged {
                 mended.fixed.push(file.path.to_string());
-                if let Err(why) = repair.follow_on_disk(scan, file) {
+                if let Err(why) = repair.follow_on_disk(scan, file)? {
                     mended.note(file, &format!("in the working tree, {why}"));
                 }
             }
+            Ok(())
         })?;
     }
     Ok(mended)
@@ -108,20 +113,26 @@ impl Repair {
         &self.versions[self.versions.len() - 1]
     }
 
-    fn write(&self, scan: &Scan, file: &Listed) -> Result<(), String> {
-        let written = scan
+    fn write(&self, scan: &Scan, file: &Listed) -> Written {
+        match scan
             .view
             .listing
-            .rewrite(file, &self.versions[0], self.result());
-        written.map_err(|error| {
-            std::error::Error::source(&error)
-                .unwrap_or(&error)
-                .to_string()
-        })
+            .rewrite(file, &self.versions[0], self.result())
+        {
+            Err(RepoError::Io { source, .. })
+                if !matches!(
+                    source.kind(),
+                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded
+                ) =>
+            {
+                Ok(Err(source.to_string()))
+            }
+            written => written.map(Ok),
+        }
     }
 
     /// Makes the same repairs in the working tree's copy, on the lines that are still the same.
-    fn follow_on_disk(&self, scan: &Scan, staged: &Listed) -> Result<(), String> {
+    fn follow_on_disk(&self, scan: &Scan, staged: &Listed) -> Written {
         let file = Listed {
             mode: Mode::File,
             content: Content::Disk,
@@ -135,8 +146,11 @@ impl Repair {
                     fix.edits.retain(|edit| same.hold(edit.span));
                 }
             }
-        })?;
-        repair.map_or(Ok(()), |repair| repair.write(scan, &file))
+        });
+        match repair {
+            Ok(Some(repair)) => repair.write(scan, &file),
+            other => Ok(other.map(drop)),
+        }
     }
 }
 

@@ -49,8 +49,12 @@ impl Listing {
 
     /// Gives staged files new bytes in the index, and leaves every other entry as it is.
     ///
-    /// `meanwhile` is called once the index is locked, and before it changes.
-    pub fn restage(&self, files: &[(&Listed, &[u8])], meanwhile: impl FnOnce()) -> Result<()> {
+    /// `meanwhile` is called once the index is locked, and before it changes. If that fails, it stays.
+    pub fn restage(
+        &self,
+        files: &[(&Listed, &[u8])],
+        meanwhile: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         let mut blobs = Vec::new();
         for (file, bytes) in files {
             blobs.push((*file, ObjectId(self.repo.git()?.blob(bytes)?)));
@@ -62,7 +66,7 @@ impl Listing {
         let following = self.repo.git_dir().join("index.lock");
         let name = index.file_name().unwrap_or_default().as_encoded_bytes();
         if name.starts_with(b"next-index-") && following.exists() {
-            self.replace_entries(&following, &blobs, || {})?;
+            self.replace_entries(&following, &blobs, || Ok(()))?;
         }
         Ok(())
     }
@@ -71,7 +75,7 @@ impl Listing {
         &self,
         path: &Path,
         blobs: &[(&Listed, ObjectId)],
-        meanwhile: impl FnOnce(),
+        meanwhile: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let before = fs::read(path).map_err(RepoError::at(path))?;
         let mut index = Index::open(&self.repo, path, true)?;
@@ -87,14 +91,15 @@ impl Listing {
         let lock_path = path.with_added_extension("lock");
         let draft = draft_of(&index, path).map_err(RepoError::at(path))?;
         let lock = make_lock(draft, &lock_path).map_err(RepoError::at(&lock_path))?;
-        let commit = || {
-            if fs::read(path)? != before {
-                return Err(io::Error::other("it changed while it was being fixed"));
-            }
-            meanwhile();
-            Ok(lock.persist(path).map(drop)?)
-        };
-        commit().map_err(RepoError::at(path))
+        if fs::read(path).map_err(RepoError::at(path))? != before {
+            return Err(RepoError::at(path)(io::Error::other(
+                "it changed while it was being fixed",
+            )));
+        }
+        meanwhile()?;
+        lock.persist(path)
+            .map(drop)
+            .map_err(|failed| RepoError::at(path)(failed.error))
     }
 }
 
