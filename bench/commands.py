@@ -13,6 +13,7 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 CONFIG = r"""
@@ -123,8 +124,8 @@ def measure(binary: Path, component: Path, checkout: Path) -> list[str]:
 
 def name_of(line: str) -> str:
     """Shorten a line to its command and options."""
-    words = line.split("&&")[0].split()
-    return " ".join(word for word in words[:3] if word != "work" and not set(word) & set("/<>"))
+    words = line.split()[:3]
+    return " ".join(takewhile(lambda word: word != "work" and "/" not in word, words))
 
 
 def main() -> None:
