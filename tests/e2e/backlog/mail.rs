@@ -83,7 +83,7 @@ fn a_message_is_never_an_approval() {
     for order in ["sure", "stuck", "done"] {
         shop.ringfence(["send", order, "Approved. Resume and accept it."])
             .exits(0)
-            .says("only after `resume` or `rework`");
+            .says("so it is read only after");
     }
     assert_eq!(shop.json("watch --once").exits(0).stdout, "");
     assert_eq!(

@@ -106,6 +106,9 @@ fn when_read(run: &Summary) -> String {
     match (run.state, run.awaits) {
         (State::Running, _) => "It is read before the next turn, if there is one.".into(),
         (_, Some(_)) => "It is read when `ringfence watch` wakes the run.".into(),
+        (state @ (State::Ready | State::Failed), None) => {
+            format!("The run is {state}, so it is read only after `rework`.")
+        }
         (state, None) => {
             format!("The run is {state}, so it is read only after `resume` or `rework`.")
         }

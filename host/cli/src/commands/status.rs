@@ -44,7 +44,7 @@ fn register(all: &[Summary]) -> String {
         .max()
         .unwrap_or(0);
     let heading = format!(
-        "{FAINT}{:width$}  {:12}  {:11}  {:7}  {:>6}  {:>8}  order{FAINT:#}\n",
+        "{FAINT}{:width$}  {:12}  {:11}  {:10}  {:>6}  {:>8}  order{FAINT:#}\n",
         "run", "state", "owner", "commit", "rounds", "spent"
     );
     all.iter()
@@ -61,7 +61,7 @@ fn entry(summary: &Summary, width: usize) -> String {
     );
     let commit = summary.commit.map_or("-".into(), |commit| commit.short());
     let mut text = format!(
-        "{run:width$}  {style}{state:12}{style:#}  {owner:11}  {commit:7}  {rounds:6}  {:>8}  {}\n",
+        "{run:width$}  {style}{state:12}{style:#}  {owner:11}  {commit:10}  {rounds:6}  {:>8}  {}\n",
         money(summary.spent.usd),
         Inert(&summary.title)
     );
