@@ -7,7 +7,7 @@ use ringfence_config::{FILE_NAME, Trust};
 use ringfence_jail::{End, Jail, User};
 use ringfence_project::Project;
 use ringfence_repo::{Entry, ObjectId};
-use ringfence_runtime::runner::Outcome;
+use ringfence_runtime::runner::{Outcome, Test};
 use ringfence_workspace::{Prepared, Recipe, Workspaces};
 
 use crate::baseline::{Base, Baseline, Slot};
@@ -203,12 +203,17 @@ pub(crate) fn set_up(
 
 /// Why a command judges nothing on the base. It reads on from the command's name.
 pub(crate) fn cannot_run(tool: &Tool, ran: &Ran) -> Option<String> {
-    let has_run = |outcome| !matches!(outcome, Outcome::Skipped | Outcome::Unbuilt);
+    // A test that began, and met a name that is not written yet, has run.
+    let has_run = |test: &Test| match test.outcome {
+        Outcome::Skipped => false,
+        Outcome::Unbuilt => !test.whole_file,
+        _ => true,
+    };
     if tool.results.is_some()
         && !ran
             .suite
             .iter()
-            .any(|tally| tally.passed > 0 || has_run(tally.test.outcome))
+            .any(|tally| tally.passed > 0 || has_run(&tally.test))
     {
         return ran.silence().or(Some(format!(
             "{}, and each test was skipped or did not load",
