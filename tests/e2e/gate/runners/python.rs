@@ -168,3 +168,22 @@ fn the_probe_does_not_wait_for_a_service_that_it_broke() {
     passes_in_full(&repo, &[]);
     assert!(start.elapsed() < Duration::from_secs(600));
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_run_starts_on_tests_that_are_written_before_their_code_and_not_on_a_missing_package() {
+    for (stub, rounds) in [
+        ("", 1),
+        ("def double():\n    pass\n", 1),
+        ("import not_installed\n", 0),
+    ] {
+        let repo = python_project(
+            &scripted("worker", "echo 'double = lambda n: 2 * n' >src/calc.py"),
+            "src",
+        );
+        repo.write("src/calc.py", stub).commit();
+        let run =
+            repo.run(with_tools(&repo).args(["run", "--request=Double it.", "--format=json"]));
+        assert_eq!(run.json()["rounds"], rounds, "{run}");
+    }
+}
