@@ -114,6 +114,8 @@ fn a_trial_that_cannot_be_judged_is_inconclusive_and_is_tried_again() {
             .exits(3);
         assert!(output.stderr.starts_with("inconclusive"), "{output}");
     }
+    let plot = String::from_utf8(shop.read("../out/plot.svg")).unwrap();
+    assert!(plot.contains("1 trial inconclusive"), "{plot}");
 }
 
 #[test]

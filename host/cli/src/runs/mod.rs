@@ -66,3 +66,8 @@ pub(crate) fn duration(time: Duration) -> String {
         whole => humantime::format_duration(Duration::from_secs(whole)).to_string(),
     }
 }
+
+/// As [`duration`].
+pub(crate) fn seconds(seconds: f64) -> String {
+    duration(Duration::from_secs_f64(seconds))
+}

@@ -1,16 +1,15 @@
 //! The figures, for people.
 
 use std::fmt::{self, Display};
-use std::time::Duration;
 
 use super::{Stats, Times};
-use crate::runs::{count, duration};
+use crate::runs::{count, seconds};
 use crate::terminal::{HINT, Inert, STRONG};
 
 impl Display for Stats {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (nights, regressions, waits) = (&self.nights, &self.regressions, &self.provider_waits);
-        let waited = duration(Duration::from_secs_f64(waits.seconds));
+        let waited = seconds(waits.seconds);
         let overturns = self
             .overturn_rate
             .iter()
@@ -66,11 +65,11 @@ impl Display for Stats {
 
 impl Display for Times {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self.median_seconds.map(Duration::from_secs_f64) {
+        match self.median_seconds {
             Some(median) => write!(
                 out,
                 "{}, the median of {}",
-                duration(median),
+                seconds(median),
                 count(self.orders, "order")
             ),
             None => write!(out, "none yet"),

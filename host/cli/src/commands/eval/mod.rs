@@ -7,7 +7,6 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use ringfence_config::Home;
 use ringfence_eval::{Contender, Evaluation, Score, Task, Trial};
@@ -17,7 +16,7 @@ use ringfence_runtime::Runtime;
 use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
-use crate::runs::{RunFormat, duration, money, orders};
+use crate::runs::{RunFormat, money, orders, seconds};
 use crate::terminal::{self, BAD, GOOD, Inert, UNSURE};
 
 #[derive(clap::Args)]
@@ -74,7 +73,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     );
 
     let plot = evaluation.out.join("plot.svg");
-    fs::write(&plot, plot::svg(&scores))
+    fs::write(&plot, plot::svg(&scores, evaluation.tasks.len()))
         .map_err(|error| CliError::inconclusive("cannot save the plot").because(&error))?;
     match args.format {
         RunFormat::Json => {
@@ -117,7 +116,7 @@ fn tell(trial: &Trial) {
         Some(false) => (BAD, "not solved"),
         None => (UNSURE, "inconclusive"),
     };
-    let took = duration(Duration::from_secs_f64(trial.seconds));
+    let took = seconds(trial.seconds);
     terminal::tell(format_args!(
         "{style}{word:15}{style:#} {} under {} ({}, {took})\n",
         trial.run,

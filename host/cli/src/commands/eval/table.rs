@@ -1,10 +1,8 @@
 //! The scores, for a terminal.
 
-use std::time::Duration;
-
 use ringfence_eval::{Estimate, Score};
 
-use crate::runs::{count, duration, money};
+use crate::runs::{count, money, seconds};
 use crate::terminal::{FAINT, Inert, STRONG};
 
 pub(super) fn text(scores: &[Score], tasks: usize) -> String {
@@ -40,12 +38,7 @@ fn block(score: &Score, first: &str) -> String {
                 .then(|| format!("{}; the same command tries them again", score.inconclusive)),
         ),
         ("cost per trial", Some(interval(score.usd, money))),
-        (
-            "time per trial",
-            Some(interval(score.seconds, |seconds| {
-                duration(Duration::from_secs_f64(seconds))
-            })),
-        ),
+        ("time per trial", Some(interval(score.seconds, seconds))),
     ];
     let rows = rows
         .into_iter()
