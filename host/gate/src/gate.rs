@@ -178,19 +178,26 @@ pub(crate) fn set_up(
         .setup()
         .map(|config| workspaces.jail().command("setup", config))
         .transpose()?;
-    let on_setup = || {
-        (watch.progress)(Progress::Started {
-            name: "setup",
-            purpose: if tree == commit {
-                Purpose::Baseline
-            } else {
-                Purpose::Setup
-            },
-        })
+    let purpose = if tree == commit {
+        Purpose::Baseline
+    } else {
+        Purpose::Setup
+    };
+    let (name, tree) = ("setup", project.host.repo.tree_of(tree)?);
+    let after_setup = |outcome: &ringfence_jail::Outcome| {
+        if let Some(command) = &setup {
+            (watch.progress)(Progress::SetUp(&CommandRun {
+                script: command.script().into(),
+                env: command.shown_env(),
+                unconfined: command.is_unconfined(),
+                ..CommandRun::new(name, purpose, tree, outcome.clone())
+            }));
+        }
     };
     let recipe = Recipe {
         tree,
-        on_setup: &on_setup,
+        on_setup: &|| (watch.progress)(Progress::Started { name, purpose }),
+        after_setup: &after_setup,
         ..Recipe::new(commit, setup.as_ref())
     };
     let cancel = AtomicBool::new(false);

@@ -30,7 +30,9 @@ pub enum Progress<'a> {
         /// Why it runs.
         purpose: Purpose,
     },
-    /// A command has ended.
+    /// `commands.setup` has ended, in whatever way.
+    SetUp(&'a CommandRun),
+    /// Any other command has ended.
     Finished(&'a CommandRun),
     /// The checks are running.
     Checking,

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use bstr::{BStr, ByteSlice};
-use ringfence_jail::{Cell, Command, End, Jail, JailError, Layout, Secrets};
+use ringfence_jail::{Cell, Command, End, Jail, JailError, Layout, Outcome, Secrets};
 use ringfence_repo::{ObjectId, Repo};
 
 use crate::layer::{Layer, digest};
@@ -38,6 +38,8 @@ pub struct Recipe<'a> {
     pub dependencies: &'a (dyn Fn(&BStr) -> bool + Sync),
     /// Called just before setup runs, which it does not when it is cached.
     pub on_setup: &'a (dyn Fn() + Sync),
+    /// Called once it has ended, in whatever way. Its secrets are struck from the output.
+    pub after_setup: &'a (dyn Fn(&Outcome) + Sync),
 }
 
 impl<'a> Recipe<'a> {
@@ -49,6 +51,7 @@ impl<'a> Recipe<'a> {
             setup,
             dependencies: &names_dependencies,
             on_setup: &|| {},
+            after_setup: &|_| {},
         }
     }
 }
@@ -243,6 +246,7 @@ impl Prepared {
         };
         (recipe.on_setup)();
         let (outcome, secrets) = workspace.cell().run_setup(setup, cancel)?;
+        (recipe.after_setup)(&outcome);
         match outcome.end {
             End::Exited(0) => workspace.publish(SETUPS, &self.setup, &secrets),
             End::Cancelled => Err(WorkspaceError::Cancelled),

@@ -260,3 +260,27 @@ fn a_passed_variable_is_struck_from_output_whatever_its_name() {
     shop.run(shop.command("grep").args(["-r", "made-up-4471", "."]))
         .exits(1);
 }
+
+#[test]
+fn the_log_has_all_that_setup_printed_less_its_secrets() {
+    for (status, exit) in [(0, 0), (7, 3)] {
+        let setup = format!(
+            "[commands.setup]\nrun = 'echo got $INDEX; seq 99; exit {status}'\npass-env = ['INDEX']\n"
+        );
+        let shop = Workshop::new(&(scripted("worker", "fix") + &setup));
+        shop.ringfence(["trust", "command", "setup"]).exits(0);
+        let mut run = shop.binary();
+        shop.run(run.args(["run", "add.md"]).env("INDEX", "made-up-4471"))
+            .exits(exit);
+        shop.ringfence(["log", "add"])
+            .says("command setup on the base");
+        shop.ringfence(["report", "add"])
+            .says("`setup` on the base");
+        let output = &shop.events("set-up")[0]["command"]["output"];
+        shop.ringfence(["log", "add", "--artifact", output.as_str().unwrap()])
+            .says("got ************\n1\n");
+        shop.run(shop.command("grep").args(["-r", "made-up-4471", "."]))
+            .exits(1);
+        shop.ringfence(["replay", "add"]).exits(0);
+    }
+}

@@ -17,6 +17,7 @@ pub(crate) const REWRITTEN: &str = "the branch was rewritten, as by a force-push
 pub(crate) fn event(event: &Event) -> String {
     match event {
         Event::Started(start) => started(start),
+        Event::SetUp { command } => format!("setup ran{}", ran(std::slice::from_ref(command))),
         Event::Baselined { base, commands } => format!(
             "learned what holds on the base {}{}",
             base.short(),

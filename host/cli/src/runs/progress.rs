@@ -3,9 +3,9 @@
 //! What a person will want to scroll back to is printed. On a terminal, a live line below that
 //! shows what is going on right now.
 
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, stderr};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Once};
+use std::sync::{Arc, LazyLock, Mutex, Once, PoisonError};
 use std::time::Duration;
 
 use anstyle::Style;
@@ -65,6 +65,15 @@ impl Progress {
             .set_message(Inert(text.lines().next().unwrap_or_default()).to_string());
     }
 
+    /// For what all the runs of one command record alike.
+    fn print_once(&self, style: Style, text: &str) {
+        static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        let mut printed = PRINTED.lock().unwrap_or_else(PoisonError::into_inner);
+        if printed.insert(text.into()) {
+            self.print(style, text);
+        }
+    }
+
     fn print(&self, style: Style, text: &str) {
         let (headline, details) = text.split_once('\n').unwrap_or((text, ""));
         let mut details: Vec<_> = details.lines().map(String::from).collect();
@@ -92,11 +101,9 @@ impl Listener for Progress {
                     &format!("run {} starts from {}", run.id, start.base.short()),
                 );
                 self.live.set_message("waits for its turn");
-                // All runs of one command leave out the same.
-                static IS_TOLD: AtomicBool = AtomicBool::new(false);
-                if !start.left_out.is_empty() && !IS_TOLD.swap(true, Ordering::Relaxed) {
+                if !start.left_out.is_empty() {
                     let paths = count(start.left_out.len(), "uncommitted path");
-                    self.print(
+                    self.print_once(
                         UNSURE,
                         &format!("it leaves out {paths}:\n{}", start.left_out.join("\n")),
                     );
@@ -115,14 +122,14 @@ impl Listener for Progress {
             Event::TurnBegan { assignment, .. } => self.print(STRONG, &describe::turn(*assignment)),
             Event::Acting { intent, .. } => self.now(&format!("the agent {intent}")),
             Event::Regated {
-                rewritten: true,
-                gated,
-                ..
+                rewritten, gated, ..
             } => {
-                self.print(UNSURE, describe::REWRITTEN);
-                self.print(style_of(gated.report.verdict), &describe::judged(gated))
+                if *rewritten {
+                    self.print_once(UNSURE, describe::REWRITTEN);
+                }
+                self.print_once(style_of(gated.report.verdict), &describe::judged(gated))
             }
-            Event::Gated(gated) | Event::Regated { gated, .. } => {
+            Event::Gated(gated) => {
                 self.print(style_of(gated.report.verdict), &describe::judged(gated))
             }
             Event::Noted { .. } | Event::Misanswered { .. } => {
@@ -162,7 +169,7 @@ impl Listener for Progress {
             Step::Started { name, purpose } => {
                 self.now(&format!("running `{name}` {}", purpose.phrase()))
             }
-            Step::Finished(_) => {}
+            Step::SetUp(_) | Step::Finished(_) => {}
         }
     }
 }

@@ -102,7 +102,7 @@ pub(super) fn keep_commands<'a>(
         .collect()
 }
 
-fn keep_command(journal: &Journal, run: &CommandRun) -> Result<CommandRecord> {
+pub(super) fn keep_command(journal: &Journal, run: &CommandRun) -> Result<CommandRecord> {
     // Events are exported, and a variable or a report may be named after a held-out test.
     let shown = |text: &String| (!run.is_held_out()).then(|| text.clone());
     let mut reports = Vec::new();

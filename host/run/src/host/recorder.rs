@@ -2,11 +2,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Instant;
 
 use ringfence_config::Config;
-use ringfence_gate::{Progress, Watch};
+use ringfence_gate::{CommandRun, Progress, Watch};
 use ringfence_jail::End;
 use ringfence_journal::{Journal, JournalError, OrderLock, Post, RunId, Stop};
 use ringfence_project::{Host, Project, Rules};
 
+use super::evidence::keep_command;
 use crate::record::{Ending, Event, Gated, Message};
 use crate::{Result, Run};
 
@@ -125,7 +126,12 @@ impl Recorder {
         })
     }
 
-    /// Does something with the gates, telling the listener of their steps.
+    fn set_up(&self, run: &CommandRun) -> Result<()> {
+        let command = keep_command(&self.journal, run)?.into();
+        self.record(Event::SetUp { command })
+    }
+
+    /// Does something with the gates, telling the listener of their steps and keeping the outputs that no verdict will hold.
     pub(crate) fn watching<T, E>(
         &self,
         deadline: Option<Instant>,
@@ -133,10 +139,13 @@ impl Recorder {
     ) -> Result<T, E> {
         let (cancel, cancelled) = mpsc::channel();
         let progress = &|step: Progress| {
-            if let Progress::Finished(run) = step
-                && run.end == End::Cancelled
-            {
-                _ = cancel.send(run.clone());
+            match step {
+                // If the journal is failing, the next event says so.
+                Progress::SetUp(run) => _ = self.set_up(run),
+                Progress::Finished(run) if run.end == End::Cancelled => {
+                    _ = cancel.send(run.clone())
+                }
+                _ => {}
             }
             self.listener.gate_step(step);
         };

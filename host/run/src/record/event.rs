@@ -30,6 +30,8 @@ use super::{
 pub enum Event {
     /// The run began. It is always the first event.
     Started(Box<Start>),
+    /// Setup ran, on a base or for changed dependencies. One that is cached does not run.
+    SetUp { command: Box<CommandRecord> },
     /// The commands ran on a base, to learn what holds there.
     Baselined {
         base: ObjectId,

@@ -21,7 +21,10 @@ impl Run {
     fn try_apply(&mut self, event: &Event) -> Option<()> {
         match event {
             Event::Started(_) => return None,
-            Event::Noted { .. } | Event::Abandoned { .. } | Event::Raised { .. } => {}
+            Event::SetUp { .. }
+            | Event::Noted { .. }
+            | Event::Abandoned { .. }
+            | Event::Raised { .. } => {}
             Event::Regated { gated, .. } => self.regated = Some(gated.report.clone()),
             Event::Baselined { base, .. } => self.baselined.push(*base),
             Event::Calling(call) => self.calls.push(*call.clone()),

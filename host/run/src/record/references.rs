@@ -130,6 +130,7 @@ impl Event {
 
     fn commands(&self) -> &[CommandRecord] {
         match self {
+            Self::SetUp { command } => std::slice::from_ref(command),
             Self::Baselined { commands, .. } => commands,
             Self::Committed { formatters, .. } => formatters,
             _ => self.gated().map_or(&[], |gated| &gated.commands),

@@ -188,7 +188,11 @@ impl Dossier<'_> {
     pub(super) fn logs(&self) -> Result<Option<Section>, CliError> {
         let mut outputs = self.outputs_of_gates();
         let is_stuck = self.summary.state == State::Inconclusive && self.summary.commit.is_none();
-        for command in self.baselines().flat_map(|(_, commands)| commands) {
+        let setups = self.events().filter_map(|event| match event {
+            Event::SetUp { command } if command.purpose == Purpose::Baseline => Some(&**command),
+            _ => None,
+        });
+        for command in setups.chain(self.baselines().flat_map(|(_, commands)| commands)) {
             outputs.push(Output {
                 telling: is_stuck && !command.end.is_success(),
                 private: false,
