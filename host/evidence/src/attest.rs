@@ -12,6 +12,7 @@ use ringfence_run::record::{Attempt, Event, Gated, Sort, Stage, named_artifacts}
 use ringfence_run::{Listener, Run, decide, keep_judgement};
 
 use crate::statement::{Allowance, Anchor, Claim, Signed};
+use crate::verify::rules_of;
 use crate::{Envelope, EvidenceError, Keys, NOTES, Result, SigningKey, story};
 
 /// How far back a commit's history is searched for the tree that it was judged against.
@@ -58,6 +59,17 @@ pub fn note_accepted(host: &Host, id: &RunId) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Notes on the commit that `revert` made that it undoes this run's work, and that no gate judged it.
+pub fn note_reverted(host: &Host, run: &Run, commit: ObjectId) -> Result<()> {
+    let repo = &host.repo;
+    let parent = repo.resolve(&format!("{commit}^"))?;
+    let mut claim = Claim::ungated(parent, rules_of(repo, parent)?);
+    let detail = format!("it undoes work of run {}, and no gate judged that", run.id);
+    claim.allowances.push(Allowance::new("revert", detail));
+    let envelope = claim.sign(repo, commit, &SigningKey::open(&host.home)?)?;
+    Ok(repo.add_to_note(NOTES, commit, &envelope.to_json())?)
 }
 
 /// Attests a judgement of this commit's tree, and adds that to the commit's note.

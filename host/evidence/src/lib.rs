@@ -14,7 +14,7 @@ mod story;
 mod transfer;
 mod verify;
 
-pub use attest::{attest, attest_gate, note_accepted};
+pub use attest::{attest, attest_gate, note_accepted, note_reverted};
 pub use envelope::Envelope;
 pub use error::{EvidenceError, Result};
 pub use gc::gc;

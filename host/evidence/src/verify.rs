@@ -161,15 +161,20 @@ fn require_scope(
             "it was judged against the base {short}, which is not an ancestor"
         ));
     }
-    let rules = repo.read(base, FILE_NAME)?.unwrap_or_default();
-    let rules = String::from_utf8_lossy(&rules);
     let was_named = (claim.allowances.iter()).any(|it| it.kind == Allowance::CONFIG);
-    if was_named || Digest::of(rules.trim_start_matches('\u{feff}').as_bytes()) != claim.config {
+    if was_named || rules_of(repo, base)? != claim.config {
         return mismatch(format!(
             "it was judged by another config than the {FILE_NAME} of its base {short}"
         ));
     }
     Ok(())
+}
+
+/// The digest that a statement has for the configuration of this commit.
+pub(crate) fn rules_of(repo: &Repo, commit: ObjectId) -> Result<Digest> {
+    let rules = repo.read(commit, FILE_NAME)?.unwrap_or_default();
+    let rules = String::from_utf8_lossy(&rules);
+    Ok(Digest::of(rules.trim_start_matches('\u{feff}').as_bytes()))
 }
 
 /// Where the run's journal is at hand, it must still be the one that was signed for.

@@ -144,3 +144,22 @@ fn each_milestone_has_its_own_proof() {
     assert_eq!(verified.stdout.matches(" passed against ").count(), 2);
     shop.ringfence(["replay", "add"]).exits(0);
 }
+
+#[test]
+fn a_revert_is_signed_as_ungated_and_passes_only_once_it_is_gated() {
+    let shop = ready("feature extra");
+    shop.ringfence(["accept", "add"]).exits(0);
+    let gate = "gate --base HEAD~ --attest";
+    shop.ringfence(["revert", "add"]).exits(0).says(gate);
+    shop.ringfence(["verify", "HEAD~2.."])
+        .exits(1)
+        .says("no proof for 1 of 2")
+        .says("its verdict is inconclusive")
+        .says("allowance revert: ");
+
+    shop.json(gate).exits(1);
+    shop.ringfence(["verify", "HEAD~2.."]).exits(1);
+    shop.json(&format!("{gate} --may-change tests/extra.t"))
+        .exits(0);
+    shop.ringfence(["verify", "HEAD~2.."]).exits(0);
+}

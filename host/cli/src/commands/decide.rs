@@ -93,17 +93,7 @@ pub(crate) fn run(decision: Decide) -> Result<Exit, CliError> {
             run,
             milestone,
             format,
-        } => {
-            let (branch, commit) = decide::revert(&host, &run, milestone, Progress::new(None))?;
-            match format {
-                RunFormat::Text => terminal::print(format_args!(
-                    "Reverted in {} on {}.\n",
-                    commit.short(),
-                    Inert(branch)
-                ))?,
-                RunFormat::Json => print_json(&host, &runs::find(&host, &run)?.1)?,
-            }
-        }
+        } => revert(&host, &run, milestone, format)?,
     }
     Ok(Exit::Pass)
 }
@@ -132,6 +122,30 @@ pub(crate) fn accept(
         })?;
     }
     Ok(())
+}
+
+fn revert(
+    host: &Host,
+    name: &str,
+    milestone: Option<usize>,
+    format: RunFormat,
+) -> Result<(), CliError> {
+    let (branch, commit) = decide::revert(host, name, milestone, Progress::new(None))?;
+    let (_, run) = runs::find(host, name)?;
+    let prove = "`ringfence gate --base HEAD~ --attest`";
+    match format {
+        RunFormat::Text => terminal::print(format_args!(
+            "Reverted in {} on {}.\nNo gate judged it. If the branch demands proof, run {prove} there.\n",
+            commit.short(),
+            Inert(branch)
+        ))?,
+        RunFormat::Json => print_json(host, &run)?,
+    }
+    ringfence_evidence::note_reverted(host, &run, commit).map_err(|error| {
+        CliError::inconclusive("the work is reverted, but its attestation was not written")
+            .because(&error)
+            .hint(format_args!("mend that, and run {prove}"))
+    })
 }
 
 fn landed(Accepted { run, tags }: &Accepted) -> String {

@@ -10,7 +10,7 @@ use crate::{Listener, Result, RunError};
 
 /// Undoes an accepted milestone with a new commit on its branch. The default is the last that still stands.
 ///
-/// Returns the branch and the commit.
+/// Returns the branch and the commit. Repeating it finishes an interrupted call.
 pub fn revert(
     host: &Host,
     name: &str,
@@ -40,25 +40,31 @@ pub fn revert(
     let repo = &host.repo;
     repo.settle_fast_forward()?;
     let target = Target::existing(repo, &branch)?;
-    let tree = target.apply(
-        landed,
-        repo.resolve(&format!("{landed}^"))?,
-        target.tip,
-        landed,
-    )?;
-    if tree == repo.tree_of(target.tip)? {
-        return Err(refuse("is no longer on its branch"));
-    }
-    target.require_room_for(tree)?;
-    let message = format!(
-        "Revert \"{}\"\n\nThis reverts commit {landed}.\n",
-        stage.goal.title
-    );
-    let commit = repo.commit_as_user(tree, target.tip, &message)?;
-    repo.fast_forward(&branch, commit)?;
+    let commit = undo(&target, landed, &stage.goal.title)?;
+    let commit = commit.ok_or(refuse("is no longer on its branch"))?;
     recorder.record(Event::Reverted {
         milestone: number,
         commit,
     })?;
     Ok((branch, commit))
+}
+
+/// The commit at the branch's tip that undoes `landed`. Absent if its change is not there to undo.
+fn undo(target: &Target, landed: ObjectId, title: &str) -> Result<Option<ObjectId>> {
+    let Target { repo, branch, tip } = target;
+    let before = repo.resolve(&format!("{landed}^"))?;
+    let tree = target.apply(landed, before, *tip, landed)?;
+    if tree == repo.tree_of(*tip)? {
+        // An interrupted call may have moved the branch already.
+        let Some(&parent) = repo.parents(*tip)?.first() else {
+            return Ok(None);
+        };
+        let undone = repo.apply_change(landed, before, parent)?.tree;
+        return Ok((undone == tree && undone != repo.tree_of(parent)?).then_some(*tip));
+    }
+    target.require_room_for(tree)?;
+    let message = format!("Revert \"{title}\"\n\nThis reverts commit {landed}.\n");
+    let commit = repo.commit_as_user(tree, *tip, &message)?;
+    repo.fast_forward(branch, commit)?;
+    Ok(Some(commit))
 }
