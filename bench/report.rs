@@ -40,7 +40,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         text: "bench",
         path: None,
     };
-    let run = journal.begin(&claim, &entries[0].event)?;
+    let run = journal.begin(&claim, &entries[0].event, &[], |_| unreachable!())?;
     for entry in entries[1..start]
         .iter()
         .chain(padding)

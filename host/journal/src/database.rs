@@ -108,6 +108,8 @@ pub(crate) mod tests {
                 path: Some(path),
             },
             &"began",
+            &[],
+            |_| "replaced",
         )
     }
 

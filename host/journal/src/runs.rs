@@ -27,11 +27,18 @@ pub struct Claim<'a> {
 }
 
 impl Journal {
-    /// Records a new run with its first event.
+    /// Records a new run with its `first` event. In the same step, each run that it `replaces` gets
+    /// the event that `last` makes of the new run's name.
     ///
     /// It shares the budget of an open order with the same id, text or file, so that renaming or
     /// rewording an order buys nothing.
-    pub fn begin(&self, claim: &Claim, first: &impl Serialize) -> Result<RunId> {
+    pub fn begin<E: Serialize>(
+        &self,
+        claim: &Claim,
+        first: &E,
+        replaces: &[RunId],
+        last: impl Fn(&RunId) -> E,
+    ) -> Result<RunId> {
         let text = Digest::of(claim.text.as_bytes()).0;
         let unique =
             Digest::of(format!("{:?} {} {text}", SystemTime::now(), std::process::id()).as_bytes());
@@ -46,6 +53,9 @@ impl Journal {
                 "INSERT INTO runs (id, account, order_id, order_digest, order_path, head) VALUES (?1, ?2, ?3, ?4, ?5, ?1)",
                 params![run.0, account_for(database, claim, &text)?, claim.id, text, claim.path],
             )?;
+            for earlier in replaces {
+                events::append(database, earlier, &last(&run))?;
+            }
             events::append(database, &run, first)
         })?;
         Ok(run)
@@ -68,6 +78,18 @@ impl Journal {
         self.select(query, [name])?
             .pop()
             .ok_or_else(|| JournalError::UnknownRun(name.into()))
+    }
+
+    /// As [`find`](Self::find) for each name. A run that is named twice is listed once.
+    pub fn find_each(&self, names: &[String]) -> Result<Vec<RunId>> {
+        let mut runs = Vec::new();
+        for name in names {
+            let run = self.find(name)?;
+            if !runs.contains(&run) {
+                runs.push(run);
+            }
+        }
+        Ok(runs)
     }
 
     /// The id of a run's order.

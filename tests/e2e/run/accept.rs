@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use rusqlite::Connection;
 use serde_json::json;
 
 use crate::support::{Workshop, assert_fields, scripted};
@@ -258,4 +259,43 @@ fn a_repository_with_sha256_names_is_run_and_accepted() {
     shop.commit();
     assert_eq!(shop.order(0)["commit"].as_str().unwrap().len(), 64);
     shop.ringfence(["accept", "add"]).exits(0);
+}
+
+#[test]
+fn a_new_run_is_recorded_only_together_with_the_end_of_the_older_one() {
+    let shop = ready("fix");
+    let journal = Connection::open(shop.root().join(".git/ringfence/journal.sqlite")).unwrap();
+    let fail = "CREATE TRIGGER fail BEFORE INSERT ON events WHEN NEW.body LIKE '%superseded%'
+                BEGIN SELECT RAISE(ABORT, 'the write failed'); END";
+    journal.execute_batch(fail).unwrap();
+    shop.json("run add.md").exits(3).says("the write failed");
+    assert_eq!(shop.json("status").json_lines().len(), 1);
+
+    journal.execute_batch("DROP TRIGGER fail").unwrap();
+    shop.order(0);
+    let runs = shop.json("status").json_lines();
+    let states = Vec::from_iter(runs.iter().map(|run| &run["state"]));
+    assert_eq!(states, ["stopped", "ready"]);
+}
+
+#[test]
+fn runs_that_land_together_have_one_verdict_however_often_they_are_named() {
+    let shop = ready("if told 'Make add add'; then fix; else feature extra; fi");
+    shop.write(shop.outside("extra.md"), "Add an extra.\n");
+    shop.json("run ../extra.md").exits(0);
+    let output = shop.ringfence(["accept", "add", "extra", "add"]).exits(0);
+    let verdicts = output.stderr.matches("the gates pass").count();
+    let landed = output.stdout.matches("accepted:").count();
+    assert_eq!((verdicts, landed), (1, 2), "{output}");
+}
+
+#[test]
+fn a_revert_that_reached_the_branch_unrecorded_is_finished_by_repeating_it() {
+    let shop = ready("fix");
+    shop.ringfence(["accept", "add"]).exits(0);
+    shop.git(["revert", "--no-edit", "HEAD"]);
+    let tip = shop.git(["rev-parse", "HEAD"]);
+    let run = shop.json("revert add").exits(0).json();
+    assert_eq!(run["milestones"][0]["reverted_by"], tip);
+    assert_eq!(shop.git(["rev-parse", "HEAD"]), tip);
 }

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use ringfence_journal::{Journal, JournalError, RunId};
+use ringfence_journal::JournalError;
 
 use crate::brief::{self, Brief, render};
 use crate::error::CliError;
@@ -46,8 +46,12 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let host = context::host()?;
     let mut briefs = Vec::new();
     match (runs::journal(&host)?, args.runs.first()) {
-        (Some(journal), _) => {
-            for id in select(&journal, &args.runs)? {
+        (Some(journal), first) => {
+            let ids = match first {
+                Some(_) => journal.find_each(&args.runs)?,
+                None => journal.undecided()?,
+            };
+            for id in ids {
                 briefs.push(brief::build(&host, &journal, &id)?);
             }
         }
@@ -61,18 +65,6 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         Format::Html => terminal::print(render::html(&briefs))?,
     }
     Ok(Exit::Pass)
-}
-
-fn select(journal: &Journal, names: &[String]) -> Result<Vec<RunId>, CliError> {
-    let mut ids = Vec::new();
-    for name in names {
-        let id = journal.find(name)?;
-        ids.extend((!ids.contains(&id)).then_some(id));
-    }
-    if names.is_empty() {
-        ids = journal.undecided()?;
-    }
-    Ok(ids)
 }
 
 fn open(folder: &Path, briefs: &[Brief]) -> Result<(), CliError> {

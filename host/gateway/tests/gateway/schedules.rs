@@ -105,7 +105,11 @@ impl Schedule<'_> {
         );
         for (life, writes) in [(0, random.u32(..15)), (1, u32::MAX)] {
             if runs.is_empty() || random.bool() {
-                runs.push(self.journal.begin(&claim, &Booked::Began).unwrap());
+                runs.push(
+                    self.journal
+                        .begin(&claim, &Booked::Began, &[], |_| unreachable!())
+                        .unwrap(),
+                );
             }
             let ledger = Accounts::open(self.folder, runs.last().unwrap(), budget, writes);
             let gateway = Gateway::new(model.clone(), Arc::new(ledger), Arc::default());

@@ -92,22 +92,18 @@ impl<'a> Backlog<'a> {
         let journal = Arc::new(Journal::open(&host.repo.state_dir())?);
         let mut backlog = Self::new(host.clone(), journal.clone(), audience);
         let mut steered = Vec::new();
-        for name in names {
-            let id = journal.find(name)?;
-            if !backlog.desk.members.contains(&id) {
-                let recorder = backlog.desk.hold(&id)?;
-                let event = how.event(&recorder)?;
-                recorder.view(|run| {
-                    [run.start.base, run.footing.commit]
-                        .into_iter()
-                        .try_for_each(|base| run.require_own(&host.repo, base))
-                })?;
-                let session = Session::open(host, recorder.clone())?;
-                session.preflight()?;
-                session.forget_outages();
-                steered.push((recorder, event));
-                backlog.desk.members.push(id);
-            }
+        backlog.desk.members = journal.find_each(names)?;
+        for id in &backlog.desk.members {
+            let recorder = backlog.desk.hold(id)?;
+            let event = how.event(&recorder)?;
+            recorder.view(|run| {
+                run.require_own(&host.repo, run.start.base)?;
+                run.require_own(&host.repo, run.footing.commit)
+            })?;
+            let session = Session::open(host, recorder.clone())?;
+            session.preflight()?;
+            session.forget_outages();
+            steered.push((recorder, event));
         }
         for (recorder, event) in steered {
             budgets.apply(&recorder)?;

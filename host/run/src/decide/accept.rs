@@ -53,9 +53,11 @@ pub fn accept(
     how: &Acceptance,
     listener: Arc<dyn Listener>,
 ) -> Result<Vec<Accepted>> {
-    let recorders = names
-        .iter()
-        .map(|name| Recorder::take(host, name, listener.clone()))
+    let journal = Arc::new(Journal::open(&host.repo.state_dir())?);
+    let recorders = journal
+        .find_each(names)?
+        .into_iter()
+        .map(|id| Recorder::hold(journal.clone(), id, listener.clone()))
         .collect::<Result<Vec<_>>>()?;
     host.repo.settle_fast_forward()?;
     let mut tags = Vec::new();

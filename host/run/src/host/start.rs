@@ -91,11 +91,7 @@ impl Starter {
     pub(crate) fn begin(&self, order: &Order, listener: Arc<dyn Listener>) -> Result<Recorder> {
         let journal = &self.journal;
         let lock = journal.lock(&order.id)?;
-        let earlier = journal.open_runs(&order.id)?;
-        let earlier = earlier
-            .iter()
-            .map(|id| Run::load(journal, id))
-            .collect::<Result<Vec<_>>>()?;
+        let earlier = standing_runs(journal, order)?;
         let start = Start {
             order: order.clone(),
             rulings: standing_rulings(journal, order)?,
@@ -103,15 +99,17 @@ impl Starter {
         };
         let path = order.path.as_ref().map(|path| path.to_string_lossy());
         let started = Event::Started(Box::new(start));
-        let id = journal.begin(
-            &Claim {
-                id: &order.id,
-                text: &order.text,
-                path: path.as_deref(),
-            },
-            &started,
-        )?;
-        supersede(journal, earlier, &id)?;
+        let claim = Claim {
+            id: &order.id,
+            text: &order.text,
+            path: path.as_deref(),
+        };
+        let id = journal.begin(&claim, &started, &earlier, |by| Event::Ended {
+            ending: Ending::Superseded(by.to_string()),
+        })?;
+        for run in &earlier {
+            journal.keep_summary(run, &Run::load(journal, run)?.summary(journal)?)?;
+        }
 
         let recorder = Recorder::new(journal.clone(), id, lock, listener.clone())?;
         let run = recorder.run();
@@ -204,17 +202,13 @@ fn standing_rulings(journal: &Journal, order: &Order) -> Result<Vec<String>> {
     Ok(same_work.as_ref().map(Run::rulings).unwrap_or_default())
 }
 
-fn supersede(journal: &Journal, earlier: Vec<Run>, by: &RunId) -> Result<()> {
-    let ended = Event::Ended {
-        ending: Ending::Superseded(by.to_string()),
-    };
-    for mut run in earlier
-        .into_iter()
-        .filter(|run| !matches!(run.ending, Some(Ending::Superseded(_))))
-    {
-        run.apply(&ended)?;
-        journal.append(&run.id, &ended)?;
-        journal.keep_summary(&run.id, &run.summary(journal)?)?;
+/// The order's runs that are neither decided nor superseded.
+fn standing_runs(journal: &Journal, order: &Order) -> Result<Vec<RunId>> {
+    let mut standing = Vec::new();
+    for id in journal.open_runs(&order.id)? {
+        if !matches!(Run::load(journal, &id)?.ending, Some(Ending::Superseded(_))) {
+            standing.push(id);
+        }
     }
-    Ok(())
+    Ok(standing)
 }
