@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
@@ -7,59 +6,12 @@ use std::{fs, io};
 
 use cap_std::fs::Dir;
 
-use crate::job::{Access, HOST_NAME, ID, Job, Node, Overlay, Plan};
+use crate::job::{Access, HOST_NAME, ID, Job, Node, Plan};
+use crate::layout::{Layout, make_folders};
 use crate::mirrors::Mirrors;
 use crate::platform::Helper;
 use crate::view::View;
-use crate::{Command, HOME, Jail, JailError, OUT, Outcome, Pipes, Process, Result, Secrets, TREE};
-
-/// Where a cell's files are on the host.
-pub struct Layout {
-    /// An absolute path for one cell at a time. Until a reboot, a later one finds its files there.
-    pub folder: PathBuf,
-    /// What earlier cells wrote, the latest first. They are read and never changed.
-    pub layers: Vec<PathBuf>,
-    /// Folders of the host's, each read-only at a path under `/ringfence`.
-    pub shared: Vec<(PathBuf, PathBuf)>,
-}
-
-impl Layout {
-    /// Where all changes to the tree and the home go. It can be a layer of later cells.
-    pub fn written(&self) -> PathBuf {
-        self.folder.join("written")
-    }
-
-    /// The part of [`written`](Self::written) that is the tree's. It may be filled beforehand.
-    pub fn written_tree(&self) -> PathBuf {
-        self.written().join("tree")
-    }
-
-    /// The host's name for `$RINGFENCE_OUT`.
-    pub fn out(&self) -> PathBuf {
-        self.folder.join("out")
-    }
-
-    fn mounted(&self, name: &str) -> PathBuf {
-        self.folder.join("mounted").join(name)
-    }
-
-    fn overlay(&self, name: &str, bottom: &Path) -> Result<Overlay> {
-        let layers = self.layers.iter().map(|layer| layer.join(name));
-        let overlay = Overlay {
-            lower: layers
-                .filter(|part| part.is_dir())
-                .chain([bottom.into()])
-                .collect(),
-            upper: self.written().join(name),
-            work: self.folder.join("overlay").join(name),
-            at: self.mounted(name),
-        };
-        make_folders([&overlay.upper, &overlay.work])?;
-        // An earlier cell's mark that it synced nothing, over which the kernel would not mount.
-        _ = fs::remove_dir_all(overlay.work.join("work/incompat"));
-        Ok(overlay)
-    }
-}
+use crate::{Command, HOME, Jail, OUT, Outcome, Pipes, Process, Result, Secrets, TREE};
 
 /// A tree, a home, a `/tmp` and a loopback, shared by the commands that run in it, in turn or at once.
 ///
@@ -73,7 +25,7 @@ pub struct Cell {
 }
 
 impl Cell {
-    /// Fails with [`JailError::Refused`] on a machine that allows no jail.
+    /// Fails with [`Refused`](crate::JailError::Refused) on a machine that allows no jail.
     pub fn new(jail: &Jail, layout: Layout) -> Result<Self> {
         let empty = layout.folder.join("empty");
         make_folders([
@@ -207,7 +159,7 @@ impl Cell {
             grants.cargo_sources.clone().into(),
         )];
         let (access, mut nodes) = if command.unconfined {
-            (Access::Unconfined, whole_machine())
+            (Access::Unconfined, View::whole_machine().nodes)
         } else {
             view.hide_sockets();
             view.nodes
@@ -254,12 +206,6 @@ impl Cell {
     }
 }
 
-fn make_folders<const N: usize>(folders: [&PathBuf; N]) -> Result<()> {
-    folders
-        .into_iter()
-        .try_for_each(|folder| fs::create_dir_all(folder).map_err(JailError::at(folder)))
-}
-
 /// Java takes the home from the account, not `$HOME`, and looks up the machine's own name.
 fn identity_files(access: Access) -> [(&'static str, String); 3] {
     let hosts = match access {
@@ -278,25 +224,4 @@ fn identity_files(access: Access) -> [(&'static str, String); 3] {
         ),
         ("hosts", format!("{hosts}\n127.0.0.1 {HOST_NAME}\n")),
     ]
-}
-
-/// All that is at the top of the host's root, but what every jail has of its own.
-fn whole_machine() -> BTreeMap<PathBuf, Node> {
-    let tops = fs::read_dir("/")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    tops.filter(|top| {
-        !["/dev", "/proc", "/ringfence"]
-            .iter()
-            .any(|own| top == Path::new(own))
-    })
-    .map(|top| {
-        let node = top
-            .read_link()
-            .map_or_else(|_| Node::Write(top.clone()), Node::Link);
-        (top, node)
-    })
-    .collect()
 }

@@ -9,7 +9,7 @@ use ringfence_config::{CommandConfig, JailConfig, Trust};
 
 use crate::job::{Access, Limits};
 use crate::toolchains::Toolchains;
-use crate::view::View;
+use crate::view::{OWN_FOLDERS, View};
 use crate::{Command, HOME, JailError, OUT, Result, TREE, User, mirrors};
 
 const DEFAULT_PROCESSES: u32 = 4096;
@@ -188,10 +188,7 @@ fn granted(entry: &Path, trust: &Trust, user: &User) -> Result<PathBuf> {
     let path = in_home.unwrap_or_else(|| user.checkout.join(entry));
     let real = path.canonicalize().map_err(unusable)?;
     let overlaps = |other: &Path| real.starts_with(other) || other.starts_with(&real);
-    let is_reserved = ["/dev", "/proc", "/ringfence"]
-        .map(Path::new)
-        .into_iter()
-        .any(overlaps)
+    let is_reserved = OWN_FOLDERS.map(Path::new).into_iter().any(overlaps)
         || real == Path::new("/tmp")
         || user.private.contains(&real)
         || real.starts_with(&user.git_dir);

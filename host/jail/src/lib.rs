@@ -9,6 +9,7 @@ mod command;
 mod error;
 mod jail;
 mod job;
+mod layout;
 mod mirrors;
 mod process;
 mod room;
@@ -21,10 +22,11 @@ mod view;
 #[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
 mod platform;
 
-pub use cell::{Cell, Layout};
+pub use cell::Cell;
 pub use command::{Command, End, Outcome};
 pub use error::{JailError, Refusal, Result};
 pub use jail::Jail;
+pub use layout::Layout;
 pub use process::{Pipes, Process};
 pub use room::require_room;
 pub use secrets::Secrets;

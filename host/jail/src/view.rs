@@ -22,6 +22,9 @@ const SYSTEM: [&str; 11] = [
     "/sys/devices/system/cpu",
 ];
 
+/// What every jail has of its own at the top of its root.
+pub(crate) const OWN_FOLDERS: [&str; 3] = ["/dev", "/proc", "/ringfence"];
+
 /// Where tools keep tokens, from the top of a toolchain or of any other readable folder.
 const CREDENTIALS: [&str; 13] = [
     ".condarc",
@@ -54,6 +57,20 @@ impl View {
             view.show(Path::new(path));
         }
         view
+    }
+
+    /// All of the host's root, writable, for an unconfined command.
+    pub(crate) fn whole_machine() -> Self {
+        let entries = fs::read_dir("/").into_iter().flatten().flatten();
+        let tops = entries.map(|entry| entry.path());
+        let shared = tops.filter(|top| !OWN_FOLDERS.map(Path::new).contains(&top.as_path()));
+        let nodes = shared.map(|top| match top.read_link() {
+            Ok(target) => (top, Node::Link(target)),
+            Err(_) => (top.clone(), Node::Write(top)),
+        });
+        Self {
+            nodes: nodes.collect(),
+        }
     }
 
     /// Whether a canonical path is readable.

@@ -1,6 +1,6 @@
-//! Finding the commit that a branch is judged against.
+//! How commits descend from each other, and which one a branch is judged against.
 
-use git2::ErrorCode;
+use git2::{ErrorCode, Sort};
 
 use crate::{ObjectId, Repo, Result};
 
@@ -27,5 +27,27 @@ impl Repo {
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
             found => Ok(Some(ObjectId(found?))),
         }
+    }
+
+    /// Whether `commit` is `tip` or one of its ancestors.
+    pub fn history_has(&self, tip: ObjectId, commit: ObjectId) -> Result<bool> {
+        let git = self.git()?;
+        Ok(tip == commit
+            || (git.odb()?.exists(commit.0) && git.graph_descendant_of(tip.0, commit.0)?))
+    }
+
+    /// The commits of `from..to`, oldest first.
+    pub fn commits_between(&self, from: ObjectId, to: ObjectId) -> Result<Vec<ObjectId>> {
+        let mut walk = self.git()?.revwalk()?;
+        walk.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)?;
+        walk.push(to.0)?;
+        walk.hide(from.0)?;
+        walk.map(|id| Ok(ObjectId(id?))).collect()
+    }
+
+    /// A commit's parents.
+    pub fn parents(&self, commit: ObjectId) -> Result<Vec<ObjectId>> {
+        let commit = self.git()?.find_commit(commit.0)?;
+        Ok(commit.parent_ids().map(ObjectId).collect())
     }
 }

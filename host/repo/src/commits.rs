@@ -4,6 +4,10 @@ use git2::{ErrorCode, Signature};
 
 use crate::{ObjectId, Repo, Result};
 
+/// Who makes the commits that are not the user's.
+pub(crate) const NAME: &str = "ringfence";
+pub(crate) const EMAIL: &str = "ringfence@localhost";
+
 impl Repo {
     /// Commits a tree under ringfence's own name.
     pub fn commit_as_host(
@@ -13,7 +17,7 @@ impl Repo {
         message: &str,
     ) -> Result<ObjectId> {
         let git = self.git()?;
-        let host = Signature::now("ringfence", "ringfence@localhost")?;
+        let host = Signature::now(NAME, EMAIL)?;
         let message = message.replace('\0', "");
         Ok(ObjectId(git.commit(
             None,
@@ -23,13 +27,6 @@ impl Repo {
             &self.tree(tree)?,
             &[&git.find_commit(parent.0)?],
         )?))
-    }
-
-    /// Whether `commit` is `tip` or one of its ancestors.
-    pub fn history_has(&self, tip: ObjectId, commit: ObjectId) -> Result<bool> {
-        let git = self.git()?;
-        Ok(tip == commit
-            || (git.odb()?.exists(commit.0) && git.graph_descendant_of(tip.0, commit.0)?))
     }
 
     /// The branch that is checked out, unless `HEAD` is detached.

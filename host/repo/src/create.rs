@@ -2,6 +2,7 @@ use std::path::Path;
 
 use git2::{IndexAddOption, Repository, RepositoryInitOptions};
 
+use crate::commits::{EMAIL, NAME};
 use crate::{Repo, Result};
 
 impl Repo {
@@ -15,8 +16,8 @@ impl Repo {
                 .external_template(false),
         )?;
         let mut config = git.config()?;
-        config.set_str("user.name", "ringfence")?;
-        config.set_str("user.email", "ringfence@localhost")?;
+        config.set_str("user.name", NAME)?;
+        config.set_str("user.email", EMAIL)?;
         config.set_bool("commit.gpgSign", false)?;
         let mut index = git.index()?;
         index.add_all(["*"], IndexAddOption::FORCE, None)?;

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use git2::{AttrCheckFlags, AttrValue, Index, IndexEntry, IndexTime, Oid, Repository};
+use git2::{AttrCheckFlags, AttrValue, Repository};
 
+use crate::scratch_index::index_entry;
 use crate::{ObjectId, Repo, Result};
 
 /// How much of a file git looks at to tell text from binary.
@@ -97,9 +98,7 @@ impl<'a> LineEndings<'a> {
 
     fn load(&mut self, file: &Path) -> Result<()> {
         let found = self.repo.entry(self.tree, file)?;
-        let Some(entry) =
-            found.filter(|entry| matches!(entry.mode, crate::Mode::File | crate::Mode::Executable))
-        else {
+        let Some(entry) = found.filter(|entry| entry.mode.is_regular()) else {
             return Ok(());
         };
         let git = match self.attributes.take() {
@@ -108,38 +107,11 @@ impl<'a> LineEndings<'a> {
         };
         git.index()?.add(&index_entry(
             file.as_os_str().as_encoded_bytes(),
-            0o100_644,
+            entry.mode.bits(),
             entry.id.0,
         ))?;
         self.attributes = Some(git);
         Ok(())
-    }
-}
-
-impl Repo {
-    /// Its index is in memory only.
-    pub(crate) fn handle_with_empty_index(&self) -> Result<Repository> {
-        let git = self.new_handle()?;
-        git.set_index(&mut Index::new_ext(self.format)?)?;
-        Ok(git)
-    }
-}
-
-/// An entry whose times and size match no file's.
-pub(crate) fn index_entry(path: &[u8], mode: u32, id: Oid) -> IndexEntry {
-    IndexEntry {
-        ctime: IndexTime::new(0, 0),
-        mtime: IndexTime::new(0, 0),
-        dev: 0,
-        ino: 0,
-        mode,
-        uid: 0,
-        gid: 0,
-        file_size: 0,
-        id,
-        flags: 0,
-        flags_extended: 0,
-        path: path.into(),
     }
 }
 

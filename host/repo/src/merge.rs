@@ -1,6 +1,6 @@
 //! Moving a change onto another tree. The working tree is not touched.
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use git2::{IndexConflict, IndexEntry, MergeFileOptions, Repository};
 
 use crate::{ObjectId, Repo, Result};
@@ -41,7 +41,7 @@ impl Repo {
             kept.extend(marked(git, clash)?);
         }
         for path in &conflicts {
-            merged.conflict_remove(&bstr::ByteSlice::to_path_lossy(&path[..]))?;
+            merged.conflict_remove(&path.to_path_lossy())?;
         }
         kept.iter().try_for_each(|entry| merged.add(entry))?;
         Ok(Merge {

@@ -1,7 +1,8 @@
-//! Git notes, and the walks through history that go with checking them.
+//! Git notes.
 
-use git2::{ErrorCode, Sort};
+use git2::ErrorCode;
 
+use crate::commits::{EMAIL, NAME};
 use crate::fast_forward::Baton;
 use crate::users_git::{git, run_to_its_end};
 use crate::{ObjectId, Repo, Result};
@@ -26,28 +27,9 @@ impl Repo {
         let text = String::from_iter(note.lines().chain([line]).flat_map(|it| [it, "\n"]));
         let ids = [self.store(text.as_bytes())?, commit].map(|id| id.to_string());
         let mut add = git(self.root());
-        add.args([
-            "-c",
-            "user.name=ringfence",
-            "-c",
-            "user.email=ringfence@localhost",
-        ]);
+        add.args(["-c", &format!("user.name={NAME}")]);
+        add.args(["-c", &format!("user.email={EMAIL}")]);
         add.args(["notes", "--ref", notes, "add", "--force", "--reuse-message"]);
         run_to_its_end(add.args(ids).stdin(baton.handle()?))
-    }
-
-    /// The commits of `from..to`, oldest first.
-    pub fn commits_between(&self, from: ObjectId, to: ObjectId) -> Result<Vec<ObjectId>> {
-        let mut walk = self.git()?.revwalk()?;
-        walk.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)?;
-        walk.push(to.0)?;
-        walk.hide(from.0)?;
-        walk.map(|id| Ok(ObjectId(id?))).collect()
-    }
-
-    /// A commit's parents.
-    pub fn parents(&self, commit: ObjectId) -> Result<Vec<ObjectId>> {
-        let commit = self.git()?.find_commit(commit.0)?;
-        Ok(commit.parent_ids().map(ObjectId).collect())
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use bstr::BString;
-use git2::{DiffFile, DiffFormat, DiffOptions, ErrorCode, Tree};
+use git2::{Delta, DiffFile, DiffFindOptions, DiffFormat, DiffOptions, ErrorCode, Tree};
 
 use crate::{ObjectId, Repo, Result};
 
@@ -30,6 +30,20 @@ impl Mode {
             0o160_000 => Some(Self::Submodule),
             _ => None,
         }
+    }
+
+    pub(crate) fn bits(self) -> u32 {
+        match self {
+            Self::File => 0o100_644,
+            Self::Executable => 0o100_755,
+            Self::Symlink => 0o120_000,
+            Self::Submodule => 0o160_000,
+        }
+    }
+
+    /// Whether it is a regular file, executable or not.
+    pub fn is_regular(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
     }
 }
 
@@ -83,7 +97,7 @@ impl Repo {
     /// The bytes of the regular file at a path of a tree, if there is one.
     pub fn read(&self, tree: ObjectId, path: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
         let entry = self.entry(tree, path)?;
-        let file = entry.filter(|entry| matches!(entry.mode, Mode::File | Mode::Executable));
+        let file = entry.filter(|entry| entry.mode.is_regular());
         file.map(|file| self.blob(file.id)).transpose()
     }
 
@@ -115,6 +129,21 @@ impl Repo {
             after: entry(delta.new_file()),
         });
         Ok(changes.collect())
+    }
+
+    /// The old and the new path of each file that moved between two trees, edited or not.
+    pub fn moves(&self, from: ObjectId, to: ObjectId) -> Result<Vec<(BString, BString)>> {
+        let mut diff =
+            self.git()?
+                .diff_tree_to_tree(Some(&self.tree(from)?), Some(&self.tree(to)?), None)?;
+        diff.find_similar(Some(DiffFindOptions::new().renames(true)))?;
+        let path = |file: DiffFile| BString::from(file.path_bytes().unwrap_or_default());
+        let moved = diff
+            .deltas()
+            .filter(|delta| delta.status() == Delta::Renamed);
+        Ok(moved
+            .map(|delta| (path(delta.old_file()), path(delta.new_file())))
+            .collect())
     }
 
     /// The unified diff between two trees, with moves shown as such.

@@ -4,21 +4,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use git2::{Index, ObjectType, Oid, PackBuilder, Repository, Signature, Tree};
+use git2::{Index, ObjectFormat, ObjectType, Oid, PackBuilder, Repository, Signature, Tree};
 
+use crate::commits::{EMAIL, NAME};
 use crate::{ObjectId, Repo, RepoError, Result};
-
-const CONFIG: &str = "\
-[core]
-\trepositoryformatversion = 1
-\tfilemode = true
-\tbare = false
-[user]
-\tname = ringfence
-\temail = ringfence@localhost
-[gc]
-\tauto = 0
-";
 
 impl Repo {
     /// Makes a new git directory in which `tree` is committed and checked out, on top of `base`.
@@ -47,8 +36,7 @@ impl Repo {
             }
         }
         write("HEAD", "ref: refs/heads/main\n")?;
-        let format = format!("[extensions]\n\tobjectformat = {}\n", self.format);
-        write("config", &[CONFIG, &format].concat())?;
+        write("config", &config(self.format))?;
         write(
             "info/exclude",
             &excluded
@@ -80,7 +68,7 @@ impl Repo {
         let git = self.new_handle()?;
         git.odb()?.add_new_mempack_backend(1000)?;
         let (parent, tree) = (git.find_commit(base)?, git.find_tree(tree)?);
-        let author = Signature::new("ringfence", "ringfence@localhost", &parent.time())?;
+        let author = Signature::new(NAME, EMAIL, &parent.time())?;
         let commit = git.commit(None, &author, &author, "Work so far\n", &tree, &[&parent])?;
         let mut pack = git.packbuilder()?;
         pack.insert_object(commit, None)?;
@@ -88,6 +76,15 @@ impl Repo {
         pack.write(packs, 0o444)?;
         Ok(commit)
     }
+}
+
+fn config(format: ObjectFormat) -> String {
+    format!(
+        "[core]\n\trepositoryformatversion = 1\n\tfilemode = true\n\tbare = false\n\
+         [extensions]\n\tobjectformat = {format}\n\
+         [user]\n\tname = {NAME}\n\temail = {EMAIL}\n\
+         [gc]\n\tauto = 0\n"
+    )
 }
 
 /// The line that ignores exactly this path, if one can.

@@ -2,12 +2,13 @@
 //! identity, signing, filters, sparse checkouts. So is what takes a reference's lock, which
 //! ringfence's own death would leave behind.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 
 use crate::{ObjectId, Repo, RepoError, Result};
 
@@ -55,17 +56,10 @@ impl Repo {
             return Ok(Vec::new());
         };
         let changes = self.changes(from, to)?;
-        let is_below = |path: &[u8], folder: &[u8]| {
-            path.strip_prefix(folder)
-                .is_some_and(|rest| rest.starts_with(b"/"))
-        };
+        let changed = BTreeSet::from_iter(changes.iter().map(|change| change.path.as_bstr()));
         let mut dirty =
             uncommitted_in(&worktree, &["--untracked-files=all", "--ignored=matching"])?;
-        dirty.retain(|mine| {
-            changes.iter().any(|change| {
-                change.path == *mine || is_below(&change.path, mine) || is_below(mine, &change.path)
-            })
-        });
+        dirty.retain(|mine| clashes(mine.as_bstr(), &changed));
         Ok(dirty)
     }
 
@@ -100,6 +94,17 @@ impl Repo {
             .filter(|path| !path.is_empty())
             .map(|path| path.to_path_lossy().into()))
     }
+}
+
+/// Whether one of the `changed` files is at this path, below it, or where it needs a folder.
+fn clashes(path: &BStr, changed: &BTreeSet<&BStr>) -> bool {
+    let folder = BString::from([path.as_bytes(), b"/"].concat());
+    let mut from_folder_on = changed.range(folder.as_bstr()..);
+    let mut ends = folder.find_iter("/");
+    from_folder_on
+        .next()
+        .is_some_and(|next| next.starts_with(&folder))
+        || ends.any(|end| changed.contains(folder[..end].as_bstr()))
 }
 
 fn uncommitted_in(worktree: &Path, options: &[&str]) -> Result<Vec<BString>> {
@@ -153,5 +158,21 @@ fn require_success(status: ExitStatus, errors: &[u8]) -> Result<()> {
         _ if status.success() => Ok(()),
         [] => Err(RepoError::Refused(status.to_string())),
         words => Err(RepoError::Refused(words.to_str_lossy().into())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_clashes_with_what_is_at_it_above_it_or_below_it() {
+        let changed = ["a.txt", "b", "c.d", "c/d/e"].map(BStr::new).into();
+        let clash = |path: &&str| clashes(path.as_bytes().as_bstr(), &changed);
+        let paths = ["a", "a.txt", "b/", "b/mine", "bb", "c", "c/d", "c/d/f", "d"];
+        assert_eq!(
+            Vec::from_iter(paths.into_iter().filter(clash)),
+            ["a.txt", "b/", "b/mine", "c", "c/d"]
+        );
     }
 }

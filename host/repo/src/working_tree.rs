@@ -6,8 +6,8 @@ use bstr::BString;
 use git2::{Delta, DiffOptions, FileMode, Index, IndexEntry, IndexTime, Oid};
 use gix_index::entry::{Flags, Stage};
 
-use crate::line_endings::index_entry;
-use crate::{Mode, ObjectId, Repo, Result, listing};
+use crate::scratch_index::index_entry;
+use crate::{ObjectId, Repo, Result, listing};
 
 impl Repo {
     /// Tracked files as they are on disk, and untracked ones that are not ignored.
@@ -67,7 +67,7 @@ impl Repo {
             if entry.mode.is_sparse() {
                 for (rest, file) in self.files(ObjectId(id))? {
                     let name = BString::from([name.as_ref(), rest.as_slice()].concat());
-                    copy.add(&index_entry(&name, bits(file.mode), file.id.0))?;
+                    copy.add(&index_entry(&name, file.mode.bits(), file.id.0))?;
                     sparse.insert(name);
                 }
                 continue;
@@ -98,14 +98,4 @@ fn with_stat(entry: IndexEntry, stat: &gix_index::entry::Stat) -> IndexEntry {
         file_size: stat.size,
         ..entry
     }
-}
-
-fn bits(mode: Mode) -> u32 {
-    match mode {
-        Mode::File => FileMode::Blob,
-        Mode::Executable => FileMode::BlobExecutable,
-        Mode::Symlink => FileMode::Link,
-        Mode::Submodule => FileMode::Commit,
-    }
-    .into()
 }

@@ -5,17 +5,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 use std::thread;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt, PermissionsExt};
-use globset::GlobBuilder;
 use ringfence_repo::{Checkout, Mode, open_regular};
 
+use crate::clock::Clock;
+use crate::glob::glob;
 use crate::remove::remove;
-
-/// How far down a glob looks, and at how many entries in all.
-const DEEPEST: usize = 64;
-const MOST_ENTRIES: usize = 5_000_000;
 
 /// A folder that a jail controls, for the host to use.
 ///
@@ -25,14 +22,6 @@ pub struct Files {
     folder: Dir,
     seen_at: &'static str,
     clock: Clock,
-}
-
-/// Which modification time a written file gets.
-enum Clock {
-    /// This one, in a first checkout.
-    Fixed(SystemTime),
-    /// The present, but later than this, which is the latest that was given so far.
-    After(Mutex<SystemTime>),
 }
 
 impl Files {
@@ -119,62 +108,12 @@ impl Files {
     /// All but folders that match, sorted. `*` stays within a name, and `**` spans folders but
     /// enters no link.
     pub fn glob(&self, pattern: &str) -> io::Result<Vec<PathBuf>> {
-        let pattern: PathBuf = self
-            .below(Path::new(pattern))?
-            .components()
-            .filter(|part| *part != Component::CurDir)
-            .collect();
-        let text = pattern.to_string_lossy();
-        let glob = GlobBuilder::new(&text).literal_separator(true).build();
-        let glob = glob
-            .map_err(|error| io::Error::new(ErrorKind::InvalidInput, error))?
-            .compile_matcher();
-        let depth = if text.contains("**") {
-            DEEPEST
-        } else {
-            pattern.components().count()
-        };
-        let is_literal = |part: &Component| {
-            !part
-                .as_os_str()
-                .as_bytes()
-                .iter()
-                .any(|byte| b"*?[{\\".contains(byte))
-        };
-        let mut folders = vec![
-            pattern
-                .with_file_name("")
-                .components()
-                .take_while(is_literal)
-                .collect::<PathBuf>(),
-        ];
-        let (mut found, mut seen) = (Vec::new(), 0);
-        while let Some(folder) = folders.pop() {
-            for entry in self
-                .folder
-                .read_dir(Path::new(".").join(&folder))
-                .into_iter()
-                .flatten()
-            {
-                let entry = entry?;
-                let path = folder.join(entry.file_name());
-                seen += 1;
-                if seen > MOST_ENTRIES {
-                    return Err(io::Error::other("there are too many files to search"));
-                } else if !entry.file_type()?.is_dir() {
-                    found.extend(glob.is_match(&path).then_some(path));
-                } else if path.components().count() < depth {
-                    folders.push(path);
-                }
-            }
-        }
-        found.sort();
-        Ok(found)
+        glob(&self.folder, self.below(Path::new(pattern))?)
     }
 
     /// No earlier than any time given to a file so far.
     pub(crate) fn latest(&self) -> SystemTime {
-        self.stamp(None)
+        self.clock.stamp(None)
     }
 
     fn relative<'a>(&self, path: &'a Path) -> &'a Path {
@@ -196,28 +135,6 @@ impl Files {
         }
     }
 
-    fn stamp(&self, replaced: Option<SystemTime>) -> SystemTime {
-        let latest = match &self.clock {
-            Clock::Fixed(time) => return *time,
-            Clock::After(latest) => latest,
-        };
-        let mut latest = latest
-            .lock()
-            .unwrap_or_else(|poisoned| poisoned.into_inner());
-        let seconds = |time: SystemTime| {
-            time.duration_since(UNIX_EPOCH)
-                .unwrap_or_default()
-                .as_secs()
-        };
-        let mut stamp = SystemTime::now().max(*latest + Duration::from_micros(1));
-        // Python takes a file of the same size from the same second for the one that it compiled.
-        if replaced.is_some_and(|replaced| seconds(replaced) == seconds(stamp)) {
-            stamp = UNIX_EPOCH + Duration::from_secs(seconds(stamp) + 1);
-        }
-        *latest = stamp;
-        stamp
-    }
-
     fn replace(&self, path: &Path, kind: Mode, permissions: u32, content: &[u8]) -> io::Result<()> {
         let before = self.folder.symlink_metadata(path).ok();
         if before.is_some() {
@@ -230,7 +147,7 @@ impl Files {
                     .symlink_contents(OsStr::from_bytes(content), path)?;
                 // Build tools go by the time of the file that a link now leads to.
                 self.open(path).map_or(Ok(()), |file| {
-                    file.set_modified(self.stamp(file.metadata()?.modified().ok()))
+                    file.set_modified(self.clock.stamp(file.metadata()?.modified().ok()))
                 })
             }
             Mode::File | Mode::Executable => {
@@ -239,7 +156,8 @@ impl Files {
                 let mut file = self.folder.open_with(path, &options)?.into_std();
                 file.write_all(content)?;
                 file.set_modified(
-                    self.stamp(before.and_then(|found| Some(found.modified().ok()?.into_std()))),
+                    self.clock
+                        .stamp(before.and_then(|found| Some(found.modified().ok()?.into_std()))),
                 )?;
                 if permissions & 0o111 != 0 {
                     self.close_everywhere(file, path)?;
@@ -290,16 +208,11 @@ impl Files {
 impl Checkout for Files {
     fn put(&self, path: &Path, mode: Mode, content: &[u8]) -> io::Result<()> {
         self.clear_way(path)?;
-        self.replace(
-            path,
-            mode,
-            if mode == Mode::Executable {
-                0o755
-            } else {
-                0o644
-            },
-            content,
-        )
+        let permissions = match mode {
+            Mode::Executable => 0o755,
+            _ => 0o644,
+        };
+        self.replace(path, mode, permissions, content)
     }
 
     fn take(&self, path: &Path) -> io::Result<()> {

@@ -10,9 +10,11 @@
 //! A gate's throwaway copy and a worker's lasting one are the same thing. All that is stored is a
 //! cache: a workspace can always be made again from its last snapshot, less what that leaves out.
 
+mod clock;
 mod dependencies;
 mod error;
 mod files;
+mod glob;
 mod lasting;
 mod layer;
 mod lock;

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use bstr::BString;
-use git2::Sort;
 
 use crate::{Entry, ObjectId, Repo, Result};
 
@@ -11,14 +10,8 @@ impl Repo {
     /// Each version that a commit in `since..HEAD` has and none of its parents do, with the first
     /// commit that has it. Sorted by path, then oldest first.
     pub fn versions_since(&self, since: ObjectId) -> Result<Vec<(BString, Entry, ObjectId)>> {
-        let git = self.git()?;
-        let mut commits = git.revwalk()?;
-        commits.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)?;
-        commits.push(self.head()?.0)?;
-        commits.hide(since.0)?;
         let (mut versions, mut seen) = (Vec::new(), HashSet::new());
-        for commit in commits {
-            let commit = ObjectId(commit?);
+        for commit in self.commits_between(since, self.head()?)? {
             for (path, entry) in self.brought_by(commit)? {
                 if seen.insert((path.clone(), entry.id)) {
                     versions.push((path, entry, commit));
@@ -30,8 +23,7 @@ impl Repo {
     }
 
     fn brought_by(&self, commit: ObjectId) -> Result<Vec<(BString, Entry)>> {
-        let found = self.git()?.find_commit(commit.0)?;
-        let parents: Vec<_> = found.parent_ids().map(ObjectId).collect();
+        let parents = self.parents(commit)?;
         let Some((&first, others)) = parents.split_first() else {
             return self.files(commit);
         };

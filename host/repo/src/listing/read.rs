@@ -152,8 +152,9 @@ impl Listing {
     }
 
     pub(super) fn rules(&self, file: &Listed) -> Option<Vec<u8>> {
-        let is_regular = matches!(file.mode, Mode::File | Mode::Executable);
-        is_regular.then(|| self.read_whole(file, RULES_BYTES).ok())?
+        file.mode
+            .is_regular()
+            .then(|| self.read_whole(file, RULES_BYTES).ok())?
     }
 
     fn is_link(&self, file: &Listed) -> Result<bool, Errno> {

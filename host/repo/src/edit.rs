@@ -1,0 +1,37 @@
+//! Making trees that differ a little from another. No branch or file of the user's is touched.
+
+use bstr::{BString, ByteSlice};
+use git2::{Diff, Index};
+
+use crate::scratch_index::index_entry;
+use crate::{Entry, ObjectId, Repo, Result};
+
+impl Repo {
+    /// Stores bytes as a blob.
+    pub fn store(&self, content: &[u8]) -> Result<ObjectId> {
+        Ok(ObjectId(self.git()?.blob(content)?))
+    }
+
+    /// The tree with each of these paths set, or removed. A file replaces a folder in its way, and the reverse.
+    pub fn edited(&self, tree: ObjectId, edits: &[(BString, Option<Entry>)]) -> Result<ObjectId> {
+        if edits.is_empty() {
+            return self.tree_of(tree);
+        }
+        let mut index = Index::new_ext(self.format)?;
+        index.read_tree(&self.tree(tree)?)?;
+        for (path, entry) in edits {
+            match entry {
+                Some(entry) => index.add(&index_entry(path, entry.mode.bits(), entry.id.0))?,
+                None => index.remove_path(&path.to_path_lossy())?,
+            }
+        }
+        Ok(ObjectId(index.write_tree_to(self.git()?)?))
+    }
+
+    /// The tree with a patch in git's format applied.
+    pub fn patched(&self, tree: ObjectId, patch: &[u8]) -> Result<ObjectId> {
+        let git = self.git()?;
+        let mut index = git.apply_to_tree(&self.tree(tree)?, &Diff::from_buffer(patch)?, None)?;
+        Ok(ObjectId(index.write_tree_to(git)?))
+    }
+}
