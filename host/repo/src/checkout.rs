@@ -122,3 +122,45 @@ pub(crate) fn is_safe_name(name: &[u8]) -> bool {
     };
     !matches!(name, b"" | b"." | b"..") && !folded.split('\\').any(is_git)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    /// Cancels the checkout at its first file.
+    #[derive(Default)]
+    struct Impatient {
+        cancel: AtomicBool,
+        files: AtomicUsize,
+    }
+
+    impl Checkout for Impatient {
+        fn put(&self, _: &Path, _: Mode, _: &[u8]) -> io::Result<()> {
+            self.cancel.store(true, Ordering::Relaxed);
+            self.files.fetch_add(1, Ordering::Relaxed);
+            Ok(())
+        }
+
+        fn take(&self, _: &Path) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn a_checkout_and_a_packing_stop_when_they_are_cancelled() {
+        let (folder, packed) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        for name in ["a", "b"] {
+            fs::write(folder.path().join(name), name).unwrap();
+        }
+        let repo = Repo::create_from_files(folder.path()).unwrap();
+        let (head, into) = (repo.head().unwrap(), Impatient::default());
+        let checkout = repo.check_out(None, head, &into, &into.cancel);
+        assert!(matches!(checkout, Err(RepoError::Cancelled)));
+        let packing = repo.pack_history(head, packed.path(), &[], &into.cancel);
+        assert!(matches!(packing, Err(RepoError::Cancelled)));
+        assert_eq!(into.files.into_inner(), 1);
+    }
+}

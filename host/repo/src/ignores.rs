@@ -3,25 +3,24 @@
 use std::io::Read;
 use std::path::Path;
 
+use bstr::ByteSlice;
 use cap_std::fs::Dir;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use gix_ignore::Search;
+use gix_ignore::glob::pattern::Case;
+use gix_ignore::search::Ignore;
 
-use crate::{Repo, open_regular};
+use crate::settings::Settings;
+use crate::{Repo, Result, open_regular};
 
 /// Bytes of one `.gitignore` that are read.
 const LONGEST: u64 = 1 << 20;
 
 /// The user's own rules, then those of each folder from the top down to the present one.
-pub(crate) struct Ignores(Vec<Gitignore>);
+pub(crate) struct Ignores(Vec<Search>);
 
 impl Ignores {
-    pub(crate) fn of_user(repo: &Repo) -> Self {
-        let global = ignore::gitignore::gitconfig_excludes_path();
-        let files = global
-            .into_iter()
-            .chain([repo.common_dir().join("info/exclude")]);
-        let texts = files.filter_map(|file| std::fs::read(file).ok());
-        Self(texts.map(|text| parse(Path::new(""), &text)).collect())
+    pub(crate) fn of_user(repo: &Repo) -> Result<Self> {
+        Ok(Self(vec![Settings::read(repo)?.ignores(repo)?]))
     }
 
     pub(crate) fn enter(&mut self, path: &Path, folder: &Dir) {
@@ -34,7 +33,7 @@ impl Ignores {
             _ = open_regular(folder, name)
                 .and_then(|file| file.take(LONGEST).read_to_end(&mut text));
         }
-        self.0.push(parse(path, &text));
+        self.0.push(parse(&path.join(name), &text));
     }
 
     pub(crate) fn leave(&mut self) {
@@ -42,26 +41,26 @@ impl Ignores {
     }
 
     pub(crate) fn cover(&self, path: &Path, is_folder: bool) -> bool {
-        let path = Path::new("/").join(path);
-        let mut verdicts = self
-            .0
-            .iter()
-            .rev()
-            .map(|rules| rules.matched(&path, is_folder));
-        verdicts
-            .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore())
+        let path = path.as_os_str().as_encoded_bytes();
+        is_ignored(self.0.iter().rev(), path, is_folder, Case::Sensitive)
     }
 }
 
-/// Like git, skips the lines that make no sense.
-fn parse(folder: &Path, text: &[u8]) -> Gitignore {
-    let mut rules = GitignoreBuilder::new(Path::new("/").join(folder));
-    for line in String::from_utf8_lossy(text)
-        .trim_start_matches('\u{feff}')
-        .lines()
-    {
-        _ = rules.add_line(None, line);
-    }
-    rules.build().unwrap_or_else(|_| Gitignore::empty())
+/// The rules in the `.gitignore` at this path from the top.
+pub(crate) fn parse(file: &Path, text: &[u8]) -> Search {
+    let mut rules = Search::default();
+    _ = rules.add_patterns_buffer(text, file, Some("".as_ref()), Ignore::default());
+    rules
+}
+
+/// The first of `rules` that speaks of a path decides.
+pub(crate) fn is_ignored<'a>(
+    mut rules: impl Iterator<Item = &'a Search>,
+    path: &[u8],
+    is_folder: bool,
+    case: Case,
+) -> bool {
+    rules
+        .find_map(|it| it.pattern_matching_relative_path(path.as_bstr(), Some(is_folder), case))
+        .is_some_and(|found| !found.pattern.is_negative())
 }

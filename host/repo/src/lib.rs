@@ -4,6 +4,7 @@ mod ancestry;
 mod checkout;
 mod commits;
 mod create;
+mod differences;
 mod edit;
 mod error;
 mod fast_forward;
@@ -20,12 +21,14 @@ mod open;
 mod parcel;
 mod private_git;
 mod scratch_index;
+mod settings;
 mod snapshot;
 mod stamp;
 mod users_git;
 mod working_tree;
 
 pub use checkout::Checkout;
+pub use differences::Change;
 pub use error::{RepoError, Result};
 pub use id::ObjectId;
 pub use listing::{
@@ -33,7 +36,7 @@ pub use listing::{
     Unreadable,
 };
 pub use merge::Merge;
-pub use objects::{Change, Entry, Mode};
+pub use objects::{Entry, Mode};
 pub use open::Repo;
 pub use parcel::Parcel;
 pub use snapshot::{LeftOut, Overlay, Snapshot, open_regular};

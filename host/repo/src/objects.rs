@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use bstr::BString;
-use git2::{Delta, DiffFile, DiffFindOptions, DiffFormat, DiffOptions, ErrorCode, Tree};
+use git2::{ErrorCode, Tree};
 
 use crate::{ObjectId, Repo, Result};
 
@@ -56,17 +55,6 @@ pub struct Entry {
     pub id: ObjectId,
 }
 
-/// One path at which two trees differ. A move is a deletion and an addition.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
-    /// From the repository's root.
-    pub path: BString,
-    /// Absent if the file is added.
-    pub before: Option<Entry>,
-    /// Absent if the file is deleted.
-    pub after: Option<Entry>,
-}
-
 impl Repo {
     pub(crate) fn tree(&self, id: ObjectId) -> Result<Tree<'_>> {
         Ok(self.git()?.find_object(id.0, None)?.peel_to_tree()?)
@@ -99,76 +87,5 @@ impl Repo {
         let entry = self.entry(tree, path)?;
         let file = entry.filter(|entry| entry.mode.is_regular());
         file.map(|file| self.blob(file.id)).transpose()
-    }
-
-    /// Every file of a tree, sorted by path.
-    pub fn files(&self, tree: ObjectId) -> Result<Vec<(BString, Entry)>> {
-        let added = self.compare(None, tree)?.into_iter();
-        Ok(added
-            .filter_map(|change| Some((change.path, change.after?)))
-            .collect())
-    }
-
-    /// Where two trees differ, sorted by path.
-    pub fn changes(&self, from: ObjectId, to: ObjectId) -> Result<Vec<Change>> {
-        self.compare(Some(from), to)
-    }
-
-    pub(crate) fn compare(&self, from: Option<ObjectId>, to: ObjectId) -> Result<Vec<Change>> {
-        let entry = |file: DiffFile| {
-            let mode = Mode::from_bits(file.mode().into()).filter(|_| file.exists())?;
-            Some(Entry {
-                mode,
-                id: ObjectId(file.id()),
-            })
-        };
-        let diff = self.diff(from, to)?;
-        let changes = diff.deltas().map(|delta| Change {
-            path: delta.new_file().path_bytes().unwrap_or_default().into(),
-            before: entry(delta.old_file()),
-            after: entry(delta.new_file()),
-        });
-        Ok(changes.collect())
-    }
-
-    /// The old and the new path of each file that moved between two trees, edited or not.
-    pub fn moves(&self, from: ObjectId, to: ObjectId) -> Result<Vec<(BString, BString)>> {
-        let mut diff =
-            self.git()?
-                .diff_tree_to_tree(Some(&self.tree(from)?), Some(&self.tree(to)?), None)?;
-        diff.find_similar(Some(DiffFindOptions::new().renames(true)))?;
-        let path = |file: DiffFile| BString::from(file.path_bytes().unwrap_or_default());
-        let moved = diff
-            .deltas()
-            .filter(|delta| delta.status() == Delta::Renamed);
-        Ok(moved
-            .map(|delta| (path(delta.old_file()), path(delta.new_file())))
-            .collect())
-    }
-
-    /// The unified diff between two trees, with moves shown as such.
-    pub fn patch(&self, from: ObjectId, to: ObjectId) -> Result<BString> {
-        let mut diff = self.diff(Some(from), to)?;
-        diff.find_similar(None)?;
-        let mut patch = BString::default();
-        diff.print(DiffFormat::Patch, |_, _, line| {
-            if let origin @ ('+' | '-' | ' ') = line.origin() {
-                patch.push(origin as u8);
-            }
-            patch.extend_from_slice(line.content());
-            true
-        })?;
-        Ok(patch)
-    }
-
-    fn diff(&self, from: Option<ObjectId>, to: ObjectId) -> Result<git2::Diff<'_>> {
-        let from = from.map(|id| self.tree(id)).transpose()?;
-        let mut options = DiffOptions::new();
-        options.include_typechange(true).ignore_submodules(false);
-        Ok(self.git()?.diff_tree_to_tree(
-            from.as_ref(),
-            Some(&self.tree(to)?),
-            Some(&mut options),
-        )?)
     }
 }

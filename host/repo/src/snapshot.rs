@@ -131,7 +131,7 @@ impl<'a> Walk<'a> {
             repo,
             git: repo.git()?,
             endings: LineEndings::of(repo, overlay.start),
-            ignores: Ignores::of_user(repo),
+            ignores: Ignores::of_user(repo)?,
             foreign,
             left_out: Vec::new(),
             passed_over: Vec::new(),

@@ -1,7 +1,9 @@
 //! Removes what a jail left, however closed or deep.
 
 use std::io::{self, ErrorKind};
+use std::iter;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
@@ -12,6 +14,10 @@ use crate::lock::Lock;
 /// Folders below this are first moved to the top, which bounds the stack and the open descriptors.
 const DEEPEST: usize = 32;
 
+/// A large folder is shared out among this many threads, by the folders in its upper levels.
+const THREADS: usize = 8;
+const SHARED_LEVELS: usize = 4;
+
 /// Removes folders while work goes on, as some disks take milliseconds over each one in them.
 /// Dropping it waits for them all.
 #[derive(Default)]
@@ -21,6 +27,7 @@ impl Remover {
     /// Holds the lock until the folder is gone. What cannot be removed is left for a later sweep.
     pub(crate) fn remove(&self, path: PathBuf, lock: Option<Lock>) {
         let started = thread::Builder::new().spawn(move || {
+            thin_out(&path);
             _ = remove_path(&path);
             drop(lock);
         });
@@ -35,6 +42,37 @@ impl Drop for Remover {
         let threads = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
         threads.drain(..).for_each(|thread| _ = thread.join());
     }
+}
+
+/// Removes the bulk of a large folder. The wait is for the disk, so more threads than cores help.
+fn thin_out(path: &Path) {
+    let Ok(top) = Dir::open_ambient_dir(path, cap_std::ambient_authority()) else {
+        return;
+    };
+    let below = |above: &Vec<PathBuf>| Some(folders_in(&top, above));
+    let levels = iter::successors(Some(vec![PathBuf::from(".")]), below);
+    let levels = Vec::from_iter(levels.take(1 + SHARED_LEVELS));
+    for level in levels.iter().rev().filter(|it| it.len() > 2 * THREADS) {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            while let Some(folder) = level.get(next.fetch_add(1, Ordering::Relaxed)) {
+                _ = remove(&top, folder);
+            }
+        };
+        thread::scope(|scope| {
+            (0..THREADS).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work));
+        });
+    }
+}
+
+fn folders_in(top: &Dir, parents: &[PathBuf]) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for parent in parents {
+        let entries = top.read_dir(parent).into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        found.extend(folders.map(|entry| parent.join(entry.file_name())));
+    }
+    found
 }
 
 /// Removes whatever is at a path of the host's own.

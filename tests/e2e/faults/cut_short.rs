@@ -1,12 +1,9 @@
 //! Work that is ended from outside, at the places where that once went wrong.
 
-use std::fs;
 use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::alone::alone;
-use super::tracer::{Moments, trace};
 use crate::support::{Workshop, scripted, wait_until};
 
 /// Waits for a command to have made `/tmp/begun` in its jail, and presses Ctrl-C.
@@ -54,34 +51,6 @@ fn what_a_command_had_printed_is_in_the_journal() {
         });
         assert!(printed.any(|text| text == "so far\n"), "{command}");
     }
-}
-
-#[test]
-fn ctrl_c_stops_the_packing_and_the_checkout_of_a_cold_base() {
-    alone(|| {
-        let shop = Workshop::with_worker("fix");
-        for number in 0..3000 {
-            shop.write(format!("many/{number}"), format!("{}\n", number % 1000));
-        }
-        shop.commit();
-        let made = || {
-            ["histories", "setups"].map(|shelf| {
-                let shelf = shop.root().join(".git/ringfence/workspaces/v1").join(shelf);
-                fs::read_dir(shelf).unwrap().count()
-            })
-        };
-        for (at, expected) in [(600, [0, 0]), (5000, [1, 0])] {
-            let mut run = shop.binary();
-            run.args(["run", "add.md"])
-                .stdout(Stdio::null())
-                .stderr(Stdio::null());
-            let traced = trace(&mut run, Moments::Changes, at, |host| {
-                assert_eq!(made(), expected, "the moment is in another phase");
-                kill_process(Pid::from_raw(host).unwrap(), Signal::INT).unwrap();
-            });
-            assert_eq!((traced.exit, made()), (Some(3), expected));
-        }
-    });
 }
 
 #[test]

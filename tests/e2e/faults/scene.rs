@@ -184,7 +184,12 @@ impl Scene {
         let (mut command, log) = (self.command(), self.shop.outside("printed"));
         let printed = File::create(&log).unwrap();
         prepare(command.stdout(printed.try_clone().unwrap()).stderr(printed));
-        let traced = trace(&mut command, moments, at, |host| strike(self, host));
+        let traced = trace(
+            &mut command,
+            moments,
+            |now| now == at,
+            |host| strike(self, host),
+        );
         (traced, fs::read_to_string(log).unwrap())
     }
 

@@ -1,5 +1,5 @@
-//! Holds a command just before its Nth system call of some kind, so that a fault strikes at a
-//! moment that a number names, with no hook in the product. What it starts is not traced.
+//! Holds a command just before each of its system calls of some kind, so that a fault strikes at a
+//! chosen one, with no hook in the product. What it starts is not traced.
 
 use std::io;
 use std::mem::offset_of;
@@ -64,11 +64,12 @@ pub(super) struct Traced {
     pub(super) exit: Option<i32>,
 }
 
-/// Runs a command to its end, and calls `strike` with its process id at the moment `at`, from 1.
+/// Runs a command to its end, and calls `strike` with its process id at the first moment that is
+/// due. Moments are numbered from 1, and threads make their number differ from one run to the next.
 pub(super) fn trace(
     command: &mut Command,
     moments: Moments,
-    at: usize,
+    is_due: impl Fn(usize) -> bool,
     strike: impl FnOnce(pid_t),
 ) -> Traced {
     // SAFETY: one system call.
@@ -103,10 +104,10 @@ pub(super) fn trace(
             }
             stop if stop == libc::SIGTRAP | 0x80 => {
                 let call = entering(thread);
-                reached += usize::from(
-                    call.is_some_and(|(call, with)| moments.include(thread, call, with)),
-                );
-                if let Some(strike) = strike.take_if(|_| reached == at) {
+                let is_moment =
+                    call.is_some_and(|(call, with)| moments.include(thread, call, with));
+                reached += usize::from(is_moment);
+                if let Some(strike) = strike.take_if(|_| is_moment && is_due(reached)) {
                     strike(host);
                 }
             }

@@ -91,7 +91,7 @@ pub(super) fn write(path: &Path, members: &[(String, Vec<u8>)]) -> Result<()> {
         let file = tempfile::Builder::new()
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(std::path::absolute(path)?.with_file_name(""))?;
-        let mut archive = tar::Builder::new(GzEncoder::new(file, Compression::new(3)));
+        let mut archive = tar::Builder::new(GzEncoder::new(file, Compression::new(2)));
         for (name, content) in members {
             let mut header = tar::Header::new_ustar();
             header.set_mode(0o644);

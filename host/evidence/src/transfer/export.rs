@@ -50,10 +50,10 @@ pub fn export(host: &Host, journal: &Journal, id: &RunId, path: &Path) -> Result
 
 /// Each artifact once. One that mostly repeats the one before is kept as its difference from that.
 fn pieces(journal: &Journal, events: &[Event]) -> Result<Vec<Piece>> {
-    let named = named_artifacts(journal, events)?;
-    let open = named.iter().filter(|(sort, _)| *sort != Sort::HeldOut);
+    let mut named = named_artifacts(journal, events)?;
+    named.retain(|(sort, _)| *sort != Sort::HeldOut);
     let (mut pieces, mut before) = (Vec::<Piece>::new(), Vec::new());
-    journal.read_each(open.map(|(_, digest)| digest), |_, bytes| {
+    journal.read_each(named.iter().map(|(_, digest)| digest), |_, bytes| {
         let earlier = pieces
             .last()
             .filter(|_| named[pieces.len()].0 != Sort::Plain);

@@ -5,7 +5,6 @@ mod compare;
 mod history;
 pub(crate) mod index;
 mod read;
-mod settings;
 mod walk;
 mod working;
 mod write;
@@ -21,7 +20,7 @@ use std::time::SystemTime;
 use bstr::BString;
 
 use self::index::Index;
-use self::settings::Settings;
+use crate::settings::Settings;
 use crate::{Change, Entry, Mode, ObjectId, Repo, RepoError, Result};
 
 pub use attributes::{AttributeReader, Attributes, Marks};

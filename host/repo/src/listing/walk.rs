@@ -6,14 +6,13 @@ use std::ops::Range;
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use gix_ignore::Search;
-use gix_ignore::search::Ignore;
 use rustix::fs::{AtFlags, FileType, OFlags, openat, statat};
 use rustix::io::Errno;
 
 use super::{Listed, Listing, os_path, position, range_below};
-use crate::{Mode, RepoError, Result};
+use crate::{Mode, RepoError, Result, ignores};
 
 /// What a walk found.
 pub(super) struct Seen {
@@ -31,15 +30,7 @@ pub(super) fn walk(listing: &Listing, tracked: &[Listed]) -> Result<Seen> {
         untracked: Mutex::default(),
         failures: Mutex::default(),
     };
-    let common_dir = listing.repo.common_dir();
-    let excludes_file = listing.settings.excludes_file.clone();
-    let users = Search::from_git_dir(
-        common_dir,
-        excludes_file,
-        &mut Vec::new(),
-        Ignore::default(),
-    )
-    .map_err(RepoError::at(&common_dir.join("info/exclude")))?;
+    let users = listing.settings.ignores(&listing.repo)?;
     let root = Folder {
         path: Vec::new(),
         tracked: 0..tracked.len(),
@@ -164,22 +155,15 @@ impl<'a> Walk<'a> {
     }
 
     fn ignores(&self, rules: &Rules, path: &[u8], is_dir: bool) -> bool {
-        let case = self.listing.settings.case;
-        std::iter::successors(Some(rules), |rules| rules.outer.as_deref())
-            .map(|rules| rules.parsed.get_or_init(|| self.parse(&rules.file)))
-            .find_map(|search| {
-                search.pattern_matching_relative_path(path.as_bstr(), Some(is_dir), case)
-            })
-            .is_some_and(|found| !found.pattern.is_negative())
+        let outwards = std::iter::successors(Some(rules), |rules| rules.outer.as_deref());
+        let parsed = outwards.map(|rules| rules.parsed.get_or_init(|| self.parse(&rules.file)));
+        ignores::is_ignored(parsed, path, is_dir, self.listing.settings.case)
     }
 
     /// One that cannot be read ignores nothing, as in git.
     fn parse(&self, file: &[u8]) -> Search {
-        let mut search = Search::default();
-        let bytes = self.listing.rules_on_disk(file).unwrap_or_default();
-        let root = Some("".as_ref());
-        let _ = search.add_patterns_buffer(&bytes, os_path(file), root, Ignore::default());
-        search
+        let text = self.listing.rules_on_disk(file).unwrap_or_default();
+        ignores::parse(os_path(file), &text)
     }
 
     /// The path of all that is in a folder, and what each is.

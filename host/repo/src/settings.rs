@@ -3,23 +3,25 @@
 use std::env;
 use std::path::PathBuf;
 
+use gix_ignore::Search;
 use gix_ignore::glob::pattern::Case;
+use gix_ignore::search::Ignore;
 
-use crate::{Repo, Result};
+use crate::{Repo, RepoError, Result};
 
-pub(super) struct Settings {
+pub(crate) struct Settings {
     /// Whether the disk's executable bit counts, and not the index's.
-    pub(super) file_mode: bool,
+    pub(crate) file_mode: bool,
     /// Whether links are checked out as links, and not as files that hold their target.
-    pub(super) symlinks: bool,
-    pub(super) autocrlf: bool,
-    pub(super) case: Case,
-    pub(super) excludes_file: Option<PathBuf>,
-    pub(super) attributes_file: Option<PathBuf>,
+    pub(crate) symlinks: bool,
+    pub(crate) autocrlf: bool,
+    pub(crate) case: Case,
+    excludes_file: Option<PathBuf>,
+    pub(crate) attributes_file: Option<PathBuf>,
 }
 
 impl Settings {
-    pub(super) fn read(repo: &Repo) -> Result<Self> {
+    pub(crate) fn read(repo: &Repo) -> Result<Self> {
         let config = repo.git()?.config()?.snapshot()?;
         let flag = |name, default| config.get_bool(name).unwrap_or(default);
         let file = |key, name| config.get_path(key).ok().or_else(|| users_file(name));
@@ -38,6 +40,13 @@ impl Settings {
             excludes_file: file("core.excludesfile", "ignore"),
             attributes_file: file("core.attributesfile", "attributes"),
         })
+    }
+
+    /// The ignore rules that the user has outside the tree.
+    pub(crate) fn ignores(&self, repo: &Repo) -> Result<Search> {
+        let (git_dir, global) = (repo.common_dir(), self.excludes_file.clone());
+        Search::from_git_dir(git_dir, global, &mut Vec::new(), Ignore::default())
+            .map_err(RepoError::at(&git_dir.join("info/exclude")))
     }
 }
 
