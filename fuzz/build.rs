@@ -7,7 +7,7 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     let out = env::var_os("OUT_DIR").expect("cargo sets it");
     println!("cargo::rerun-if-changed=../plugins");
-    for kind in ["checks", "providers", "runners"] {
+    for kind in ["agents", "checks", "providers", "runners"] {
         for plugin in fs::read_dir(Path::new("../plugins").join(kind).canonicalize()?)? {
             let plugin = plugin?;
             let root = Path::new(&out).join(plugin.file_name());

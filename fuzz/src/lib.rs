@@ -3,35 +3,20 @@
 //! An input's first line is a name: a path, or a report's kind. The rest is the content, in which a
 //! form feed may part an earlier version from a later one.
 
-use ringfence_sdk::chat::Conversation;
+use bstr::ByteSlice;
+use ringfence_sdk::agent::{self, Action, Agent, Event};
+use ringfence_sdk::chat::{Conversation, Reply, Stop, ToolCall, Turn};
 use ringfence_sdk::check::{Check, Place, Report, testing};
 use ringfence_sdk::provider::{Call, Model, Provider, Question, Request, Terms};
 use ringfence_sdk::runner::Runner;
 use serde::de::DeserializeOwned;
 
-struct Input<'a> {
-    name: &'a str,
-    before: &'a [u8],
-    after: &'a [u8],
-}
-
-impl<'a> Input<'a> {
-    /// Git allows no empty name in a path.
-    fn read(data: &'a [u8]) -> Option<Self> {
-        let split = |data: &'a [u8], at| {
-            data.iter()
-                .position(|byte| *byte == at)
-                .map(|at| (&data[..at], &data[at + 1..]))
-        };
-        let (name, content) = split(data, b'\n')?;
-        let (before, after) = split(content, b'\x0c').unwrap_or((&[], content));
-        let name = str::from_utf8(name).ok()?;
-        (!name.split('/').any(str::is_empty)).then_some(Self {
-            name,
-            before,
-            after,
-        })
-    }
+/// The name, the earlier version and the later one. Git allows no empty name in a path.
+pub fn parts(data: &[u8]) -> Option<(&str, &[u8], &[u8])> {
+    let (name, content) = data.split_once_str("\n")?;
+    let (before, after) = content.split_once_str("\x0c").unwrap_or((&[], content));
+    let name = str::from_utf8(name).ok()?;
+    (!name.split('/').any(str::is_empty)).then_some((name, before, after))
 }
 
 fn no_settings<S: DeserializeOwned>() -> S {
@@ -40,12 +25,7 @@ fn no_settings<S: DeserializeOwned>() -> S {
 
 /// As a changed file. Each finding and each fix must lie inside it.
 pub fn files<C: Check>(data: &[u8]) {
-    let Some(Input {
-        name,
-        before,
-        after,
-    }) = Input::read(data)
-    else {
+    let Some((name, before, after)) = parts(data) else {
         return;
     };
     let check = C::new(no_settings()).expect("the defaults are valid");
@@ -65,12 +45,7 @@ pub fn files<C: Check>(data: &[u8]) {
 
 /// As the reports of a base and of a change to `src/a.py`.
 pub fn reports<C: Check>(data: &[u8]) {
-    let Some(Input {
-        name,
-        before,
-        after,
-    }) = Input::read(data)
-    else {
+    let Some((name, before, after)) = parts(data) else {
         return;
     };
     let versions = [(true, before), (false, after)].into_iter();
@@ -87,12 +62,7 @@ pub fn reports<C: Check>(data: &[u8]) {
 
 /// As a report, as output, and as a file of the project. Grafting a file onto itself must not alter it.
 pub fn runner<R: Runner>(data: &[u8]) {
-    let Some(Input {
-        name,
-        before,
-        after,
-    }) = Input::read(data)
-    else {
+    let Some((name, before, after)) = parts(data) else {
         return;
     };
     let runner = R::new(no_settings());
@@ -106,12 +76,7 @@ pub fn runner<R: Runner>(data: &[u8]) {
 
 /// As an outside agent's request to the path of that name, and then as the reply.
 pub fn provider<P: Provider>(data: &[u8]) {
-    let Some(Input {
-        name,
-        before,
-        after,
-    }) = Input::read(data)
-    else {
+    let Some((name, before, after)) = parts(data) else {
         return;
     };
     let model = Model {
@@ -144,5 +109,42 @@ pub fn provider<P: Provider>(data: &[u8]) {
                 .for_each(|line| _ = call.read(line));
             call.finish();
         }
+    }
+}
+
+/// Each part between form feeds answers one action. A model's reply is a tool's name, a space and its arguments.
+pub fn agent<A: Agent>(data: &[u8]) {
+    let task = agent::testing::task("program");
+    let (mut agent, mut action) = A::start(no_settings(), task).expect("the task is valid");
+    for part in data.split_str("\x0c") {
+        let text = part.to_str_lossy();
+        action = agent.step(match action {
+            Action::Ask(_) if text.is_empty() => Event::TooLong,
+            Action::Ask(_) => Event::Replied(reply(&text)),
+            Action::Run(_) | Action::Close => agent::testing::ran(0, &text),
+            Action::Read(_) => Event::Content(part.into()),
+            Action::Write(_) => Event::Written,
+            Action::Open(_) => Event::Opened(text.into()),
+            Action::Talk(_) => Event::Heard(text.lines().map(String::from).collect()),
+            Action::Finish(_) => return,
+        });
+    }
+}
+
+fn reply(text: &str) -> Reply {
+    let calls = text.lines().filter_map(|line| line.split_once(' '));
+    let calls = calls.map(|(name, arguments)| ToolCall {
+        id: "call".into(),
+        name: name.into(),
+        arguments: arguments.into(),
+    });
+    Reply {
+        turn: Turn {
+            text: text.into(),
+            calls: calls.collect(),
+            opaque: None,
+        },
+        stop: Stop::Complete,
+        usage: None,
     }
 }
