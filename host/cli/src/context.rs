@@ -40,10 +40,15 @@ pub(crate) fn host() -> Result<Host, CliError> {
 pub(crate) fn host_of(repo: Repo, home: Home) -> Host {
     Host {
         repo: repo.into(),
-        runtime: Runtime::new(ringfence_builtins::ALL, home.cache()).into(),
+        runtime: runtime(&home).into(),
         home,
         interrupted: Arc::default(),
     }
+}
+
+/// With the built-in components.
+pub(crate) fn runtime(home: &Home) -> Runtime {
+    Runtime::new(ringfence_builtins::ALL, home.cache())
 }
 
 /// From now on Ctrl-C asks the work to end in good order. A second one ends the process at once.

@@ -19,14 +19,33 @@ use crate::error::CliError;
 
 /// Runs coding agents in a jail under a hard budget, and lets tools decide what is done.
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "New here? Try `ringfence demo`, and then `ringfence init` in your project."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
+// In the order in which a newcomer needs them, as docs/commands.md groups them.
 #[derive(Subcommand)]
 enum Command {
+    /// Watch a real run with a scripted model; it needs no key or network
+    Demo(commands::demo::Args),
+    /// Write a ringfence.toml for this project
+    Init(commands::init::Args),
+    /// Try the jail, each model and each agent, and say what to fix
+    Doctor(commands::doctor::Args),
+    /// Print a shell's completion script
+    Completions(commands::completions::Args),
+    /// Check files for faults of form, syntax, secrets and broken links
+    Check(commands::check::Args),
+    /// Say what a check or a rule is about
+    Explain(commands::explain::Args),
+    /// Have git or a coding agent run `check`
+    #[command(subcommand)]
+    Hook(commands::hook::Action),
     /// Judge the working tree against a base, with checks, tests and proof
     Gate(commands::gate::Args),
     /// Give orders to an agent in a jail, until the gates pass or the budget ends
@@ -39,6 +58,8 @@ enum Command {
     Report(commands::report::Args),
     /// Show every turn, call, command and verdict of a run
     Log(commands::log::Args),
+    /// Show how the runs have gone: overturns, times, waits and cost
+    Stats(commands::stats::Args),
     #[command(flatten)]
     Decide(commands::decide::Decide),
     #[command(flatten)]
@@ -47,44 +68,27 @@ enum Command {
     Mail(commands::mail::Mail),
     /// Wake each waiting run when what it waits for has come
     Watch(commands::watch::Args),
-    /// Show how the runs have gone: overturns, times, waits and cost
-    Stats(commands::stats::Args),
     #[command(flatten)]
     Attest(commands::attest::Proof),
     /// Run a run's components again on what they were handed, offline, and compare
     Replay(commands::replay::Args),
     #[command(flatten)]
     Transfer(commands::transfer::Transfer),
+    /// Free workspaces and caches, and keep the evidence
+    Gc,
     /// Compare configurations on tasks that held-out tests judge
     Eval(commands::eval::Args),
     /// Let the worker act on a benchmark's own sandbox, through JSON lines
     Drive(commands::drive::Args),
-    /// Free workspaces and caches, and keep the evidence
-    Gc,
-    /// Watch a real run with a scripted model; it needs no key or network
-    Demo(commands::demo::Args),
-    /// Write a ringfence.toml for this project
-    Init(commands::init::Args),
-    /// Check files for faults of form, syntax, secrets and broken links
-    Check(commands::check::Args),
-    /// Say what a check or a rule is about
-    Explain(commands::explain::Args),
-    /// Try the jail, each model and each agent, and say what to fix
-    Doctor(commands::doctor::Args),
-    /// Have git or a coding agent run `check`
-    #[command(subcommand)]
-    Hook(commands::hook::Action),
-    /// Pack, sign, publish and pin bundles of checks
-    #[command(subcommand)]
-    Bundle(commands::bundle::Action),
     /// Make, build, test and inspect a plugin
     #[command(subcommand)]
     Plugin(commands::plugin::Action),
+    /// Pack, sign, publish and pin bundles of checks
+    #[command(subcommand)]
+    Bundle(commands::bundle::Action),
     /// Allow something that a repository's configuration asks for
     #[command(subcommand)]
     Trust(commands::trust::Grant),
-    /// Print a shell's completion script
-    Completions(commands::completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -95,32 +99,32 @@ fn main() -> ExitCode {
         return ringfence_runtime::compile_in_this_process();
     }
     let outcome = match Cli::parse().command {
+        Command::Demo(args) => commands::demo::run(args),
+        Command::Init(args) => commands::init::run(args),
+        Command::Doctor(args) => commands::doctor::run(args),
+        Command::Completions(args) => commands::completions::run(args, Cli::command()),
+        Command::Check(args) => commands::check::run(args),
+        Command::Explain(args) => commands::explain::run(args),
+        Command::Hook(action) => commands::hook::run(action),
         Command::Gate(args) => commands::gate::run(args),
         Command::Run(args) => commands::run::run(args, false),
         Command::Plan(args) => commands::run::run(args, true),
         Command::Status(args) => commands::status::run(args),
         Command::Report(args) => commands::report::run(args),
-        Command::Stats(args) => commands::stats::run(args),
         Command::Log(args) => commands::log::run(args),
+        Command::Stats(args) => commands::stats::run(args),
         Command::Decide(decision) => commands::decide::run(decision),
         Command::Steer(steer) => commands::steer::run(steer),
         Command::Mail(mail) => commands::mail::run(mail),
         Command::Watch(args) => commands::watch::run(args),
         Command::Attest(command) => commands::attest::run(command),
         Command::Replay(args) => commands::replay::run(args),
-        Command::Gc => commands::gc::run(),
         Command::Transfer(transfer) => commands::transfer::run(transfer),
+        Command::Gc => commands::gc::run(),
         Command::Eval(args) => commands::eval::run(args),
         Command::Drive(args) => commands::drive::run(args),
-        Command::Completions(args) => commands::completions::run(args, Cli::command()),
-        Command::Demo(args) => commands::demo::run(args),
-        Command::Init(args) => commands::init::run(args),
-        Command::Check(args) => commands::check::run(args),
-        Command::Explain(args) => commands::explain::run(args),
-        Command::Doctor(args) => commands::doctor::run(args),
-        Command::Hook(action) => commands::hook::run(action),
-        Command::Bundle(action) => commands::bundle::run(action),
         Command::Plugin(action) => commands::plugin::run(action),
+        Command::Bundle(action) => commands::bundle::run(action),
         Command::Trust(grant) => commands::trust::run(grant),
     };
     outcome.unwrap_or_else(CliError::report).into()

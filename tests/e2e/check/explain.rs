@@ -25,6 +25,18 @@ fn a_rule_is_explained_by_either_name_even_outside_a_repository() {
 }
 
 #[test]
+fn a_rule_that_belongs_to_no_check_is_explained_too() {
+    let repo = TestRepo::new();
+    for (rule, words) in [
+        ("gate/regression", "`regression`"),
+        ("bundle/waiver", "`bundle/waiver`"),
+    ] {
+        let output = repo.ringfence(["explain", rule]).exits(0).says(words);
+        assert!(!output.stdout.contains("\n## "), "{output}");
+    }
+}
+
+#[test]
 fn the_rule_pages_are_current() {
     let repo = TestRepo::new();
     let mut index =

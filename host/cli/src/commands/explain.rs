@@ -3,13 +3,26 @@ use std::collections::BTreeMap;
 use ringfence_check::CheckError;
 use ringfence_config::{Home, nearest};
 use ringfence_project::Rules;
-use ringfence_runtime::Runtime;
 use ringfence_runtime::check::{Manifest, Rule};
 
 use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::terminal;
+
+/// Findings that come from no check: how their rules start, and the section of the manual about them.
+const OWN_RULES: [(&str, &str, &str); 2] = [
+    (
+        "gate",
+        include_str!("../../../../docs/gate.md"),
+        "## What blocks\n",
+    ),
+    (
+        "bundle",
+        include_str!("../../../../docs/bundles.md"),
+        "## Required checks\n",
+    ),
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -26,7 +39,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         None => index(&checks),
         Some(name) => match checks.get(name) {
             Some(manifest) => page(name, manifest),
-            None => named_rules(&checks, name)?,
+            None => named_rules(&checks, name).or_else(|error| own_rules(name).ok_or(error))?,
         },
     };
     terminal::print(terminal::indented("", &markdown))?;
@@ -36,7 +49,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
 /// The built-ins, and inside a repository its plugins.
 fn checks(config: ConfigOption) -> Result<BTreeMap<String, Manifest>, CliError> {
     let home = Home::locate()?;
-    let runtime = Runtime::new(ringfence_builtins::ALL, home.cache());
+    let runtime = context::runtime(&home);
     let mut checks = ringfence_check::builtin_manifests(&runtime, &home)?;
     if let Ok(host) = context::host() {
         checks.extend(ringfence_check::manifests(
@@ -65,6 +78,12 @@ fn page(id: &str, manifest: &Manifest) -> String {
 
 fn section(check: &str, rule: &Rule) -> String {
     format!("## {check}/{}\n\n{}\n", rule.id, rule.doc.trim())
+}
+
+fn own_rules(name: &str) -> Option<String> {
+    let owner = name.split('/').next()?;
+    let (_, page, heading) = OWN_RULES.iter().find(|(id, ..)| *id == owner)?;
+    Some(page[page.find(heading)?..].split("\n## ").next()?.into())
 }
 
 /// A rule may be named without its check.

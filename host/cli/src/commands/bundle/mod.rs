@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use ringfence_bundle::{Bundle, BundleError, Described, Examiner, Location, Manifest, Remote};
 use ringfence_check::Undescribed;
 use ringfence_config::{BundleName, Config, Home, Settings};
-use ringfence_runtime::{Runtime, Source};
+use ringfence_runtime::Source;
 
-use crate::context::ConfigOption;
+use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::terminal::{self, Inert};
@@ -120,7 +120,7 @@ fn get(location: &Location) -> Result<Bundle, BundleError> {
 }
 
 fn examining<T>(home: &Home, work: impl FnOnce(&Examiner) -> T) -> T {
-    let runtime = &Runtime::new(ringfence_builtins::ALL, home.cache());
+    let runtime = &context::runtime(home);
     let describe = |id: &str, source: &Source, settings: &Settings| match ringfence_check::describe(
         runtime,
         home,

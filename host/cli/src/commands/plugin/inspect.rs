@@ -3,10 +3,11 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use ringfence_authoring::{Inspection, inspect, read_component};
 use ringfence_config::{Capability, Home, Settings, parse_toml};
+use ringfence_runtime::Kind;
 use ringfence_runtime::check::Manifest;
-use ringfence_runtime::{Kind, Runtime};
 use serde_json::{Value, json};
 
+use crate::context;
 use crate::error::CliError;
 use crate::runs::RunFormat;
 use crate::terminal;
@@ -32,7 +33,7 @@ pub(crate) fn run(args: Args) -> Result<(), CliError> {
     let settings: Settings = parse_toml("--settings", args.settings.as_bytes())
         .map_err(|problem| CliError::in_file("cannot read the settings", &problem))?;
     let home = Home::locate()?;
-    let runtime = Runtime::new(ringfence_builtins::ALL, home.cache());
+    let runtime = context::runtime(&home);
     let inspection = inspect(&runtime, &home, read_component(&args.file)?, &settings)?;
     match args.format {
         RunFormat::Text => terminal::print(text(&args.file, &inspection)),
