@@ -39,19 +39,18 @@ impl Examiner<'_> {
             }
         }
         for (id, table) in &manifest.checks {
-            let reason = match (
-                self.runtime.builtin(Kind::Check, id),
-                manifest.components.get(id),
-            ) {
-                (Some(_), Some(_)) => "a built-in check has this id; give the component another",
-                (None, None) => "it has no `component`, and there is no such built-in check",
-                (Some(builtin), None) => {
-                    self.try_check(id, &builtin, table)?;
-                    continue;
+            let unfit = |reason| Err(BundleError::unfit(id, reason));
+            let has_component = manifest.components.contains_key(id);
+            match (self.runtime.builtin(Kind::Check, id), has_component) {
+                (None, true) => {}
+                (Some(builtin), false) => drop(self.try_check(id, &builtin, table)?),
+                (Some(_), true) => {
+                    return unfit("a built-in check has this id; give the component another");
                 }
-                (None, Some(_)) => continue,
-            };
-            return Err(BundleError::unfit(id, reason));
+                (None, false) => {
+                    return unfit("it has no `component`, and there is no such built-in check");
+                }
+            }
         }
         Ok(())
     }

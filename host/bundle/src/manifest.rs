@@ -101,14 +101,15 @@ impl Manifest {
 
     fn flaw(&self, id: &str) -> Option<String> {
         let check = self.checks.get(id);
-        let is_check = self.components.get(id).map(|it| it.kind == Kind::Check);
-        let flaw = match check {
-            _ if !is_id(id) => "an id may hold only a-z, 0-9, `-` and `_`",
-            _ if is_check == Some(check.is_none()) => {
-                "a check's component, and no other kind, must have a table under [checks]"
-            }
-            Some(check) if check.component.is_some() => "it names a file outside the bundle",
-            _ => return check?.flaw(),
+        let component = self.components.get(id);
+        let flaw = if !is_id(id) {
+            "an id may hold only a-z, 0-9, `-` and `_`"
+        } else if component.is_some_and(|it| (it.kind == Kind::Check) != check.is_some()) {
+            "a check's component, and no other kind, must have a table under [checks]"
+        } else if check?.component.is_some() {
+            "it names a file outside the bundle"
+        } else {
+            return check?.flaw();
         };
         Some(flaw.into())
     }

@@ -8,7 +8,7 @@ use ringfence_runtime::check::{self as api, Extent, Status};
 
 use crate::error::Result;
 use crate::known::Known;
-use crate::lineup::{Check, Lineup};
+use crate::lineup::{Check, ExtraSettings, Lineup};
 use crate::outcome::{self, Outcome, Outcomes};
 use crate::scan::{Caller, Handed, Scan, View};
 use crate::session::Session;
@@ -27,7 +27,7 @@ pub struct Change {
     /// What the commands wrote, for the checks that want reports.
     pub reports: Vec<CommandReport>,
     /// By check id, keys to lay over that check's `settings`. Where both have a list, they are joined.
-    pub settings: BTreeMap<String, serde_json::Map<String, serde_json::Value>>,
+    pub settings: ExtraSettings,
 }
 
 /// A file that a command wrote.
@@ -108,19 +108,13 @@ struct Sides<'a> {
 
 impl<'a> Sides<'a> {
     fn judge_files(&self) -> Result<Outcomes> {
-        let changed = |side: &Scan<'a>| {
-            Vec::from_iter(
-                self.paths
-                    .iter()
-                    .filter_map(|it| side.view.listing.find(it)),
-            )
-        };
-        let mut outcomes =
-            self.new_findings(self.base.checks, &changed(&self.candidate), |_| {
-                changed(&self.base)
-            })?;
+        let changed =
+            |side: &Scan<'a>| Vec::from_iter(self.paths.iter().filter_map(|it| side.find(it)));
+        let (before, after) = (changed(&self.base), changed(&self.candidate));
+        let only_adds = before.is_empty();
+        let mut outcomes = self.new_findings(self.base.checks, &after, |_| before)?;
         // Only taking something away can break what an unchanged file refers to.
-        if !changed(&self.base).is_empty() {
+        if !only_adds {
             for check in self.base.checks.iter().filter(|check| check.wants().tree) {
                 outcome::absorb(&mut outcomes, self.judge_bystanders(check)?);
             }
@@ -150,31 +144,16 @@ impl<'a> Sides<'a> {
         files: &[&Listed],
         on_base: impl FnOnce(&Outcomes) -> Vec<&'a Listed>,
     ) -> Result<Outcomes> {
-        let mut outcomes = Scan {
-            checks,
-            ..self.candidate
-        }
-        .run(files, None)?;
+        let mut outcomes = self.candidate.with(checks).run(files, None)?;
         let has_findings = |check: &&Check| !outcomes[&check.id].findings.is_empty();
         let checks = &Vec::from_iter(checks.iter().copied().filter(has_findings));
-        let old = Scan {
-            checks,
-            ..self.base
-        }
-        .run(&on_base(&outcomes), None)?;
+        let old = self.base.with(checks).run(&on_base(&outcomes), None)?;
         let mut known = Known::default();
         for found in outcome::findings(&old) {
-            let is_gone = self
-                .candidate
-                .view
-                .listing
-                .find(found.path.as_bytes())
-                .is_none();
-            known.add(
-                &found.path,
-                found.fingerprint,
-                is_gone || found.position.is_some(),
-            );
+            // A line may have moved to any file, and what is about a whole file moves only with it.
+            let is_gone = self.candidate.find(found.path.as_bytes()).is_none();
+            let may_have_moved = is_gone || found.position.is_some();
+            known.add(&found.path, found.fingerprint, may_have_moved);
         }
         known.subtract_from(&mut outcomes);
         Ok(outcomes)
@@ -185,13 +164,8 @@ impl<'a> Sides<'a> {
         let mut caller = Caller::new(&self.candidate, check);
         let (mut buffer, mut files) = (Vec::new(), Vec::new());
         for path in &self.paths {
-            let old = self
-                .base
-                .view
-                .listing
-                .find(path)
-                .filter(|_| check.wants().diff);
-            let new = self.candidate.view.listing.find(path);
+            let old = self.base.find(path).filter(|_| check.wants().diff);
+            let new = self.candidate.find(path);
             let Some(file) = new.into_iter().chain(old).find(|file| check.takes(file)) else {
                 continue;
             };
@@ -215,16 +189,7 @@ impl<'a> Sides<'a> {
         new: Option<&'a Listed>,
         buffer: &mut Vec<u8>,
     ) -> Result<Option<Handed<'a>>, Unreadable> {
-        let mut read = |file: &'a Listed| {
-            let marks = self.base.attributes.reader().of(&file.path);
-            Handed::read(
-                &self.base.view.listing,
-                (0, file),
-                marks,
-                check.wants().extent,
-                buffer,
-            )
-        };
+        let mut read = |file| Handed::read_alone(&self.base, file, check.wants().extent, buffer);
         let handed = match (old.map(&mut read).transpose()?, new.map(read).transpose()?) {
             (Some(old), _) if old.is_outsize() && check.wants().extent == Extent::Whole => {
                 return Err(Unreadable::TooLarge(FILE_BYTES));

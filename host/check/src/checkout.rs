@@ -155,20 +155,7 @@ impl Run<'_> {
         if let Some(cache) = cache {
             cache.save();
         }
-        let required = lineup
-            .checks
-            .iter()
-            .filter(|it| it.forbids(Loosening::Baseline));
-        let kept = Vec::from_iter(required.filter_map(|it| outcomes.remove_entry(&it.id)));
-        if request.baseline == BaselineUse::Update {
-            baseline::write(root, &outcomes)?;
-        }
-        let known = match request.baseline {
-            BaselineUse::Ignore => None,
-            _ => baseline::read(root, listing)?,
-        };
-        let accepted = known.map_or(0, |known| known.subtract_from(&mut outcomes));
-        outcomes.extend(kept);
+        let accepted = self.apply_baseline(lineup, listing, &mut outcomes)?;
         let Mended { fixed, mut notes } = match fix {
             true => fix::mend(&scan, &files, &outcomes)?,
             false => Mended::default(),
@@ -188,6 +175,27 @@ impl Run<'_> {
             fixed,
             notes,
         })
+    }
+
+    /// Takes out the findings that the baseline accepts, and counts them. A required check's stay.
+    fn apply_baseline(
+        &self,
+        lineup: &Lineup,
+        listing: &Listing,
+        outcomes: &mut Outcomes,
+    ) -> Result<usize> {
+        let root = self.session.host.repo.root();
+        if self.request.baseline == BaselineUse::Ignore {
+            return Ok(0);
+        }
+        let required = (lineup.checks.iter()).filter(|it| it.forbids(Loosening::Baseline));
+        let kept = Vec::from_iter(required.filter_map(|it| outcomes.remove_entry(&it.id)));
+        if self.request.baseline == BaselineUse::Update {
+            baseline::write(root, outcomes)?;
+        }
+        let accepted = baseline::read(root, listing)?.map_or(0, |it| it.subtract_from(outcomes));
+        outcomes.extend(kept);
+        Ok(accepted)
     }
 
     fn list(&self) -> Result<Listing> {

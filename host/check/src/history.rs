@@ -51,11 +51,8 @@ impl Range {
         let mut seen: HashSet<_> = outcome::findings(outcomes).map(identity).collect();
         for outcome in passing.values_mut() {
             outcome.findings.retain_mut(|found| {
-                found.commit = found
-                    .file
-                    .take()
-                    .and_then(|at| commits[at])
-                    .map(String::from);
+                let commit = found.file.take().and_then(|at| commits[at]);
+                found.commit = commit.map(String::from);
                 seen.insert(identity(found)) && found.commit.is_some()
             });
         }
@@ -79,11 +76,9 @@ impl Range {
             let original = repo.entry(self.fork, version(*entry, Novelty::Same).os_path())?;
             let novelty = original.map_or(Novelty::Added, |_| Novelty::Changed);
             versions.extend(original.map(|entry| (version(entry, Novelty::Same), None)));
-            versions.extend(
-                of_one_path
-                    .iter()
-                    .map(|it| (version(it.1, novelty), Some(it.2))),
-            );
+            for (_, entry, commit) in of_one_path {
+                versions.push((version(*entry, novelty), Some(*commit)));
+            }
         }
         Ok(versions)
     }

@@ -82,14 +82,8 @@ impl Repair {
         file: &Listed,
         restrict: impl Fn(&[u8], &mut Vec<Located>),
     ) -> Result<Option<Self>, String> {
-        let (mut content, marks) = (Vec::new(), scan.attributes.reader().of(&file.path));
-        let read = Handed::read(
-            &scan.view.listing,
-            (0, file),
-            marks,
-            Extent::Whole,
-            &mut content,
-        );
+        let mut content = Vec::new();
+        let read = Handed::read_alone(scan, file, Extent::Whole, &mut content);
         let Some(mut handed) = read.ok().filter(|it| it.is_text(&content)) else {
             return Ok(None);
         };
@@ -114,17 +108,9 @@ impl Repair {
     }
 
     fn write(&self, scan: &Scan, file: &Listed) -> Written {
-        match scan
-            .view
-            .listing
-            .rewrite(file, &self.versions[0], self.result())
-        {
-            Err(RepoError::Io { source, .. })
-                if !matches!(
-                    source.kind(),
-                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded
-                ) =>
-            {
+        let is_full = |kind| matches!(kind, ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
+        match (scan.view.listing).rewrite(file, &self.versions[0], self.result()) {
+            Err(RepoError::Io { source, .. }) if !is_full(source.kind()) => {
                 Ok(Err(source.to_string()))
             }
             written => written.map(Ok),

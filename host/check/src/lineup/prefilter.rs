@@ -46,15 +46,11 @@ impl Prefilter {
         content: &[u8],
     ) -> bool {
         let finds = |search: &OnceLock<Search>, encode: fn(&str) -> Vec<Vec<u8>>| {
-            let needles = literals.clone().flat_map(
-                |&Literal {
-                     ref text, any_case, ..
-                 }| {
-                    encode(text)
-                        .into_iter()
-                        .map(move |bytes| Needle { bytes, any_case })
-                },
-            );
+            let needles = literals.clone().flat_map(|literal| {
+                let any_case = literal.any_case;
+                let forms = encode(&literal.text).into_iter();
+                forms.map(move |bytes| Needle { bytes, any_case })
+            });
             search
                 .get_or_init(|| Search::new(needles.collect()))
                 .finds(content)

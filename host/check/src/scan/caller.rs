@@ -110,23 +110,10 @@ impl<'a> Caller<'a> {
         let accepted = judged.and_then(|it| {
             validate::accept(check, batch, it, &mut outcome).map_err(Failed::Invalid)
         });
-        if let Err(fault) = &accepted {
-            self.instance = None;
-            outcome.unjudged = vec![match &files[..] {
-                [file] => format!("on {} it {fault}", file.path),
-                _ => format!("it {fault}"),
-            }];
-        }
-        let has_own_words = match accepted {
-            Ok(()) => !self.scan.session.guard.is(check),
-            Err(Failed::Fault(Fault::OutOfFuel(_) | Fault::OutOfMemory)) => false,
-            Err(_) => true,
-        };
-        if has_own_words {
-            self.conceal(&files, &mut outcome);
-        }
-        if accepted.is_err() {
-            outcome.faults = outcome.unjudged.clone();
+        match accepted {
+            Ok(()) if self.scan.session.guard.is(check) => {}
+            Ok(()) => self.conceal(&files, &mut outcome),
+            Err(failed) => self.record_fault(&failed, &files, &mut outcome),
         }
         for of_one_file in outcome.findings.chunk_by_mut(|a, b| a.file == b.file) {
             let file = of_one_file[0].file.map(|slot| handed[slot]);
@@ -137,6 +124,23 @@ impl<'a> Caller<'a> {
             }
         }
         outcome
+    }
+
+    /// The instance is spent, and none of the call's files counts as judged.
+    fn record_fault(&mut self, failed: &Failed, files: &[File], outcome: &mut Outcome) {
+        self.instance = None;
+        outcome.unjudged = vec![match files {
+            [file] => format!("on {} it {failed}", file.path),
+            _ => format!("it {failed}"),
+        }];
+        // These are in the host's own words, which quote nothing.
+        if !matches!(
+            failed,
+            Failed::Fault(Fault::OutOfFuel(_) | Fault::OutOfMemory)
+        ) {
+            self.conceal(files, outcome);
+        }
+        outcome.faults = outcome.unjudged.clone();
     }
 
     /// The rules that are on, where they are fewer than the check's.

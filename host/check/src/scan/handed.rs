@@ -8,6 +8,7 @@ use ringfence_config::Loosening;
 use ringfence_repo::{Listed, Listing, Marks, Mode, Novelty, Unreadable};
 use ringfence_runtime::check::{Extent, File, FileKind, Status};
 
+use super::Scan;
 use crate::FILE_BYTES;
 use crate::lineup::Check;
 
@@ -37,8 +38,19 @@ pub(crate) struct Handed<'a> {
 }
 
 impl<'a> Handed<'a> {
+    /// As [`read`](Self::read), for a file that is in no batch.
+    pub(crate) fn read_alone(
+        scan: &Scan,
+        file: &'a Listed,
+        extent: Extent,
+        buffer: &mut Vec<u8>,
+    ) -> Result<Self, Unreadable> {
+        let marks = scan.attributes.reader().of(&file.path);
+        Self::read(&scan.view.listing, (0, file), marks, extent, buffer)
+    }
+
     /// Appends the file to `buffer`, whole or only its start.
-    pub(crate) fn read(
+    pub(super) fn read(
         listing: &Listing,
         (at, file): (usize, &'a Listed),
         marks: Marks,

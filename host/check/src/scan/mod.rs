@@ -57,7 +57,16 @@ struct Queue {
     faulted: Mutex<Vec<usize>>,
 }
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
+    /// The same tree, under other checks.
+    pub(crate) fn with(self, checks: &'a [&'a Check]) -> Self {
+        Self { checks, ..self }
+    }
+
+    pub(crate) fn find(&self, path: &[u8]) -> Option<&'a Listed> {
+        self.view.listing.find(path)
+    }
+
     /// Judges files that are sorted by path. Findings refer to them by their place in this list.
     pub(crate) fn run(&self, files: &[&Listed], cache: Option<&Cache>) -> Result<Outcomes> {
         let queue = Queue::new(

@@ -22,6 +22,34 @@ pub(crate) struct Consent {
     allow_downgrade: bool,
 }
 
+impl Consent {
+    fn require_later(&self, old: &Pin, new: &Bundle) -> Result<(), CliError> {
+        if self.allow_downgrade || new.manifest().version.is_after(&old.version) {
+            return Ok(());
+        }
+        let (new, old) = (title(new), &old.version);
+        let refusal = CliError::usage("the update is a downgrade, and nothing was changed")
+            .cause(format_args!(
+                "{new} differs from the pinned {old}, and is not later"
+            ))
+            .hint("if that is meant, add `--allow-downgrade`");
+        Err(refusal)
+    }
+
+    fn require_grants(&self, old: Option<&Manifest>, new: &Manifest) -> Result<(), CliError> {
+        let added = ringfence_bundle::new_grants(old, new);
+        let names = Vec::from_iter(added.iter().map(|it| it.name().to_owned()));
+        if names.iter().all(|name| self.grant.contains(name)) {
+            return Ok(());
+        }
+        let (listed, option) = (names.join(", "), names.join(","));
+        let refusal = CliError::usage("the update needs your consent, and nothing was changed")
+            .cause(format_args!("it gives checks new capabilities: {listed}"))
+            .hint(format_args!("to allow that, add `--grant {option}`"));
+        Err(refusal)
+    }
+}
+
 pub(super) fn add(source: &str, consent: &Consent) -> Result<(), CliError> {
     let mut edit = Edit::begin(consent)?;
     edit.take(source, &locate(source)?, None)?;
@@ -97,14 +125,12 @@ impl<'a> Edit<'a> {
         vouch_for(&bundle, &self.host.home)?;
         // No other machine has the file, so the repository keeps it.
         let is_file = location.server().is_none();
-        let pin = Pin::of(
-            &bundle,
-            if is_file {
-                vendored_path(name)
-            } else {
-                source.into()
-            },
-        )?;
+        let source = if is_file {
+            vendored_path(name)
+        } else {
+            source.into()
+        };
+        let pin = Pin::of(&bundle, source)?;
         let old = self.pins.lock()?.bundles.remove(name);
         match &old {
             Some(old) if old.digest == pin.digest => {}
@@ -159,45 +185,10 @@ impl<'a> Edit<'a> {
         }
         show_changes(manifest, new)?;
         let is_signed_anew = manifest == Some(new);
-        if let Some(old) = old.filter(|old| !new.version.is_after(&old.version))
-            && !(is_signed_anew || self.consent.allow_downgrade)
-        {
-            return Err(
-                CliError::usage("the update is a downgrade, and nothing was changed")
-                    .cause(format_args!(
-                        "{} differs from the pinned {}, and is not later",
-                        title(bundle),
-                        old.version
-                    ))
-                    .hint("if that is meant, add `--allow-downgrade`"),
-            );
+        if let Some(old) = old.filter(|_| !is_signed_anew) {
+            self.consent.require_later(old, bundle)?;
         }
-        self.require_grants(manifest, new)
-    }
-
-    fn require_grants(&self, old: Option<&Manifest>, new: &Manifest) -> Result<(), CliError> {
-        let names = Vec::from_iter(
-            ringfence_bundle::new_grants(old, new)
-                .iter()
-                .map(|it| it.name()),
-        );
-        if names
-            .iter()
-            .all(|name| self.consent.grant.iter().any(|it| it == name))
-        {
-            return Ok(());
-        }
-        Err(
-            CliError::usage("the update needs your consent, and nothing was changed")
-                .cause(format_args!(
-                    "it gives checks new capabilities: {}",
-                    names.join(", ")
-                ))
-                .hint(format_args!(
-                    "to allow that, add `--grant {}`",
-                    names.join(",")
-                )),
-        )
+        self.consent.require_grants(manifest, new)
     }
 
     /// The user asked for the new source, which covers the old one only on the same server.
