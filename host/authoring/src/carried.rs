@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::error::{AuthoringError, Result};
+use ringfence_config::files::FileError;
+
+use crate::error::Result;
 
 /// By path from the repository's root.
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/carried.rs"));
@@ -22,7 +24,7 @@ pub(crate) fn unpack(from: &str, to: &Path) -> Result<()> {
 
 /// Writes a file, and any folders above it.
 pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    fs::create_dir_all(path.with_file_name(""))
-        .and_then(|()| fs::write(path, content))
-        .map_err(AuthoringError::at(path))
+    let written =
+        fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, content));
+    Ok(written.map_err(FileError::at(path))?)
 }

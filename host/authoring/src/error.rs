@@ -1,8 +1,8 @@
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ringfence_check::{CheckError, Undescribed};
 use ringfence_config::Problem;
+use ringfence_config::files::FileError;
 use ringfence_repo::RepoError;
 use ringfence_runtime::{Kind, LoadError};
 
@@ -72,20 +72,8 @@ pub enum AuthoringError {
     #[error(transparent)]
     Check(#[from] CheckError),
     /// A file cannot be read or written.
-    #[error("cannot use {}", path.display())]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        source: io::Error,
-    },
-}
-
-impl AuthoringError {
-    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
-        let path = path.into();
-        |source| Self::Io { path, source }
-    }
+    #[error(transparent)]
+    File(#[from] FileError),
 }
 
 impl From<RepoError> for AuthoringError {

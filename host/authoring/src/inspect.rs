@@ -1,11 +1,9 @@
 //! What a component's file is, and what it asks for.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::Path;
 
 use ringfence_check::Undescribed;
-use ringfence_config::{Capability, Home, Settings};
+use ringfence_config::{Capability, Home, Settings, files};
 use ringfence_runtime::check::Manifest;
 use ringfence_runtime::{Kind, MAX_WASM_BYTES, Runtime, Source};
 
@@ -46,16 +44,6 @@ pub fn inspect(
 
 /// The component in a file, of whichever kind it is. Its name is the path.
 pub fn read_component(path: &Path) -> Result<Source> {
-    let read = || {
-        if !fs::metadata(path)?.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        let mut wasm = Vec::new();
-        File::open(path)?
-            .take(MAX_WASM_BYTES as u64 + 1)
-            .read_to_end(&mut wasm)?;
-        Ok(wasm)
-    };
-    let wasm = read().map_err(AuthoringError::at(path))?;
+    let wasm = files::read_regular(path, MAX_WASM_BYTES as u64)?;
     Ok(Source::identify(&path.to_string_lossy(), wasm)?)
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fmt, fs, io};
 
+use ringfence_config::files::FileError;
 use serde::Deserialize;
 
 use crate::error::{AuthoringError, Result};
@@ -59,9 +60,8 @@ impl Language {
         let (tool, words) = match self {
             Self::Rust => {
                 let built = build_with_cargo(folder)?;
-                return fs::copy(built, component)
-                    .map(drop)
-                    .map_err(AuthoringError::at(component));
+                fs::copy(built, component).map_err(FileError::at(component))?;
+                return Ok(());
             }
             Self::Python => (
                 COMPONENTIZE_PY,
@@ -125,7 +125,7 @@ impl Tool {
                     install: self.install,
                 })
             }
-            Err(error) => Err(AuthoringError::at(Path::new(self.name))(error)),
+            Err(error) => Err(FileError::at(Path::new(self.name))(error).into()),
         }
     }
 }

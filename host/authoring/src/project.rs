@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ringfence_config::files::FileError;
 use ringfence_runtime::Kind;
 
 use crate::error::{AuthoringError, Result};
@@ -37,7 +38,7 @@ impl Project {
 
     /// The project in this folder.
     pub fn open(folder: &Path) -> Result<Self> {
-        let folder = folder.canonicalize().map_err(AuthoringError::at(folder))?;
+        let folder = folder.canonicalize().map_err(FileError::at(folder))?;
         match Language::of(&folder) {
             Some(language) => Ok(Self { folder, language }),
             None => Err(AuthoringError::NoProject(folder)),

@@ -9,10 +9,11 @@ use std::io;
 use std::path::Path;
 
 use bytes::Bytes;
+use ringfence_config::files::{self, Draft};
 
 use crate::error::Result;
 use crate::manifest::ITEMS;
-use crate::{BUNDLE_BYTES, BundleError, Digest, Manifest, Signer, files, signature};
+use crate::{BUNDLE_BYTES, BundleError, Digest, Manifest, Signer, signature};
 
 const MANIFEST: &str = "manifest.json";
 const SIGNATURE: &str = "manifest.json.sig";
@@ -85,7 +86,7 @@ impl Bundle {
 
     /// Replaces the file in one step.
     pub fn write(&self, path: &Path) -> Result<()> {
-        files::replace(&[(path, &self.file)])
+        Ok(Draft::new(path, &self.file)?.commit()?)
     }
 
     /// The bytes of its file.

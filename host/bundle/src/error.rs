@@ -1,7 +1,7 @@
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ringfence_config::Problem;
+use ringfence_config::files::FileError;
 use ringfence_runtime::LoadError;
 
 use crate::{Digest, RemoteError, Signer};
@@ -10,13 +10,8 @@ use crate::{Digest, RemoteError, Signer};
 #[derive(Debug, thiserror::Error)]
 pub enum BundleError {
     /// A file cannot be read or written.
-    #[error("cannot use {}", path.display())]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        source: io::Error,
-    },
+    #[error(transparent)]
+    File(#[from] FileError),
     /// A file that people edit is wrong.
     #[error(transparent)]
     Invalid(#[from] Box<Problem>),
@@ -77,13 +72,6 @@ pub enum BundleError {
 }
 
 impl BundleError {
-    pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Self {
-        move |source| Self::Io {
-            path: path.into(),
-            source,
-        }
-    }
-
     pub(crate) fn damaged(reason: impl ToString) -> Self {
         Self::Damaged(reason.to_string())
     }

@@ -10,7 +10,6 @@ mod changes;
 mod digest;
 mod error;
 mod examine;
-mod files;
 mod location;
 mod lock;
 mod manifest;
@@ -20,6 +19,7 @@ mod remote;
 mod signature;
 mod signers;
 mod store;
+mod toml_file;
 mod version;
 
 pub use archive::Bundle;
@@ -40,3 +40,5 @@ pub use version::Version;
 
 /// Bytes of the largest bundle. A component that embeds Python has about 20 MB.
 const BUNDLE_BYTES: u64 = 256 << 20;
+/// Bytes of the largest recipe, list, key or lock.
+const TEXT_BYTES: u64 = 4 << 20;

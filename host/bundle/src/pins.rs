@@ -1,16 +1,16 @@
 //! Editing a repository's configuration, lock and vendored bundles together.
 
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 
+use ringfence_config::files::{self, Draft, FileError};
 use ringfence_config::{BundleName, Config, FILE_NAME};
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use crate::error::Result;
-use crate::files::{self, TomlFile};
 use crate::lock::FORMAT;
-use crate::{Bundle, BundleError, LOCK_FILE, Lock, Pin, VENDOR_FOLDER, vendored_path};
+use crate::toml_file::TomlFile;
+use crate::{Bundle, LOCK_FILE, Lock, Pin, VENDOR_FOLDER, vendored_path};
 
 /// Git must store a vendored bundle's very bytes, whatever the repository says of other files.
 const ATTRIBUTES: &str = "*.rfb binary -filter\n";
@@ -21,8 +21,10 @@ pub struct Pins {
     root: PathBuf,
     config: TomlFile,
     lock: TomlFile,
-    /// The vendored bundles to write, and with none to delete.
-    vendored: Vec<(PathBuf, Option<Bundle>)>,
+    /// The vendored bundles to write.
+    copies: Vec<(PathBuf, Bundle)>,
+    /// Those to delete.
+    dropped: Vec<PathBuf>,
     _exclusive: File,
 }
 
@@ -34,7 +36,7 @@ impl Pins {
         let folders = Path::new(VENDOR_FOLDER).ancestors().take(2);
         for path in folders.chain([FILE_NAME, LOCK_FILE].map(Path::new)) {
             if root.join(path).is_symlink() {
-                return Err(BundleError::at(path)(io::Error::other("it is a link")));
+                return Err(FileError::because(path, "it is a link").into());
             }
         }
         let blank =
@@ -44,7 +46,8 @@ impl Pins {
             root: root.into(),
             config: TomlFile::open(&root.join(FILE_NAME), "", parse)?.0,
             lock: TomlFile::open(&root.join(LOCK_FILE), &blank, Lock::parse)?.0,
-            vendored: Vec::new(),
+            copies: Vec::new(),
+            dropped: Vec::new(),
             _exclusive,
         })
     }
@@ -80,7 +83,7 @@ impl Pins {
     /// Keeps a copy of the bundle in the repository.
     pub fn vendor(&mut self, bundle: &Bundle) {
         let path = self.root.join(vendored_path(&bundle.manifest().name));
-        self.vendored.push((path, Some(bundle.clone())));
+        self.copies.push((path, bundle.clone()));
     }
 
     /// Drops the bundle's name, its pin and its copy.
@@ -89,26 +92,31 @@ impl Pins {
             bundles(&mut file.document).remove(name.as_str());
         }
         if self.is_vendored(name) {
-            (self.vendored).push((self.root.join(vendored_path(name)), None));
+            self.dropped.push(self.root.join(vendored_path(name)));
         }
     }
 
     /// Writes all, the configuration last, so that it never names a bundle that was not pinned.
     pub fn save(self) -> Result<()> {
         let attributes = self.root.join(VENDOR_FOLDER).join(".gitattributes");
-        let texts = [&self.lock, &self.config].map(|file| (file, file.to_bytes()));
-        let mut written: Vec<(&Path, &[u8])> = Vec::new();
-        for (path, bundle) in &self.vendored {
-            written.extend(bundle.iter().map(|it| (path.as_path(), &it.bytes()[..])));
+        let mut drafts = Vec::new();
+        for (path, bundle) in &self.copies {
+            drafts.push(Draft::new(path, bundle.bytes())?);
         }
-        if !written.is_empty() && !attributes.exists() {
-            written.push((&attributes, ATTRIBUTES.as_bytes()));
+        if !drafts.is_empty() && !attributes.exists() {
+            drafts.push(Draft::new(&attributes, ATTRIBUTES.as_bytes())?);
         }
-        let edited = texts.iter().filter(|(file, _)| file.is_edited());
-        written.extend(edited.map(|(file, text)| (file.path.as_path(), &text[..])));
-        files::replace(&written)?;
-        let mut dropped = self.vendored.iter().filter(|(_, bundle)| bundle.is_none());
-        dropped.try_for_each(|(path, _)| fs::remove_file(path).map_err(BundleError::at(path)))
+        for file in [&self.lock, &self.config]
+            .into_iter()
+            .filter(|it| it.is_edited())
+        {
+            drafts.push(Draft::new(&file.path, &file.to_bytes())?);
+        }
+        drafts.into_iter().try_for_each(Draft::commit)?;
+        for path in &self.dropped {
+            fs::remove_file(path).map_err(FileError::at(path))?;
+        }
+        Ok(())
     }
 }
 

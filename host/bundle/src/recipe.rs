@@ -3,17 +3,20 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use ringfence_config::files::{self, FileError};
 use ringfence_config::{BundleName, BundledCheck, parse_toml};
 use ringfence_runtime::{Kind, Source};
 use serde::Deserialize;
 
 use crate::error::Result;
 use crate::{
-    BUNDLE_BYTES, Bundle, BundleError, Component, Digest, Examiner, Manifest, Version, files,
+    BUNDLE_BYTES, Bundle, BundleError, Component, Digest, Examiner, Manifest, TEXT_BYTES, Version,
 };
 
 /// The usual name of a recipe's file.
 pub const RECIPE_FILE: &str = "bundle.toml";
+
+const TWICE: &str = "two components have this id";
 
 /// What goes into a bundle. The default is nothing.
 #[derive(Default, Deserialize)]
@@ -34,7 +37,7 @@ pub struct Recipe {
 impl Recipe {
     /// Reads a recipe's file.
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = files::read(path, files::TEXT_BYTES)?;
+        let bytes = files::read(path, TEXT_BYTES)?;
         Ok(Self {
             folder: path.with_file_name(""),
             ..parse_toml(&path.to_string_lossy(), &bytes)?
@@ -45,7 +48,7 @@ impl Recipe {
     pub fn add(&mut self, path: &Path) -> Result<()> {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let id = (stem.to_lowercase()).replace(|it: char| !it.is_ascii_alphanumeric(), "-");
-        let path = std::path::absolute(path).map_err(BundleError::at(path))?;
+        let path = std::path::absolute(path).map_err(FileError::at(path))?;
         match self.components.insert(id.clone(), path) {
             Some(_) => Err(BundleError::unfit(&id, TWICE)),
             None => Ok(()),
@@ -81,8 +84,6 @@ impl Recipe {
         Ok(bundle)
     }
 }
-
-const TWICE: &str = "two components have this id";
 
 /// A check that has no table yet gets one, which grants what it asks for.
 fn enter(

@@ -5,11 +5,12 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use ringfence_config::Problem;
+use ringfence_config::files::{self, FileError};
 use serde::{Deserialize, Serialize};
 use ssh_key::{HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 
 use crate::error::Result;
-use crate::{BundleError, files};
+use crate::{BundleError, TEXT_BYTES};
 
 /// Keeps a signature that was made for anything else, such as a commit, from counting for a bundle.
 pub const NAMESPACE: &str = "ringfence-bundle";
@@ -22,7 +23,7 @@ pub struct Signer(PublicKey);
 impl Signer {
     /// The keys of a file that has one on each line, as `ssh-keygen` and code hosts write them.
     pub fn read_all(path: &Path) -> Result<Vec<Self>> {
-        let bytes = files::read(path, files::TEXT_BYTES)?;
+        let bytes = files::read(path, TEXT_BYTES)?;
         let text = Problem::decode(&path.to_string_lossy(), &bytes)?;
         let wrong = |reason: &str| BundleError::Key(format!("{} {reason}", path.display()));
         if text.contains("PRIVATE KEY-----") {
@@ -94,7 +95,7 @@ pub(crate) fn armor(signature: &SshSig) -> Result<String> {
 
 /// A key that the library can use as it is needs no other program.
 pub(crate) fn sign(message: &[u8], key: &Path) -> Result<SshSig> {
-    let text = files::read(key, files::TEXT_BYTES)?;
+    let text = files::read(key, TEXT_BYTES)?;
     PrivateKey::from_openssh(text.trim_ascii())
         .and_then(|key| key.sign(NAMESPACE, HashAlg::Sha512, message))
         .or_else(|_| sign_with_ssh_keygen(message, key))
@@ -106,9 +107,9 @@ fn sign_with_ssh_keygen(message: &[u8], key: &Path) -> Result<SshSig> {
         let key = key.display();
         BundleError::Key(format!("{key} is no plain private key, and {reason}"))
     };
-    let folder = tempfile::tempdir().map_err(BundleError::at(&std::env::temp_dir()))?;
+    let folder = tempfile::tempdir().map_err(FileError::at(&std::env::temp_dir()))?;
     let file = folder.path().join("manifest");
-    files::replace(&[(&file, message)])?;
+    std::fs::write(&file, message).map_err(FileError::at(&file))?;
     let status = Command::new("ssh-keygen")
         .args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"])
         .args([key, &file])
@@ -118,6 +119,6 @@ fn sign_with_ssh_keygen(message: &[u8], key: &Path) -> Result<SshSig> {
     if !status.success() {
         return Err(failed("ssh-keygen could not sign with it".into()));
     }
-    SshSig::from_pem(files::read(&file.with_extension("sig"), files::TEXT_BYTES)?)
+    SshSig::from_pem(files::read(&file.with_extension("sig"), TEXT_BYTES)?)
         .map_err(|error| failed(format!("ssh-keygen's signature cannot be read: {error}")))
 }

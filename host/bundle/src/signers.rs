@@ -3,14 +3,15 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use ringfence_config::files::{self, Draft};
 use ringfence_config::{Home, Problem, parse_versioned};
 use serde::Deserialize;
 use toml_edit::{Array, Value};
 use url::Url;
 
 use crate::error::Result;
-use crate::files::{self, TomlFile};
-use crate::{Bundle, BundleError, Signer};
+use crate::toml_file::TomlFile;
+use crate::{Bundle, BundleError, Signer, TEXT_BYTES};
 
 const FORMAT: u32 = 1;
 const MACHINE_LIST: &str = "/etc/ringfence/signers.toml";
@@ -44,12 +45,12 @@ impl Signers {
             List::parse(&path, &bytes).map(|list| lists.push((path, list)))
         };
         for path in [SignerList::of_user(home), MACHINE_LIST.into()] {
-            if let Some(bytes) = files::read_text_if_present(&path)? {
+            if let Some(bytes) = files::read_if_present(&path, TEXT_BYTES)? {
                 add(path, bytes)?;
             }
         }
         if let Some(path) = env::var_os(LIST_VARIABLE).filter(|path| !path.is_empty()) {
-            let bytes = files::read(path.as_ref(), files::TEXT_BYTES)?;
+            let bytes = files::read(path.as_ref(), TEXT_BYTES)?;
             add(path.into(), bytes)?;
         }
         Ok(Self(lists))
@@ -99,15 +100,12 @@ impl SignerList {
 
     /// Changes the list in this file, or starts one. Concurrent changes are all kept.
     pub fn edit(path: &Path, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        // Lists that are kept among other dotfiles are often links.
-        let real = path.canonicalize().or_else(|_| std::path::absolute(path));
-        let path = &real.map_err(BundleError::at(path))?;
-        let _lock = files::lock(&path.with_file_name(""))?;
+        let (path, _lock) = &files::lock_list(path)?;
         let blank = format!("format = {FORMAT}\n");
         let (file, list) = TomlFile::open(path, &blank, |bytes| List::parse(path, bytes))?;
         let mut edited = Self { file, list };
         change(&mut edited)?;
-        files::replace(&[(path, &edited.file.to_bytes())])
+        Ok(Draft::new(path, &edited.file.to_bytes())?.commit()?)
     }
 
     /// Lets bundles that this key signed be added.

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use ringfence_config::files::{self, FileError};
 use ringfence_config::{BundleName, Home};
 use ringfence_runtime::sealed;
 
 use crate::error::Result;
-use crate::{BUNDLE_BYTES, Bundle, BundleError, Manifest, Pin, Signer, files};
+use crate::{BUNDLE_BYTES, Bundle, Manifest, Pin, Signer};
 
 /// Holds each bundle, and beside it a small record of its signer and manifest.
 /// What is missing or damaged is as good as never stored.
@@ -23,7 +24,8 @@ impl Store {
         let record = serde_json::to_vec(&(bundle.signer()?, bundle.manifest()));
         let file = self.0.join(bundle.digest().hex());
         bundle.write(&file.with_extension("rfb"))?;
-        sealed::write(&file, &record.expect("it is plain data")).map_err(BundleError::at(&file))
+        let record = record.expect("it is plain data");
+        Ok(sealed::write(&file, &record).map_err(FileError::at(&file))?)
     }
 
     /// The manifest of the pinned bundle, without reading or verifying the bundle again.

@@ -1,10 +1,9 @@
 //! The file of findings that a repository has accepted for now.
 
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::{fs, io};
 
+use ringfence_config::Problem;
+use ringfence_config::files::{self, ANY_SIZE, Draft, FileError};
 use ringfence_repo::{Listing, RepoError};
 use serde::{Deserialize, Serialize};
 
@@ -37,31 +36,24 @@ struct Accepted {
 
 /// The accepted findings, if there is a baseline. Those of a file that is gone may have moved.
 pub(crate) fn read(root: &Path, listing: &Listing) -> Result<Option<Known>> {
-    let file = root.join(BASELINE_FILE);
-    let bytes = match fs::metadata(&file) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        Ok(found) if !found.is_file() => return Err(invalid("it is not a regular file")),
-        _ => fs::read(&file).map_err(RepoError::at(&file))?,
+    let read = files::read_if_present(&root.join(BASELINE_FILE), ANY_SIZE);
+    let Some(bytes) = read.map_err(|error| invalid(error.source))? else {
+        return Ok(None);
     };
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes);
-    let Versioned { version } = serde_json::from_slice(bytes).map_err(invalid)?;
+    let text = Problem::decode(BASELINE_FILE, &bytes).map_err(invalid)?;
+    let Versioned { version } = serde_json::from_str(text).map_err(invalid)?;
     if version != VERSION {
         return Err(invalid(format!(
             "it has version {version}, and this ringfence reads version {VERSION}"
         )));
     }
+    let Baseline { findings } = serde_json::from_str(text).map_err(invalid)?;
     let mut known = Known::default();
-    for it in serde_json::from_slice::<Baseline>(bytes)
-        .map_err(invalid)?
-        .findings
-    {
+    for it in findings {
         let fingerprint = u64::from_str_radix(&it.fingerprint, 16)
             .map_err(|_| invalid(format!("`{}` is no fingerprint", it.fingerprint)))?;
-        known.add(
-            &it.path,
-            fingerprint,
-            listing.find(it.path.as_bytes()).is_none(),
-        );
+        let is_gone = listing.find(it.path.as_bytes()).is_none();
+        known.add(&it.path, fingerprint, is_gone);
     }
     Ok(Some(known))
 }
@@ -76,16 +68,9 @@ pub(crate) fn write(root: &Path, outcomes: &Outcomes) -> Result<()> {
     accepted.sort();
     let line = |it| format!("\n{}", serde_json::to_string(it).expect("it is plain data"));
     let lines = Vec::from_iter(accepted.iter().map(line)).join(",");
-    let file = root.join(BASELINE_FILE);
-    let replace = || {
-        let mut fresh = tempfile::Builder::new()
-            .permissions(fs::Permissions::from_mode(0o666))
-            .tempfile_in(root)?;
-        writeln!(fresh, "{{\"version\":{VERSION},\"findings\":[{lines}\n]}}")?;
-        fresh.persist(&file)?;
-        Ok(())
-    };
-    Ok(replace().map_err(RepoError::at(&file))?)
+    let text = format!("{{\"version\":{VERSION},\"findings\":[{lines}\n]}}\n");
+    let written = Draft::new(&root.join(BASELINE_FILE), text.as_bytes()).and_then(Draft::commit);
+    written.map_err(|FileError { path, source }| RepoError::Io { path, source }.into())
 }
 
 fn invalid(reason: impl ToString) -> CheckError {

@@ -1,3 +1,5 @@
+//! The `[checks]` tables.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

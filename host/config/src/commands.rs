@@ -1,3 +1,5 @@
+//! The `[commands]` and `[jail]` tables.
+
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::PathBuf;

@@ -1,9 +1,12 @@
+//! `ringfence.toml` as a whole, and faults that point into it.
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 
+use crate::models::without_written_key;
 use crate::{
     BundleName, CheckConfig, CommandConfig, JailConfig, Mandate, ModelConfig, Problem, Roles,
     nearest, parse_toml,
@@ -43,7 +46,7 @@ impl Config {
         let config = Self {
             file: file.into(),
             text: Problem::decode(file, bytes)?.into(),
-            ..parse_toml(file, bytes)?
+            ..parse_toml(file, bytes).map_err(without_written_key)?
         };
         config.check_model_names()?;
         config.check_fallbacks()?;
@@ -140,31 +143,6 @@ impl Config {
     }
 }
 
-/// A component's own `settings` table, which only the component can validate.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Settings(pub(crate) serde_json::Map<String, serde_json::Value>);
-
-impl Settings {
-    /// This table with these keys laid over it. Where both have a list, the lists are joined.
-    pub fn with(&self, extra: &serde_json::Map<String, serde_json::Value>) -> Self {
-        use serde_json::Value::Array;
-        let mut table = self.0.clone();
-        for (key, value) in extra {
-            match (table.get_mut(key), value) {
-                (Some(Array(own)), Array(more)) => own.extend_from_slice(more),
-                _ => drop(table.insert(key.clone(), value.clone())),
-            }
-        }
-        Self(table)
-    }
-
-    /// The form in which components take it. Equal tables give equal text.
-    pub fn to_json(&self) -> String {
-        serde_json::Value::Object(self.0.clone()).to_string()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -183,6 +161,40 @@ mod tests {
             (pointed_at.as_str(), nearest.as_deref()),
             ("exlude", Some("exclude"))
         );
+    }
+
+    #[test]
+    fn a_value_of_the_wrong_form_is_told_the_right_one() {
+        let cases = [
+            ("budget = { usd = '$2' }", "expected a number"),
+            ("budget = { time = 60 }", "such as \"90s\" or \"2h\""),
+            ("budget = 5", "expected a table"),
+            ("fix-rounds = '3'", "expected a whole number"),
+            ("delegated = 'wake'", "expected a list in brackets"),
+            ("fix-rounds\u{a0}= 3", "no-break space"),
+            ("policy = “advisory”", "plain quotes"),
+        ];
+        for (line, words) in cases {
+            let (message, ..) = problem(&format!("[mandate]\n{line}\n"));
+            assert!(message.contains(words), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_far_fetched_name_is_not_suggested() {
+        let (.., nearest) = problem("[models.main]\napi-version = 1\n");
+        assert_eq!(nearest, None);
+        assert_eq!(crate::nearest("title", ["activations"]), None);
+    }
+
+    #[test]
+    fn a_models_key_is_refused_and_its_line_not_shown() {
+        let problem = Config::parse(FILE_NAME, b"[models.main]\nAPI_KEY = 'abc'\n").unwrap_err();
+        assert!(
+            problem.message.starts_with("line 2 has a model's key"),
+            "{problem}"
+        );
+        assert_eq!(problem.span, None);
     }
 
     #[test]

@@ -1,6 +1,9 @@
 //! What users write: `ringfence.toml`, orders, and the list of what they trust.
 //!
-//! This crate parses and validates. It decides nothing about a run.
+//! This crate parses and validates. It decides nothing about a run. Other crates read and replace
+//! the files that people keep through [`files`], and word their faults as a [`Problem`].
+
+pub mod files;
 
 mod bundled;
 mod checks;
@@ -11,24 +14,23 @@ mod mandate;
 mod models;
 mod order;
 mod patterns;
-mod probes;
 mod problem;
 #[cfg(test)]
 mod schema;
-mod spec_folder;
+mod settings;
 mod trust;
 mod waivers;
 
 pub use bundled::{BundleName, BundledCheck, Stricter};
 pub use checks::{Capability, CheckConfig, is_id};
 pub use commands::{CommandConfig, JailConfig, ReportKind};
-pub use file::{Config, FILE_NAME, Settings};
+pub use file::{Config, FILE_NAME};
 pub use home::{Home, NoHome};
 pub use mandate::{Budget, Dependencies, Mandate, Power, SharedBudget};
 pub use models::{ModelConfig, Price, Reasoning, RoleConfig, Roles};
-pub use order::{Order, OrderKind};
-pub use patterns::Patterns;
-pub use probes::{Activation, CounterProbe};
+pub use order::{Activation, CounterProbe, Order, OrderKind};
+pub use patterns::{PatternError, Patterns};
 pub use problem::{Problem, nearest, parse_toml, parse_versioned};
+pub use settings::Settings;
 pub use trust::{Trust, TrustError};
 pub use waivers::{Loosening, Reason};

@@ -1,3 +1,5 @@
+//! The `[mandate]` table, with its budgets.
+
 use std::time::Duration;
 
 use serde::de::Error;

@@ -1,11 +1,13 @@
+//! The `[models]` and `[roles]` tables.
+
 use std::num::NonZeroU32;
 use std::time::Duration;
 
 use serde::Deserialize;
 use url::Url;
 
-use crate::Settings;
 use crate::mandate::{money, optional_money};
+use crate::{Problem, Settings};
 
 /// One `[models.NAME]` table.
 #[derive(Clone, Debug, Deserialize)]
@@ -42,6 +44,23 @@ pub struct ModelConfig {
     /// Handed to the provider.
     #[serde(default)]
     pub settings: Settings,
+}
+
+/// If the fault is an API key in a model's table, one that says so and does not show its line.
+pub(crate) fn without_written_key(problem: Box<Problem>) -> Box<Problem> {
+    let (span, text) = (problem.span.clone().unwrap_or_default(), &problem.text);
+    let name = text.get(span.clone()).unwrap_or_default().to_lowercase();
+    let last_word = name.rsplit(['-', '_']).next().unwrap_or_default();
+    let is_in_a_model = problem.message.contains("`key-env`");
+    if !is_in_a_model || !matches!(last_word, "key" | "apikey" | "token" | "secret") {
+        return problem;
+    }
+    let line = text[..span.start].split('\n').count();
+    let message = format!(
+        "line {line} has a model's key, which is never written here; \
+         export it in a variable, and name that with `key-env`"
+    );
+    Problem::of_file(&problem.file, &message)
 }
 
 fn default_cap() -> NonZeroU32 {

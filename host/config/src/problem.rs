@@ -1,7 +1,26 @@
+//! Faults in what users write, worded for them, and the one way in which TOML is read.
+
 use std::ops::Range;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+
+/// Serde's and Rust's words, and those that users know for the same.
+const PLAIN_WORDS: [(&str, &str); 10] = [
+    ("unknown field", "unknown key"),
+    ("missing field", "missing key"),
+    ("unknown variant", "unknown value"),
+    ("expected f64", "expected a number"),
+    ("expected u32", "expected a whole number"),
+    ("expected u64", "expected a whole number"),
+    ("expected a nonzero u32", "expected a whole number above 0"),
+    ("expected a sequence", "expected a list in brackets"),
+    ("expected struct", "expected a table for"),
+    (
+        "expected a duration",
+        r#"expected a time, such as "90s" or "2h""#,
+    ),
+];
 
 /// A fault in a file that a user wrote, with all that is needed to point at it.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -35,20 +54,23 @@ impl Problem {
             text: text.into(),
             span,
             nearest: nearest.map(String::from),
-            message: message
-                .replace("unknown field", "unknown key")
-                .replace("unknown variant", "unknown value"),
+            message: (PLAIN_WORDS.iter()).fold(message.into(), |said: String, (from, to)| {
+                said.replace(from, to)
+            }),
         })
+    }
+
+    /// A fault that has no place in the file.
+    pub(crate) fn of_file(file: &str, message: &str) -> Box<Self> {
+        Self::new(file, "", None, message)
     }
 
     /// Reads a file's bytes as text, less its byte order mark.
     pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a str, Box<Self>> {
         match str::from_utf8(bytes) {
             Ok(text) if !text.contains('\0') => Ok(text.trim_start_matches('\u{feff}')),
-            _ => Err(Self::new(
+            _ => Err(Self::of_file(
                 file,
-                "",
-                None,
                 "the file is not UTF-8 text; save it as UTF-8",
             )),
         }
@@ -58,7 +80,27 @@ impl Problem {
 /// Parses the bytes of the TOML file that users know as `file`.
 pub fn parse_toml<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T, Box<Problem>> {
     let text = Problem::decode(file, bytes)?;
-    toml::from_str(text).map_err(|error| Problem::new(file, text, error.span(), error.message()))
+    toml::from_str(text).map_err(|error| {
+        // The parser may stop just before the character that it cannot take.
+        let around =
+            |span: Range<usize>| text.get(span.start..text.ceil_char_boundary(span.end + 1));
+        let message = match error.span().and_then(around).and_then(lookalike_in) {
+            Some(advice) if text.parse::<toml::Table>().is_err() => {
+                format!("{}; {advice}", error.message())
+            }
+            _ => error.message().into(),
+        };
+        Problem::new(file, text, error.span(), &message)
+    })
+}
+
+/// What to say of a character that came from a web page or a word processor, and looks like syntax.
+pub(crate) fn lookalike_in(text: &str) -> Option<&'static str> {
+    text.chars().find_map(|letter| match letter {
+        '\u{a0}' => Some("there is a no-break space; write a plain one"),
+        '“' | '”' | '‘' | '’' => Some("there are curly quotes; write plain quotes"),
+        _ => None,
+    })
 }
 
 /// As [`parse_toml`], unless its `format` is past `newest`. That is looked at first, because a
@@ -78,7 +120,7 @@ pub fn parse_versioned<T: DeserializeOwned>(
             let message = format!(
                 "a newer ringfence wrote this file: it has format {format}, and this one reads {newest}"
             );
-            Err(Problem::new(file, "", None, &message))
+            Err(Problem::of_file(file, &message))
         }
         _ => parse_toml(file, bytes),
     }
@@ -109,12 +151,12 @@ pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     let given = given.to_lowercase();
     // Edit distance catches swapped letters in short names, and Jaro-Winkler a shared beginning.
     let likeness = |name| {
-        strsim::jaro_winkler(&given, name).max(strsim::normalized_damerau_levenshtein(&given, name))
+        let by_edits = strsim::normalized_damerau_levenshtein(&given, name);
+        let by_start = strsim::jaro_winkler(&given, name);
+        (by_edits > 0.6 || by_start > 0.8).then_some((by_edits.max(by_start), name))
     };
-    known
-        .into_iter()
-        .map(|name| (likeness(name), name))
-        .filter(|(likeness, _)| *likeness > 0.6)
+    let alike = known.into_iter().filter_map(likeness);
+    alike
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, name)| name)
 }

@@ -1,12 +1,13 @@
+//! `trust.toml`: the origins, paths and commands that the user has allowed.
+
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use url::Url;
 
+use crate::files::{self, Draft, FileError};
 use crate::{CommandConfig, Home, Problem, parse_versioned};
 
 const FORMAT: u32 = 1;
@@ -35,13 +36,8 @@ struct TrustedCommand {
 #[derive(Debug, thiserror::Error)]
 pub enum TrustError {
     /// It cannot be read or written.
-    #[error("cannot use {}", path.display())]
-    Io {
-        /// The trust file.
-        path: PathBuf,
-        /// What the system said.
-        source: io::Error,
-    },
+    #[error(transparent)]
+    File(#[from] FileError),
     /// Its content is wrong.
     #[error(transparent)]
     Invalid(#[from] Box<Problem>),
@@ -67,39 +63,19 @@ impl Trust {
     /// Reads the user's list. With no file, nothing is trusted.
     pub fn load(home: &Home) -> Result<Self, TrustError> {
         let path = Self::file(home);
-        let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-            read => read.map_err(|source| TrustError::Io {
-                path: path.clone(),
-                source,
-            })?,
+        let Some(bytes) = files::read_if_present(&path, files::ANY_SIZE)? else {
+            return Ok(Self::default());
         };
         Ok(parse_versioned(&path.to_string_lossy(), &bytes, FORMAT)?)
     }
 
     /// Changes the stored list. Concurrent changes are all kept.
     pub fn update(home: &Home, change: impl FnOnce(&mut Self)) -> Result<(), TrustError> {
-        let failed = |source| TrustError::Io {
-            path: Self::file(home),
-            source,
-        };
-        fs::create_dir_all(home.config()).map_err(failed)?;
-        let folder = File::open(home.config()).map_err(failed)?;
-        folder.lock().map_err(failed)?;
+        let (path, _lock) = files::lock_list(&Self::file(home))?;
         let mut trust = Self::load(home)?;
         change(&mut trust);
-        trust.store(home).map_err(failed)
-    }
-
-    fn store(&self, home: &Home) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(home.config())?;
-        file.write_all(
-            toml::to_string_pretty(self)
-                .map_err(io::Error::other)?
-                .as_bytes(),
-        )?;
-        file.persist(Self::file(home))?;
-        Ok(())
+        let text = toml::to_string_pretty(&trust).map_err(|why| FileError::because(&path, why))?;
+        Ok(Draft::with_mode(&path, text.as_bytes(), 0o600)?.commit()?)
     }
 
     /// Lets keys be sent to this URL's scheme, host and port.
@@ -155,6 +131,16 @@ mod tests {
         let home = Home::at(folder.path());
         Trust::update(&home, change).unwrap();
         Trust::load(&home).unwrap()
+    }
+
+    #[test]
+    fn a_list_that_is_a_link_stays_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let (home, real) = (Home::at(folder.path()), folder.path().join("dotfile"));
+        std::fs::write(&real, "").unwrap();
+        std::os::unix::fs::symlink(&real, Trust::file(&home)).unwrap();
+        Trust::update(&home, |trust| trust.add_path("/sdk".into())).unwrap();
+        assert!(std::fs::read_to_string(real).unwrap().contains("/sdk"));
     }
 
     #[test]

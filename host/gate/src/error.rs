@@ -31,7 +31,7 @@ pub enum GateError {
     },
     /// A pattern of `may-change` is malformed.
     #[error(transparent)]
-    Pattern(#[from] globset::Error),
+    Pattern(#[from] ringfence_config::PatternError),
     /// A runner gave no answer.
     #[error("the runner `{name}` {fault}")]
     Runner {

@@ -155,16 +155,12 @@ impl Bundles {
         let held = pinned.into_iter().map(|it| Held::new(it).map(Arc::new));
         let held: Vec<_> = held.collect::<Result<_>>()?;
         let mut adopted = BTreeMap::new();
-        for Manifest {
-            name,
-            checks,
-            components,
-            ..
-        } in held.iter().map(|it| &it.manifest)
-        {
-            for (id, table) in checks {
+        for Held { manifest, .. } in held.iter().map(Arc::as_ref) {
+            let name = &manifest.name;
+            for (id, table) in &manifest.checks {
                 let mut table = table.clone();
-                table.component = components.contains_key(id).then(|| format!("{name}:{id}"));
+                let is_own = manifest.components.contains_key(id);
+                table.component = is_own.then(|| format!("{name}:{id}"));
                 match adopted.insert(id, (name, table.clone())) {
                     None => config.adopt(name, id, &table)?,
                     Some((_, same)) if same == table => {}

@@ -4,10 +4,9 @@
 use std::path::Path;
 
 use ringfence_config::Home;
-use ringfence_repo::{RepoError, stamp_of};
+use ringfence_config::files::{ANY_SIZE, FileError, read_if_present};
+use ringfence_repo::stamp_of;
 use ringfence_runtime::{Kind, Source, sealed};
-
-use crate::read_if_present;
 
 /// The component in this file, if there is one.
 pub(crate) fn source(
@@ -15,7 +14,7 @@ pub(crate) fn source(
     kind: Kind,
     name: &str,
     file: &Path,
-) -> Result<Option<Source>, RepoError> {
+) -> Result<Option<Source>, FileError> {
     // The stamp is taken first, so an edit before the read leaves a note that nothing finds.
     let note = stamp_of(file).map(|stamp| {
         let key = blake3::keyed_hash(&stamp, file.as_os_str().as_encoded_bytes());
@@ -24,10 +23,10 @@ pub(crate) fn source(
     let noted = note.as_deref().and_then(sealed::read);
     if let Some(digest) = noted.and_then(|bytes| String::from_utf8(bytes).ok()) {
         let file = file.to_owned();
-        let read = move || read_if_present(&file).ok()?;
+        let read = move || read_if_present(&file, ANY_SIZE).ok()?;
         return Ok(Some(Source::unread(kind, name, digest, read)));
     }
-    let source = read_if_present(file)?.map(|wasm| Source::new(kind, name, wasm));
+    let source = read_if_present(file, ANY_SIZE)?.map(|wasm| Source::new(kind, name, wasm));
     if let Some((note, source)) = note.zip(source.as_ref()) {
         sealed::keep(&note, source.digest().as_bytes());
     }

@@ -5,19 +5,20 @@
 
 mod bundles;
 mod digests;
+mod rules;
 
 use std::error::Error;
-use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::{fs, io};
 
 use ringfence_bundle::{BundleError, Signers};
+use ringfence_config::files::FileError;
 use ringfence_config::{BundleName, Config, FILE_NAME, Home, Problem};
 use ringfence_repo::{ObjectId, Repo, RepoError};
 use ringfence_runtime::{Kind, LoadError, Plugin, Runtime, Source};
 
 pub use bundles::{Bundles, Pinned};
+pub use rules::Rules;
 
 /// What does not depend on any configuration. It is cheap to clone.
 #[derive(Clone)]
@@ -30,17 +31,6 @@ pub struct Host {
     pub runtime: Arc<Runtime>,
     /// Set when the user interrupts. Whatever waits looks at it at least ten times a second.
     pub interrupted: Arc<AtomicBool>,
-}
-
-/// Where a configuration and its components are read from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Rules {
-    /// The working tree, which need not have a configuration.
-    WorkingTree,
-    /// A commit, which must have one.
-    Commit(ObjectId),
-    /// The file that `--config` names. Its components' paths start at its folder.
-    File(PathBuf),
 }
 
 /// A [`Host`] with a configuration.
@@ -74,45 +64,12 @@ pub enum ProjectError {
     /// A component cannot be loaded.
     #[error(transparent)]
     Load(#[from] LoadError),
-    /// The repository or a file cannot be read.
+    /// The configuration, its lock or a component cannot be read from its file.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// The repository cannot be read.
     #[error(transparent)]
     Repo(#[from] RepoError),
-}
-
-impl Rules {
-    /// The configuration as it is written, without what its bundles add.
-    pub fn config(&self, repo: &Repo) -> Result<Config, ProjectError> {
-        Ok(match self {
-            Self::File(path) => Config::parse(
-                &path.to_string_lossy(),
-                &fs::read(path).map_err(RepoError::at(path))?,
-            )?,
-            _ => match (self.read(repo, FILE_NAME)?, self) {
-                (Some(bytes), _) => Config::parse(FILE_NAME, &bytes)?,
-                (None, Self::Commit(base)) => return Err(ProjectError::NoConfig(*base)),
-                (None, _) => Config::default(),
-            },
-        })
-    }
-
-    /// The file at this path from the configuration's folder.
-    fn read(&self, repo: &Repo, path: &str) -> Result<Option<Vec<u8>>, RepoError> {
-        match self {
-            Self::WorkingTree => read_if_present(&repo.root().join(path)),
-            Self::File(config) => read_if_present(&config.with_file_name(path)),
-            Self::Commit(base) => {
-                inside_repository(path).map_or(Ok(None), |inside| repo.read(*base, inside))
-            }
-        }
-    }
-
-    fn place(&self) -> &'static str {
-        match self {
-            Self::WorkingTree => "the working tree",
-            Self::File(_) => "the configuration's folder",
-            Self::Commit(_) => "the base commit",
-        }
-    }
 }
 
 impl Project {
@@ -194,24 +151,4 @@ pub fn with_causes(error: &dyn Error) -> String {
         .map(ToString::to_string)
         .collect::<Vec<_>>()
         .join(": ")
-}
-
-/// The path as git spells it, unless it leaves the repository.
-fn inside_repository(path: &str) -> Option<PathBuf> {
-    let parts = Path::new(path)
-        .components()
-        .filter(|part| *part != Component::CurDir);
-    parts
-        .map(|part| matches!(part, Component::Normal(_)).then_some(part))
-        .collect()
-}
-
-/// A clone can hold a link to a device that never ends, so only a regular file is read.
-fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, RepoError> {
-    let read = match fs::metadata(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-        _ => fs::read(path),
-    };
-    read.map(Some).map_err(RepoError::at(path))
 }

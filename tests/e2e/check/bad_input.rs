@@ -27,6 +27,8 @@ fn a_fault_in_the_configuration_is_pointed_at() {
     let repo = TestRepo::new();
     let cases = [
         ("[checks.text]\nexlude = []", "did you mean `exclude`?"),
+        ("[checks.text]\nexclude = ['']", "names no path"),
+        ("[checks.text]\nexclude = ['a', '!a/b']", "is a negation"),
         ("[checks.txt]", "did you mean `text`?"),
         ("[checks.text]\noff = ['bomb']", "did you mean `bom`?"),
         (

@@ -46,6 +46,9 @@ fn a_baseline_is_read_as_saved_on_windows_and_refused_when_damaged() {
         text.replace("\"version\":1", "\"version\":2"),
     );
     run(&repo, &[]).exits(2).says("it has version 2");
+    let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes);
+    repo.write("ringfence-baseline.json", Vec::from_iter(utf16));
+    run(&repo, &[]).exits(2).says("save it as UTF-8");
     repo.write("ringfence-baseline.json", &text[..40]);
     run(&repo, &[]).exits(2).says("--update-baseline");
     run(&repo, &["--update-baseline"]).exits(0);

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use heck::ToUpperCamelCase;
+use ringfence_config::files::{self, ANY_SIZE, FileError};
 use ringfence_config::{Settings, parse_toml};
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IntoDeserializer};
 use walkdir::WalkDir;
 
-use crate::error::{AuthoringError, Result};
+use crate::error::Result;
 
 /// What the cases of all kinds have.
 pub(super) struct Case<'a> {
@@ -30,7 +30,7 @@ impl<'a> Case<'a> {
     /// A case needs no `case.toml` if the defaults suit it.
     pub(super) fn read<I: Default + DeserializeOwned>(folder: &'a Path) -> Result<(Self, I)> {
         let path = folder.join("case.toml");
-        let bytes = read_if_present(&path)?.unwrap_or_default();
+        let bytes = files::read_if_present(&path, ANY_SIZE)?.unwrap_or_default();
         let file: CaseFile<I> = parse_toml(&path.to_string_lossy(), &bytes)?;
         let case = Self {
             folder,
@@ -42,13 +42,12 @@ impl<'a> Case<'a> {
 
     /// A file of the case that must be there.
     pub(super) fn file(&self, name: &str) -> Result<Vec<u8>> {
-        let path = self.folder.join(name);
-        fs::read(&path).map_err(AuthoringError::at(&path))
+        Ok(files::read_regular(&self.folder.join(name), ANY_SIZE)?)
     }
 
     /// A file of the case, if it is there.
     pub(super) fn optional_file(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        read_if_present(&self.folder.join(name))
+        Ok(files::read_if_present(&self.folder.join(name), ANY_SIZE)?)
     }
 
     /// The files and links below one of the case's folders, which need not exist, by their path from it.
@@ -60,7 +59,7 @@ impl<'a> Case<'a> {
             .filter_entry(|entry| entry.file_name() != ".git")
             .filter(|_| top.exists())
         {
-            let entry = entry.map_err(|error| AuthoringError::at(&top)(error.into()))?;
+            let entry = entry.map_err(|error| FileError::at(&top)(error.into()))?;
             if entry.file_type().is_file() || entry.file_type().is_symlink() {
                 let below = entry
                     .path()
@@ -70,13 +69,6 @@ impl<'a> Case<'a> {
             }
         }
         Ok(tree)
-    }
-}
-
-pub(super) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
-    match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).map_err(AuthoringError::at(path)),
     }
 }
 

@@ -9,6 +9,7 @@ use std::{fs, io};
 use ringfence_check::{
     BaselineUse, Change, CheckError, CommandReport, Finding, Report, Request, Undescribed,
 };
+use ringfence_config::files::FileError;
 use ringfence_config::{Capability, ReportKind};
 use ringfence_project::{Host, Project, Rules};
 use ringfence_repo::Repo;
@@ -98,13 +99,13 @@ struct Stage {
 
 impl Stage {
     fn new(case: &Case, bench: &Bench, grants: &[Capability]) -> Result<Self> {
-        let folder = TempDir::new().map_err(AuthoringError::at(&std::env::temp_dir()))?;
+        let folder = TempDir::new().map_err(FileError::at(&std::env::temp_dir()))?;
         let root = folder.path().join("repository");
         // This outweighs the user's own list of what git ignores.
         carried::write(&root.join(".git/info/exclude"), "!*\n")?;
         copy_tree(case, "before", &root)?;
         let repo = Repo::create_from_files(&root)?;
-        clear(&root).map_err(AuthoringError::at(&root))?;
+        clear(&root).map_err(FileError::at(&root))?;
         copy_tree(case, "files", &root)?;
 
         let config = folder.path().join(ringfence_config::FILE_NAME);
@@ -166,7 +167,7 @@ impl Stage {
         })?;
         for path in &checked.fixed {
             let fixed = self.project.host.repo.root().join(path);
-            let new = fs::read(&fixed).map_err(AuthoringError::at(&fixed))?;
+            let new = fs::read(&fixed).map_err(FileError::at(&fixed))?;
             let old = case.file(&format!("files/{path}"))?;
             played
                 .transcript
@@ -188,9 +189,9 @@ fn configuration(case: &Case, bench: &Bench, grants: &[Capability]) -> Result<St
         checks[builtin.name()] = json!({"enabled": false});
     }
     // JSON has no `nan` or `inf`, so those do not come back.
-    let unfit = |_| io::Error::other("a number in `settings` is not finite");
-    let text = toml::to_string(&json!({"checks": checks})).map_err(unfit);
-    text.map_err(AuthoringError::at(&case.folder.join("case.toml")))
+    let file = case.folder.join("case.toml");
+    let unfit = |_| FileError::because(&file, "a number in `settings` is not finite");
+    Ok(toml::to_string(&json!({"checks": checks})).map_err(unfit)?)
 }
 
 fn copy_tree(case: &Case, name: &str, root: &Path) -> Result<()> {
@@ -201,7 +202,7 @@ fn copy_tree(case: &Case, name: &str, root: &Path) -> Result<()> {
                 Ok(target) => symlink(target, &to),
                 Err(_) => fs::copy(&from, &to).map(drop),
             });
-        copied.map_err(AuthoringError::at(&from))?;
+        copied.map_err(FileError::at(&from))?;
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ringfence_config::{Home, nearest};
+use ringfence_config::{Home, files, nearest};
 use ringfence_runtime::{Builtin, Fault, Kind, Plugin, Runtime, Source, Usage, Watch};
 use serde::de::DeserializeOwned;
 
@@ -159,7 +159,7 @@ impl Bench {
             return Ok(tried);
         }
         let file = folder.join(EXPECTED);
-        let flaw = match case::read_if_present(&file)? {
+        let flaw = match files::read_if_present(&file, files::ANY_SIZE)? {
             Some(expected) => difference(&String::from_utf8_lossy(&expected), &tried.transcript)
                 .map(Flaw::Differs),
             None => Some(Flaw::Unrecorded),

@@ -122,7 +122,9 @@ mod tests {
             let pattern = join(&[
                 "a", "b", ".", "/", "./", "*", "**/", "?", "[ab]", "[aA]", "{a,b}", "\\a",
             ]);
-            let automaton = Patterns::try_from(vec![pattern.clone()]).unwrap();
+            let Ok(automaton) = Patterns::try_from(vec![pattern.clone()]) else {
+                continue;
+            };
             for path in (0..30).map(|_| join(&["a", "b", "a.b", "a/b", "b/A"])) {
                 let is_near = Clue::of(&pattern).is_in(path.as_bytes());
                 assert!(is_near || !automaton.matches(&path), "{pattern} on {path}");

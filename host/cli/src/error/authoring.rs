@@ -48,7 +48,7 @@ impl From<Error> for CliError {
                 Some(name) => (test, format!("did you mean `{name}`?")),
                 None => (test, "each folder in fixtures/ is a case".into()),
             },
-            Error::Io { .. } => (
+            Error::File(_) => (
                 "cannot use a file",
                 "check the path and its permissions".into(),
             ),

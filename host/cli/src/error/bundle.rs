@@ -19,7 +19,7 @@ impl From<BundleError> for CliError {
                     "run `ringfence bundle fetch`; to let that happen by itself, run `ringfence trust source {origin}`"
                 ),
             ),
-            BundleError::Io { .. } => (
+            BundleError::File(_) => (
                 Self::usage("cannot use a file"),
                 "check the path and its permissions; a registry's reference starts with its host",
             ),

@@ -45,7 +45,7 @@ impl From<ProjectError> for CliError {
             ProjectError::NoConfig(_) => Self::usage("cannot load the configuration").because(&error).hint(
                 format_args!("a change cannot bring its own rules: commit {FILE_NAME} on the base, or name a file with `--config FILE`"),
             ),
-            ProjectError::Repo(error @ RepoError::Io { .. }) => {
+            ProjectError::File(_) | ProjectError::Repo(RepoError::Io { .. }) => {
                 Self::usage("cannot load the configuration").because(&error).hint("check the path and its permissions")
             }
             ProjectError::Bundle(name, error) => Self::of_pinned(&name, *error),
@@ -87,7 +87,7 @@ impl From<TrustError> for CliError {
         let title = "cannot use the list of what you trust";
         match error {
             TrustError::Invalid(problem) => Self::in_file(title, &problem),
-            TrustError::Io { .. } => Self::usage(title).because(&error).hint(
+            TrustError::File(_) => Self::usage(title).because(&error).hint(
                 "check its permissions, or set RINGFENCE_HOME to a folder that you can write",
             ),
         }

@@ -6,7 +6,7 @@ use jsonc_parser::cst::{CstArray, CstNode, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 use ringfence_repo::Repo;
 
-use super::{cannot_change, program, read, say, write};
+use super::{program, read, say, write};
 use crate::error::CliError;
 use crate::terminal;
 
@@ -108,9 +108,5 @@ fn unreadable(file: &Path) -> CliError {
 }
 
 fn store(file: &Path, settings: &CstRootNode) -> Result<(), CliError> {
-    if file.is_symlink() {
-        let link = std::io::Error::other("it is a symbolic link, which may serve other projects");
-        return Err(cannot_change(file)(link));
-    }
     write(file, settings.to_string().as_bytes(), 0o644)
 }

@@ -8,6 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use ringfence_config::files::FileError;
 use ringfence_repo::Repo;
 
 use super::{cannot_change, program, read, say, write};
@@ -59,9 +60,13 @@ pub(super) fn uninstall(repo: &Repo) -> Result<bool, CliError> {
     let rest = without_line(&script);
     let earlier = hook.with_file_name(EARLIER);
     if rest == SHEBANG.as_bytes() {
-        fs::remove_file(&hook).map_err(cannot_change(&hook))?;
+        fs::remove_file(&hook)
+            .map_err(FileError::at(&hook))
+            .map_err(cannot_change)?;
     } else if rest == [SHEBANG, CALL_EARLIER].concat().as_bytes() && exists(&earlier) {
-        fs::rename(earlier, &hook).map_err(cannot_change(&hook))?;
+        fs::rename(earlier, &hook)
+            .map_err(FileError::at(&hook))
+            .map_err(cannot_change)?;
     } else {
         write(&hook, &rest, 0o755)?;
     }
@@ -135,5 +140,7 @@ fn move_aside(hook: &Path, script: &[u8], line: &str) -> Result<(), CliError> {
                 line.trim_end()
             )));
     }
-    fs::rename(hook, earlier).map_err(cannot_change(hook))
+    fs::rename(hook, earlier)
+        .map_err(FileError::at(hook))
+        .map_err(cannot_change)
 }

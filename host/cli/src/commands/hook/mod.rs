@@ -4,11 +4,10 @@ mod agents;
 mod git;
 mod stop;
 
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::env;
 use std::path::Path;
-use std::{env, fs};
 
+use ringfence_config::files::{self, ANY_SIZE, Draft, FileError};
 use ringfence_repo::Repo;
 
 use crate::error::CliError;
@@ -64,8 +63,10 @@ fn program(repo: &Repo, file: &Path) -> String {
     match exe.to_str().filter(|it| !it.contains('\n')) {
         // Editors start git with a short PATH, and an upgrade may move the program: try both.
         Some(exe) if !(on_path && may_be_committed) => {
-            let quoted = exe.replace('\'', r"'\''");
-            format!("\"$(command -v '{quoted}' || echo ringfence)\"")
+            format!(
+                "\"$(command -v {} || echo ringfence)\"",
+                shell_words::quote(exe)
+            )
         }
         _ => "ringfence".into(),
     }
@@ -76,35 +77,18 @@ fn say(repo: &Repo, done: &str, file: &Path) -> Result<(), CliError> {
     terminal::print(format_args!("{done} {}.\n", Inert(file.display())))
 }
 
-fn cannot_change(file: &Path) -> impl Fn(io::Error) -> CliError {
-    move |error| {
-        CliError::usage(format_args!("cannot change {}", file.display()))
-            .because(&error)
-            .hint("check that it is a file in a folder that you can write")
-    }
+fn cannot_change(FileError { path, source }: FileError) -> CliError {
+    CliError::usage(format_args!("cannot change {}", path.display()))
+        .because(&source)
+        .hint("check that it is a file in a folder that you can write")
 }
 
-/// What a regular file holds, or `None` if nothing is there.
 fn read(file: &Path) -> Result<Option<Vec<u8>>, CliError> {
-    let content = match fs::metadata(file) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-        _ => fs::read(file),
-    };
-    content.map(Some).map_err(cannot_change(file))
+    files::read_if_present(file, ANY_SIZE).map_err(cannot_change)
 }
 
-/// Replaces a file in one step. It keeps its mode; a new one gets `new_mode`.
+/// A file that is there keeps its mode. A link is refused, as it may serve other projects.
 fn write(file: &Path, content: &[u8], new_mode: u32) -> Result<(), CliError> {
-    let replace = || {
-        let folder = file.with_file_name("");
-        fs::create_dir_all(&folder)?;
-        let mode = fs::metadata(file).map(|it| it.permissions());
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(content)?;
-        fs::set_permissions(&draft, mode.unwrap_or(fs::Permissions::from_mode(new_mode)))?;
-        draft.persist(file)?;
-        Ok(())
-    };
-    replace().map_err(cannot_change(file))
+    let draft = Draft::with_mode(file, content, new_mode);
+    draft.and_then(Draft::commit).map_err(cannot_change)
 }

@@ -1,13 +1,11 @@
 //! The spec folders of Spec Kit, OpenSpec and Kiro, read as orders.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use walkdir::WalkDir;
 
-use crate::order::{MAX_BYTES, MAX_ID, slug};
-use crate::{Order, OrderKind, Problem};
+use super::{MAX_BYTES, MAX_ID, Order, OrderKind, markdown, slug};
+use crate::{Problem, files};
 
 /// The documents that say what is wanted, in Kiro (two), OpenSpec and Spec Kit. A folder needs one.
 const LEADS: [&str; 4] = ["bugfix.md", "requirements.md", "proposal.md", "spec.md"];
@@ -29,23 +27,15 @@ impl Order {
     /// Whether a folder holds one feature's documents, and not several orders.
     pub fn is_spec_folder(folder: &Path) -> bool {
         let mut entries = folder.read_dir().into_iter().flatten().flatten();
-        entries.any(|entry| {
-            LEADS
-                .iter()
-                .any(|lead| entry.file_name().eq_ignore_ascii_case(lead))
-        })
+        entries.any(|entry| is_lead(&entry.file_name().to_string_lossy()))
     }
 
     /// Makes one order of a feature's documents. Its id is the folder's name.
     pub fn from_folder(folder: &Path) -> Result<Self, Box<Problem>> {
         let shown = folder.to_string_lossy();
-        let refuse = |message: &str| Problem::new(&shown, "", None, message);
+        let refuse = |message: &str| Problem::of_file(&shown, message);
         let names = documents(folder).map_err(|error| refuse(&error.to_string()))?;
-        let Some(lead) = names
-            .first()
-            .map(|name| name.to_lowercase())
-            .filter(|name| LEADS.contains(&name.as_str()))
-        else {
+        let Some(lead) = names.first().filter(|it| is_lead(it)) else {
             return Err(refuse(
                 "the folder has no spec.md (Spec Kit), proposal.md (OpenSpec), requirements.md or bugfix.md (Kiro); \
                  name the folder of one feature, or a Markdown file",
@@ -57,36 +47,37 @@ impl Order {
                 "the folder's name is the order's id, and must have 1 to {MAX_ID} characters"
             )));
         }
-        let mut text = String::new();
-        for document in &names {
-            let content = read(&folder.join(document))?;
-            if text.is_empty() {
-                if content.is_empty() {
-                    return Err(refuse(&format!(
-                        "{document} is empty; say what is to be done"
-                    )));
-                }
-                text = format!(
-                    "# {}\n",
-                    title(&content).map_or_else(|| name.replace(['-', '_'], " "), String::from)
-                );
-            }
-            text += &format!("\n<!-- {document} -->\n\n{content}\n");
-            if text.len() > MAX_BYTES {
-                break;
-            }
+        let wanted = read(&folder.join(lead))?;
+        if wanted.is_empty() {
+            return Err(refuse(&format!("{lead} is empty; say what is to be done")));
         }
-        let kind = if lead == "bugfix.md" {
-            OrderKind::Bug
-        } else {
-            OrderKind::Feature
-        };
+        let title = title(&wanted).map_or_else(|| name.replace(['-', '_'], " "), String::from);
+        let text = format!("# {title}\n{}", join(folder, &names)?);
         Ok(Self {
-            kind,
+            kind: match lead.eq_ignore_ascii_case("bugfix.md") {
+                true => OrderKind::Bug,
+                false => OrderKind::Feature,
+            },
             path: Some(folder.into()),
             ..Self::new(&shown, slug(&name), &text)?
         })
     }
+}
+
+fn is_lead(name: &str) -> bool {
+    LEADS.iter().any(|lead| lead.eq_ignore_ascii_case(name))
+}
+
+/// Each document under its name. It reads no further once that is too much for an order.
+fn join(folder: &Path, names: &[String]) -> Result<String, Box<Problem>> {
+    let mut text = String::new();
+    for name in names {
+        text += &format!("\n<!-- {name} -->\n\n{}\n", read(&folder.join(name))?);
+        if text.len() > MAX_BYTES {
+            break;
+        }
+    }
+    Ok(text)
 }
 
 /// In reading order. Links are left out: in a cloned repository they could name any file of the user's.
@@ -123,19 +114,12 @@ fn rank(name: &str) -> Option<usize> {
 }
 
 fn read(path: &Path) -> Result<String, Box<Problem>> {
-    let (shown, mut bytes) = (path.to_string_lossy(), Vec::new());
-    let refuse = |message: &str| Problem::new(&shown, "", None, message);
-    let read =
-        File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| refuse(&error.to_string()))? > MAX_BYTES {
-        return Err(refuse(
-            "the document is over 1 MiB; move long material out of the folder and refer to it by path",
-        ));
-    }
-    Ok(Problem::decode(&shown, &bytes)?
-        .replace("\r\n", "\n")
-        .trim()
-        .into())
+    let shown = path.to_string_lossy();
+    let bytes = files::read(path, MAX_BYTES as u64).map_err(|error| {
+        let advice = "move it out of the folder and refer to it by path";
+        Problem::of_file(&shown, &format!("{}; {advice}", error.source))
+    })?;
+    Ok(markdown(&shown, &bytes)?.trim().into())
 }
 
 /// Of `# Feature Specification: Photo albums`. Kiro's `# Requirements Document` names no feature.
@@ -205,6 +189,12 @@ mod tests {
             (bug.title(), bug.kind),
             ("001 Photo albums", OrderKind::Bug)
         );
+    }
+
+    #[test]
+    fn any_line_ending_reads_the_same() {
+        let order = order(&[("spec.md", "# Spec: Albums\rText\r")]).unwrap();
+        assert_eq!(order.title(), "Albums");
     }
 
     #[test]
