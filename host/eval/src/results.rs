@@ -53,16 +53,18 @@ impl Results {
         let open = || {
             fs::create_dir_all(out)?;
             fs::write(out.join(".gitignore"), "*\n")?;
-            let file = File::options().append(true).create(true).open(&path)?;
+            let mut file = File::options().append(true).create(true).open(&path)?;
             file.lock()?;
-            Ok::<_, std::io::Error>((file, fs::read_to_string(&path)?))
+            let bytes = fs::read(&path)?;
+            // A line that a crash cut off is a trial to run again, and must not swallow the next.
+            if bytes.last().is_some_and(|last| *last != b'\n') {
+                file.write_all(b"\n")?;
+            }
+            Ok::<_, std::io::Error>((file, bytes))
         };
-        let (file, text) = open().map_err(EvalError::at(&path))?;
-        // A line that a crash cut off is a trial to run again.
-        let earlier = text
-            .lines()
-            .filter_map(|line| serde_json::from_str(line).ok())
-            .collect();
+        let (file, bytes) = open().map_err(EvalError::at(&path))?;
+        let lines = bytes.split(|byte| *byte == b'\n');
+        let earlier = lines.flat_map(serde_json::from_slice).collect();
         Ok(Self {
             path,
             file,

@@ -136,3 +136,12 @@ fn an_unfair_comparison_and_a_task_without_a_judge_are_refused() {
         .says("has no `held-out` folder");
     assert!(!shop.outside("out").exists());
 }
+
+#[test]
+fn a_result_that_a_crash_cut_off_costs_no_other_trial() {
+    let shop = contest(&[("right", "fix")]);
+    shop.write("../out/trials.jsonl", b"{\"task\": \"caf\xc3");
+    let eval = || shop.json("eval ../tasks --out ../out --config ../right.toml");
+    eval().exits(0).says("solved");
+    assert_eq!(eval().exits(0).stderr, "", "no trial is run twice");
+}
