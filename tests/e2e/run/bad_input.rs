@@ -124,3 +124,14 @@ fn a_branch_that_has_the_name_of_the_runs_folder() {
     shop.git(["switch", "--create", "ringfence"]);
     refused(&shop, "run add.md", "git branch --move");
 }
+
+#[test]
+fn a_configuration_that_is_mended_and_not_committed() {
+    for committed in ["", "[roles.worker]\nagnet = 'loop'\n"] {
+        let shop = Workshop::new(committed);
+        let hint = "yours has uncommitted changes";
+        assert!(!shop.json("run add.md").exits(2).stderr.contains(hint));
+        shop.write("ringfence.toml", scripted("worker", "fix"));
+        refused(&shop, "run add.md", hint);
+    }
+}

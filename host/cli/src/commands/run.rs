@@ -1,5 +1,9 @@
-use ringfence_project::Rules;
-use ringfence_run::{Backlog, Request};
+//! `run` and `plan`: beginning runs of orders.
+
+use ringfence_config::FILE_NAME;
+use ringfence_project::{Project, ProjectError, Rules};
+use ringfence_repo::Repo;
+use ringfence_run::{Backlog, Request, RunError};
 
 use crate::context::{self, ConfigOption};
 use crate::error::CliError;
@@ -33,7 +37,10 @@ pub(crate) fn run(args: Args, plan_only: bool) -> Result<Exit, CliError> {
         named @ Some(_) => super::gate::find_base(&host.repo, named)?,
         None => host.repo.head()?,
     };
-    let project = args.config.open(host.clone(), Rules::Commit(base))?;
+    let rules = args.config.rules(Rules::Commit(base));
+    let refused = |error| refusal(error, &host.repo, &rules);
+    let project =
+        Project::open(host.clone(), rules.clone()).map_err(|error| refused(error.into()))?;
     let orders = args.orders.read()?;
     let request = Request {
         base,
@@ -42,6 +49,28 @@ pub(crate) fn run(args: Args, plan_only: bool) -> Result<Exit, CliError> {
         shared_budget: args.shared_budget.get(),
     };
     let reporter = args.attendance.reporter(orders.len());
-    let backlog = Backlog::begin(project, &request, &orders, &reporter)?;
+    let backlog = Backlog::begin(project, &request, &orders, &reporter).map_err(refused)?;
     args.attendance.see_through(&host, backlog, &reporter)
+}
+
+/// A mistake in the committed configuration may be one that its person has just mended.
+fn refusal(error: RunError, repo: &Repo, rules: &Rules) -> CliError {
+    let is_in_commit = matches!(
+        (&error, rules),
+        (
+            RunError::Project(ProjectError::Config(_)) | RunError::Model(_),
+            Rules::Commit(_)
+        )
+    );
+    let is_edited = || {
+        repo.uncommitted()
+            .is_ok_and(|paths| paths.contains(&FILE_NAME.into()))
+    };
+    let error = CliError::from(error);
+    if is_in_commit && is_edited() {
+        return error.hint(format_args!(
+            "a run reads {FILE_NAME} from its base commit, and yours has uncommitted changes; commit them"
+        ));
+    }
+    error
 }
