@@ -8,26 +8,41 @@ use super::models::served_by;
 use crate::support::server::{Reply, Server};
 use crate::support::{Workshop, assert_fields, wait_until};
 
+/// Starts `add.md` in the background, and returns the run object of that moment.
+fn detach(shop: &Workshop) -> Value {
+    let notify = "--notify=cat >../part.json && mv ../part.json ../told.json";
+    let words = ["run", "add.md", "--detach", "--format=json", notify];
+    shop.ringfence(words).exits(0).json()
+}
+
+/// Waits for what the `--notify` command is handed.
+fn told(shop: &Workshop) -> Value {
+    let path = shop.outside("told.json");
+    wait_until(|| path.exists());
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
 #[test]
-fn a_detached_run_goes_on_and_tells_of_its_end() {
-    let shop = Workshop::with_worker("sleep 2; fix");
-    let told = shop.outside("told.json");
-    let notify = "cat >../part.json && mv ../part.json ../told.json";
-    let started = shop
-        .ringfence([
-            "run",
-            "add.md",
-            "--detach",
-            "--format=json",
-            "--notify",
-            notify,
-        ])
-        .exits(0)
-        .json();
+fn a_detached_run_goes_on_until_it_is_stopped() {
+    let shop = Workshop::with_worker("sleep 600");
+    let started = detach(&shop);
+    shop.json("revoke add").exits(0);
     assert_eq!(started["state"], "running");
-    wait_until(|| told.exists());
-    let ended: Value = serde_json::from_slice(&fs::read(told).unwrap()).unwrap();
-    assert_fields(&ended, json!({"run": started["run"], "state": "ready"}));
+    assert_fields(
+        &told(&shop),
+        json!({"run": started["run"], "state": "stopped"}),
+    );
+}
+
+#[test]
+fn a_detached_run_that_gets_ready_is_a_night_that_needed_nobody() {
+    let shop = Workshop::with_worker("fix");
+    detach(&shop);
+    assert_eq!(told(&shop)["state"], "ready");
+    assert_fields(
+        &shop.json("stats").json(),
+        json!({"nights": {"total": 1, "finished": 1}, "interventions": {}}),
+    );
 }
 
 #[test]

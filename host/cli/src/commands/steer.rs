@@ -24,6 +24,9 @@ pub(crate) enum Steer {
         /// Let setup run, with network, for the dependencies that the change asks for
         #[arg(long)]
         allow_dependencies: bool,
+        /// This is the background process of `--detach`
+        #[arg(long, hide = true)]
+        handed_over: bool,
         #[command(flatten)]
         again: Again,
     },
@@ -83,8 +86,15 @@ pub(crate) fn run(steer: Steer) -> Result<Exit, CliError> {
     match steer {
         Steer::Resume {
             runs,
+            handed_over: true,
+            again,
+            ..
+        } => again.go(&host, &runs, &Steering::HandOver),
+        Steer::Resume {
+            runs,
             allow_dependencies,
             again,
+            ..
         } => again.go(&host, &runs, &Steering::Resume { allow_dependencies }),
         Steer::Rework {
             run,

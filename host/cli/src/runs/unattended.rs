@@ -96,7 +96,7 @@ impl Attendance {
         let Working { jobs, notify, .. } = &self.working;
         let mut resume = Command::new(env::current_exe()?);
         resume
-            .args(["resume", &format!("--jobs={jobs}")])
+            .args(["resume", "--handed-over", &format!("--jobs={jobs}")])
             .args(notify.iter().map(|command| format!("--notify={command}")))
             .args(runs.iter().map(|run| run.id.to_string()))
             .stdin(Stdio::null())

@@ -110,6 +110,8 @@ impl<'a> Backlog<'a> {
             if let Some(event) = event {
                 journal.request(&recorder.id, None)?;
                 recorder.record(event)?;
+            }
+            if recorder.view(|run| run.ending.is_none()) {
                 backlog.queue.push(recorder);
             }
         }

@@ -17,6 +17,8 @@ use crate::{Listener, Result, Run, RunError};
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "each variant's doc covers its fields")]
 pub enum Steering {
+    /// As a process that `--detach` started takes it over. That is no decision, and leaves no event.
+    HandOver,
     /// Where it stopped. One that has come to its end stays as it is.
     Resume { allow_dependencies: bool },
     /// With this `text` and new rounds, for the last milestone that was begun unless another is named.
@@ -42,10 +44,10 @@ impl Steering {
     pub(crate) fn event(&self, recorder: &Recorder) -> Result<Option<Event>> {
         require_open(recorder)?;
         let run = recorder.run();
-        if recorder.journal.requested(&run.id)? == Some(Stop::Revoke) {
-            return Err(RunError::Revoked(run.id));
-        }
+        let is_revoked = recorder.journal.requested(&run.id)? == Some(Stop::Revoke);
         Ok(match self {
+            Self::HandOver => None,
+            _ if is_revoked => return Err(RunError::Revoked(run.id)),
             Self::Resume { .. }
                 if matches!(
                     run.ending.as_ref().map(Ending::state),
