@@ -1,3 +1,5 @@
+//! The ways in which a turn ends.
+
 use ringfence_gateway::CallError;
 use ringfence_jail::JailError;
 

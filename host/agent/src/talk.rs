@@ -90,12 +90,9 @@ fn read_lines(pipe: PipeReader, lines: SyncSender<String>) -> io::Result<()> {
         .read_until(b'\n', &mut line)?
         > 0
     {
+        let text = String::from_utf8_lossy(&line);
         if lines
-            .send(
-                String::from_utf8_lossy(&line)
-                    .trim_end_matches(['\r', '\n'])
-                    .into(),
-            )
+            .send(text.trim_end_matches(['\r', '\n']).into())
             .is_err()
         {
             break;

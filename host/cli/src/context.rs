@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use ringfence_config::Home;
 use ringfence_project::{Host, Project, Rules};
@@ -53,12 +52,8 @@ pub(crate) fn runtime(home: &Home) -> Runtime {
 
 /// From now on Ctrl-C asks the work to end in good order. A second one ends the process at once.
 pub(crate) fn catch_interrupts(host: &Host) {
-    catch_interrupts_in(&host.interrupted);
-}
-
-pub(crate) fn catch_interrupts_in(interrupted: &Arc<AtomicBool>) {
     for signal in [SIGINT, SIGTERM, SIGHUP] {
-        let flag = || interrupted.clone();
+        let flag = || host.interrupted.clone();
         signal_hook::flag::register_conditional_shutdown(signal, Exit::Inconclusive as i32, flag())
             .and_then(|_| signal_hook::flag::register(signal, flag()))
             .expect("these signals can be caught");

@@ -3,15 +3,13 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::{fs, iter, thread};
 
-use ringfence_config::{Config, Home};
+use ringfence_config::Config;
 use ringfence_journal::Digest;
 use ringfence_project::{Host, Project, Rules};
 use ringfence_repo::Repo;
-use ringfence_runtime::Runtime;
 
 use crate::results::Results;
 use crate::{EvalError, Result, Task, Trial, trial};
@@ -36,12 +34,6 @@ pub struct Evaluation {
     pub jobs: NonZeroUsize,
     /// The folder for the repositories and the results.
     pub out: PathBuf,
-    /// The user's own state.
-    pub home: Home,
-    /// Loads components.
-    pub runtime: Arc<Runtime>,
-    /// Set when the user interrupts.
-    pub interrupted: Arc<AtomicBool>,
 }
 
 impl Contender {
@@ -76,7 +68,13 @@ impl Contender {
 
 impl Evaluation {
     /// Runs each trial that the folder does not have yet, and tells of each as it ends.
-    pub fn run(&self, ended: impl Fn(&Trial) + Sync) -> Result<Vec<Trial>> {
+    ///
+    /// `host_of` is called once. Each task gets a copy of that host with its own repository.
+    pub fn run(
+        &self,
+        host_of: impl FnOnce(Repo) -> Host,
+        ended: impl Fn(&Trial) + Sync,
+    ) -> Result<Vec<Trial>> {
         self.check()?;
         let results = Results::open(&self.out)?;
         let out = self.out.canonicalize().map_err(EvalError::at(&self.out))?;
@@ -85,11 +83,18 @@ impl Evaluation {
             .iter()
             .map(|task| task.repository(&out))
             .collect::<Result<Vec<_>>>()?;
-        let queue = Mutex::new(self.tasks.iter().zip(repos));
+        let Some(host) = repos.first().cloned().map(host_of) else {
+            return Ok(Vec::new());
+        };
+        let hosts = repos.into_iter().map(|repo| Host {
+            repo: repo.into(),
+            ..host.clone()
+        });
+        let queue = Mutex::new(self.tasks.iter().zip(hosts));
         let next = || queue.lock().expect("no holder panics").next();
         let work = || {
             iter::from_fn(next)
-                .map(|(task, repo)| self.run_task(task, repo, &results, &ended))
+                .map(|(task, host)| self.run_task(task, &host, &results, &ended))
                 .collect::<Result<Vec<_>>>()
         };
         let done: Result<Vec<_>> = thread::scope(|scope| {
@@ -126,16 +131,10 @@ impl Evaluation {
     fn run_task(
         &self,
         task: &Task,
-        repo: Repo,
+        host: &Host,
         results: &Results,
         ended: impl Fn(&Trial),
     ) -> Result<Vec<Trial>> {
-        let host = Host {
-            repo: repo.into(),
-            home: self.home.clone(),
-            runtime: self.runtime.clone(),
-            interrupted: self.interrupted.clone(),
-        };
         let mut trials = Vec::new();
         for number in 1..=self.trials.get() {
             for contender in &self.contenders {
@@ -156,7 +155,7 @@ impl Evaluation {
                     solved,
                     usd,
                     seconds,
-                } = trial::run(task, &contender.project(&host)?).map_err(EvalError::run)?;
+                } = trial::run(task, &contender.project(host)?).map_err(EvalError::run)?;
                 let trial = Trial {
                     task: task.id().into(),
                     config: contender.name.clone(),

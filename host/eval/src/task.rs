@@ -1,3 +1,5 @@
+//! One task, and the repository that it is run in.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 

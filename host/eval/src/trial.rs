@@ -4,11 +4,10 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use ringfence_config::SharedBudget;
-use ringfence_gate::{Gate, GateError, Options, Progress, Proof, Watch};
+use ringfence_gate::{Gate, GateError, Options, Proof, Watch};
 use ringfence_journal::{Journal, RunId};
 use ringfence_project::Project;
-use ringfence_run::record::{Event, Gated, State};
+use ringfence_run::record::State;
 use ringfence_run::{Audience, Backlog, Listener, Request, Result, Run, RunError, decide};
 use ringfence_runtime::Verdict;
 
@@ -24,12 +23,7 @@ pub(crate) struct Outcome {
 
 pub(crate) fn run(task: &Task, project: &Project) -> Result<Outcome> {
     let host = &project.host;
-    let request = Request {
-        base: host.repo.head()?,
-        plan_only: false,
-        allow_dependencies: false,
-        shared_budget: SharedBudget::default(),
-    };
+    let request = Request::from_commit(host.repo.head()?);
     Options {
         held_out: task.held_out.clone(),
         ..Options::default()
@@ -117,10 +111,4 @@ impl Audience for FirstTrouble {
 
 struct Unheard;
 
-impl Listener for Unheard {
-    fn event(&self, _: &Run, _: &Event) {}
-
-    fn gate_step(&self, _: Progress) {}
-
-    fn combined(&self, _: &[RunId], _: &Gated) {}
-}
+impl Listener for Unheard {}

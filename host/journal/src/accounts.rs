@@ -1,9 +1,12 @@
+//! What each order has spent, and the reservations that keep it within its budget.
+
+use std::iter::Sum;
 use std::time::Duration;
 
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
-use crate::database::stored;
+use crate::database::{millis, stored};
 use crate::{Journal, Result, RunId, events};
 
 /// What model calls cost, or may cost.
@@ -169,6 +172,17 @@ impl Amount {
     }
 }
 
+/// Each figure stops at the most that it can hold.
+impl Sum for Amount {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        amounts.fold(Self::default(), |sum, more| Self {
+            nano_usd: sum.nano_usd.saturating_add(more.nano_usd),
+            input_tokens: sum.input_tokens.saturating_add(more.input_tokens),
+            output_tokens: sum.output_tokens.saturating_add(more.output_tokens),
+        })
+    }
+}
+
 fn spent(database: &Connection, run: &RunId, scope: &str) -> Result<Spent> {
     let query = format!(
         "SELECT IFNULL(SUM(nano_usd), 0), IFNULL(SUM(input_tokens), 0), IFNULL(SUM(output_tokens), 0),
@@ -194,10 +208,6 @@ fn numbers<const N: usize>(row: &Row) -> rusqlite::Result<[u64; N]> {
         *number = row.get::<_, i64>(column)?.unsigned_abs();
     }
     Ok(numbers)
-}
-
-fn millis(time: Duration) -> i64 {
-    time.as_millis().try_into().unwrap_or(i64::MAX)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
-use crate::database::stored;
+use crate::database::millis;
 use crate::{Amount, Chain, Claim, Digest, Journal, Piece, Result, RunId, artifacts, events};
 
 /// All that the journal holds of one run.
@@ -42,7 +42,7 @@ impl Journal {
                     Digest::of(claim.text.as_bytes()).0,
                     claim.path,
                     adoption.open,
-                    stored(adoption.time.as_millis() as u64),
+                    millis(adoption.time),
                     chain.links.len() as u32,
                     chain.head()
                 ],

@@ -1,3 +1,5 @@
+//! Prompts, replies, outputs and components, each kept once under its digest.
+
 use std::fmt;
 
 use rusqlite::{Connection, OptionalExtension, params};

@@ -1,16 +1,11 @@
 //! A run's events exactly as they are hashed, for checking them and for taking them elsewhere.
 
-use std::time::{Duration, UNIX_EPOCH};
-
 use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::events::{end_of, link};
+use crate::events::{end_of, link, time_at};
 use crate::{Entry, Journal, JournalError, Result, RunId};
-
-/// The end of the year 9999. No clock says more, and no date past it can be printed.
-const LAST_MS: i64 = 253_402_300_799_999;
 
 /// One event as it is stored.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -69,9 +64,8 @@ impl Chain {
     /// The events.
     pub fn entries<E: DeserializeOwned>(&self) -> Result<Vec<Entry<E>>> {
         let entry = |link: &Link| {
-            let since = Duration::from_millis(link.unix_ms.clamp(0, LAST_MS).unsigned_abs());
             Ok(Entry {
-                at: UNIX_EPOCH + since,
+                at: time_at(link.unix_ms),
                 event: serde_json::from_str(&link.body)?,
             })
         };

@@ -1,3 +1,5 @@
+//! Opening the database, and its transactions.
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -85,6 +87,11 @@ fn create(connection: &mut Connection) -> Result<()> {
 /// SQLite's integers are signed. A sum past their range is an error, so no call follows it.
 pub(crate) fn stored(number: u64) -> i64 {
     number.try_into().unwrap_or(i64::MAX)
+}
+
+/// A length of time, as it is stored.
+pub(crate) fn millis(time: Duration) -> i64 {
+    time.as_millis().try_into().unwrap_or(i64::MAX)
 }
 
 #[cfg(test)]

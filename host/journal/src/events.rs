@@ -1,11 +1,16 @@
+//! Adding to a run's chain of events, and reading it.
+
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rusqlite::{Connection, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::database::stored;
+use crate::database::millis;
 use crate::{Digest, Journal, Result, RunId};
+
+/// The end of the year 9999. No clock says more, and no date past it can be printed.
+const LAST_MS: i64 = 253_402_300_799_999;
 
 /// One event of a run.
 #[derive(Clone, Debug)]
@@ -44,11 +49,11 @@ pub(crate) fn append(database: &Connection, run: &RunId, event: &impl Serialize)
 
 /// Milliseconds since 1970, as times are stored.
 pub(crate) fn now() -> i64 {
-    stored(UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64)
+    millis(UNIX_EPOCH.elapsed().unwrap_or_default())
 }
 
 pub(crate) fn time_at(unix_ms: i64) -> SystemTime {
-    UNIX_EPOCH + Duration::from_millis(unix_ms.unsigned_abs())
+    UNIX_EPOCH + Duration::from_millis(unix_ms.clamp(0, LAST_MS).unsigned_abs())
 }
 
 pub(crate) fn end_of(database: &Connection, run: &RunId) -> Result<(u32, String)> {

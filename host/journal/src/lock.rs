@@ -1,3 +1,5 @@
+//! One writer for each order.
+
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 use std::thread;

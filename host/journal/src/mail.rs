@@ -112,6 +112,11 @@ impl Journal {
         self.letters("1", [])
     }
 
+    /// The messages in any of one order's mailboxes, oldest first.
+    pub fn mail_about<M: DeserializeOwned>(&self, order: &str) -> Result<Vec<Letter<M>>> {
+        self.letters("order_id = ?", [order])
+    }
+
     fn letters<M: DeserializeOwned>(
         &self,
         which: &str,

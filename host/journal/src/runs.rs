@@ -1,3 +1,5 @@
+//! Beginning, finding and closing runs.
+
 use std::fmt;
 use std::time::SystemTime;
 
@@ -63,11 +65,14 @@ impl Journal {
 
     /// Records the event that closes a run's order. The id's next run gets a new budget and none of its mail.
     pub fn close(&self, run: &RunId, event: &impl Serialize) -> Result<()> {
+        let its_order = "order_id = (SELECT order_id FROM runs WHERE id = ?)";
         self.write(|database| {
             for table in ["runs", "mail"] {
-    let close = format!("UPDATE {table} SET open = 0 WHERE order_id = (SELECT order_id FROM runs WHERE id = ?)");
-    database.execute(&close, [&run.0])?;
-}
+                database.execute(
+                    &format!("UPDATE {table} SET open = 0 WHERE {its_order}"),
+                    [&run.0],
+                )?;
+            }
             events::append(database, run, event)
         })
     }
@@ -94,13 +99,8 @@ impl Journal {
 
     /// The id of a run's order.
     pub fn order_of(&self, run: &RunId) -> Result<String> {
-        self.read(|database| {
-            Ok(
-                database.query_row("SELECT order_id FROM runs WHERE id = ?", [&run.0], |row| {
-                    row.get(0)
-                })?,
-            )
-        })
+        let query = "SELECT order_id FROM runs WHERE id = ?";
+        self.read(|database| Ok(database.query_row(query, [&run.0], |row| row.get(0))?))
     }
 
     /// Every run, oldest first.

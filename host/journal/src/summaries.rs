@@ -30,16 +30,19 @@ impl Journal {
     }
 
     fn summaries_where<S: DeserializeOwned>(&self, which: &str) -> Result<Vec<(RunId, Option<S>)>> {
-        self.read(|database| {
-        let mut query = database.prepare_cached(&format!(
-            "SELECT id, body FROM runs LEFT JOIN summaries ON run = id AND summaries.head = runs.head
+        let query = format!(
+            "SELECT id, body FROM runs
+             LEFT JOIN summaries ON run = id AND summaries.head = runs.head
              WHERE {which} ORDER BY runs.rowid"
-        ))?;
-        let rows = query.query_map([], |row| {
-            let body = row.get_ref(1)?.as_str().ok();
-            Ok((RunId(row.get(0)?), body.and_then(|body| serde_json::from_str(body).ok())))
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
-    })
+        );
+        self.read(|database| {
+            let mut query = database.prepare_cached(&query)?;
+            let rows = query.query_map([], |row| {
+                let body = row.get_ref(1)?.as_str().ok();
+                let summary = body.and_then(|body| serde_json::from_str(body).ok());
+                Ok((RunId(row.get(0)?), summary))
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
     }
 }

@@ -114,6 +114,13 @@ pub(crate) struct Media {
     pub(crate) base64: String,
 }
 
+impl Brief {
+    /// In reading order.
+    pub(crate) fn sections(&self) -> impl Iterator<Item = &Section> {
+        self.first.iter().chain(&self.glance).chain(&self.details)
+    }
+}
+
 impl Section {
     pub(crate) fn new(title: &'static str) -> Self {
         Self {

@@ -152,26 +152,16 @@ fn landed(Accepted { run, tags }: &Accepted) -> String {
     if tags.is_empty() {
         return format!("Run {} was accepted before. Nothing changed.\n", run.id);
     }
-    let landed: Vec<_> = run
-        .milestones
-        .iter()
-        .filter_map(|stage| Some((&stage.goal.title, stage.landed.as_ref()?)))
-        .collect();
-    let line = |((title, (branch, commit)), tag): (
-        &(&String, &(String, ringfence_repo::ObjectId)),
-        &String,
-    )| {
-        format!(
-            "{GOOD}accepted:{GOOD:#} {}\n  {} on {}, tagged {tag}\n",
-            Inert(title),
-            commit.short(),
-            Inert(branch)
-        )
-    };
-    landed[landed.len() - tags.len()..]
-        .iter()
-        .zip(tags)
-        .map(line)
+    let landed = run.milestones.iter().filter_map(|stage| {
+        let (branch, commit) = stage.landed.as_ref()?;
+        let (title, commit, branch) = (Inert(&stage.goal.title), commit.short(), Inert(branch));
+        Some(format!(
+            "{GOOD}accepted:{GOOD:#} {title}\n  {commit} on {branch}"
+        ))
+    });
+    let landed = Vec::from_iter(landed);
+    let new = landed[landed.len() - tags.len()..].iter().zip(tags);
+    new.map(|(text, tag)| format!("{text}, tagged {tag}\n"))
         .collect()
 }
 

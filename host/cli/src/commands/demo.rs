@@ -1,8 +1,10 @@
+//! `demo`: a real run that needs no key, network or project.
+
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ringfence_config::{Home, Order, SharedBudget};
+use ringfence_config::{Home, Order};
 use ringfence_project::{Project, Rules};
 use ringfence_repo::Repo;
 use ringfence_run::decide::Acceptance;
@@ -58,14 +60,8 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         &fs::read(folder.join(demo::ORDER)).map_err(failed)?,
     )?;
     let project = Project::open(host.clone(), Rules::Commit(base))?;
-    let request = Request {
-        base,
-        plan_only: false,
-        allow_dependencies: false,
-        shared_budget: SharedBudget::default(),
-    };
     let reporter = Reporter::default();
-    let mut backlog = Backlog::begin(project, &request, &[order], &reporter)?;
+    let mut backlog = Backlog::begin(project, &Request::from_commit(base), &[order], &reporter)?;
     backlog.work(NonZeroUsize::MIN)?;
     let (journal, runs) = backlog.finish()?;
     let Some(run) = runs.first() else {

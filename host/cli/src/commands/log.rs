@@ -1,3 +1,5 @@
+//! `log`: a run's events, and the artifacts that they name.
+
 use std::io::{self, IsTerminal, Write};
 
 use ringfence_journal::{Entry, Journal};

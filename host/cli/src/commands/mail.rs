@@ -2,9 +2,10 @@
 
 use std::time::SystemTime;
 
-use ringfence_journal::Letter;
-use ringfence_run::decide;
+use ringfence_journal::{Journal, Letter};
+use ringfence_project::Host;
 use ringfence_run::record::{Draft, Message, Party, State, Summary};
+use ringfence_run::{Run, decide};
 use serde::Serialize;
 
 use crate::context;
@@ -65,41 +66,47 @@ pub(crate) fn run(command: Mail) -> Result<Exit, CliError> {
                 paths: files,
                 id,
             };
-            let (message, is_new) = decide::send(&host, &journal, &run, to, &draft)?;
-            match format {
-                RunFormat::Json => terminal::print_json(&message)?,
-                RunFormat::Text if !is_new => terminal::print(format_args!(
-                    "Message {} was sent before. Nothing changed.\n",
-                    message.id
-                ))?,
-                RunFormat::Text => terminal::print(format_args!(
-                    "Message {} is queued. {}\n",
-                    message.id,
-                    when_read(&run.summary(&journal)?)
-                ))?,
-            }
+            send(&host, &journal, &run, to, &draft, format)?;
         }
-        Mail::Mail { run, format } => {
-            let order = run
-                .map(|name| runs::find(&host, &name))
-                .transpose()?
-                .map(|(_, run)| run.start.order.id);
-            let letters = runs::journal(&host)?
-                .map(|journal| decide::read_mail(&journal, order.as_deref()))
-                .transpose()?
-                .unwrap_or_default();
-            match format {
-                RunFormat::Json => letters
-                    .iter()
-                    .try_for_each(|letter| terminal::print_json(&Listed::from(letter)))?,
-                RunFormat::Text if letters.is_empty() => terminal::print("No messages.\n")?,
-                RunFormat::Text => {
-                    terminal::print(letters.iter().map(text).collect::<Vec<_>>().join("\n"))?
-                }
-            }
-        }
+        Mail::Mail { run, format } => list(&host, run, format)?,
     }
     Ok(Exit::Pass)
+}
+
+fn send(
+    host: &Host,
+    journal: &Journal,
+    run: &Run,
+    to: Party,
+    draft: &Draft,
+    format: RunFormat,
+) -> Result<(), CliError> {
+    let (message, is_new) = decide::send(host, journal, run, to, draft)?;
+    let news = if is_new {
+        format!("is queued. {}", when_read(&run.summary(journal)?))
+    } else {
+        "was sent before. Nothing changed.".into()
+    };
+    match format {
+        RunFormat::Json => terminal::print_json(&message),
+        RunFormat::Text => terminal::print(format_args!("Message {} {news}\n", message.id)),
+    }
+}
+
+fn list(host: &Host, run: Option<String>, format: RunFormat) -> Result<(), CliError> {
+    let run = run.map(|name| runs::find(host, &name)).transpose()?;
+    let order = run.map(|(_, run)| run.start.order.id);
+    let letters = match runs::journal(host)? {
+        Some(journal) => decide::read_mail(&journal, order.as_deref())?,
+        None => Vec::new(),
+    };
+    match format {
+        RunFormat::Json => letters
+            .iter()
+            .try_for_each(|letter| terminal::print_json(&Listed::from(letter))),
+        RunFormat::Text if letters.is_empty() => terminal::print("No messages.\n"),
+        RunFormat::Text => terminal::print(Vec::from_iter(letters.iter().map(text)).join("\n")),
+    }
 }
 
 fn when_read(run: &Summary) -> String {

@@ -1,3 +1,5 @@
+//! `report`: the briefs of runs, in the form that is asked for.
+
 use std::fs;
 use std::path::Path;
 

@@ -1,6 +1,7 @@
 //! `run` and `plan`: beginning runs of orders.
 
 use ringfence_config::FILE_NAME;
+use ringfence_gateway::PrepareError;
 use ringfence_project::{Project, ProjectError, Rules};
 use ringfence_repo::Repo;
 use ringfence_run::{Backlog, Request, RunError};
@@ -58,7 +59,8 @@ fn refusal(error: RunError, repo: &Repo, rules: &Rules) -> CliError {
     let is_in_commit = matches!(
         (&error, rules),
         (
-            RunError::Project(ProjectError::Config(_)) | RunError::Model(_),
+            RunError::Project(ProjectError::Config(_))
+                | RunError::Model(PrepareError::Project(ProjectError::Config(_))),
             Rules::Commit(_)
         )
     );

@@ -1,3 +1,5 @@
+//! `stats`: how the nights have gone.
+
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::runs::{self, RunFormat};

@@ -1,3 +1,5 @@
+//! `status`: one run as it stands, or the register of all.
+
 use ringfence_run::record::Summary;
 
 use crate::context;

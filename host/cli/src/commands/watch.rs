@@ -1,3 +1,5 @@
+//! `watch`: wakes each waiting run whose wait is over.
+
 use ringfence_run::Backlog;
 
 use crate::context;

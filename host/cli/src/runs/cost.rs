@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use ringfence_gateway::Charge;
-use ringfence_run::record::{Call, Event, role_name};
+use ringfence_journal::Amount;
+use ringfence_run::record::{Call, Event, Spent, amount, role_name};
 use serde::Serialize;
 
 use super::{count, money};
@@ -15,14 +16,13 @@ pub(crate) struct Cost {
     /// As the replies name it.
     model: String,
     calls: usize,
-    usd: f64,
-    input_tokens: u64,
-    output_tokens: u64,
+    #[serde(flatten)]
+    spent: Spent,
 }
 
-/// Sums over any number of runs.
+/// Each call's amount by role and model, over any number of runs.
 #[derive(Default)]
-pub(crate) struct Costs(BTreeMap<(&'static str, String), (usize, Charge)>);
+pub(crate) struct Costs(BTreeMap<(&'static str, String), Vec<Amount>>);
 
 /// Of one run.
 pub(crate) fn by_role_and_model<'a>(events: impl Iterator<Item = &'a Event>) -> Vec<Cost> {
@@ -56,55 +56,39 @@ impl Costs {
     }
 
     fn charge(&mut self, call: &Call, answered_by: Option<&String>, charge: Charge) {
-        let (calls, sum) = self
-            .0
-            .entry((
-                role_name(call.role),
-                answered_by.unwrap_or(&call.model).clone(),
-            ))
-            .or_default();
-        *calls += 1;
-        sum.nano_usd = sum.nano_usd.saturating_add(charge.nano_usd);
-        sum.input_tokens = sum.input_tokens.saturating_add(charge.input_tokens);
-        sum.output_tokens = sum.output_tokens.saturating_add(charge.output_tokens);
+        let model = answered_by.unwrap_or(&call.model).clone();
+        let amounts = self.0.entry((role_name(call.role), model)).or_default();
+        amounts.push(amount(charge));
     }
 
     pub(crate) fn finish(self) -> Vec<Cost> {
-        let cost = |(
-            (role, model),
-            (
-                calls,
-                Charge {
-                    nano_usd,
-                    input_tokens,
-                    output_tokens,
-                },
-            ),
-        )| Cost {
+        let costs = self.0.into_iter().map(|((role, model), amounts)| Cost {
             role,
             model,
-            calls,
-            usd: nano_usd as f64 / 1e9,
-            input_tokens,
-            output_tokens,
-        };
-        self.0.into_iter().map(cost).collect()
+            calls: amounts.len(),
+            spent: amounts.into_iter().sum::<Amount>().into(),
+        });
+        costs.collect()
     }
 }
 
 impl fmt::Display for Cost {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Self {
-            role,
-            model,
-            input_tokens,
-            output_tokens,
-            ..
+            role, model, spent, ..
         } = self;
-        let (usd, calls) = (money(self.usd), count(self.calls, "call"));
+        let (usd, calls) = (money(spent.usd), count(self.calls, "call"));
         write!(
             out,
-            "{role}, `{model}`: {usd} for {calls} ({input_tokens} tokens in, {output_tokens} out)"
+            "{role}, `{model}`: {usd} for {calls} ({})",
+            tokens(*spent)
         )
     }
+}
+
+pub(crate) fn tokens(spent: Spent) -> String {
+    format!(
+        "{} tokens in, {} out",
+        spent.input_tokens, spent.output_tokens
+    )
 }

@@ -2,11 +2,12 @@
 
 use anstyle::Style;
 use ringfence_journal::Journal;
+use ringfence_repo::ObjectId;
 use ringfence_run::Run;
-use ringfence_run::record::{Ending, State, Summary, finding_line};
+use ringfence_run::record::{Assumed, Assumption, Ending, State, Summary, finding_line};
 
 use super::progress::Progress;
-use super::{RunFormat, count, describe, money};
+use super::{RunFormat, cost, count, describe, money};
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::terminal::{self, BAD, GOOD, HINT, Inert, UNSURE};
@@ -43,110 +44,71 @@ pub(crate) fn style_of(state: State) -> Style {
 }
 
 fn text(run: &Run, summary: &Summary) -> String {
-    let style = style_of(summary.state);
-    let mut text = format!(
-        "{style}{}:{style:#} {}\n",
-        summary.state,
-        Inert(run.start.order.title())
-    );
-    let mut row = |label: &str, value: &str| {
-        let lines = terminal::indented(&" ".repeat(11), value);
+    let (state, style) = (summary.state, style_of(summary.state));
+    let mut text = format!("{style}{state}:{style:#} {}\n", Inert(&summary.title));
+    for (label, value) in rows(run, summary) {
+        let lines = terminal::indented(&" ".repeat(11), &value);
         text += &format!("  {label:<8} {}", lines.trim_start());
-    };
-    if let Some(reason) = summary
-        .reason
-        .as_ref()
-        .filter(|_| summary.state != State::Ready)
+    }
+    text.extend(next_step(run, state).map(|step| format!("{HINT}next:{HINT:#} {}\n", Inert(step))));
+    text
+}
+
+/// Each with its label.
+fn rows(run: &Run, summary: &Summary) -> Vec<(String, String)> {
+    let mut rows = Vec::new();
+    let mut row = |label: &str, value: String| rows.push((label.to_owned(), value));
+    if let Some(reason) = &summary.reason
+        && summary.state != State::Ready
     {
-        row("because", reason);
+        row("because", reason.clone());
     }
     let errors = summary.findings.iter().filter(|finding| finding.is_error());
     for finding in errors.take(MAX_ERRORS) {
-        row("error", &finding_line(finding));
+        row("error", finding_line(finding));
     }
-    row("run", &run.id.to_string());
+    row("run", run.id.to_string());
+    let place = |commit: ObjectId, branch: &str| format!("{} on {branch}", commit.short());
     if let Some(commit) = summary.commit {
-        row(
-            "commit",
-            &format!(
-                "{} on {}, after {}",
-                commit.short(),
-                summary.branch,
-                count(summary.rounds, "round")
-            ),
+        let (place, rounds) = (
+            place(commit, &summary.branch),
+            count(summary.rounds, "round"),
         );
+        row("commit", format!("{place}, after {rounds}"));
     }
-    for handoff in &summary.handoffs {
-        row(
-            "needs",
-            &format!(
-                "{}: {} on {}",
-                handoff.order,
-                handoff.commit.short(),
-                handoff.branch
-            ),
-        );
+    for need in &summary.handoffs {
+        let place = place(need.commit, &need.branch);
+        row("needs", format!("{}: {place}", need.order));
     }
     if let Some(together) = &summary.integration {
+        let place = place(together.commit, &together.branch);
+        let others = count(together.runs.len() - 1, "other run");
         let verdict = describe::verdict(together.verdict);
-        row(
-            "together",
-            &format!(
-                "{} on {}, with {}: {verdict}",
-                together.commit.short(),
-                together.branch,
-                count(together.runs.len() - 1, "other run")
-            ),
-        );
+        row("together", format!("{place}, with {others}: {verdict}"));
     }
     if run.ending == Some(Ending::Planned) {
-        run.milestones
-            .iter()
-            .zip(1..)
-            .for_each(|(stage, number)| row(&format!("step {number}"), &stage.goal.title));
+        for (stage, number) in run.milestones.iter().zip(1..) {
+            row(&format!("step {number}"), stage.goal.title.clone());
+        }
     }
-    for assumed in &run.assumptions {
-        row(
-            "assumed",
-            &format!(
-                "{} ({}): {}",
-                assumed.id, assumed.assumption.class, assumed.assumption.chosen
-            ),
-        );
+    for Assumed { id, assumption, .. } in &run.assumptions {
+        let Assumption { class, chosen, .. } = assumption;
+        row("assumed", format!("{id} ({class}): {chosen}"));
     }
     for (reader, unread) in &summary.unread {
+        let (messages, id) = (count(*unread, "message"), &run.id);
         row(
             "mail",
-            &format!(
-                "{} for the {reader}; see `ringfence mail {}`",
-                count(*unread, "message"),
-                run.id
-            ),
+            format!("{messages} for the {reader}; see `ringfence mail {id}`"),
         );
     }
-    for question in &summary.questions {
-        row(
-            "question",
-            &format!(
-                "{}\n{}\n{}",
-                question.text, question.consequences, question.recommendation
-            ),
-        );
+    for asked in &summary.questions {
+        let lines = [&asked.text, &asked.consequences, &asked.recommendation];
+        row("question", lines.map(String::as_str).join("\n"));
     }
-    let spent = summary.spent;
-    row(
-        "spent",
-        &format!(
-            "{} ({} tokens in, {} out)",
-            money(spent.usd),
-            spent.input_tokens,
-            spent.output_tokens
-        ),
-    );
-    text.extend(
-        next_step(run, summary.state).map(|step| format!("{HINT}next:{HINT:#} {}\n", Inert(step))),
-    );
-    text
+    let (usd, tokens) = (money(summary.spent.usd), cost::tokens(summary.spent));
+    row("spent", format!("{usd} ({tokens})"));
+    rows
 }
 
 /// What a person would do now, with the commands for it.

@@ -186,7 +186,10 @@ impl Clocks {
             .entry(order.clone())
             .or_insert((entries[0].at, false));
         let since = |entry: &Entry<Event>| entry.at.duration_since(*began).unwrap_or_default();
-        let proves = |entry: &&Entry<Event>| matches!(&entry.event, Event::Gated(it) if it.report.verdict == Verdict::Pass && !it.red_to_green.is_empty());
+        let proves = |entry: &&Entry<Event>| match &entry.event {
+            Event::Gated(it) => it.report.verdict == Verdict::Pass && !it.red_to_green.is_empty(),
+            _ => false,
+        };
         if let Some(proof) = entries.iter().find(proves).filter(|_| !*has_proof) {
             *has_proof = true;
             self.to_proof.push(since(proof));

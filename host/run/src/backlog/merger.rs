@@ -58,11 +58,7 @@ type Layer<'r> = (&'r Run, ObjectId);
 impl fmt::Display for Fault<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let order = &self.run.start.order.id;
-        let mut findings = self
-            .objection
-            .iter()
-            .flat_map(|gated| &gated.report.findings);
-        match findings.find(|finding| finding.is_error()) {
+        match self.objection.iter().flat_map(Gated::errors).next() {
             Some(error) => write!(
                 out,
                 "`{order}` fails with the work under it: {}",

@@ -24,7 +24,7 @@ use self::merger::Merged;
 use self::schedule::Schedule;
 use self::wake::Waker;
 use crate::decide::{Budgets, Steering};
-use crate::host::{Recorder, Session, Starter};
+use crate::host::{Crew, Recorder, Session, Starter};
 use crate::record::Ending;
 use crate::{Listener, Request, Result, Run, RunError};
 
@@ -53,6 +53,8 @@ struct Desk<'a> {
     audience: &'a dyn Audience,
     /// The runs that were given, in their order. Only these are integrated or sent back.
     members: Vec<RunId>,
+    /// The crew of all the members, if they began here under one configuration.
+    crew: Option<Arc<Crew>>,
     /// The combinations that were gated. One thread merges at a time, and holds this meanwhile.
     merged: Mutex<Merged>,
 }
@@ -71,7 +73,8 @@ impl<'a> Backlog<'a> {
     ) -> Result<Self> {
         let host = project.host.clone();
         let starter = Starter::new(project, request, &orders[0], &orders[1..])?;
-        let mut backlog = Self::new(host, starter.journal().clone(), audience);
+        let mut backlog = Self::new(host, starter.journal.clone(), audience);
+        backlog.desk.crew = Some(starter.crew.clone());
         backlog.queue = admit::admit(&backlog.desk, &starter, orders)?;
         backlog.desk.members = backlog
             .queue
@@ -100,7 +103,7 @@ impl<'a> Backlog<'a> {
                 run.require_own(&host.repo, run.start.base)?;
                 run.require_own(&host.repo, run.footing.commit)
             })?;
-            let session = Session::open(host, recorder.clone())?;
+            let session = backlog.desk.session(host, &recorder)?;
             session.preflight()?;
             session.forget_outages();
             steered.push((recorder, event));
@@ -137,6 +140,7 @@ impl<'a> Backlog<'a> {
                 journal,
                 audience,
                 members: Vec::new(),
+                crew: None,
                 merged: Mutex::default(),
             },
             queue: Vec::new(),
@@ -149,7 +153,7 @@ impl<'a> Backlog<'a> {
         let Some(first) = self.queue.first() else {
             return Ok(());
         };
-        let Some(ending) = Session::open(&self.desk.host, first.clone())?.try_out()? else {
+        let Some(ending) = self.desk.session(&self.desk.host, first)?.try_out()? else {
             return Ok(());
         };
         // A spent budget is that one order's affair.
@@ -195,6 +199,10 @@ impl Desk<'_> {
             .iter()
             .map(|id| Run::load(&self.journal, id))
             .collect()
+    }
+
+    fn session(&self, host: &Host, recorder: &Arc<Recorder>) -> Result<Session> {
+        Session::open(host, recorder.clone(), self.crew.clone())
     }
 
     fn hold(&self, id: &RunId) -> Result<Arc<Recorder>> {

@@ -102,14 +102,11 @@ impl Desk<'_> {
         let mut needs = Needs::default();
         let mut seen = BTreeSet::from([run.start.order.id.clone()]);
         // Each with whether it is needed, or merely lies under one that is.
-        let mut unseen: Vec<_> = run
-            .start
-            .order
-            .needs
-            .iter()
-            .rev()
-            .map(|order| (order.clone(), true))
-            .collect();
+        let marked = |orders: &[String], is_needed| {
+            Vec::from_iter(orders.iter().map(|order| (order.clone(), is_needed)))
+        };
+        let mut unseen = marked(&run.start.order.needs, true);
+        unseen.reverse();
         while let Some((order, is_needed)) = unseen.pop() {
             if !seen.insert(order.clone()) {
                 continue;
@@ -117,21 +114,9 @@ impl Desk<'_> {
             match Need::of(&order, &self.journal, &self.host.repo)? {
                 Need::Run(need) if need.proven().is_some() => {
                     if !need.is_closed() {
-                        unseen.extend(
-                            need.start
-                                .order
-                                .needs
-                                .iter()
-                                .map(|order| (order.clone(), true)),
-                        );
+                        unseen.extend(marked(&need.start.order.needs, true));
                     }
-                    unseen.splice(
-                        ..0,
-                        need.footing
-                            .under
-                            .iter()
-                            .map(|order| (order.clone(), false)),
-                    );
+                    unseen.splice(..0, marked(&need.footing.under, false));
                     needs.proven.push(*need);
                 }
                 Need::Run(need) if is_needed => {
@@ -139,7 +124,6 @@ impl Desk<'_> {
                         State::Accepted => "reverted".into(),
                         state => state.to_string(),
                     };
-
                     needs
                         .lacking
                         .push(format!("it needs `{order}`, which is {state}"));
@@ -222,11 +206,7 @@ impl Desk<'_> {
         let repo = &self.host.repo;
         let mut missing = Vec::new();
         for run in runs {
-            let landed = run
-                .milestones
-                .iter()
-                .rev()
-                .find_map(|stage| stage.landed.as_ref());
+            let landed = run.last_landed();
             let is_there = match (landed.filter(|_| run.is_closed()), run.proven()) {
                 (Some((_, commit)), _) if repo.history_has(base, *commit)? => true,
                 // A pull request may have been squashed, and its lines edited since.

@@ -14,7 +14,7 @@ use super::Desk;
 use super::needs::Seat;
 use super::wake::Waker;
 use crate::Result;
-use crate::host::{Halt, Recorder, Session};
+use crate::host::{Halt, Recorder};
 use crate::record::Ending;
 
 /// How often a person's `pause` and `revoke` are looked for.
@@ -36,11 +36,13 @@ struct Job {
     stop: Arc<AtomicBool>,
 }
 
+type Reports = Sender<(Arc<Job>, Vec<Arc<Recorder>>)>;
+
 /// Tells that a job is over, and which runs are to be queued, even if its thread panics.
 struct Report {
     job: Arc<Job>,
     again: Vec<Arc<Recorder>>,
-    to: Sender<(Arc<Job>, Vec<Arc<Recorder>>)>,
+    to: Reports,
 }
 
 impl Drop for Report {
@@ -93,37 +95,47 @@ impl<'a> Schedule<'a> {
                 return Ok(());
             }
             while let Some(recorder) = self.next() {
-                let job = Arc::new(Job {
-                    run: recorder.id.clone(),
-                    order: recorder.view(|run| run.start.order.id.clone()),
-                    stop: Arc::default(),
-                });
-                let host = Host {
-                    interrupted: job.stop.clone(),
-                    ..self.desk.host.clone()
-                };
-                let (desk, mut report) = (
-                    self.desk,
-                    Report {
-                        job: job.clone(),
-                        again: Vec::new(),
-                        to: sender.clone(),
-                    },
-                );
-                self.going.push(job);
-                scope.spawn(move || {
-                    match desk.drive(&host, recorder) {
-                        Ok(again) => report.again = again,
-                        Err(error) => desk.audience.trouble(error),
-                    }
-                    drop(report);
-                });
+                self.start(scope, recorder, sender.clone());
             }
             if let Ok((over, again)) = reports.recv_timeout(GLANCE) {
                 self.going.retain(|job| !Arc::ptr_eq(job, &over));
                 self.queue.splice(..0, again);
             }
         }
+    }
+
+    /// Gives a run a thread.
+    fn start<'scope>(
+        &mut self,
+        scope: &'scope Scope<'scope, '_>,
+        recorder: Arc<Recorder>,
+        to: Reports,
+    ) where
+        'a: 'scope,
+    {
+        let job = Arc::new(Job {
+            run: recorder.id.clone(),
+            order: recorder.view(|run| run.start.order.id.clone()),
+            stop: Arc::default(),
+        });
+        let desk = self.desk;
+        let host = Host {
+            interrupted: job.stop.clone(),
+            ..desk.host.clone()
+        };
+        self.going.push(job.clone());
+        let mut report = Report {
+            job,
+            again: Vec::new(),
+            to,
+        };
+        scope.spawn(move || {
+            match desk.drive(&host, recorder) {
+                Ok(again) => report.again = again,
+                Err(error) => desk.audience.trouble(error),
+            }
+            drop(report);
+        });
     }
 
     /// Stops the runs that a person has asked to, or all after Ctrl-C.
@@ -180,7 +192,7 @@ impl Desk<'_> {
     /// Works on a run until it ends. If others have to go first, returns them and it.
     fn drive(&self, host: &Host, recorder: Arc<Recorder>) -> Result<Vec<Arc<Recorder>>> {
         match self.seat(&recorder, host) {
-            Ok(Seat::Taken) => Session::open(host, recorder.clone())?.drive()?,
+            Ok(Seat::Taken) => self.session(host, &recorder)?.drive()?,
             Ok(Seat::After(others)) => return Ok(others.into_iter().chain([recorder]).collect()),
             Err(Halt::Cut(ending)) => recorder.end(ending)?,
             Err(Halt::Fatal(error)) => return Err(error),

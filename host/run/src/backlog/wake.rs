@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use ringfence_journal::RunId;
 
 use super::Desk;
-use crate::host::{Recorder, Session};
+use crate::host::Recorder;
 use crate::record::{Awaited, Ending, Event, Summary};
 use crate::{Result, Run};
 
@@ -67,15 +67,13 @@ impl Waker {
         let mut woken = Vec::new();
         for (id, summary) in desk.journal.open_summaries::<Summary>()? {
             let is_reached = self.reach != Reach::Members || desk.members.contains(&id);
-            let may_wait = summary.map_or_else(
-                || {
-                    !desk
-                        .journal
-                        .order_of(&id)
-                        .is_ok_and(|order| desk.journal.is_locked(&order))
-                },
-                |summary| summary.awaits.is_some(),
-            );
+            let may_wait = match summary {
+                Some(summary) => summary.awaits.is_some(),
+                None => !desk
+                    .journal
+                    .order_of(&id)
+                    .is_ok_and(|order| desk.journal.is_locked(&order)),
+            };
             if !is_reached || !may_wait || self.is_resting(&id) {
                 continue;
             }
@@ -118,7 +116,7 @@ impl Waker {
             return Ok(None);
         };
         // This also finds a missing key, before the run is changed.
-        let session = Session::open(&desk.host, recorder.clone())?;
+        let session = desk.session(&desk.host, &recorder)?;
         if awaited == Awaited::Provider {
             self.rest(id);
             if !session.providers_are_back() {

@@ -2,19 +2,17 @@
 
 use std::sync::Arc;
 
-use ringfence_config::Patterns;
-use ringfence_gate::{GateError, Options};
 use ringfence_journal::Journal;
 use ringfence_project::{Host, Project, Rules};
 use ringfence_repo::{ObjectId, Repo};
 use ringfence_runtime::Verdict;
 
-use super::land::{Target, tip_of};
-use super::{open_milestone, require_open};
-use crate::backlog::Need;
-use crate::combine::{gate_together, in_merge_order, terms_elsewhere};
-use crate::host::{Recorder, options_for};
-use crate::record::{Attempt, Event, Gated, Landing, State};
+use super::finish::finish;
+use super::land::Target;
+use super::lot::Lot;
+use crate::combine::{gate_together, in_merge_order};
+use crate::host::Recorder;
+use crate::record::{Event, Gated, Landing};
 use crate::{Listener, Result, Run, RunError};
 
 /// How a person accepts.
@@ -36,14 +34,6 @@ pub struct Accepted {
     pub run: Run,
     /// The tags that this call made, one for each commit. None if it had all been done before.
     pub tags: Vec<String>,
-}
-
-/// One run's milestones that are to land.
-struct Lot<'a> {
-    recorder: &'a Recorder,
-    run: Run,
-    /// Each with its number.
-    attempts: Vec<(usize, Attempt)>,
 }
 
 /// Accepts the runs of these names, each after those that it stands on. Repeating it finishes an interrupted call.
@@ -79,135 +69,10 @@ pub fn accept(
     done.collect()
 }
 
-impl<'a> Lot<'a> {
-    /// What is left to land of a run, if the person's terms cover it.
-    fn of(recorder: &'a Recorder, how: &Acceptance) -> Result<Option<Self>> {
-        let run = recorder.run();
-        let landed = run
-            .milestones
-            .iter()
-            .filter(|stage| stage.landed.is_some())
-            .count();
-        if run.state(&recorder.journal) == State::Accepted
-            || how
-                .milestone
-                .is_some_and(|number| (1..=landed).contains(&number))
-        {
-            return Ok(None);
-        }
-        require_open(recorder)?;
-        let last = how.milestone.map_or(Ok(run.milestones.len()), |number| {
-            open_milestone(&run, number)
-        })?;
-        let stages = &run.milestones[landed..last];
-        let kept = stages.iter().map_while(|stage| run.kept(stage).cloned());
-        let attempts: Vec<_> = (landed + 1..).zip(kept).collect();
-        if attempts.is_empty() {
-            return Err(RunError::NothingToAccept(run.id));
-        }
-        if how.risk.is_none() {
-            if stages.iter().any(|stage| stage.finished().is_none()) {
-                let state = run
-                    .ending
-                    .as_ref()
-                    .map_or(State::Inconclusive, |ending| ending.state());
-                return Err(RunError::NotPassed(run.id, state));
-            }
-            let allowed = Patterns::try_from(how.may_change.clone()).map_err(GateError::from)?;
-            let mut proposed = proposed_in(&attempts);
-            proposed.retain(|path| !allowed.matches(path));
-            if !proposed.is_empty() {
-                return Err(RunError::TestChanges(proposed));
-            }
-        }
-        Ok(Some(Self {
-            recorder,
-            run,
-            attempts,
-        }))
-    }
-
-    fn last(&self) -> &(usize, Attempt) {
-        self.attempts.last().expect("a lot is never empty")
-    }
-
-    /// What the gates ask of it on top of the commit `onto`, with the person's allowance.
-    fn terms(
-        &self,
-        repo: &Repo,
-        onto: ObjectId,
-        how: &Acceptance,
-        is_alone: bool,
-    ) -> Result<Options> {
-        let (number, last) = self.last();
-        let is_at_home =
-            is_alone && repo.tree_of(onto)? == repo.tree_of(self.attempts[0].1.base)?;
-        let mut options = if is_at_home {
-            options_for(&self.run, *number)
-        } else {
-            terms_elsewhere(&self.run, *number, last)
-        };
-        options.may_change.extend_from_slice(&how.may_change);
-        Ok(options)
-    }
-
-    /// Refuses work whose `needs` would not be on the branch under it.
-    fn require_needs(&self, repo: &Repo, all: &[Lot]) -> Result<()> {
-        let is_along = |order: &String| all.iter().any(|lot| lot.run.start.order.id == *order);
-        for order in self
-            .run
-            .start
-            .order
-            .needs
-            .iter()
-            .filter(|order| !is_along(order))
-        {
-            if !Need::of(order, &self.recorder.journal, repo)?.is_accepted() {
-                return Err(RunError::NeedNotAccepted {
-                    run: self.run.id.clone(),
-                    need: order.clone(),
-                });
-            }
-        }
-        Ok(())
-    }
-
-    fn message(&self, number: usize, attempt: &Attempt, how: &Acceptance) -> String {
-        let title = self.run.milestones[number - 1]
-            .goal
-            .title
-            .replace(['\n', '\r'], " ");
-        let mut trailers = format!("Ringfence-Run: {}", self.run.id);
-        trailers.extend(
-            how.risk
-                .iter()
-                .map(|risk| format!("\nRingfence-Risk: {}", risk.replace(['\n', '\r'], " "))),
-        );
-        let paragraphs = [title.trim(), attempt.answer.summary.trim(), &trailers];
-        paragraphs
-            .into_iter()
-            .filter(|text| !text.is_empty())
-            .collect::<Vec<_>>()
-            .join("\n\n")
-            + "\n"
-    }
-}
-
-fn proposed_in(attempts: &[(usize, Attempt)]) -> Vec<String> {
-    attempts
-        .iter()
-        .flat_map(|(_, attempt)| &attempt.gated)
-        .flat_map(|gated| gated.proposed.clone())
-        .collect()
-}
-
+/// A new branch if one is named, else the one that earlier milestones went to, else the runs' own.
 fn target<'a>(repo: &'a Repo, lots: &[Lot], how: &Acceptance) -> Result<Target<'a>> {
     let run = &lots[0].run;
-    let landed = run
-        .milestones
-        .iter()
-        .rev()
-        .find_map(|stage| stage.landed.as_ref());
+    let landed = run.last_landed();
     if let Some(branch) = how
         .branch
         .as_ref()
@@ -237,6 +102,7 @@ fn target<'a>(repo: &'a Repo, lots: &[Lot], how: &Acceptance) -> Result<Target<'
     )
 }
 
+/// Merges, gates if need be, commits, and moves the branch last of all.
 fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
     let repo = &host.repo;
     lots.iter()
@@ -251,14 +117,7 @@ fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
         }
     }
     target.require_room_for(tree)?;
-    let is_ungated = |lot: &Lot| {
-        let (_, last) = lot.last();
-        last.tree != tree
-            || last.gated.is_none()
-            || lot.run.is_foreign()
-            || !proposed_in(&lot.attempts).is_empty()
-    };
-    if lots.iter().any(is_ungated) {
+    if !lots.iter().all(|lot| lot.is_gated_as(tree)) {
         regate(host, lots, (target.tip, tree), how)?;
     } else {
         for lot in lots {
@@ -333,52 +192,4 @@ fn require_checks(required: &[String], gated: Option<&Gated>) -> Result<()> {
         .iter()
         .find(|id| !has_passed(id))
         .map_or(Ok(()), |id| Err(RunError::Required(id.clone())))
-}
-
-/// Tags and records a landing whose commits have reached their branch. Returns the tags.
-fn finish(repo: &Repo, recorder: &Recorder) -> Result<Vec<String>> {
-    let run = recorder.run();
-    let Some(landing) = &run.landing else {
-        return Ok(Vec::new());
-    };
-    let arrived = tip_of(repo, &landing.branch)?
-        .zip(landing.commits.last())
-        .map(|(tip, last)| repo.history_has(tip, *last));
-    if arrived.transpose()? != Some(true) {
-        return Ok(Vec::new());
-    }
-    let landed = run
-        .milestones
-        .iter()
-        .filter(|stage| stage.landed.is_some())
-        .count();
-    let tags = (landed + 1..)
-        .zip(&landing.commits)
-        .map(|(number, commit)| tag(repo, &run, number, *commit));
-    let tags = tags.collect::<Result<Vec<_>>>()?;
-    let store = if landed + tags.len() == run.milestones.len() {
-        Journal::close
-    } else {
-        Journal::append
-    };
-    recorder.record_with(Event::Accepted { tags: tags.clone() }, store)?;
-    Ok(tags)
-}
-
-/// A tag is never moved. Where an earlier order of this id has the name, the numbers go on.
-fn tag(repo: &Repo, run: &Run, number: usize, commit: ObjectId) -> Result<String> {
-    let plain = format!("ringfence/done/{}", run.start.order.id);
-    let is_single = run.milestones.len() == 1;
-    let numbered = (number + usize::from(is_single)..).map(|number| format!("{plain}.{number}"));
-    for name in is_single.then(|| plain.clone()).into_iter().chain(numbered) {
-        let reference = format!("refs/tags/{name}");
-        if repo
-            .reference(&reference)?
-            .is_none_or(|tagged| tagged == commit)
-        {
-            repo.set_reference(&reference, commit)?;
-            return Ok(name);
-        }
-    }
-    unreachable!("the numbers do not run out")
 }

@@ -1,7 +1,9 @@
 //! What only a person may do with a run. A decision stands beside the verdicts and never alters one.
 
 mod accept;
+mod finish;
 mod land;
+mod lot;
 mod revert;
 mod send;
 mod steer;
@@ -33,12 +35,7 @@ pub fn reject(
     let recorder = Recorder::take(host, name, listener)?;
     require_open(&recorder)?;
     let run = recorder.run();
-    let first_open = run
-        .milestones
-        .iter()
-        .filter(|stage| stage.landed.is_some())
-        .count()
-        + 1;
+    let first_open = run.landed_count() + 1;
     let milestone = milestone.map_or(Ok(first_open), |number| open_milestone(&run, number))?;
     let store = if milestone == first_open {
         Journal::close

@@ -1,3 +1,5 @@
+//! Undoing an accepted milestone.
+
 use std::sync::Arc;
 
 use ringfence_project::Host;

@@ -27,11 +27,7 @@ pub fn send(
         ));
     }
     let (order, head) = (&run.start.order.id, host.repo.head()?);
-    let about: Vec<Letter<Message>> = journal
-        .mail()?
-        .into_iter()
-        .filter(|letter: &Letter<Message>| letter.message.order == *order)
-        .collect();
+    let about = journal.mail_about::<Message>(order)?;
     // Without an id, the same words count as a repeat until they have been read.
     let read = about
         .iter()

@@ -2,9 +2,13 @@
 
 use ringfence_repo::Repo;
 
-use super::judge::keeper;
 use crate::record::Part;
 use crate::{Result, Run};
+
+/// A reference that keeps `git gc` from pruning a commit that only the journal names.
+pub(crate) fn keeper(run: &Run, name: &str) -> String {
+    format!("refs/ringfence/{}/{name}", run.id)
+}
 
 /// Gives an imported run's commits the references that they have where they were made.
 pub fn restore_references(repo: &Repo, run: &Run) -> Result<()> {

@@ -9,6 +9,7 @@ use ringfence_gateway::{Left, nano_usd};
 use ringfence_journal::{Amount, Raise, Spent, Ticket};
 
 use super::Recorder;
+use crate::record::left;
 use crate::{Result, RunError};
 
 /// A crash loses at most this much of the count of running time.
@@ -89,14 +90,6 @@ impl Limits {
             .into_iter()
             .find(|(_, lowers)| *lowers)
             .map_or(Ok(()), |(limit, _)| Err(RunError::NotARaise(limit)))
-    }
-}
-
-fn left(nano_usd: u64, tokens: Option<u64>, spent: Amount) -> Left {
-    let used = spent.input_tokens.saturating_add(spent.output_tokens);
-    Left {
-        nano_usd: nano_usd.saturating_sub(spent.nano_usd),
-        tokens: tokens.map(|limit| limit.saturating_sub(used)),
     }
 }
 

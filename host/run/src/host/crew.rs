@@ -1,15 +1,17 @@
 //! The agents, models and policy of a run, checked before any spend.
 
-use ringfence_config::RoleConfig;
+use std::collections::HashMap;
+
+use ringfence_config::{Config, RoleConfig};
 use ringfence_gateway::Model;
 use ringfence_project::Project;
 use ringfence_runtime::agent::Task;
 use ringfence_runtime::{Kind, Plugin, Role, Source, policy};
 
 use crate::Result;
-use crate::record::role_name;
+use crate::record::{Voice, role_name};
 
-pub(super) struct Crew {
+pub(crate) struct Crew {
     members: Vec<Member>,
     pub(super) policy: Plugin,
     pub(super) policy_settings: String,
@@ -35,41 +37,14 @@ impl Crew {
         let keys = ["mandate", "policy"];
         let policy = project.plugin(Kind::Policy, &config.mandate.policy, &keys)?;
         let policy_settings = config.mandate.settings.to_json();
-        let demands = policy::describe(&policy, &policy_settings).map_err(|fault| {
-            config.problem(
-                &keys,
-                &format!("policy `{}` {fault}", config.mandate.policy),
-            )
-        })?;
+        let named = format!("policy `{}`", config.mandate.policy);
+        let demands = policy::describe(&policy, &policy_settings)
+            .map_err(|fault| config.problem(&keys, &format!("{named} {fault}")))?;
+        require_roles(config, needed, "this command", &["roles"])?;
+        require_roles(config, &demands.roles, &named, &keys)?;
 
-        let roles = || ringfence_agent::roles(&config.roles);
-        let is_filled = |role: &Role| roles().any(|(each, _)| each == *role);
-        if let Some(role) = needed
-            .iter()
-            .chain(&demands.roles)
-            .find(|role| !is_filled(role))
-        {
-            let who = if needed.contains(role) {
-                "this command".into()
-            } else {
-                format!("policy `{}`", config.mandate.policy)
-            };
-            let message = format!(
-                "{who} needs a {0}; add `[roles.{0}]` with its `agent` and `model`",
-                role_name(*role)
-            );
-            return Err(config
-                .problem(
-                    if needed.contains(role) {
-                        &["roles"]
-                    } else {
-                        &keys
-                    },
-                    &message,
-                )
-                .into());
-        }
-        let members = roles().map(|(role, table)| Member::prepare(project, role, table));
+        let roles = ringfence_agent::roles(&config.roles);
+        let members = roles.map(|(role, table)| Member::prepare(project, role, table));
         let members = members.collect::<Result<_>>()?;
         let mut crew = Self {
             members,
@@ -114,66 +89,86 @@ impl Crew {
             .flat_map(|(_, model)| [model].into_iter().chain(model.fallback()))
     }
 
-    /// The maker of the model that answered as `reply` to a call to the model of this `name`.
-    pub(super) fn family_of(&self, name: &str, reply: &str) -> Option<String> {
-        self.all_models()
-            .find(|model| model.name() == name)?
-            .family_as(reply)
+    /// The maker of the model that really answered.
+    pub(super) fn family_of(&self, voice: &Voice) -> Option<String> {
+        let model = self.all_models().find(|it| it.name() == voice.name)?;
+        model.family_as(&voice.answered_by)
     }
 
     /// Refuses a reviewer of an author's family, and drops any fallback that would make it one.
     fn keep_families_apart(&mut self, project: &Project) -> Result<()> {
-        let mut families = Vec::new();
         // The coordinator neither writes nor judges.
-        let takes_a_side = |member: &Member| member.role != Role::Coordinator;
-        for member in self.members.iter().filter(|member| takes_a_side(member)) {
-            let role = role_name(member.role);
-            let refuse =
-                |message: String| project.config.problem(&["roles", role, "model"], &message);
-            if member.model.is_none() {
-                return Err(refuse(format!(
-                    "the policy compares model families, and the {role} has no `model`"
-                ))
-                .into());
-            }
-            for model in member.models() {
-                let name = model.name();
-                let unknown = || {
-                    refuse(format!(
-                        "the family of model `{name}` is unknown; set `family` in `[models.{name}]`"
-                    ))
-                };
-                let side = (
-                    member.role == Role::Reviewer,
-                    model.family().ok_or_else(unknown)?,
-                );
-                if families.contains(&(!side.0, side.1.clone())) {
-                    let message = format!(
-                        "the reviewer and an author both have a model by {}; the policy needs different families",
-                        side.1
-                    );
-                    return Err(refuse(message).into());
-                }
-                families.push(side);
-            }
-        }
-        for member in self
+        let sided = self
             .members
             .iter_mut()
-            .filter(|member| takes_a_side(member))
-        {
-            let reviews = member.role == Role::Reviewer;
+            .filter(|it| it.role != Role::Coordinator);
+        let members = Vec::from_iter(sided);
+        let mut sides = Sides::default();
+        for member in &members {
+            let keys = ["roles", role_name(member.role), "model"];
+            sides
+                .admit(member)
+                .map_err(|why| project.config.problem(&keys, &why))?;
+        }
+        for member in members {
             for model in member.model.iter_mut().chain(&mut member.stronger) {
-                match model.fallback().and_then(Model::family) {
-                    Some(family) if !families.contains(&(!reviews, family.clone())) => {
-                        families.push((reviews, family))
-                    }
-                    _ => *model = model.clone().without_fallback(),
+                let family = model.fallback().and_then(Model::family);
+                if !family.is_some_and(|family| sides.claim(&family, member.role)) {
+                    *model = model.clone().without_fallback();
                 }
             }
         }
         Ok(())
     }
+}
+
+/// For each family of models, whether it reviews. Else it writes.
+#[derive(Default)]
+struct Sides(HashMap<String, bool>);
+
+impl Sides {
+    /// Puts a family on this role's side, unless it is on the other.
+    fn claim(&mut self, family: &str, role: Role) -> bool {
+        let reviews = role == Role::Reviewer;
+        *self.0.entry(family.into()).or_insert(reviews) == reviews
+    }
+
+    /// Claims the families of a member's models, or says why that cannot be done.
+    fn admit(&mut self, member: &Member) -> Result<(), String> {
+        if member.model.is_none() {
+            let role = role_name(member.role);
+            return Err(format!(
+                "the policy compares model families, and the {role} has no `model`"
+            ));
+        }
+        for model in member.models() {
+            let name = model.name();
+            let family = model.family().ok_or_else(|| {
+                format!(
+                    "the family of model `{name}` is unknown; set `family` in `[models.{name}]`"
+                )
+            })?;
+            if !self.claim(&family, member.role) {
+                return Err(format!(
+                    "the reviewer and an author both have a model by {family}; \
+                     the policy needs different families"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a configuration that leaves out one of the roles that `who` needs.
+fn require_roles(config: &Config, needed: &[Role], who: &str, keys: &[&str]) -> Result<()> {
+    let is_filled = |role| ringfence_agent::roles(&config.roles).any(|(each, _)| each == role);
+    let Some(role) = needed.iter().find(|role| !is_filled(**role)) else {
+        return Ok(());
+    };
+    let role = role_name(*role);
+    let message =
+        format!("{who} needs a {role}; add `[roles.{role}]` with its `agent` and `model`");
+    Err(config.problem(keys, &message).into())
 }
 
 impl Member {

@@ -8,7 +8,7 @@ use ringfence_gate::{Basis, Gate, Options};
 use ringfence_repo::ObjectId;
 
 use super::evidence::{keep_basis, keep_commands, keep_judgement};
-use super::{Halt, Session, last_lines};
+use super::{Halt, Session, keeper, last_lines};
 use crate::Run;
 use crate::record::{Attempt, Ending, Event, Gated, Part, Stage, Summary};
 
@@ -34,11 +34,6 @@ pub(crate) fn options_for(run: &Run, number: usize) -> Options {
         allow_dependencies: run.allow_dependencies,
         ..options
     }
-}
-
-/// A reference that keeps `git gc` from pruning a commit that only the journal names.
-pub(crate) fn keeper(run: &Run, name: &str) -> String {
-    format!("refs/ringfence/{}/{name}", run.id)
 }
 
 fn last_attempt(run: &Run) -> (&Stage, &Attempt) {
@@ -98,7 +93,7 @@ impl Session {
     }
 
     pub(super) fn commit(&mut self, run: &Run, part: Part) -> Result<Event, Halt> {
-        let (stage, attempt) = last_attempt(run);
+        let (_, attempt) = last_attempt(run);
         let (mut tree, mut formatters) = (attempt.tree, Vec::new());
         if part != Part::Plan {
             let gate = self.gate_on(run, attempt.base)?;
@@ -110,43 +105,33 @@ impl Session {
                 keep_commands(&self.recorder.journal, &formatted.runs)?,
             );
         }
-        let repo = &self.project.host.repo;
-        let mut on_this_base = stage
-            .attempts
-            .iter()
-            .rev()
-            .filter(|earlier| earlier.base == attempt.base && earlier.commit.is_some());
-        let parent = on_this_base
-            .clone()
-            .find_map(|earlier| earlier.commit)
-            .unwrap_or(attempt.base);
-        let commit = match on_this_base
-            .find(|earlier| earlier.tree == tree)
-            .and_then(|same| same.commit)
-        {
-            Some(same) => same,
-            None => {
-                let title = if part == Part::Plan {
-                    "Plan"
-                } else {
-                    &stage.goal.title
-                };
-                let message = format!(
-                    "{title} (round {})\n\n{}",
-                    stage.rounds(),
-                    attempt.answer.summary
-                );
-                let commit =
-                    repo.commit_as_host(tree, parent, &(message.trim_end().to_owned() + "\n"))?;
-                repo.set_reference(&keeper(run, &commit.short()), commit)?;
-                commit
-            }
-        };
+        let commit = self.commit_of(run, part, tree)?;
         Ok(Event::Committed {
             commit,
             tree,
             formatters,
         })
+    }
+
+    /// Each attempt follows the one before. One that repeats an earlier tree gets that commit again.
+    fn commit_of(&self, run: &Run, part: Part, tree: ObjectId) -> Result<ObjectId, Halt> {
+        let (stage, attempt) = last_attempt(run);
+        let on_this_base = stage.attempts.iter().filter(|it| it.base == attempt.base);
+        let earlier = Vec::from_iter(on_this_base.filter_map(|it| Some((it.tree, it.commit?))));
+        if let Some((_, same)) = earlier.iter().rfind(|(earlier, _)| *earlier == tree) {
+            return Ok(*same);
+        }
+        let parent = earlier.last().map_or(attempt.base, |(_, commit)| *commit);
+        let title = match part {
+            Part::Plan => "Plan",
+            Part::Milestone(_) => &stage.goal.title,
+        };
+        let (round, summary) = (stage.rounds(), &attempt.answer.summary);
+        let message = format!("{title} (round {round})\n\n{summary}");
+        let repo = &self.project.host.repo;
+        let commit = repo.commit_as_host(tree, parent, &format!("{}\n", message.trim_end()))?;
+        repo.set_reference(&keeper(run, &commit.short()), commit)?;
+        Ok(commit)
     }
 
     pub(super) fn judge(&mut self, run: &Run, part: Part) -> Result<Event, Halt> {

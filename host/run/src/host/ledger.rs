@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ringfence_gateway::{self as gateway, CallId, Charge, LedgerError, Left, Notice, Settlement};
-use ringfence_journal::{Amount, Digest, Journal, Ticket};
+use ringfence_gateway::{self as gateway, CallId, LedgerError, Left, Notice, Settlement};
+use ringfence_journal::{Digest, Journal, Ticket};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Role;
 
 use super::Recorder;
 use super::budget::Limits;
 use crate::Result;
-use crate::record::{Call, Event, Exchange, put_json};
+use crate::record::{Call, Event, Exchange, amount, put_json};
 
 /// Books one turn's calls.
 pub(super) struct Ledger {
@@ -142,19 +142,5 @@ impl gateway::Ledger for Ledger {
         let _ = self.recorder.record(Event::Noted {
             notice: notice.clone(),
         });
-    }
-}
-
-fn amount(
-    Charge {
-        nano_usd,
-        input_tokens,
-        output_tokens,
-    }: Charge,
-) -> Amount {
-    Amount {
-        nano_usd,
-        input_tokens,
-        output_tokens,
     }
 }

@@ -1,5 +1,6 @@
 //! Performs a run's actions and journals what came of them.
 
+mod answer;
 mod branches;
 mod budget;
 mod crew;
@@ -10,6 +11,7 @@ mod recorder;
 mod review;
 mod session;
 mod start;
+mod steps;
 mod turn;
 
 pub use branches::restore_references;
@@ -17,8 +19,10 @@ pub use evidence::keep_judgement;
 pub use recorder::Listener;
 pub use start::Request;
 
+pub(crate) use branches::keeper;
 pub(crate) use budget::Limits;
-pub(crate) use judge::{keeper, options_for};
+pub(crate) use crew::Crew;
+pub(crate) use judge::options_for;
 pub(crate) use recorder::{Recorder, project_of};
 pub(crate) use session::Session;
 pub(crate) use start::Starter;

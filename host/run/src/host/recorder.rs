@@ -1,3 +1,5 @@
+//! Writing a run's events, and telling whoever follows it.
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Instant;
 
@@ -14,13 +16,13 @@ use crate::{Result, Run};
 /// Follows a run as it goes. It is called from any thread.
 pub trait Listener: Send + Sync {
     /// An event has been journalled, and left the run like this.
-    fn event(&self, run: &Run, event: &Event);
+    fn event(&self, _run: &Run, _event: &Event) {}
 
     /// The gates have begun a step, which is not journalled until they end.
-    fn gate_step(&self, step: Progress);
+    fn gate_step(&self, _step: Progress) {}
 
     /// The gates have judged these runs' work together.
-    fn combined(&self, runs: &[RunId], gated: &Gated);
+    fn combined(&self, _runs: &[RunId], _gated: &Gated) {}
 }
 
 /// The one writer of a run's events, with the run as they leave it.

@@ -5,7 +5,7 @@ use ringfence_runtime::policy::Opinion;
 
 use super::Session;
 use crate::Run;
-use crate::record::{Ending, Job, Part, Remark, Review};
+use crate::record::{Ending, Job, Remark, Review};
 
 impl Session {
     pub(super) fn review(
@@ -31,24 +31,21 @@ impl Session {
 
     /// Why the replies show that the review is not the independent one that the policy demands.
     fn dependence(&self, run: &Run, by: Role) -> Option<String> {
-        let author = if run.under_way()?.0 == Part::Plan {
-            Role::Planner
-        } else {
-            Role::Worker
+        if !self.crew.independent {
+            return None;
+        }
+        let author = run.under_way()?.0.authoring().role();
+        let voices = |role| run.voices.iter().filter(move |voice| voice.role == role);
+        let are_apart = |one, other| {
+            let families = self.crew.family_of(one).zip(self.crew.family_of(other));
+            families.is_some_and(|(one, other)| one != other)
         };
-        let voices = |role| {
-            let of_role = run
-                .voices
-                .iter()
-                .filter(move |(each, ..)| self.crew.independent && *each == role);
-            of_role.map(|(_, name, reply)| (reply, self.crew.family_of(name, reply)))
-        };
-        let mut pairs =
-            voices(by).flat_map(|judge| voices(author).map(move |author| (judge.clone(), author)));
-        pairs.find_map(|(judge, author)| {
-            let apart = judge.1.is_some() && author.1.is_some() && judge.1 != author.1;
-            (!apart).then(|| format!("the review is not independent: {} answered for the reviewer and {} for the author", judge.0, author.0))
-        })
+        let mut pairs = voices(by).flat_map(|judge| voices(author).map(move |it| (judge, it)));
+        let (judge, author) = pairs.find(|(judge, author)| !are_apart(judge, author))?;
+        Some(format!(
+            "the review is not independent: {} answered for the reviewer and {} for the author",
+            judge.answered_by, author.answered_by
+        ))
     }
 }
 
@@ -67,7 +64,7 @@ pub(super) fn left_unfinished(run: &Run, ending: &Ending) -> Option<Review> {
 fn unanswered(run: &Run, by: Role) -> Option<Review> {
     Some(Review {
         by,
-        commit: run.previous()?.commit?,
+        commit: run.previous_commit()?,
         opinion: Opinion::Inconclusive,
         findings: Vec::new(),
         model: run.turn.as_ref()?.answered_by.clone(),

@@ -1,10 +1,11 @@
+//! The loop that asks a run for its next action, performs it, and records what came of it.
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use ringfence_gate::{Gate, Options};
 use ringfence_gateway::{Gateway, Model};
-
 use ringfence_project::{Host, Project};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Role;
@@ -26,7 +27,7 @@ const MAX_DELIVERED: usize = 50;
 /// One host's time of working on a run. It holds the order's lock.
 pub(crate) struct Session {
     pub(super) project: Project,
-    pub(super) crew: Crew,
+    pub(super) crew: Arc<Crew>,
     pub(super) recorder: Arc<Recorder>,
     pub(super) deadline: Instant,
     /// The gates of the base that was last needed.
@@ -36,11 +37,19 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    /// Takes up a run, under the configuration that it began with.
-    pub(crate) fn open(host: &Host, recorder: Arc<Recorder>) -> Result<Self> {
+    /// Takes up a run, under the configuration that it began with. Its `crew` is prepared unless it is given.
+    pub(crate) fn open(
+        host: &Host,
+        recorder: Arc<Recorder>,
+        crew: Option<Arc<Crew>>,
+    ) -> Result<Self> {
         let project = recorder.project(host)?;
+        let crew = match crew {
+            Some(crew) => crew,
+            None => Crew::prepare(&project, &[Role::Worker])?.into(),
+        };
         Ok(Self {
-            crew: Crew::prepare(&project, &[Role::Worker])?,
+            crew,
             project,
             recorder,
             deadline: Instant::now(),

@@ -37,10 +37,23 @@ pub struct Request {
     pub shared_budget: SharedBudget,
 }
 
+impl Request {
+    /// Whole runs from this commit, on the mandate's own terms.
+    pub fn from_commit(base: ObjectId) -> Self {
+        Self {
+            base,
+            plan_only: false,
+            allow_dependencies: false,
+            shared_budget: SharedBudget::default(),
+        }
+    }
+}
+
 /// Begins runs that share a request.
 pub(crate) struct Starter {
     project: Project,
-    journal: Arc<Journal>,
+    pub(crate) journal: Arc<Journal>,
+    pub(crate) crew: Arc<Crew>,
     /// All of a start but what belongs to its order.
     common: Start,
 }
@@ -80,11 +93,8 @@ impl Starter {
             common: describe(&project, request, first, &crew, &journal)?,
             project,
             journal: journal.into(),
+            crew: crew.into(),
         })
-    }
-
-    pub(crate) fn journal(&self) -> &Arc<Journal> {
-        &self.journal
     }
 
     /// Records a new run, in the place of the order's undecided ones.
@@ -206,7 +216,7 @@ fn standing_rulings(journal: &Journal, order: &Order) -> Result<Vec<String>> {
 fn standing_runs(journal: &Journal, order: &Order) -> Result<Vec<RunId>> {
     let mut standing = Vec::new();
     for id in journal.open_runs(&order.id)? {
-        if !matches!(Run::load(journal, &id)?.ending, Some(Ending::Superseded(_))) {
+        if !Run::load(journal, &id)?.is_superseded() {
             standing.push(id);
         }
     }

@@ -3,21 +3,19 @@
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use ringfence_agent::{Cut, Intent, Observer, Outcome, Performed, Turn};
-use ringfence_gateway::CallError;
+use ringfence_agent::{Cut, Outcome, Turn};
 use ringfence_journal::Stop;
-use ringfence_repo::{Entry, Mode, ObjectId};
+use ringfence_repo::ObjectId;
 use ringfence_runtime::{Role, agent};
 use ringfence_workspace::{Prepared, Workspace, Workspaces};
 
-use super::judge::keeper;
-use super::{Halt, Recorder, Session, last_lines};
-use crate::prompt::{self, PLAN_PATH};
+use super::branches::keeper;
+use super::steps::Steps;
+use super::{Halt, Session};
 use crate::record::{
-    Answer, Assignment, Briefing, Counsel, Ending, Event, Job, OpenTurn, Part, Review, State,
-    put_json, role_name,
+    Answer, Assignment, Briefing, Ending, Event, Job, OpenTurn, Part, State, put_json,
 };
-use crate::{Run, RunError};
+use crate::{Run, RunError, prompt};
 
 impl Session {
     pub(super) fn turn(&mut self, run: &Run, assignment: Assignment) -> Result<Event, Halt> {
@@ -27,43 +25,21 @@ impl Session {
             Some(interrupted) => interrupted,
             None => self.begin_turn(run, assignment)?,
         };
-        let writes_code = assignment.job.role() == Role::Worker;
-        let copy = match writes_code {
-            true => self.workers_workspace(run, gate.prepared(), &turn)?,
-            false => gate.prepared().copy(turn.workspace())?,
-        };
-        let outcome = self.drive_agent(run, &turn, &copy)?;
-        let tree = if writes_code {
-            copy.snapshot()?.tree
-        } else {
-            turn.workspace()
-        };
-        if writes_code {
-            let is_spike = assignment.job == Job::Spike;
-            if is_spike || !matches!(outcome, Outcome::Ended { .. }) {
-                let repo = &self.project.host.repo;
-                let unfinished = repo.commit_as_host(tree, base, "Unfinished work\n")?;
-                repo.set_reference(
-                    &keeper(run, if is_spike { "spike" } else { "unfinished" }),
-                    unfinished,
-                )?;
-            }
-            // An outside agent's whole round is one action, and may be hours of paid work.
-            let is_paused = self.recorder.journal.requested(&run.id)? == Some(Stop::Pause);
-            let is_wanted = is_paused || !self.project.host.interrupted.load(Ordering::Relaxed);
-            if is_wanted
-                && matches!(
-                    &outcome,
-                    Outcome::CutShort(Cut::TimeUp | Cut::Model(_) | Cut::Interrupted)
-                )
-            {
-                self.recorder.record(Event::Salvaged { tree })?;
-            }
+        let (outcome, tree) = if assignment.job.role() == Role::Worker {
+            let copy = self.workers_workspace(run, gate.prepared(), &turn)?;
+            let outcome = self.drive_agent(run, &turn, &copy)?;
+            let tree = copy.snapshot()?.tree;
+            self.keep_unfinished(run, assignment, &outcome, tree)?;
             self.workspace = Some(((base, tree), copy));
-        }
+            (outcome, tree)
+        } else {
+            // What any other role does to its files is thrown away.
+            let copy = gate.prepared().copy(turn.workspace())?;
+            (self.drive_agent(run, &turn, &copy)?, turn.workspace())
+        };
         match outcome {
             Outcome::Ended { answer } => self.read_answer(&turn, answer.as_deref(), tree),
-            Outcome::CutShort(Cut::TimeUp | Cut::Model(CallError::OutOfTime))
+            Outcome::CutShort(Cut::TimeUp)
                 if assignment.job == Job::Spike && Instant::now() < self.deadline =>
             {
                 let answer = Answer {
@@ -80,6 +56,37 @@ impl Session {
                 self.broke_down(assignment, breakdown.reason, &breakdown.tail)
             }
         }
+    }
+
+    /// Keeps work that no attempt will hold: a spike's, or that of a turn that did not come to its end.
+    fn keep_unfinished(
+        &self,
+        run: &Run,
+        Assignment { job, part, .. }: Assignment,
+        outcome: &Outcome,
+        tree: ObjectId,
+    ) -> Result<(), Halt> {
+        let name = match outcome {
+            _ if job == Job::Spike => "spike",
+            Outcome::Ended { .. } => return Ok(()),
+            _ => "unfinished",
+        };
+        let host = &self.project.host;
+        let commit = host
+            .repo
+            .commit_as_host(tree, run.base_of(part), "Unfinished work\n")?;
+        host.repo.set_reference(&keeper(run, name), commit)?;
+
+        // An outside agent's whole round is one action, and may be hours of paid work.
+        let can_go_on = matches!(
+            outcome,
+            Outcome::CutShort(Cut::TimeUp | Cut::Model(_) | Cut::Interrupted)
+        );
+        let is_paused = self.recorder.journal.requested(&run.id)? == Some(Stop::Pause);
+        if can_go_on && (is_paused || !host.interrupted.load(Ordering::Relaxed)) {
+            self.recorder.record(Event::Salvaged { tree })?;
+        }
+        Ok(())
     }
 
     /// The workspace of the round before, or the one that an earlier host left.
@@ -125,13 +132,8 @@ impl Session {
             Job::Review(_) | Job::Coordinate => previous,
             Job::Plan | Job::Spike | Job::Split => None,
         };
-        let tree = repo.tree_of(
-            run.turn
-                .as_ref()
-                .map(|again| again.tree)
-                .or(tree)
-                .unwrap_or(base),
-        )?;
+        let second_try = run.turn.as_ref().map(|turn| turn.tree);
+        let tree = repo.tree_of(second_try.or(tree).unwrap_or(base))?;
         let prompt = prompt::Sources {
             project: &self.project,
             journal: &self.recorder.journal,
@@ -160,13 +162,8 @@ impl Session {
     fn drive_agent(&self, run: &Run, turn: &OpenTurn, copy: &Workspace) -> Result<Outcome, Halt> {
         let Assignment { job, part, round } = turn.assignment;
         let (journal, member) = (&self.recorder.journal, self.crew.member(job.role()));
-        let prompt = turn
-            .prompt
-            .iter()
-            .map(|prompt| journal.get(prompt))
-            .next()
-            .transpose()?
-            .unwrap_or_default();
+        let prompt = turn.prompt.as_ref().map(|prompt| journal.get(prompt));
+        let prompt = prompt.transpose()?.unwrap_or_default();
         let mut earlier: Vec<agent::Event> = Vec::new();
         for (result, _) in &turn.steps {
             earlier.push(
@@ -181,10 +178,7 @@ impl Session {
             .filter(|_| job == Job::Spike)
             .and_then(|time| Instant::now().checked_add(time));
         let deadline = time_box.map_or(self.deadline, |end| end.min(self.deadline));
-        let commit = run
-            .previous()
-            .and_then(|attempt| attempt.commit)
-            .unwrap_or(run.base_of(part));
+        let commit = run.previous_commit().unwrap_or(run.base_of(part));
         let gateway = member
             .model(escalated)
             .map(|model| self.gateway(model, job.role(), commit, deadline))
@@ -210,145 +204,5 @@ impl Session {
                 workspace: (job.role() == Role::Worker).then_some(copy),
             },
         )
-    }
-
-    /// An answer that is not valid is sent back once, and takes no round.
-    fn read_answer(
-        &self,
-        turn: &OpenTurn,
-        text: Option<&str>,
-        tree: ObjectId,
-    ) -> Result<Event, Halt> {
-        let run = self.run();
-        let event = match turn.assignment.job {
-            Job::Work => Answer::of_worker(text).map(|answer| Event::Authored { answer, tree }),
-            Job::Spike => Answer::of_worker(text).map(|answer| Event::Spiked { answer, tree }),
-            Job::Review(by) => {
-                Review::read(text).map(|said| Event::Reviewed(self.review(&run, by, said)))
-            }
-            Job::Coordinate => Counsel::read(text).map(|counsel| Event::Coordinated {
-                counsel: Some(counsel),
-            }),
-            Job::Split => Answer::of_planner(text).and_then(|answer| split(&run, answer)),
-            Job::Plan => match Answer::of_planner(text) {
-                Ok(answer) => Ok(Event::Authored {
-                    tree: self.plan_tree(&run, &answer)?,
-                    answer,
-                }),
-                Err(reason) => Err(reason),
-            },
-        };
-        match event {
-            Ok(event) => Ok(event),
-            Err(reason) if turn.misanswer.is_none() => Ok(Event::Misanswered { reason }),
-            Err(reason) => self.broke_down(
-                turn.assignment,
-                format!("its answer is not valid: {reason}"),
-                text.unwrap_or_default(),
-            ),
-        }
-    }
-
-    /// The base with the plan as a document, so that a plan is checked, reviewed and compared as code is.
-    fn plan_tree(&self, run: &Run, answer: &Answer) -> Result<ObjectId, Halt> {
-        let repo = &self.project.host.repo;
-        let id = repo.store(prompt::plan_document(answer).as_bytes())?;
-        Ok(repo.edited(
-            run.footing.commit,
-            &[(
-                PLAN_PATH.into(),
-                Some(Entry {
-                    mode: Mode::File,
-                    id,
-                }),
-            )],
-        )?)
-    }
-
-    fn broke_down(
-        &self,
-        assignment: Assignment,
-        reason: String,
-        output: &str,
-    ) -> Result<Event, Halt> {
-        let ending = Ending::Inconclusive(format!(
-            "the {} broke down: {reason}{}",
-            role_name(assignment.job.role()),
-            last_lines(output.as_bytes())
-        ));
-        self.recorder.record(Event::BrokeDown {
-            reason,
-            output: self.recorder.journal.put(output.as_bytes())?,
-        })?;
-        Err(Halt::Cut(ending))
-    }
-}
-
-/// Only a person reduces an order's scope, so the pieces must prove all that the whole had to.
-fn split(run: &Run, answer: Answer) -> Result<Event, String> {
-    if answer.milestones.is_empty() {
-        return Ok(Event::Ended {
-            ending: Ending::Cannot(answer.summary),
-        });
-    }
-    let pieces = &answer.milestones;
-    let is_kept = |glob: &&String| {
-        pieces
-            .iter()
-            .any(|piece| piece.proves().any(|kept| kept == *glob))
-    };
-    if let Some(dropped) = run
-        .under_way()
-        .and_then(|(_, stage)| stage.goal.proves().find(|glob| !is_kept(glob)))
-    {
-        return Err(format!(
-            "no new milestone proves `{dropped}`, and only a person may drop a criterion"
-        ));
-    }
-    if pieces.iter().any(|piece| {
-        piece.criteria.is_empty() || piece.criteria.iter().any(|each| each.proves.is_empty())
-    }) {
-        return Err("every milestone needs criteria, and every criterion its `proves`".into());
-    }
-    Ok(Event::Split { answer })
-}
-
-/// Journals each action, and the worker's workspace after it, which is all that `resume` needs.
-struct Steps<'a> {
-    recorder: &'a Recorder,
-    workspace: Option<&'a Workspace>,
-}
-
-impl Observer for Steps<'_> {
-    type Error = Halt;
-
-    fn before(&mut self, number: usize, intent: &Intent) -> Result<(), Halt> {
-        Ok(self.recorder.record(Event::Acting {
-            number,
-            intent: intent.clone(),
-        })?)
-    }
-
-    fn after(&mut self, performed: &Performed) -> Result<(), Halt> {
-        let result = serde_json::to_vec(&performed.event).expect("an event is plain data");
-        let changed = self.workspace.filter(|_| performed.changed);
-        let tree = changed.map(|workspace| match workspace.snapshot() {
-            Ok(snapshot) => Ok(Some(snapshot.tree)),
-            // A workspace may be unfit to commit for a while. What counts is how the turn leaves it.
-            Err(_) => workspace.require_room().map(|()| None),
-        });
-        let tree = tree
-            .transpose()
-            .map_err(|error| Halt::inconclusive(&error))?;
-        Ok(self.recorder.record(Event::Acted {
-            result: self.recorder.journal.put(&result)?,
-            is_reply: matches!(performed.event, agent::Event::Replied(_)),
-            fuel: performed.fuel,
-            tree: tree.flatten(),
-        })?)
-    }
-
-    fn abandoned(&mut self, output: &[u8]) -> Result<(), Halt> {
-        Ok(self.recorder.abandoned("agent", output)?)
     }
 }

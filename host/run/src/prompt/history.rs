@@ -5,7 +5,7 @@ use ringfence_runtime::policy::Step;
 use super::page::Page;
 use super::{PLAN_PATH, Sources};
 use crate::Result;
-use crate::record::{Attempt, CommandRecord, Part, Remark, finding_line, located};
+use crate::record::{Attempt, CommandRecord, Part, finding_line};
 
 /// The most findings that are listed. Past that, the first ones have to be fixed anyway.
 const MAX_FINDINGS: usize = 200;
@@ -47,10 +47,9 @@ impl Sources<'_> {
                 stage.finished()?.answer.summary
             ))
         });
-        page.section(
-        "Milestones that are built already. Where the person's words do not bear on one, list it under the same title with `\"keep\": true`, and its work is kept",
-        finished,
-    );
+        let heading = "Milestones that are built already. Where the person's words do not bear on one, \
+                       list it under the same title with `\"keep\": true`, and its work is kept";
+        page.section(heading, finished);
     }
 
     pub(super) fn ask_for_spike(&self, page: &mut Page) -> Result<()> {
@@ -115,7 +114,7 @@ impl Sources<'_> {
         {
             Some(reviewed) => {
                 let open = reviewed.review.iter().flat_map(|review| &review.findings);
-                page.section("The open findings of the last review", open.map(remark));
+                page.section("The open findings of the last review", open);
                 page.heading("What has changed since the last review")
                     .text("Judge this difference, and whether it settles those findings.");
                 page.verbatim(&self.project.host.repo.patch(reviewed.tree, attempt.tree)?);
@@ -160,14 +159,9 @@ impl Sources<'_> {
 
     fn objections(&self, page: &mut Page, attempt: &Attempt) -> Result<()> {
         if let Some(gated) = &attempt.gated {
-            let errors = gated
-                .report
-                .findings
-                .iter()
-                .filter(|finding| finding.is_error());
             page.section(
                 "Why the gates refused it",
-                errors.take(MAX_FINDINGS).map(finding_line),
+                gated.errors().take(MAX_FINDINGS).map(finding_line),
             );
             self.outputs(
                 page,
@@ -179,11 +173,7 @@ impl Sources<'_> {
         }
         page.section(
             "What the reviewer found",
-            attempt
-                .review
-                .iter()
-                .flat_map(|review| &review.findings)
-                .map(remark),
+            attempt.review.iter().flat_map(|review| &review.findings),
         );
         Ok(())
     }
@@ -204,8 +194,4 @@ impl Sources<'_> {
         }
         Ok(())
     }
-}
-
-fn remark(remark: &Remark) -> String {
-    located(&remark.path, remark.line, &remark.message)
 }

@@ -1,3 +1,5 @@
+//! Writing Markdown in which quoted text stays quoted.
+
 use std::fmt::Display;
 
 use crate::record::fence_for;

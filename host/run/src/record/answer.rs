@@ -1,5 +1,7 @@
 //! What agents answer. It is their word, and nothing here counts as proof.
 
+use std::fmt;
+
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Role;
 use ringfence_runtime::policy::Opinion;
@@ -7,7 +9,7 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Draft;
-use super::words::RoleName;
+use super::words::{RoleName, located};
 
 /// The most milestones in one plan. Each costs at least a round and a gate.
 const MAX_MILESTONES: usize = 50;
@@ -134,6 +136,12 @@ pub struct Remark {
     pub line: Option<u32>,
     /// What is wrong.
     pub message: String,
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&located(&self.path, self.line, &self.message))
+    }
 }
 
 impl Answer {

@@ -1,3 +1,5 @@
+//! Where a run stands, and why it ended.
+
 use std::fmt;
 
 use ringfence_journal::Digest;

@@ -1,4 +1,4 @@
-//! How each event changes a run. It goes on in `steering`, `footing` and `mail`.
+//! How each event changes a run. It goes on in `turn`, `steering`, `footing`, `import` and `mail`.
 
 use ringfence_journal::Digest;
 use ringfence_repo::ObjectId;
@@ -6,8 +6,8 @@ use ringfence_runtime::Verdict;
 use ringfence_runtime::policy::Step;
 
 use super::{
-    Answer, Assumed, Attempt, Ending, Event, Gated, Milestone, OpenTurn, Outcome, Part, Run, Spike,
-    Stage,
+    Answer, Assumed, Attempt, Ending, Event, Gated, Milestone, OpenTurn, Outcome, Part, Review,
+    Run, Spike, Stage, Voice,
 };
 use crate::{Result, RunError};
 
@@ -45,15 +45,7 @@ impl Run {
                 tree,
                 ..
             } => {
-                self.turn = Some(OpenTurn {
-                    assignment: *assignment,
-                    prompt: Some(prompt.clone()),
-                    tree: *tree,
-                    steps: Vec::new(),
-                    replies: Vec::new(),
-                    misanswer: self.turn.take().and_then(|turn| turn.misanswer),
-                    answered_by: None,
-                });
+                self.turn = Some(OpenTurn::new(*assignment, prompt, *tree, self.turn.take()));
             }
             Event::Acting { number, .. } => {
                 self.turn.as_mut()?.steps.truncate(number.checked_sub(1)?);
@@ -63,32 +55,10 @@ impl Run {
                 is_reply,
                 tree,
                 ..
-            } => {
-                let turn = self.turn.as_mut()?;
-                turn.steps
-                    .push((result.clone(), tree.unwrap_or(turn.workspace())));
-                if *is_reply {
-                    turn.replies.clear();
-                }
-            }
-            Event::Salvaged { tree } => {
-                let turn = self.turn.as_mut()?;
-                *turn
-                    .steps
-                    .last_mut()
-                    .map_or(&mut turn.tree, |(_, after)| after) = *tree;
-            }
-            Event::Misanswered { reason } => {
-                let turn = self.turn.as_mut()?;
-                (turn.tree, turn.prompt, turn.misanswer) =
-                    (turn.workspace(), None, Some(reason.clone()));
-                turn.steps.clear();
-            }
-            Event::BrokeDown { .. } => {
-                let turn = self.turn.as_mut()?;
-                (turn.prompt, turn.misanswer) = (None, None);
-                turn.steps.clear();
-            }
+            } => self.turn.as_mut()?.acted(result, *is_reply, *tree),
+            Event::Salvaged { tree } => self.turn.as_mut()?.salvaged(*tree),
+            Event::Misanswered { reason } => self.turn.as_mut()?.misanswered(reason),
+            Event::BrokeDown { .. } => self.turn.as_mut()?.broke_down(),
             Event::Authored { answer, tree } => self.authored(answer, *tree)?,
             Event::Rebased(footing) => self.rebased(footing),
             Event::Carried { tree, conflicts } => self.carried(*tree, conflicts)?,
@@ -98,23 +68,10 @@ impl Run {
             Event::Integrated(integration) => self.integration = Some(*integration.clone()),
             Event::Woken { awaited } => self.woken(*awaited),
             Event::Shared { budget } => self.shared_budget = budget.or(self.shared_budget),
-            Event::Spiked { answer, tree } => {
-                self.turn = None;
-                self.assume(Part::Plan, answer);
-                self.spike = Some(Spike {
-                    answer: answer.clone(),
-                    tree: *tree,
-                });
-            }
+            Event::Spiked { answer, tree } => self.spiked(answer, *tree),
             Event::Committed { commit, tree, .. } => self.committed(*commit, *tree)?,
             Event::Gated(gated) => self.gated(gated)?,
-            Event::Reviewed(review) => {
-                // A review that was cut short stays open, for `resume` to finish.
-                self.turn = self.turn.take().filter(|_| self.cut.is_some());
-                let stage = self.stage_under_way()?;
-                stage.decision = None;
-                stage.attempts.last_mut()?.review = Some(review.clone());
-            }
+            Event::Reviewed(review) => self.reviewed(review)?,
             Event::Split { answer } => self.split(answer)?,
             Event::Decided { step, .. } => self.decided(step)?,
             Event::CutShort { ending } => self.cut = Some(ending.clone()),
@@ -124,15 +81,7 @@ impl Run {
             Event::Reworked { part, text } => {
                 self.send_back(*part)?.instructions.push(text.clone())
             }
-            Event::Overturned { assumption, text } => {
-                let assumed = self
-                    .assumptions
-                    .iter_mut()
-                    .find(|assumed| assumed.id == *assumption)?;
-                assumed.overturned = Some(text.clone());
-                let part = assumed.part;
-                self.send_back(part)?;
-            }
+            Event::Overturned { assumption, text } => self.overturned(assumption, text)?,
             Event::Landing(landing) => self.landing = Some(landing.clone()),
             Event::Accepted { .. } => self.accepted()?,
             Event::Rejected { milestone } => self.rejected(*milestone)?,
@@ -164,7 +113,11 @@ impl Run {
             .calls
             .swap_remove(self.calls.iter().position(|call| call.ticket == ticket)?);
         if let Some(model) = answered_by {
-            let voice = (call.role, call.name.clone(), model.clone());
+            let voice = Voice {
+                role: call.role,
+                name: call.name.clone(),
+                answered_by: model.clone(),
+            };
             if !self.voices.contains(&voice) {
                 self.voices.push(voice);
             }
@@ -197,6 +150,15 @@ impl Run {
             ..attempt
         });
         Some(())
+    }
+
+    fn spiked(&mut self, answer: &Answer, tree: ObjectId) {
+        self.turn = None;
+        self.assume(Part::Plan, answer);
+        self.spike = Some(Spike {
+            answer: answer.clone(),
+            tree,
+        });
     }
 
     fn assume(&mut self, part: Part, answer: &Answer) {
@@ -247,6 +209,15 @@ impl Run {
                 .get_or_insert(Ending::Dependencies(reason.clone()));
         }
         self.stage_under_way()?.attempts.last_mut()?.gated = Some(gated.clone());
+        Some(())
+    }
+
+    fn reviewed(&mut self, review: &Review) -> Option<()> {
+        // A review that was cut short stays open, for `resume` to finish.
+        self.turn = self.turn.take().filter(|_| self.cut.is_some());
+        let stage = self.stage_under_way()?;
+        stage.decision = None;
+        stage.attempts.last_mut()?.review = Some(review.clone());
         Some(())
     }
 
@@ -314,12 +285,5 @@ impl Run {
         }
         self.assume(Part::Milestone(number), answer);
         Some(())
-    }
-}
-
-impl OpenTurn {
-    /// The workspace after the last step.
-    pub(crate) fn workspace(&self) -> ObjectId {
-        self.steps.last().map_or(self.tree, |(_, tree)| *tree)
     }
 }

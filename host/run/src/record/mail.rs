@@ -245,10 +245,7 @@ impl Run {
 
     /// The messages that wait to be sent, with their references pinned.
     pub(crate) fn sealed_outbox(&self) -> Vec<Message> {
-        let commit = self
-            .previous()
-            .and_then(|attempt| attempt.commit)
-            .unwrap_or(self.footing.commit);
+        let commit = self.previous_commit().unwrap_or(self.footing.commit);
         let seal = |(from, draft): &(Party, Draft)| {
             let to = match Party::named(&draft.to) {
                 Party::Coordinator if !self.has_coordinator() || *from == Party::Coordinator => {
@@ -318,7 +315,7 @@ impl Run {
         );
         self.outbox
             .extend(drafts.into_iter().map(|draft| (Party::Coordinator, draft)));
-        let commit = self.previous().and_then(|attempt| attempt.commit);
+        let commit = self.previous_commit();
         let question = counsel.and_then(|counsel| counsel.question.clone());
         self.asked
             .extend(question.map(|question| Question { commit, ..question }));

@@ -1,10 +1,16 @@
-//! What a journal says about a run. Nothing here has a clock, a file or a process.
+//! What a journal says about a run: its events, and the [`Run`] that they fold into.
+//!
+//! Nothing here touches a clock, the repository or a process.
 
 mod answer;
+mod assignment;
+mod call;
+mod candidate;
 mod ending;
 mod event;
 mod fold;
 mod footing;
+mod gated;
 mod import;
 mod mail;
 mod next;
@@ -13,17 +19,19 @@ mod register;
 mod run;
 mod scope;
 mod stage;
+mod start;
 mod steering;
 mod summary;
+mod turn;
 mod words;
 
 pub use answer::{Answer, Assumption, Criterion, Milestone, Outcome, Remark, Review, TestChange};
+pub use assignment::{Assignment, Job, Part};
+pub use call::{Call, Spent, Voice, amount, left, usd};
 pub use ending::{Ending, State};
-pub use event::{
-    Assignment, Call, CommandRecord, Component, Event, Gated, Job, Landing, MediaRecord, Part,
-    ReportRecord, Start,
-};
+pub use event::{Event, Landing};
 pub use footing::{Footing, Handoff, Integration};
+pub use gated::{CommandRecord, Gated, MediaRecord, ReportRecord};
 pub use import::Import;
 pub use mail::{Counsel, Draft, Message, Party, Reference};
 pub use references::{Sort, named_artifacts};
@@ -31,12 +39,11 @@ pub use register::{Awaited, Question};
 pub use run::{Assumed, Run, Spike};
 pub use scope::{Exchange, Scope};
 pub use stage::{Attempt, Stage};
-pub use summary::{Integrated, Spent, Summary};
-pub use words::{
-    fence_for, finding_line, last_lines, located, opinion_name, role_name, verdict_name,
-};
+pub use start::{Component, Start};
+pub use summary::{Integrated, Summary};
+pub use words::{fence_for, finding_line, last_lines, opinion_name, role_name, verdict_name};
 
 pub(crate) use answer::normal_class;
 pub(crate) use next::Action;
-pub(crate) use run::OpenTurn;
 pub(crate) use scope::{Briefing, HandedReport, Inputs, RunnerCalls, put_json};
+pub(crate) use turn::OpenTurn;

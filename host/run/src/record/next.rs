@@ -3,7 +3,7 @@
 use ringfence_runtime::policy::{self, Opinion, Progress, Step};
 use ringfence_runtime::{Role, Verdict};
 
-use super::{Assignment, Attempt, Ending, Job, Outcome, Part, Party, Run, Stage};
+use super::{Assignment, Attempt, Ending, Gated, Job, Outcome, Part, Party, Run, Stage};
 
 /// What the host does next. All but `End` are about the part under way.
 #[derive(Clone, Debug, PartialEq)]
@@ -170,13 +170,8 @@ impl Run {
 }
 
 fn author(part: Part, stage: &Stage) -> Action {
-    let job = if part == Part::Plan {
-        Job::Plan
-    } else {
-        Job::Work
-    };
     Action::Turn(Assignment {
-        job,
+        job: part.authoring(),
         part,
         round: stage.rounds() + 1,
     })
@@ -225,12 +220,10 @@ fn why_it_is_unknown(stage: &Stage) -> String {
     let review = last
         .and_then(|last| last.review.as_ref())
         .filter(|review| review.opinion == Opinion::Inconclusive);
-    let checks = last
+    let reasons = last
         .iter()
         .flat_map(|last| &last.gated)
-        .flat_map(|gated| &gated.report.checks);
-    let reasons =
-        checks.filter_map(|check| Some(format!("{}: {}", check.id, check.reason.as_ref()?)));
+        .flat_map(Gated::doubts);
     let reasons: Vec<_> = reasons
         .chain(review.and_then(|review| review.reason.clone()))
         .collect();

@@ -5,7 +5,7 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::Role;
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Part, Run, State, located, role_name};
+use super::{Ending, Part, Run, State, role_name};
 
 /// What can set an ended run going again without a person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -50,7 +50,7 @@ impl Run {
         let under_way = self.turn.as_ref().map(|turn| turn.assignment.job.role());
         match (state, self.awaited()) {
             (State::Accepted | State::Rejected, _) => None,
-            _ if matches!(self.ending, Some(Ending::Superseded(_))) => None,
+            _ if self.is_superseded() => None,
             (State::Running, _) => Some(under_way.map_or("host", role_name)),
             (_, Some(Awaited::Needs)) => Some(role_name(Role::Coordinator)),
             (_, Some(Awaited::Provider)) => Some("provider"),
@@ -60,7 +60,7 @@ impl Run {
 
     /// What is still to be done or decided before its order is closed.
     pub(super) fn owed(&self) -> Vec<String> {
-        if self.is_closed() || matches!(self.ending, Some(Ending::Superseded(_))) {
+        if self.is_closed() || self.is_superseded() {
             return Vec::new();
         }
         let needs = self
@@ -81,12 +81,9 @@ impl Run {
             .milestones
             .iter()
             .filter_map(|stage| stage.finished()?.review.as_ref());
-        let remarks = reviews.flat_map(|review| &review.findings).map(|remark| {
-            format!(
-                "a reviewer's finding: {}",
-                located(&remark.path, remark.line, &remark.message)
-            )
-        });
+        let remarks = reviews
+            .flat_map(|review| &review.findings)
+            .map(|remark| format!("a reviewer's finding: {remark}"));
         let standing = self
             .assumptions
             .iter()
@@ -112,7 +109,7 @@ impl Run {
 
     /// The coordinator's questions since a person last acted, and the one that its ending raises.
     pub fn questions(&self) -> Vec<Question> {
-        if self.is_closed() || matches!(self.ending, Some(Ending::Superseded(_))) {
+        if self.is_closed() || self.is_superseded() {
             return Vec::new();
         }
         let raised = self

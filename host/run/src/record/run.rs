@@ -1,12 +1,15 @@
+//! The state that the events are folded into, and where in its parts a run is.
+
 use ringfence_check::Report;
 use ringfence_config::{OrderKind, SharedBudget};
-use ringfence_journal::{Digest, Journal, RunId};
+use ringfence_journal::{Journal, RunId};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::{Role, Verdict};
 
 use super::{
-    Answer, Assignment, Assumption, Attempt, Call, Criterion, Draft, Ending, Event, Footing,
-    Import, Integration, Landing, Message, Milestone, Part, Party, Question, Stage, Start, State,
+    Answer, Assumption, Attempt, Call, Criterion, Draft, Ending, Event, Footing, Import,
+    Integration, Job, Landing, Message, Milestone, OpenTurn, Part, Party, Question, Stage, Start,
+    State, Voice,
 };
 use crate::{Result, RunError};
 
@@ -35,8 +38,8 @@ pub struct Run {
     pub regated: Option<Report>,
     /// What the gates last said of its work together with that of other orders.
     pub integration: Option<Integration>,
-    /// Each role's calls: the model's name in `[models]`, and the name in its reply.
-    pub voices: Vec<(Role, String, String)>,
+    /// Each model that has answered a role, once.
+    pub voices: Vec<Voice>,
     /// Each time that it came from another machine, oldest first.
     pub imports: Vec<Import>,
     /// Accepted or rejected.
@@ -64,24 +67,6 @@ pub struct Run {
     pub(super) dropped_rounds: u32,
     /// Calls under way.
     pub(super) calls: Vec<Call>,
-}
-
-/// A turn that has begun and not ended.
-#[derive(Clone, Debug)]
-pub(crate) struct OpenTurn {
-    pub(crate) assignment: Assignment,
-    /// Absent if the turn has to begin again.
-    pub(crate) prompt: Option<Digest>,
-    /// The workspace before the first action.
-    pub(crate) tree: ObjectId,
-    /// Each action's result, and the workspace after it.
-    pub(crate) steps: Vec<(Digest, ObjectId)>,
-    /// The calls that were answered, each with its reply, and that no step's result holds.
-    pub(crate) replies: Vec<(Call, Digest)>,
-    /// What was wrong with the answer of its first try.
-    pub(crate) misanswer: Option<String>,
-    /// The model that its last reply names.
-    pub(crate) answered_by: Option<String>,
 }
 
 /// What came of trying a plan out.
@@ -195,6 +180,27 @@ impl Run {
         self.closed.is_some()
     }
 
+    /// Whether a newer run of its order has taken its place.
+    pub(crate) fn is_superseded(&self) -> bool {
+        matches!(self.ending, Some(Ending::Superseded(_)))
+    }
+
+    /// How many milestones have been accepted. They are always the first ones.
+    pub(crate) fn landed_count(&self) -> usize {
+        self.milestones
+            .iter()
+            .filter(|stage| stage.landed.is_some())
+            .count()
+    }
+
+    /// The branch and the commit of the last of those.
+    pub(crate) fn last_landed(&self) -> Option<&(String, ObjectId)> {
+        self.milestones
+            .iter()
+            .rev()
+            .find_map(|stage| stage.landed.as_ref())
+    }
+
     /// The plan and then each milestone.
     pub fn stages(&self) -> impl Iterator<Item = (Part, &Stage)> {
         let milestones = self
@@ -209,7 +215,7 @@ impl Run {
     }
 
     /// The first part that is not finished.
-    pub fn under_way(&self) -> Option<(Part, &Stage)> {
+    pub(crate) fn under_way(&self) -> Option<(Part, &Stage)> {
         self.stages().find(|(_, stage)| stage.done.is_none())
     }
 
@@ -226,26 +232,6 @@ impl Run {
             .unwrap_or(self.footing.commit)
     }
 
-    /// The attempt that stands for a stage: the one that finished it, else the best once rounds or
-    /// budget have ended, else the latest.
-    pub fn kept<'a>(&self, stage: &'a Stage) -> Option<&'a Attempt> {
-        let is_over = matches!(
-            self.ending,
-            Some(Ending::Failed(_) | Ending::BudgetSpent(_))
-        );
-        let latest = || {
-            stage
-                .attempts
-                .iter()
-                .rfind(|attempt| attempt.commit.is_some())
-                .filter(|_| stage.stranded.is_none())
-        };
-        stage
-            .finished()
-            .or_else(|| stage.best().filter(|_| is_over))
-            .or_else(latest)
-    }
-
     /// The attempt that the author of the part under way goes on from.
     pub(crate) fn previous(&self) -> Option<&Attempt> {
         self.under_way()?
@@ -255,6 +241,11 @@ impl Run {
             .or(self.reworking.as_ref())
     }
 
+    /// That attempt's commit, once it has one.
+    pub(crate) fn previous_commit(&self) -> Option<ObjectId> {
+        self.previous()?.commit
+    }
+
     /// Whether an attempt at the part under way has failed, so that a stronger model takes over.
     pub(crate) fn is_escalated(&self) -> bool {
         let stage = self.under_way().into_iter();
@@ -262,58 +253,12 @@ impl Run {
         attempts.any(|attempt| attempt.verdict() == Verdict::Fail || attempt.was_rejected())
     }
 
-    /// The last milestone that has a commit, and that attempt.
-    pub fn candidate(&self) -> Option<(Part, &Stage, &Attempt)> {
-        let under_way = self.under_way().map(|(part, _)| part);
-        let begun = self
-            .stages()
-            .filter(|(part, _)| *part != Part::Plan && under_way.is_none_or(|last| *part <= last));
-        begun
-            .filter_map(|(part, stage)| Some((part, stage, self.kept(stage)?)))
-            .last()
-    }
-
-    /// The verdict on the candidate: the gates' own, unless a review or the policy stands in its way.
-    pub fn verdict(&self) -> Verdict {
-        let has_failed = matches!(self.ending, Some(Ending::Failed(_)));
-        let Some((_, stage, attempt)) = self.candidate() else {
-            return if has_failed {
-                Verdict::Fail
-            } else {
-                Verdict::Inconclusive
-            };
-        };
-        let is_open = stage.done.is_none();
-        let is_undecided = attempt
-            .review
-            .as_ref()
-            .is_some_and(|review| review.reason.is_some())
-            || matches!(self.ending, Some(Ending::Inconclusive(_)));
-        match attempt.verdict() {
-            Verdict::Pass if is_open && (has_failed || attempt.was_rejected()) => Verdict::Fail,
-            Verdict::Pass if is_open && is_undecided => Verdict::Inconclusive,
-            // Those gates did not run on the order's own terms.
-            Verdict::Pass if !self.proposed_test_changes().is_empty() => Verdict::Inconclusive,
-            verdict => verdict,
-        }
-    }
-
-    /// The changes to existing tests that the gates took as allowed, and no person has allowed yet.
-    pub fn proposed_test_changes(&self) -> Vec<String> {
-        let waiting = self
-            .milestones
-            .iter()
-            .filter(|stage| !stage.changes_allowed);
-        let gated = waiting.filter_map(|stage| self.kept(stage)?.gated.as_ref());
-        gated.flat_map(|gated| gated.proposed.clone()).collect()
-    }
-
     /// How many attempts the worker has begun.
     pub fn rounds(&self) -> u32 {
         let unfinished = self
             .turn
             .as_ref()
-            .is_some_and(|turn| turn.assignment.job == super::Job::Work);
+            .is_some_and(|turn| turn.assignment.job == Job::Work);
         self.dropped_rounds
             + self
                 .milestones

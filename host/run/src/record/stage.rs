@@ -1,3 +1,5 @@
+//! The plan or a milestone, and the attempts at it.
+
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
 use ringfence_runtime::policy::{self, Opinion, Step};
@@ -77,18 +79,12 @@ impl Stage {
 
     /// How many turns its author has finished.
     pub fn rounds(&self) -> u32 {
-        self.attempts
-            .iter()
-            .filter(|attempt| !attempt.carried)
-            .count() as u32
+        rounds_among(&self.attempts)
     }
 
     /// How many of those count against `fix-rounds`.
     pub(super) fn rounds_used(&self) -> u32 {
-        self.attempts[self.counted_from..]
-            .iter()
-            .filter(|attempt| !attempt.carried)
-            .count() as u32
+        rounds_among(&self.attempts[self.counted_from..])
     }
 
     /// Each review once, oldest first. Identical attempts share theirs.
@@ -112,14 +108,12 @@ impl Stage {
             .current()
             .iter()
             .rev()
-            .filter_map(|attempt| Some((attempt, &attempt.gated.as_ref()?.report)));
-        let best = gated.min_by_key(|(_, report)| {
-            let errors = report
-                .findings
-                .iter()
-                .filter(|finding| finding.is_error())
-                .count();
-            (report.verdict == Verdict::Inconclusive, errors)
+            .filter_map(|attempt| Some((attempt, attempt.gated.as_ref()?)));
+        let best = gated.min_by_key(|(attempt, gated)| {
+            (
+                attempt.verdict() == Verdict::Inconclusive,
+                gated.errors().count(),
+            )
         });
         best.map(|(attempt, _)| attempt)
     }
@@ -144,6 +138,10 @@ impl Stage {
     pub(super) fn renew_rounds(&mut self) {
         self.counted_from = self.attempts.len();
     }
+}
+
+fn rounds_among(attempts: &[Attempt]) -> u32 {
+    attempts.iter().filter(|attempt| !attempt.carried).count() as u32
 }
 
 impl Attempt {
@@ -178,18 +176,15 @@ impl Attempt {
     }
 
     /// Whether a reviewer turned it down.
-    pub fn was_rejected(&self) -> bool {
+    pub(crate) fn was_rejected(&self) -> bool {
         self.review
             .as_ref()
             .is_some_and(|review| review.opinion == Opinion::Reject)
     }
 
     pub(super) fn for_policy(&self) -> policy::Attempt {
-        let findings = self.gated.iter().flat_map(|gated| &gated.report.findings);
-        let mut failures: Vec<_> = findings
-            .filter(|finding| finding.is_error())
-            .map(|finding| finding.rule.clone())
-            .collect();
+        let errors = self.gated.iter().flat_map(Gated::errors);
+        let mut failures: Vec<_> = errors.map(|error| error.rule.clone()).collect();
         failures.sort();
         failures.dedup();
         policy::Attempt {

@@ -77,6 +77,13 @@ impl Run {
         Some(stage)
     }
 
+    pub(super) fn overturned(&mut self, id: &str, text: &str) -> Option<()> {
+        let assumed = self.assumptions.iter_mut().find(|it| it.id == id)?;
+        assumed.overturned = Some(text.into());
+        let part = assumed.part;
+        self.send_back(part).map(drop)
+    }
+
     pub(super) fn accepted(&mut self) -> Option<()> {
         let landing = self.landing.take()?;
         let waiting = self

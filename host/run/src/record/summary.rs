@@ -8,7 +8,7 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
 use serde::{Deserialize, Serialize};
 
-use super::{Assumption, Awaited, Ending, Handoff, Part, Question, Remark, Run, State};
+use super::{Assumption, Awaited, Ending, Handoff, Part, Question, Remark, Run, Spent, State};
 use crate::Result;
 
 /// A run in short.
@@ -71,17 +71,6 @@ pub struct Integrated {
     /// What the gates said.
     #[serde(with = "VerdictName")]
     pub verdict: Verdict,
-}
-
-/// What model calls cost.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
-pub struct Spent {
-    /// US dollars.
-    pub usd: f64,
-    /// Cached ones too.
-    pub input_tokens: u64,
-    /// Reasoning too.
-    pub output_tokens: u64,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -165,7 +154,7 @@ impl Run {
     pub fn summary(&self, journal: &Journal) -> Result<Summary> {
         let state = self.state(journal);
         let died = (state == State::Inconclusive).then_some(&Ending::Interrupted);
-        let amount = journal.spent_by_run(&self.id)?.amount;
+
         let candidate = self.candidate();
         let clashing = self
             .reworking
@@ -201,11 +190,7 @@ impl Run {
             branch: self.branch(candidate.map_or(Part::Milestone(1), |(part, ..)| part)),
             commit: candidate.and_then(|(_, _, attempt)| attempt.commit),
             rounds: self.rounds(),
-            spent: Spent {
-                usd: amount.nano_usd as f64 / 1e9,
-                input_tokens: amount.input_tokens,
-                output_tokens: amount.output_tokens,
-            },
+            spent: journal.spent_by_run(&self.id)?.amount.into(),
             findings: judged
                 .and_then(|attempt| Some(attempt.gated.as_ref()?.report.findings.clone()))
                 .unwrap_or_default(),
@@ -235,20 +220,12 @@ impl Run {
     }
 
     fn listed_assumptions(&self) -> Vec<Assumed> {
-        let all = self.assumptions.iter().cloned();
-        all.map(
-            |super::Assumed {
-                 id,
-                 assumption,
-                 overturned,
-                 ..
-             }| Assumed {
-                id,
-                assumption,
-                overturned,
-            },
-        )
-        .collect()
+        let listed = |it: &super::Assumed| Assumed {
+            id: it.id.clone(),
+            assumption: it.assumption.clone(),
+            overturned: it.overturned.clone(),
+        };
+        self.assumptions.iter().map(listed).collect()
     }
 
     fn listed_milestones(&self) -> Vec<Milestone> {

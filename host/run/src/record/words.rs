@@ -43,7 +43,7 @@ pub fn opinion_name(opinion: Opinion) -> &'static str {
 }
 
 /// A message behind as much of its place as is known.
-pub fn located(path: &str, line: Option<u32>, message: &str) -> String {
+pub(super) fn located(path: &str, line: Option<u32>, message: &str) -> String {
     match (path, line) {
         ("", _) => message.into(),
         (_, None) => format!("{path}: {message}"),

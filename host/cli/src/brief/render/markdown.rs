@@ -1,13 +1,11 @@
 //! For a pull request, which agents and strangers may read: nothing private, and no live markup.
 
-use super::{NO_RUNS, last_lines, spans};
+use super::{NO_RUNS, spans};
 use crate::brief::document::{Block, Brief, FileDiff, Item, Log, Mark, Section};
 use crate::terminal::indented;
 
 /// The most bytes of diffs and logs for one run. GitHub takes 65,536 characters in all.
 const MAX_VERBATIM_BYTES: usize = 24 << 10;
-/// The most lines shown of a log that explains a failure.
-const MAX_LOG_LINES: usize = 30;
 
 #[derive(Default)]
 struct Page {
@@ -68,12 +66,7 @@ impl Page {
                 .iter()
                 .map(|step| format!("- {}", prose(step))),
         );
-        brief
-            .first
-            .iter()
-            .chain(&brief.glance)
-            .chain(&brief.details)
-            .for_each(|section| self.section(section));
+        brief.sections().for_each(|section| self.section(section));
     }
 
     fn section(&mut self, section: &Section) {
@@ -134,7 +127,7 @@ impl Page {
         }
         self.add(format!("- {} (`{}`)", prose(&log.title), log.source));
         if log.telling {
-            self.verbatim("text", last_lines(&log.tail, MAX_LOG_LINES));
+            self.verbatim("text", log.last_lines());
         }
     }
 

@@ -10,7 +10,10 @@ pub(crate) use text::text;
 
 use ringfence_run::record::last_lines;
 
-use super::document::Mark;
+use super::document::{Log, Mark};
+
+/// The most lines shown of a log that explains a failure, where it cannot be folded.
+const MAX_LOG_LINES: usize = 30;
 
 const NO_RUNS: &str = "No run waits for a decision.";
 
@@ -27,6 +30,12 @@ fn spans(mut prose: &str) -> Vec<(bool, &str)> {
     spans.push((false, prose));
     spans.retain(|(_, text)| !text.is_empty());
     spans
+}
+
+impl Log {
+    fn last_lines(&self) -> &str {
+        last_lines(&self.tail, MAX_LOG_LINES)
+    }
 }
 
 impl Mark {

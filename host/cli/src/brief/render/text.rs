@@ -2,14 +2,13 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{NO_RUNS, last_lines};
+use super::NO_RUNS;
 use crate::brief::document::{Block, Brief, FileDiff, Item, Log, Mark, Section};
 use crate::runs::count;
 use crate::terminal::{BAD, FAINT, GOOD, HINT, Inert, STRONG, UNSURE, indented};
 
-/// The most lines shown of one file's diff, and of a log that explains a failure.
+/// The most lines shown of one file's diff.
 const MAX_DIFF_LINES: usize = 80;
-const MAX_LOG_LINES: usize = 30;
 
 pub(crate) fn text(briefs: &[Brief]) -> String {
     let mut out = String::new();
@@ -23,12 +22,7 @@ pub(crate) fn text(briefs: &[Brief]) -> String {
             out += &format!("\n{FAINT}{}{FAINT:#}\n\n", "─".repeat(72));
         }
         head(&mut out, brief);
-        for each in brief
-            .first
-            .iter()
-            .chain(&brief.glance)
-            .chain(&brief.details)
-        {
+        for each in brief.sections() {
             section(&mut out, each);
         }
     }
@@ -145,7 +139,7 @@ fn log(out: &mut String, log: &Log) {
         log.source
     );
     if log.telling {
-        *out += &indented("    │ ", last_lines(&log.tail, MAX_LOG_LINES));
+        *out += &indented("    │ ", log.last_lines());
     }
 }
 

@@ -9,46 +9,52 @@ use crate::runs::outcome::{allowing, next_step, with_needs};
 
 impl Dossier<'_> {
     pub(super) fn advice(&self, open: &[Item], limits: &[Item]) -> Advice {
-        let (state, ending) = (self.summary.state, self.run.ending.as_ref());
+        let is_ready = self.summary.state == State::Ready;
+        Advice {
+            headline: self.headline(open, limits),
+            reason: self.summary.reason.clone().filter(|_| !is_ready),
+            steps: self.steps(),
+        }
+    }
+
+    /// For a run that is ready.
+    fn headline_of_ready(&self, open: &[Item], limits: &[Item]) -> &'static str {
+        let (regated, together) = (&self.run.regated, &self.summary.integration);
         let has_assumed = self
             .run
             .assumptions
             .iter()
             .any(|assumed| assumed.overturned.is_none());
-        let headline = match (state, ending) {
+        if regated
+            .as_ref()
+            .is_some_and(|it| it.verdict != Verdict::Pass)
+        {
+            return "Run the order again: it does not pass on the branch as that is now.";
+        } else if together
+            .as_ref()
+            .is_some_and(|it| it.verdict != Verdict::Pass)
+        {
+            return "It passes alone. Together with the other orders it has not passed.";
+        } else if !open.is_empty() {
+            return "Read what is unresolved, then accept it.";
+        }
+        match (has_assumed, limits.is_empty()) {
+            (false, true) => "Accept it.",
+            (true, true) => "Accept it, if you agree with its assumptions.",
+            (false, false) => "Accept it, if the limits of its proof will do.",
+            (true, false) => "Accept it, if its assumptions and the limits of its proof will do.",
+        }
+    }
+
+    fn headline(&self, open: &[Item], limits: &[Item]) -> &'static str {
+        match (self.summary.state, self.run.ending.as_ref()) {
             (State::Accepted, _) if self.summary.verdict == Verdict::Pass => {
                 "Nothing is left to decide: it was accepted."
             }
             (State::Accepted, _) => "It was accepted at a person's risk, and its verdict stands.",
             (State::Rejected, _) => "Nothing is left to decide: it was rejected.",
             (State::Running, _) => "Wait: it is still running.",
-            (State::Ready, _)
-                if self
-                    .run
-                    .regated
-                    .as_ref()
-                    .is_some_and(|report| report.verdict != Verdict::Pass) =>
-            {
-                "Run the order again: it does not pass on the branch as that is now."
-            }
-            (State::Ready, _)
-                if self
-                    .summary
-                    .integration
-                    .as_ref()
-                    .is_some_and(|it| it.verdict != Verdict::Pass) =>
-            {
-                "It passes alone. Together with the other orders it has not passed."
-            }
-            (State::Ready, _) if !open.is_empty() => "Read what is unresolved, then accept it.",
-            (State::Ready, _) => match (has_assumed, limits.is_empty()) {
-                (false, true) => "Accept it.",
-                (true, true) => "Accept it, if you agree with its assumptions.",
-                (false, false) => "Accept it, if the limits of its proof will do.",
-                (true, false) => {
-                    "Accept it, if its assumptions and the limits of its proof will do."
-                }
-            },
+            (State::Ready, _) => self.headline_of_ready(open, limits),
             (State::Failed, _) if self.run.milestones.is_empty() => {
                 "Nothing was built: the plan did not pass."
             }
@@ -62,16 +68,6 @@ impl Dossier<'_> {
             (_, Some(Ending::Planned)) => "Read the plan, then have it built.",
             (_, Some(Ending::Superseded(_))) => "Decide on the newer run instead.",
             (State::Stopped, _) => "It needs your decision to go on.",
-        };
-        let reason = self
-            .summary
-            .reason
-            .clone()
-            .filter(|_| state != State::Ready);
-        Advice {
-            headline,
-            reason,
-            steps: self.steps(),
         }
     }
 

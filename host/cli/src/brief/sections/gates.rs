@@ -15,8 +15,7 @@ impl Dossier<'_> {
         let mut section = Section::new("Gates");
         let verdicts = self.judged().map(|(piece, gated)| {
             let commit = piece
-                .attempt
-                .and_then(|attempt| attempt.commit)
+                .commit()
                 .map(|commit| commit.short())
                 .unwrap_or_default();
             let verdict = gated.report.verdict;
@@ -176,10 +175,5 @@ fn found(gated: &Gated) -> impl Iterator<Item = (Mark, String)> {
             };
             (mark, finding_line(finding))
         });
-    let doubts = gated
-        .report
-        .checks
-        .iter()
-        .filter_map(|check| Some(format!("{}: {}", check.id, check.reason.as_ref()?)));
-    findings.chain(doubts.map(|text| (Mark::Unsure, text)))
+    findings.chain(gated.doubts().map(|text| (Mark::Unsure, text)))
 }

@@ -1,6 +1,6 @@
 //! The first screen: what works, what is unresolved, what was assumed and what it cost.
 
-use ringfence_run::record::{Part, located, role_name};
+use ringfence_run::record::{Part, role_name, usd};
 use ringfence_runtime::policy::Opinion;
 
 use super::{Dossier, Piece, shortened};
@@ -104,12 +104,10 @@ impl Dossier<'_> {
         } else {
             ", of an earlier commit,"
         };
-        let remarks = review.findings.iter().map(|it| {
-            format!(
-                "{who}{when} says: {}",
-                located(&it.path, it.line, &it.message)
-            )
-        });
+        let remarks = review
+            .findings
+            .iter()
+            .map(|remark| format!("{who}{when} says: {remark}"));
         let (mark, texts) = match review.opinion {
             Opinion::Inconclusive => (
                 Mark::Unsure,
@@ -160,19 +158,19 @@ impl Dossier<'_> {
 
     pub(super) fn cost(&self) -> Result<Section, CliError> {
         let (id, journal) = (&self.run.id, self.journal);
-        let dollars = |nano_usd: u64| nano_usd as f64 / 1e9;
+
         let limit = self
             .run
             .start
             .budget
             .usd()
-            .max(dollars(journal.raised(id)?.nano_usd));
+            .max(usd(journal.raised(id)?.nano_usd));
         let mut section = Section::new("Cost");
         section.text(format!(
             "This run took {} and {}. The order has used {} of its {} budget.",
             money(self.summary.spent.usd),
             duration(journal.spent_by_run(id)?.time),
-            money(dollars(journal.spent_by_order(id)?.amount.nano_usd)),
+            money(usd(journal.spent_by_order(id)?.amount.nano_usd)),
             money(limit),
         ));
         section.list(

@@ -3,12 +3,14 @@
 mod advice;
 mod changes;
 mod criteria;
-mod evidence;
 mod gates;
 mod glance;
+mod logs;
 mod masked;
+mod media;
 mod others;
 mod paper;
+mod provenance;
 mod rulings;
 mod timeline;
 
@@ -16,6 +18,7 @@ use ringfence_check::Masker;
 use ringfence_config::Config;
 use ringfence_journal::{Entry, Journal, RunId};
 use ringfence_project::Host;
+use ringfence_repo::ObjectId;
 use ringfence_run::Run;
 use ringfence_run::record::verdict_name as word;
 use ringfence_run::record::{Attempt, Event, Gated, Part, Stage, State, Summary};
@@ -158,6 +161,10 @@ impl Dossier<'_> {
 }
 
 impl Piece<'_> {
+    fn commit(&self) -> Option<ObjectId> {
+        self.attempt?.commit
+    }
+
     fn gated(&self) -> Option<&Gated> {
         self.attempt?.gated.as_ref()
     }

@@ -20,7 +20,7 @@ impl Dossier<'_> {
                 .with("consequences", &question.consequences)
                 .with("recommendation", &question.recommendation)
         }));
-        (!self.summary.questions.is_empty()).then_some(section)
+        section.unless_empty()
     }
 
     pub(super) fn other_orders(&self) -> Option<Section> {
@@ -49,11 +49,8 @@ impl Dossier<'_> {
                 self.run.id
             ))
         });
-        let items: Vec<_> = needs.chain(together).chain(unread).collect();
-        (!items.is_empty()).then(|| {
-            let mut section = Section::new("Other orders");
-            section.list(items);
-            section
-        })
+        let mut section = Section::new("Other orders");
+        section.list(needs.chain(together).chain(unread));
+        section.unless_empty()
     }
 }

@@ -1,12 +1,12 @@
 //! The order's document of four parts, each under its author's name.
 
-use ringfence_run::record::{Event, Part, Review, located, role_name};
+use ringfence_run::record::{Event, Part, Review, role_name};
 use ringfence_runtime::Role;
 use ringfence_runtime::policy::Opinion;
 
-use super::Dossier;
+use super::{Dossier, Piece};
 use crate::brief::document::{Item, Mark, Section};
-use crate::runs::count;
+use crate::runs::{count, describe};
 
 /// The most uncommitted paths that are named.
 const MAX_PATHS: usize = 10;
@@ -110,11 +110,12 @@ impl Dossier<'_> {
     }
 
     fn reviewed(&self, part: Part, review: &Review) -> Item {
-        let (mark, opinion) = match review.opinion {
-            Opinion::Approve => (Mark::Pass, "approves"),
-            Opinion::Reject => (Mark::Fail, "rejects"),
-            Opinion::Inconclusive => (Mark::Unsure, "gave no verdict on"),
+        let mark = match review.opinion {
+            Opinion::Approve => Mark::Pass,
+            Opinion::Reject => Mark::Fail,
+            Opinion::Inconclusive => Mark::Unsure,
         };
+        let opinion = describe::opinion(review.opinion);
         let what = if part == Part::Plan {
             "the plan"
         } else {
@@ -129,9 +130,10 @@ impl Dossier<'_> {
             .item(self.about(part, text))
             .with("model", review.model.clone().unwrap_or_default());
         let item = item.with("because", review.reason.clone().unwrap_or_default());
-        review.findings.iter().fold(item, |item, it| {
-            item.with("finding", located(&it.path, it.line, &it.message))
-        })
+        review
+            .findings
+            .iter()
+            .fold(item, |item, it| item.with("finding", it.to_string()))
     }
 
     pub(super) fn handoff(&self) -> Section {
@@ -148,48 +150,8 @@ impl Dossier<'_> {
             self.run.id,
             start.base.short()
         ));
-        section.list(
-            self.pieces
-                .iter()
-                .filter(|piece| piece.part != Part::Plan)
-                .map(|piece| {
-                    let stage = piece.stage;
-                    let commit = piece.attempt.and_then(|attempt| attempt.commit);
-                    let place = commit.map(|it| {
-                        format!(
-                            "`{}` on `{}`, after {}",
-                            it.short(),
-                            self.run.branch(piece.part),
-                            count(stage.rounds(), "round")
-                        )
-                    });
-                    Mark::Plain
-                        .item(self.about(piece.part, &stage.goal.title))
-                        .with(
-                            if stage.finished().is_some() {
-                                "finished"
-                            } else {
-                                "unfinished"
-                            },
-                            place.unwrap_or("there is no commit".into()),
-                        )
-                        .with(
-                            "accepted",
-                            stage
-                                .landed
-                                .as_ref()
-                                .map(|(branch, it)| format!("as `{}` on `{branch}`", it.short()))
-                                .unwrap_or_default(),
-                        )
-                        .with(
-                            "reverted",
-                            stage
-                                .reverted
-                                .map(|it| format!("by `{}`", it.short()))
-                                .unwrap_or_default(),
-                        )
-                }),
-        );
+        let milestones = self.pieces.iter().filter(|piece| piece.part != Part::Plan);
+        section.list(milestones.map(|piece| self.whereabouts(piece)));
         if !start.left_out.is_empty() {
             let named = start.left_out[..start.left_out.len().min(MAX_PATHS)].join("`, `");
             let more = if start.left_out.len() > MAX_PATHS {
@@ -204,6 +166,30 @@ impl Dossier<'_> {
         section
     }
 
+    /// Where a milestone's work is, and what has become of it.
+    fn whereabouts(&self, piece: &Piece) -> Item {
+        let stage = piece.stage;
+        let state = match stage.finished() {
+            Some(_) => "finished",
+            None => "unfinished",
+        };
+        let place = piece
+            .commit()
+            .map_or("there is no commit".into(), |commit| {
+                let (branch, rounds) =
+                    (self.run.branch(piece.part), count(stage.rounds(), "round"));
+                format!("`{}` on `{branch}`, after {rounds}", commit.short())
+            });
+        let landed = stage.landed.as_ref();
+        let accepted = landed.map(|(branch, it)| format!("as `{}` on `{branch}`", it.short()));
+        let reverted = stage.reverted.map(|it| format!("by `{}`", it.short()));
+        Mark::Plain
+            .item(self.about(piece.part, &stage.goal.title))
+            .with(state, place)
+            .with("accepted", accepted.unwrap_or_default())
+            .with("reverted", reverted.unwrap_or_default())
+    }
+
     /// A role's agent, and the models that answered it. Absent if it had no turn.
     fn author(&self, role: Role) -> Option<String> {
         let agent = self.events().find_map(|event| match event {
@@ -216,8 +202,8 @@ impl Dossier<'_> {
             .run
             .voices
             .iter()
-            .filter(|(whose, ..)| *whose == role)
-            .map(|(.., model)| format!(", model `{model}`"))
+            .filter(|voice| voice.role == role)
+            .map(|voice| format!(", model `{}`", voice.answered_by))
             .collect();
         Some(format!("the {} (agent `{agent}`{models})", role_name(role)))
     }

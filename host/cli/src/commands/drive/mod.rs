@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use ringfence_agent::MAX_ACTIONS;
 use ringfence_config::Home;
-use ringfence_gateway::{CallError, Gateway, Model};
+use ringfence_gateway::{Answer, CallError, Gateway, Model};
 use ringfence_project::{Project, Rules};
 use ringfence_repo::Repo;
 use ringfence_runtime::agent::{Action, Ending, Event, Instance};
@@ -22,6 +22,8 @@ use self::wire::{Harness, Said};
 use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
+
+const BROKE: &str = "the agent broke down";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -58,36 +60,31 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     if let Some(deadline) = Instant::now().checked_add(config.mandate.budget.time) {
         gateway = gateway.until(deadline);
     }
-    let broke = |fault: Fault| CliError::inconclusive("the agent broke down").because(&fault);
-    let (mut agent, mut action) =
-        Instance::start(&plugin, &table.settings.to_json(), &task).map_err(broke)?;
+    let agent = Instance::start(&plugin, &table.settings.to_json(), &task).map_err(broke)?;
+    let answer = take_turn(agent, &gateway, &purse, &mut harness)?;
+    harness.say(&Said::Finish(answer))?;
+    Ok(Exit::Pass)
+}
+
+/// Does each of the agent's actions, from its first. Returns its answer, if it gives one.
+fn take_turn(
+    (mut agent, mut action): (Instance, Action),
+    gateway: &Gateway,
+    purse: &Purse,
+    harness: &mut Harness,
+) -> Result<Option<String>, CliError> {
     for _ in 0..MAX_ACTIONS {
         let event = match action {
             Action::Ask(conversation) => {
                 let answer = gateway.ask(&conversation);
                 harness.say(&Said::Spent(purse.spent()))?;
-                match answer {
-                    Ok(answer) => Event::Replied(answer.reply),
-                    Err(CallError::TooLong { .. }) => Event::TooLong,
-                    Err(error @ (CallError::BudgetSpent { .. } | CallError::OutOfTime)) => {
-                        return Err(
-                            CliError::new(Exit::Stopped, "the budget is spent").because(&error)
-                        );
-                    }
-                    Err(error) => return Err(error.into()),
-                }
+                event_of(answer)?
             }
             Action::Finish(Ending::Broke(reason)) => {
-                return Err(CliError::inconclusive("the agent broke down").cause(reason));
+                return Err(CliError::inconclusive(BROKE).cause(reason));
             }
-            Action::Finish(Ending::Answered(answer)) => {
-                return harness
-                    .say(&Said::Finish(Some(answer)))
-                    .map(|()| Exit::Pass);
-            }
-            Action::Finish(Ending::Done) => {
-                return harness.say(&Said::Finish(None)).map(|()| Exit::Pass);
-            }
+            Action::Finish(Ending::Answered(answer)) => return Ok(Some(answer)),
+            Action::Finish(Ending::Done) => return Ok(None),
             action => harness.perform(action)?,
         };
         action = agent.step(&event).map_err(broke)?;
@@ -95,4 +92,19 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     Err(CliError::inconclusive(format_args!(
         "the agent did not finish within {MAX_ACTIONS} actions"
     )))
+}
+
+fn event_of(answer: Result<Answer, CallError>) -> Result<Event, CliError> {
+    match answer {
+        Ok(answer) => Ok(Event::Replied(answer.reply)),
+        Err(CallError::TooLong { .. }) => Ok(Event::TooLong),
+        Err(error @ (CallError::BudgetSpent { .. } | CallError::OutOfTime)) => {
+            Err(CliError::new(Exit::Stopped, "the budget is spent").because(&error))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn broke(fault: Fault) -> CliError {
+    CliError::inconclusive(BROKE).because(&fault)
 }

@@ -6,12 +6,10 @@ mod table;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use ringfence_config::Home;
 use ringfence_eval::{Contender, Evaluation, Score, Task, Trial};
 use ringfence_repo::Repo;
-use ringfence_runtime::Runtime;
 
 use crate::context;
 use crate::error::CliError;
@@ -45,12 +43,9 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let mut contenders: Vec<Contender> = Vec::new();
     for named in &args.configs {
         let contender = Contender::read(named)?;
-        contenders.extend(
-            contenders
-                .iter()
-                .all(|known| known.name != contender.name)
-                .then_some(contender),
-        );
+        if contenders.iter().all(|known| known.name != contender.name) {
+            contenders.push(contender);
+        }
     }
     let evaluation = Evaluation {
         tasks: tasks(&args.tasks)?,
@@ -58,12 +53,13 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         trials: args.trials,
         jobs: args.jobs,
         out: args.out,
-        runtime: Runtime::new(ringfence_builtins::ALL, home.cache()).into(),
-        home,
-        interrupted: Arc::default(),
     };
-    context::catch_interrupts_in(&evaluation.interrupted);
-    let trials = evaluation.run(tell)?;
+    let host_of = |repo| {
+        let host = context::host_of(repo, home);
+        context::catch_interrupts(&host);
+        host
+    };
+    let trials = evaluation.run(host_of, tell)?;
     let scores = Score::of_each(
         evaluation
             .contenders
@@ -97,11 +93,9 @@ fn tasks(named: &[PathBuf]) -> Result<Vec<Task>, CliError> {
     for path in named {
         let exercises = Task::exercises_in(path)?;
         if exercises.is_empty() {
-            for file in orders::orders_in(path)? {
-                tasks.push(Task::of_order(
-                    orders::read_file(&file)?,
-                    &Repo::discover()?,
-                )?);
+            let (files, repo) = (orders::orders_in(path)?, Repo::discover()?);
+            for file in files {
+                tasks.push(Task::of_order(orders::read_file(&file)?, &repo)?);
             }
         }
         tasks.extend(exercises);

@@ -1,0 +1,105 @@
+//! Turning an agent's answer, or its breaking down, into an event.
+
+use ringfence_repo::{Entry, Mode, ObjectId};
+
+use super::{Halt, Session, last_lines};
+use crate::Run;
+use crate::prompt::{self, PLAN_PATH};
+use crate::record::{Answer, Assignment, Counsel, Ending, Event, Job, OpenTurn, Review, role_name};
+
+impl Session {
+    /// An answer that is not valid is sent back once, and takes no round.
+    pub(super) fn read_answer(
+        &self,
+        turn: &OpenTurn,
+        text: Option<&str>,
+        tree: ObjectId,
+    ) -> Result<Event, Halt> {
+        let run = self.run();
+        let event = match turn.assignment.job {
+            Job::Work => Answer::of_worker(text).map(|answer| Event::Authored { answer, tree }),
+            Job::Spike => Answer::of_worker(text).map(|answer| Event::Spiked { answer, tree }),
+            Job::Review(by) => {
+                Review::read(text).map(|said| Event::Reviewed(self.review(&run, by, said)))
+            }
+            Job::Coordinate => Counsel::read(text).map(|counsel| Event::Coordinated {
+                counsel: Some(counsel),
+            }),
+            Job::Split => Answer::of_planner(text).and_then(|answer| split(&run, answer)),
+            Job::Plan => match Answer::of_planner(text) {
+                Ok(answer) => Ok(Event::Authored {
+                    tree: self.plan_tree(&run, &answer)?,
+                    answer,
+                }),
+                Err(reason) => Err(reason),
+            },
+        };
+        match event {
+            Ok(event) => Ok(event),
+            Err(reason) if turn.misanswer.is_none() => Ok(Event::Misanswered { reason }),
+            Err(reason) => self.broke_down(
+                turn.assignment,
+                format!("its answer is not valid: {reason}"),
+                text.unwrap_or_default(),
+            ),
+        }
+    }
+
+    /// The base with the plan as a document, so that a plan is checked, reviewed and compared as code is.
+    fn plan_tree(&self, run: &Run, answer: &Answer) -> Result<ObjectId, Halt> {
+        let repo = &self.project.host.repo;
+        let id = repo.store(prompt::plan_document(answer).as_bytes())?;
+        let document = Entry {
+            mode: Mode::File,
+            id,
+        };
+        Ok(repo.edited(run.footing.commit, &[(PLAN_PATH.into(), Some(document))])?)
+    }
+
+    pub(super) fn broke_down(
+        &self,
+        assignment: Assignment,
+        reason: String,
+        output: &str,
+    ) -> Result<Event, Halt> {
+        let ending = Ending::Inconclusive(format!(
+            "the {} broke down: {reason}{}",
+            role_name(assignment.job.role()),
+            last_lines(output.as_bytes())
+        ));
+        self.recorder.record(Event::BrokeDown {
+            reason,
+            output: self.recorder.journal.put(output.as_bytes())?,
+        })?;
+        Err(Halt::Cut(ending))
+    }
+}
+
+/// Only a person reduces an order's scope, so the pieces must prove all that the whole had to.
+fn split(run: &Run, answer: Answer) -> Result<Event, String> {
+    if answer.milestones.is_empty() {
+        return Ok(Event::Ended {
+            ending: Ending::Cannot(answer.summary),
+        });
+    }
+    let pieces = &answer.milestones;
+    let is_kept = |glob: &&String| {
+        pieces
+            .iter()
+            .any(|piece| piece.proves().any(|kept| kept == *glob))
+    };
+    if let Some(dropped) = run
+        .under_way()
+        .and_then(|(_, stage)| stage.goal.proves().find(|glob| !is_kept(glob)))
+    {
+        return Err(format!(
+            "no new milestone proves `{dropped}`, and only a person may drop a criterion"
+        ));
+    }
+    if pieces.iter().any(|piece| {
+        piece.criteria.is_empty() || piece.criteria.iter().any(|each| each.proves.is_empty())
+    }) {
+        return Err("every milestone needs criteria, and every criterion its `proves`".into());
+    }
+    Ok(Event::Split { answer })
+}

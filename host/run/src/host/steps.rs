@@ -1,0 +1,47 @@
+//! Journalling an agent's turn step by step.
+
+use ringfence_agent::{Intent, Observer, Performed};
+use ringfence_runtime::agent;
+use ringfence_workspace::Workspace;
+
+use super::{Halt, Recorder};
+use crate::record::{Event, put_json};
+
+/// Journals each action, and the worker's workspace after it, which is all that `resume` needs.
+pub(super) struct Steps<'a> {
+    pub(super) recorder: &'a Recorder,
+    pub(super) workspace: Option<&'a Workspace>,
+}
+
+impl Observer for Steps<'_> {
+    type Error = Halt;
+
+    fn before(&mut self, number: usize, intent: &Intent) -> Result<(), Halt> {
+        Ok(self.recorder.record(Event::Acting {
+            number,
+            intent: intent.clone(),
+        })?)
+    }
+
+    fn after(&mut self, performed: &Performed) -> Result<(), Halt> {
+        let changed = self.workspace.filter(|_| performed.changed);
+        let tree = changed.map(|workspace| match workspace.snapshot() {
+            Ok(snapshot) => Ok(Some(snapshot.tree)),
+            // A workspace may be unfit to commit for a while. What counts is how the turn leaves it.
+            Err(_) => workspace.require_room().map(|()| None),
+        });
+        let tree = tree
+            .transpose()
+            .map_err(|error| Halt::inconclusive(&error))?;
+        Ok(self.recorder.record(Event::Acted {
+            result: put_json(&self.recorder.journal, &performed.event)?,
+            is_reply: matches!(performed.event, agent::Event::Replied(_)),
+            fuel: performed.fuel,
+            tree: tree.flatten(),
+        })?)
+    }
+
+    fn abandoned(&mut self, output: &[u8]) -> Result<(), Halt> {
+        Ok(self.recorder.abandoned("agent", output)?)
+    }
+}
