@@ -234,3 +234,36 @@ fn open_hands_the_saved_page_to_the_desktop() {
         report(&shop, "html")
     );
 }
+
+#[test]
+fn a_round_that_tampered_is_shown_though_a_later_one_is_ready() {
+    let shop = Workshop::with_worker(
+        "fix; if round 1; then echo >>ringfence.toml; else sed -i '$d' ringfence.toml; fi",
+    );
+    shop.order(0);
+    let text = report(&shop, "text");
+    let rounds = [
+        "✗ round 1: the gates refuse it, for `tamper/protected-path`",
+        "✓ round 2, which is kept: the gates pass",
+    ];
+    assert_has(&section(&text, "Rounds"), &rounds);
+    assert_has(
+        &section(&text, "Unresolved"),
+        &["in round 1, which is not kept: ringfence.toml"],
+    );
+    let advice = section(&text, "Recommendation");
+    assert_has(&advice, &["Read what is unresolved"]);
+    assert!(text.trim_end().ends_with(&advice), "{text}");
+}
+
+#[test]
+fn a_choice_that_is_made_again_after_its_overturn_is_unresolved() {
+    let note = answer(json!({"assumptions": [assumption("types", "integers")]}));
+    let shop = Workshop::with_worker(&format!("fix; {note}"));
+    shop.order(0);
+    shop.json("overturn add a1 Floats").exits(0);
+    assert_has(
+        &section(&report(&shop, "text"), "Unresolved"),
+        &["`a2` chooses again what was overturned as `a1`"],
+    );
+}

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 
 use super::NO_RUNS;
-use crate::brief::document::{Block, Brief, FileDiff, Item, Log, Mark, Section};
+use crate::brief::document::{Advice, Block, Brief, FileDiff, Item, Log, Mark, Section};
 use crate::runs::count;
 use crate::terminal::{BAD, FAINT, GOOD, HINT, Inert, STRONG, UNSURE, indented};
 
@@ -25,6 +25,9 @@ pub(crate) fn text(briefs: &[Brief]) -> String {
         for each in brief.sections() {
             section(&mut out, each);
         }
+        // A terminal shows the end of a long brief, so the recommendation stands there too.
+        out += "\n";
+        recommend(&mut out, &brief.advice);
     }
     out
 }
@@ -41,7 +44,7 @@ fn overview(brief: &Brief) -> String {
 }
 
 fn head(out: &mut String, brief: &Brief) {
-    let (style, advice) = (style(brief.mark), &brief.advice);
+    let style = style(brief.mark);
     *out += &format!(
         "{style}{}:{style:#} {STRONG}{}{STRONG:#}\n",
         brief.state,
@@ -52,6 +55,10 @@ fn head(out: &mut String, brief: &Brief) {
         Inert(brief.facts.join(" · ").replace('`', "")),
         brief.cost
     );
+    recommend(out, &brief.advice);
+}
+
+fn recommend(out: &mut String, advice: &Advice) {
     *out += &format!(
         "{HINT}Recommendation{HINT:#}\n  {STRONG}{}{STRONG:#}\n",
         advice.headline

@@ -22,7 +22,7 @@ impl Dossier<'_> {
             if piece.part == Part::Plan {
                 section.text("Work has not got past the plan, which is in the ticket.");
             } else if criteria.is_empty() {
-                section.text("The order ties no criterion to a test, so nothing proves that this is what it asks for. Read the ticket and the diff.");
+                section.text("The order ties no criterion to a test, so read the ticket and the diff to see whether this is what it asks for.");
             }
             section.list(criteria);
             section.list(self.other_proof(piece));

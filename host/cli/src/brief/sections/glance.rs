@@ -54,6 +54,7 @@ impl Dossier<'_> {
         let mut open = self.findings();
         open.retain(|item| item.mark != Mark::Plain);
         for piece in self.pieces.iter().filter(|piece| piece.part != Part::Plan) {
+            open.extend(self.earlier_tampering(piece));
             let criteria = self.criteria_of(piece).into_iter();
             let unproved = criteria.filter(|item| item.mark != Mark::Pass);
             let unproved: Vec<_> = unproved.map(|item| item.text).collect();
@@ -81,7 +82,24 @@ impl Dossier<'_> {
                 .chain(&self.pieces)
                 .flat_map(|piece| self.open_review(piece)),
         );
+        open.extend(self.assumed_again());
         open
+    }
+
+    /// The choices that a person has overturned, and that an agent then made once more.
+    fn assumed_again(&self) -> impl Iterator<Item = Item> {
+        let all = &self.run.assumptions;
+        all.iter()
+            .filter(|it| it.overturned.is_none())
+            .filter_map(|again| {
+                let mut overturned = all.iter().filter(|it| it.overturned.is_some());
+                let first =
+                    overturned.find(|it| it.assumption.chosen == again.assumption.chosen)?;
+                let (again, first) = (&again.id, &first.id);
+                Some(Mark::Warning.item(format!(
+                    "`{again}` chooses again what was overturned as `{first}`"
+                )))
+            })
     }
 
     /// A policy may let a change pass unread after its last review.

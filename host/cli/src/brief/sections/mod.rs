@@ -11,6 +11,7 @@ mod media;
 mod others;
 mod paper;
 mod provenance;
+mod rounds;
 mod rulings;
 mod timeline;
 
@@ -87,6 +88,7 @@ impl Dossier<'_> {
             self.rulings(),
             Some(self.what_works()),
             Some(glance::unresolved(&open, &limits)),
+            self.rounds(),
             self.questions(),
             Some(self.assumptions()),
             self.other_orders(),
