@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 
@@ -12,6 +13,14 @@ pub enum JournalError {
     /// No run or order has this name.
     #[error("there is no run or order `{0}`")]
     UnknownRun(String),
+    /// What a person typed is no name, and not the start of just one.
+    #[error("there is no run or order `{name}`")]
+    UnclearName {
+        /// What they typed.
+        name: String,
+        /// The ids of all orders.
+        orders: BTreeSet<String>,
+    },
     /// Another process is at work on the order.
     #[error("another ringfence process is at work on the order `{0}`")]
     Busy(String),

@@ -1,5 +1,6 @@
 //! Beginning, finding and closing runs.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::SystemTime;
 
@@ -7,6 +8,9 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use crate::{Digest, Journal, JournalError, Result, events};
+
+/// The fewest bytes that stand for a longer name, as in git. A slip of the finger must not pick a run.
+const SHORTEST_START: usize = 4;
 
 /// A run's name: its order's id and six hex digits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -85,11 +89,35 @@ impl Journal {
             .ok_or_else(|| JournalError::UnknownRun(name.into()))
     }
 
-    /// As [`find`](Self::find) for each name. A run that is named twice is listed once.
-    pub fn find_each(&self, names: &[String]) -> Result<Vec<RunId>> {
+    /// The run that a person means: as [`find`](Self::find), or by a start that fits no other order or run.
+    pub fn resolve(&self, name: &str) -> Result<RunId> {
+        match self.find(name) {
+            Err(JournalError::UnknownRun(_)) => {}
+            found => return found,
+        }
+        let known: Vec<(String, String)> = self.read(|database| {
+            let mut query = database.prepare("SELECT id, order_id FROM runs")?;
+            let rows = query.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })?;
+        let fits = |full: &&String| name.len() >= SHORTEST_START && full.starts_with(name);
+        let fitting = known
+            .iter()
+            .filter_map(|(run, order)| [order, run].into_iter().find(fits));
+        match Vec::from_iter(BTreeSet::from_iter(fitting)).as_slice() {
+            [only] => self.find(only),
+            _ => Err(JournalError::UnclearName {
+                name: name.into(),
+                orders: known.into_iter().map(|(_, order)| order).collect(),
+            }),
+        }
+    }
+
+    /// As [`resolve`](Self::resolve) for each name. A run that is named twice is listed once.
+    pub fn resolve_each(&self, names: &[String]) -> Result<Vec<RunId>> {
         let mut runs = Vec::new();
         for name in names {
-            let run = self.find(name)?;
+            let run = self.resolve(name)?;
             if !runs.contains(&run) {
                 runs.push(run);
             }

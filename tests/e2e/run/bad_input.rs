@@ -135,3 +135,25 @@ fn a_configuration_that_is_mended_and_not_committed() {
         refused(&shop, "run add.md", hint);
     }
 }
+
+#[test]
+fn a_name_may_be_cut_short_while_it_is_the_start_of_only_one() {
+    let shop = Workshop::with_worker("fix");
+    let run = |id: &str| {
+        let path = format!("{id}/{id}.md");
+        shop.write(&path, id);
+        let output = shop.json(&format!("run {path}")).exits(0);
+        assert!(!output.stderr.contains(&format!("{id}/")), "{output}");
+    };
+    ["count-up", "count-up", "count-down"]
+        .into_iter()
+        .for_each(run);
+    shop.ringfence(["status"]).says("took its place");
+    assert_eq!(shop.json("status count-u").json()["state"], "ready");
+    shop.json("reject count").exits(2);
+    shop.json("reject cuont-up")
+        .exits(2)
+        .says("did you mean `count-up`?");
+    shop.json("reject count-d").exits(0);
+    shop.ringfence(["run"]).exits(2).says("--request");
+}

@@ -186,7 +186,7 @@ fn a_spike_informs_the_review_and_its_code_meets_the_same_gates() {
         "if told 'is a spike'; then feature one spiked; spoil; sleep 600; fi; round 1 || mend",
     );
     let others = scripted("planner", &plans(&["one"])) + &scripted("reviewer", APPROVE);
-    let shop = Workshop::new(&format!("{worker}{others}[mandate]\nspike = '3s'\n"));
+    let shop = Workshop::new(&format!("{worker}{others}[mandate]\nspike = '10s'\n"));
     let run = shop.order(0);
     assert_eq!(
         (&run["rounds"], shop.file_in(&run, "one.sh")),

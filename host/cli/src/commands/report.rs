@@ -50,7 +50,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     match (runs::journal(&host)?, args.runs.first()) {
         (Some(journal), first) => {
             let ids = match first {
-                Some(_) => journal.find_each(&args.runs)?,
+                Some(_) => journal.resolve_each(&args.runs)?,
                 None => journal.undecided()?,
             };
             for id in ids {

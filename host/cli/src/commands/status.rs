@@ -78,7 +78,10 @@ fn entry(summary: &Summary, width: usize) -> String {
         .questions
         .iter()
         .map(|question| ("asks", question.text.clone()));
-    for (label, line) in owed.chain(unread).chain(asked) {
+    // A stopped run that is nobody's move owes nothing, so nothing else would say why it stopped.
+    let why = summary.reason.iter().filter(|_| summary.owner.is_none());
+    let why = why.map(|reason| ("over", reason.clone()));
+    for (label, line) in why.chain(owed).chain(unread).chain(asked) {
         text += &format!(
             "  {FAINT}{label}{FAINT:#} {}\n",
             Inert(line.lines().next().unwrap_or_default())

@@ -1,5 +1,6 @@
 //! Errors in starting a run, in deciding on one, and in the journal.
 
+use ringfence_config::nearest;
 use ringfence_journal::JournalError;
 use ringfence_run::RunError;
 use ringfence_runtime::Verdict;
@@ -55,6 +56,7 @@ impl From<RunError> for CliError {
     }
 }
 
+const LIST: &str = "`ringfence status` lists the runs";
 const NOT_STARTED: &str = "cannot start the order";
 const NOT_ACCEPTED: &str = "nothing was accepted";
 const NOTHING_CHANGED: &str = "your branch was not changed";
@@ -62,9 +64,16 @@ const NOTHING_CHANGED: &str = "your branch was not changed";
 impl From<JournalError> for CliError {
     fn from(error: JournalError) -> Self {
         match error {
-            JournalError::UnknownRun(_) => {
-                Self::usage(error).hint("`ringfence status` lists the runs")
-            }
+            JournalError::UnknownRun(_) => Self::usage(error).hint(LIST),
+            JournalError::UnclearName {
+                ref name,
+                ref orders,
+            } => match nearest(name, orders.iter().map(String::as_str)) {
+                Some(order) => {
+                    Self::usage(&error).hint(format_args!("did you mean `{order}`? {LIST}"))
+                }
+                None => Self::usage(&error).hint(LIST),
+            },
             JournalError::Busy(ref order) => Self::usage("the order has a run that is still going")
                 .because(&error)
                 .hint(format_args!(

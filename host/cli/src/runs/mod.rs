@@ -46,7 +46,7 @@ pub(crate) fn find(host: &Host, name: &str) -> Result<(Journal, Run), CliError> 
 /// As [`find`], without reading the run.
 pub(crate) fn locate(host: &Host, name: &str) -> Result<(Journal, RunId), CliError> {
     let journal = journal(host)?.ok_or_else(|| JournalError::UnknownRun(name.into()))?;
-    let id = journal.find(name)?;
+    let id = journal.resolve(name)?;
     Ok((journal, id))
 }
 

@@ -17,13 +17,10 @@ const MAX_ORDERS: usize = 500;
 
 /// What is to be done.
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("work").required(true).args(["files", "request"])))]
 pub(crate) struct Orders {
     /// Markdown files that say what is to be done, spec folders of Spec Kit, OpenSpec or Kiro, or folders of those
-    #[arg(
-        value_name = "ORDER",
-        required_unless_present = "request",
-        conflicts_with = "request"
-    )]
+    #[arg(value_name = "ORDER")]
     files: Vec<PathBuf>,
     /// An order in a sentence, instead of a file
     #[arg(long, value_name = "TEXT")]

@@ -72,7 +72,7 @@ impl<'a> Backlog<'a> {
         audience: &'a dyn Audience,
     ) -> Result<Self> {
         let host = project.host.clone();
-        let starter = Starter::new(project, request, &orders[0], &orders[1..])?;
+        let starter = Starter::new(project, request, orders)?;
         let mut backlog = Self::new(host, starter.journal.clone(), audience);
         backlog.desk.crew = Some(starter.crew.clone());
         backlog.queue = admit::admit(&backlog.desk, &starter, orders)?;
@@ -95,7 +95,7 @@ impl<'a> Backlog<'a> {
         let journal = Arc::new(Journal::open(&host.repo.state_dir())?);
         let mut backlog = Self::new(host.clone(), journal.clone(), audience);
         let mut steered = Vec::new();
-        backlog.desk.members = journal.find_each(names)?;
+        backlog.desk.members = journal.resolve_each(names)?;
         for id in &backlog.desk.members {
             let recorder = backlog.desk.hold(id)?;
             let event = how.event(&recorder)?;

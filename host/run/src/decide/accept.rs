@@ -45,7 +45,7 @@ pub fn accept(
 ) -> Result<Vec<Accepted>> {
     let journal = Arc::new(Journal::open(&host.repo.state_dir())?);
     let recorders = journal
-        .find_each(names)?
+        .resolve_each(names)?
         .into_iter()
         .map(|id| Recorder::hold(journal.clone(), id, listener.clone()))
         .collect::<Result<Vec<_>>>()?;

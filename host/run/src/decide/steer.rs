@@ -85,7 +85,7 @@ impl Budgets {
 /// A run that is ready or has failed does nothing that could be paused, and stays as it is.
 pub fn stop(host: &Host, name: &str, how: Stop, listener: Arc<dyn Listener>) -> Result<Run> {
     let journal = Arc::new(Journal::open(&host.repo.state_dir())?);
-    let id = journal.find(name)?;
+    let id = journal.resolve(name)?;
     super::require_undecided(&Run::load(&journal, &id)?, &journal)?;
     journal.request(&id, Some(how))?;
     let recorder = loop {

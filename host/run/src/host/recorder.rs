@@ -54,7 +54,7 @@ impl Recorder {
     /// Takes over the run of this name, unless another process is at work on its order.
     pub(crate) fn take(host: &Host, name: &str, listener: Arc<dyn Listener>) -> Result<Self> {
         let journal = Journal::open(&host.repo.state_dir())?;
-        let id = journal.find(name)?;
+        let id = journal.resolve(name)?;
         Self::hold(journal.into(), id, listener)
     }
 

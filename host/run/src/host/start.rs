@@ -1,5 +1,6 @@
 //! Beginning a run. All that can be refused is refused before anything is recorded.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -7,7 +8,7 @@ use ringfence_config::{Order, SharedBudget};
 use ringfence_gate::{Gate, GateError, Options};
 use ringfence_journal::{Claim, Journal, RunId};
 use ringfence_project::{Project, Rules};
-use ringfence_repo::ObjectId;
+use ringfence_repo::{ObjectId, Repo};
 use ringfence_runtime::Role;
 
 use super::crew::Crew;
@@ -60,12 +61,8 @@ pub(crate) struct Starter {
 
 impl Starter {
     /// Checks the configuration, the models, the jail and each order's options.
-    pub(crate) fn new(
-        project: Project,
-        request: &Request,
-        first: &Order,
-        others: &[Order],
-    ) -> Result<Self> {
+    pub(crate) fn new(project: Project, request: &Request, orders: &[Order]) -> Result<Self> {
+        let (first, others) = orders.split_first().expect("there is an order");
         let needed = if request.plan_only {
             &[Role::Worker, Role::Planner][..]
         } else {
@@ -90,7 +87,7 @@ impl Starter {
         }
         let journal = Journal::open(&project.host.repo.state_dir())?;
         Ok(Self {
-            common: describe(&project, request, first, &crew, &journal)?,
+            common: describe(&project, request, orders, &crew, &journal)?,
             project,
             journal: journal.into(),
             crew: crew.into(),
@@ -156,7 +153,7 @@ fn check_required(project: &Project) -> Result<()> {
 fn describe(
     project: &Project,
     request: &Request,
-    order: &Order,
+    orders: &[Order],
     crew: &Crew,
     journal: &Journal,
 ) -> Result<Start> {
@@ -172,7 +169,7 @@ fn describe(
         .chain(mandate.stop.iter().map(String::as_str));
     Ok(Start {
         version: env!("CARGO_PKG_VERSION").into(),
-        order: order.clone(),
+        order: orders[0].clone(),
         base: request.base,
         target: repo.current_branch()?,
         config: journal.put(project.config.text().as_bytes())?,
@@ -192,12 +189,23 @@ fn describe(
         rulings: Vec::new(),
         plan_only: request.plan_only,
         allow_dependencies: request.allow_dependencies,
-        left_out: repo
-            .uncommitted()?
-            .iter()
-            .map(ToString::to_string)
-            .collect(),
+        left_out: left_out(repo, orders)?,
     })
+}
+
+/// The uncommitted paths, less the orders themselves, which are read as they are now.
+fn left_out(repo: &Repo, orders: &[Order]) -> Result<Vec<String>> {
+    let is_order = |path: &Path| orders.iter().any(|it| it.path.as_deref() == Some(path));
+    let holds_only_orders = |path: &Path| {
+        let entries = path.read_dir();
+        entries.is_ok_and(|mut all| all.all(|entry| entry.is_ok_and(|it| is_order(&it.path()))))
+    };
+    let mut paths = Vec::from_iter(repo.uncommitted()?.iter().map(ToString::to_string));
+    paths.retain(|path| {
+        let path = repo.root().join(path);
+        !is_order(&path) && !holds_only_orders(&path)
+    });
+    Ok(paths)
 }
 
 /// What a person ruled in the order's last run, unless its id has since passed to other work.

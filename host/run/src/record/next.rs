@@ -209,10 +209,9 @@ fn why_it_failed(part: Part, stage: &Stage) -> String {
         _ => "fails its gates",
     };
     let rounds = stage.rounds_used();
-    format!(
-        "{what} {how} after {rounds} round{}",
-        if rounds == 1 { "" } else { "s" }
-    )
+    let more = if rounds < stage.rounds() { " more" } else { "" };
+    let plural = if rounds == 1 { "" } else { "s" };
+    format!("{what} {how} after {rounds}{more} round{plural}")
 }
 
 fn why_it_is_unknown(stage: &Stage) -> String {
