@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use ringfence_config::Problem;
 use ringfence_config::files::{self, ANY_SIZE, Draft, FileError};
+use ringfence_config::{Loosening, Problem};
 use ringfence_repo::{Listing, RepoError};
 use serde::{Deserialize, Serialize};
 
 use crate::CheckError;
 use crate::error::Result;
 use crate::known::Known;
+use crate::lineup::Check;
 use crate::outcome::{self, Outcomes};
 
 /// The baseline's name at the root of a repository.
@@ -71,6 +72,17 @@ pub(crate) fn write(root: &Path, outcomes: &Outcomes) -> Result<()> {
     let text = format!("{{\"version\":{VERSION},\"findings\":[{lines}\n]}}\n");
     let written = Draft::new(&root.join(BASELINE_FILE), text.as_bytes()).and_then(Draft::commit);
     written.map_err(|FileError { path, source }| RepoError::Io { path, source }.into())
+}
+
+/// A sentence if the check has findings that no baseline may accept.
+pub(crate) fn refused(check: &Check, outcomes: &Outcomes) -> Option<String> {
+    let id = &check.id;
+    (check.forbids(Loosening::Baseline) && !outcomes.get(id)?.findings.is_empty()).then(|| {
+        format!(
+            "`{id}` is required, so the baseline leaves out its findings; to accept them, \
+             put `waivers = {{ baseline = \"THE REASON\" }}` under [checks.{id}]"
+        )
+    })
 }
 
 fn invalid(reason: impl ToString) -> CheckError {

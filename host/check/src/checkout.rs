@@ -161,6 +161,9 @@ impl Run<'_> {
             false => Mended::default(),
         };
         notes.extend((scan.checks.iter()).filter_map(|it| request.selection.overruled(it)));
+        if request.baseline == BaselineUse::Update {
+            notes.extend((scan.checks.iter()).filter_map(|it| baseline::refused(it, &outcomes)));
+        }
         let passed_over = listing.passed_over().iter().filter(|it| paths.cover(it));
         notes.extend(
             passed_over.map(|it| format!("{it} is untracked and cannot be read as a file")),

@@ -15,6 +15,9 @@ use crate::{
 /// The configuration's name at the root of a repository.
 pub const FILE_NAME: &str = "ringfence.toml";
 
+/// The most names that a fault lists as the ones to choose from.
+const LISTED: usize = 12;
+
 /// A whole `ringfence.toml`. The default is that of a repository without one.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -85,8 +88,12 @@ impl Config {
         given: &str,
         known: impl IntoIterator<Item = &'a str>,
     ) -> Box<Problem> {
+        let known = Vec::from_iter(known);
         let mut problem = self.problem(keys, &format!("there is no {what} `{given}`"));
-        problem.nearest = nearest(given, known).map(String::from);
+        problem.nearest = nearest(given, known.iter().copied()).map(String::from);
+        if problem.nearest.is_none() && (1..=LISTED).contains(&known.len()) {
+            problem.message += &format!("; expected one of `{}`", known.join("`, `"));
+        }
         problem
     }
 

@@ -136,6 +136,12 @@ fn no_file_or_variable_loosens_it_without_a_waiver() {
 }
 
 #[test]
+fn a_new_baseline_says_why_it_leaves_findings_out() {
+    let output = site().says("check --update-baseline", 1, "`mine` is required");
+    assert_eq!(output.stderr.matches("waivers = { baseline =").count(), 1);
+}
+
+#[test]
 fn every_format_shows_a_waiver() {
     let site = site();
     site.configure(

@@ -29,6 +29,8 @@ fn a_fault_in_the_configuration_is_pointed_at() {
         ("[checks.text]\nexlude = []", "did you mean `exclude`?"),
         ("[checks.text]\nexclude = ['']", "names no path"),
         ("[checks.text]\nexclude = ['a', '!a/b']", "is a negation"),
+        ("[checks.no-todo]", "expected one of `coverage`, `files`"),
+        ("[checks.no-todo]", "needs a `component`, or the bundle"),
         ("[checks.txt]", "did you mean `text`?"),
         ("[checks.text]\noff = ['bomb']", "did you mean `bom`?"),
         (

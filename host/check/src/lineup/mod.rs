@@ -138,7 +138,11 @@ fn tables(project: &Project) -> Result<BTreeMap<String, CheckConfig>> {
                 &["checks", id, "component"],
                 &format!("`{id}` is built in and cannot be replaced; give this check another id"),
             ),
-            (false, None) => config.unknown(&["checks", id], "built-in check", id, names()),
+            (false, None) => {
+                let mut problem = config.unknown(&["checks", id], "built-in check", id, names());
+                problem.message += "; any other needs a `component`, or the bundle that has it";
+                problem
+            }
             _ if !is_id(id) => config.problem(
                 &["checks", id],
                 "a check's id may hold only a-z, 0-9, `-` and `_`",
