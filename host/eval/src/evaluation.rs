@@ -163,7 +163,8 @@ impl Evaluation {
                     terms,
                     run,
                     state,
-                    solved,
+                    solved: solved.clone().ok(),
+                    reason: solved.err(),
                     usd,
                     seconds,
                 };

@@ -7,16 +7,19 @@ use std::sync::{Arc, OnceLock};
 use ringfence_gate::{Gate, GateError, Options, Proof, Watch};
 use ringfence_journal::{Journal, RunId};
 use ringfence_project::Project;
-use ringfence_run::record::State;
+use ringfence_run::record::{State, Summary};
 use ringfence_run::{Audience, Backlog, Listener, Request, Result, Run, RunError, decide};
 use ringfence_runtime::Verdict;
 
 use crate::Task;
 
+/// The judge's word, or why there is none.
+type Solved = Result<bool, String>;
+
 pub(crate) struct Outcome {
     pub(crate) run: RunId,
     pub(crate) state: State,
-    pub(crate) solved: Option<bool>,
+    pub(crate) solved: Solved,
     pub(crate) usd: f64,
     pub(crate) seconds: f64,
 }
@@ -53,7 +56,7 @@ pub(crate) fn run(task: &Task, project: &Project) -> Result<Outcome> {
     let run = runs.pop().expect("an order begins, or there is trouble");
     let summary = run.summary(&journal)?;
     Ok(Outcome {
-        solved: judge(task, project, &run, summary.state)?,
+        solved: judge(task, project, &run, &summary)?,
         seconds: journal.spent_by_run(&run.id)?.time.as_secs_f64(),
         usd: summary.spent.usd,
         state: summary.state,
@@ -62,13 +65,13 @@ pub(crate) fn run(task: &Task, project: &Project) -> Result<Outcome> {
 }
 
 /// Whether the run's commit passes the commands with the judge's tests. Checks of form have no say.
-fn judge(task: &Task, project: &Project, run: &Run, state: State) -> Result<Option<bool>> {
-    let tree = match (state, run.candidate()) {
-        (State::Inconclusive, _) => return Ok(None),
+fn judge(task: &Task, project: &Project, run: &Run, summary: &Summary) -> Result<Solved> {
+    let tree = match (summary.state, run.candidate()) {
+        (State::Inconclusive, _) => return Ok(Err(summary.reason.clone().unwrap_or_default())),
         // Its own gates had the very same tests.
-        (State::Ready, _) if task.held_out.is_none() => return Ok(Some(true)),
+        (State::Ready, _) if task.held_out.is_none() => return Ok(Ok(true)),
         (_, Some((.., attempt))) => attempt.tree,
-        (_, None) => return Ok(Some(false)),
+        (_, None) => return Ok(Ok(false)),
     };
     let options = Options {
         held_out: task.held_out.clone(),
@@ -84,14 +87,13 @@ fn judge(task: &Task, project: &Project, run: &Run, state: State) -> Result<Opti
     let report = Gate::prepare(project, run.start.base, &options, watch)?
         .judge(tree, &options, watch)?
         .report;
-    let verdict = report
-        .checks
-        .iter()
-        .find(|check| check.id == "gate")
-        .map(|check| check.verdict);
-    Ok(verdict
-        .filter(|verdict| *verdict != Verdict::Inconclusive)
-        .map(|verdict| verdict == Verdict::Pass))
+    let gate = report.checks.into_iter().find(|check| check.id == "gate");
+    Ok(match gate {
+        Some(gate) if gate.verdict != Verdict::Inconclusive => Ok(gate.verdict == Verdict::Pass),
+        gate => Err(gate
+            .and_then(|it| it.reason)
+            .unwrap_or_else(|| "no command judged it".into())),
+    })
 }
 
 #[derive(Default)]

@@ -113,6 +113,11 @@ fn a_trial_that_cannot_be_judged_is_inconclusive_and_is_tried_again() {
             .json("eval ../tasks --out ../out --config ../crashing.toml")
             .exits(3);
         assert!(output.stderr.starts_with("inconclusive"), "{output}");
+        let trial = &output.says("\n    the worker broke down").json()["trials"][0];
+        assert!(
+            trial["reason"].as_str().unwrap().contains("code 9"),
+            "{trial}"
+        );
     }
     let plot = String::from_utf8(shop.read("../out/plot.svg")).unwrap();
     assert!(plot.contains("1 trial inconclusive"), "{plot}");

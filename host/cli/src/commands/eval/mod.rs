@@ -117,4 +117,7 @@ fn tell(trial: &Trial) {
         Inert(&trial.config),
         money(trial.usd)
     ));
+    if let Some(reason) = &trial.reason {
+        terminal::tell(terminal::indented("    ", reason));
+    }
 }

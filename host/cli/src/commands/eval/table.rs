@@ -35,7 +35,7 @@ fn block(score: &Score, first: &str) -> String {
         (
             "inconclusive",
             (score.inconclusive > 0)
-                .then(|| format!("{}; the same command tries them again", score.inconclusive)),
+                .then(|| format!("{}; see why above, and run this again", score.inconclusive)),
         ),
         ("cost per trial", Some(interval(score.usd, money))),
         ("time per trial", Some(interval(score.seconds, seconds))),
