@@ -72,3 +72,23 @@ fn a_checkout_that_git_gives_up_half_way_is_taken_back() {
     shop.json("accept add").exits(2).says("a.txt");
     assert_eq!(shop.read("a.txt"), b"ne");
 }
+
+#[test]
+fn a_checkout_that_fails_after_the_hosts_death_is_taken_back_by_the_next_accept() {
+    let shop = Workshop::with_worker("fix; echo new | tee a.txt >z.txt");
+    shop.order(0);
+    shop.write(".git/info/attributes", "z.txt filter=deadly\n");
+    let kill_gits_parent = "kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); false";
+    for (key, value) in [("smudge", kill_gits_parent), ("required", "true")] {
+        shop.git(["config", &format!("filter.deadly.{key}"), value]);
+    }
+    let killed = shop.binary().args(["accept", "add"]).output().unwrap();
+    assert_eq!(
+        (killed.status.code(), &shop.read("a.txt")[..]),
+        (None, &b"new\n"[..])
+    );
+
+    shop.write(".git/info/attributes", "");
+    shop.json("accept add").exits(0);
+    assert_eq!(shop.read("z.txt"), b"new\n");
+}
