@@ -54,6 +54,17 @@ fn a_minimum_with_no_report_is_inconclusive() {
 }
 
 #[test]
+fn a_large_rewritten_file_with_no_mutants_costs_the_mutation_check_nothing() {
+    let script = r#"echo '{"files": {"src/math.sh": {"mutants": [{"mutatorName": "m", "status": "Killed",'
+echo '"location": {"start": {"line": 1}, "end": {"line": 1}}}]}}}'"#;
+    let repo = measured("mutants", script, "");
+    let versions = |major| String::from_iter((0..30_000).map(|n| format!("{major}.{n}\n")));
+    repo.write("versions.txt", versions(1)).commit();
+    repo.write("versions.txt", versions(2)).write(SOURCE, FIXED);
+    gate(&repo, &[]).exits(0).says("changed lines is 100.0%");
+}
+
+#[test]
 fn only_a_linters_new_findings_fail() {
     let script = r#"echo '{"version": "2.1.0", "runs": [{"results": ['
 grep -n '0 -' src/math.sh | while IFS=: read -r line _; do

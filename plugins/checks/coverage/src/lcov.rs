@@ -1,17 +1,19 @@
 //! Reads LCOV's tracefiles.
 
-use crate::{Lines, Written};
+use ringfence_changes::Written;
 
-pub(crate) fn read(text: &str) -> Result<Written, String> {
+use crate::lines::Lines;
+
+pub(crate) fn read(text: &str) -> Result<Written<Lines>, String> {
     let mut written = Written::default();
     let mut open: Option<(String, Lines)> = None;
     for (line, number) in text.lines().map(str::trim).zip(1..) {
         let malformed = || format!("line {number} is malformed or cut off");
         match (line.split_once(':').unwrap_or((line, "")), &mut open) {
-            (("SF", path), None) => open = Some((path.into(), Lines::new())),
+            (("SF", path), None) => open = Some((path.into(), Lines::default())),
             (("DA", fields), Some((_, lines))) => {
                 let (line, ran) = hits(fields).ok_or_else(malformed)?;
-                *lines.entry(line).or_default() |= ran;
+                lines.record(line, ran);
             }
             (("end_of_record", _), Some(_)) => written.files.extend(open.take()),
             (("SF" | "DA" | "end_of_record", _), _) => return Err(malformed()),

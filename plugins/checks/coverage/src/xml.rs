@@ -2,8 +2,9 @@
 
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
+use ringfence_changes::Written;
 
-use crate::{Lines, Written};
+use crate::lines::Lines;
 
 /// The names that one format uses.
 pub(crate) struct Dialect {
@@ -33,7 +34,7 @@ pub(crate) const JACOCO: Dialect = Dialect {
     hits: "ci",
 };
 
-pub(crate) fn read(text: &str, dialect: &Dialect) -> Result<Written, String> {
+pub(crate) fn read(text: &str, dialect: &Dialect) -> Result<Written<Lines>, String> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
     let (mut written, mut package, mut depth) = (Written::default(), String::new(), 0_usize);
@@ -59,7 +60,7 @@ pub(crate) fn read(text: &str, dialect: &Dialect) -> Result<Written, String> {
                         } else {
                             format!("{package}/{name}")
                         };
-                        written.files.push((path, Lines::new()));
+                        written.files.push((path, Lines::default()));
                     }
                     _ => {}
                 }
@@ -79,7 +80,11 @@ pub(crate) fn read(text: &str, dialect: &Dialect) -> Result<Written, String> {
     }
 }
 
-fn add_line(element: &BytesStart, dialect: &Dialect, written: &mut Written) -> Result<(), String> {
+fn add_line(
+    element: &BytesStart,
+    dialect: &Dialect,
+    written: &mut Written<Lines>,
+) -> Result<(), String> {
     let (number, hits) = (
         attribute(element, dialect.number)?,
         attribute(element, dialect.hits)?,
@@ -93,7 +98,7 @@ fn add_line(element: &BytesStart, dialect: &Dialect, written: &mut Written) -> R
             "a <line> with the number {number:?} and the count {hits:?} is malformed"
         ));
     };
-    *lines.entry(line).or_default() |= count > 0.0;
+    lines.record(line, count > 0.0);
     Ok(())
 }
 

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use ringfence_changes::{Measure, Written};
 use serde::Deserialize;
-
-use crate::Mutants;
 
 /// Characters of a mutant's description.
 const MAX_DESCRIPTION: usize = 120;
@@ -16,6 +15,22 @@ pub(crate) struct Mutant {
     pub caught: bool,
     pub description: String,
 }
+
+/// Those of one file.
+#[derive(Default)]
+pub(crate) struct Mutants(pub Vec<Mutant>);
+
+impl Measure for Mutants {
+    fn absorb(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    fn outcomes(&self) -> impl Iterator<Item = bool> {
+        self.0.iter().map(|mutant| mutant.caught)
+    }
+}
+
+type ByFile = BTreeMap<String, Mutants>;
 
 /// Either format.
 #[derive(Deserialize)]
@@ -87,8 +102,7 @@ impl Mutant {
     }
 }
 
-/// The folders that the paths may be relative to, and the mutants.
-pub(crate) fn read(text: &str) -> Result<(Vec<String>, Mutants), String> {
+pub(crate) fn read(text: &str) -> Result<Written<Mutants>, String> {
     let document: Document = serde_json::from_str(text)
         .map_err(|error| format!("it is malformed or cut off: {error}"))?;
     let mutants = match (document.outcomes, document.files) {
@@ -100,11 +114,14 @@ pub(crate) fn read(text: &str) -> Result<(Vec<String>, Mutants), String> {
     if mutants.is_empty() {
         return Err("no mutant in it was tested".into());
     }
-    Ok((document.project_root.into_iter().collect(), mutants))
+    Ok(Written {
+        folders: document.project_root.into_iter().collect(),
+        files: mutants.into_iter().collect(),
+    })
 }
 
-fn from_cargo(outcomes: Vec<Outcome>) -> Result<Mutants, String> {
-    let mut mutants = Mutants::new();
+fn from_cargo(outcomes: Vec<Outcome>) -> Result<ByFile, String> {
+    let mut mutants = ByFile::new();
     for Outcome { scenario, summary } in outcomes {
         let Scenario::Mutant {
             file,
@@ -132,13 +149,14 @@ fn from_cargo(outcomes: Vec<Outcome>) -> Result<Mutants, String> {
         mutants
             .entry(file)
             .or_default()
+            .0
             .push(Mutant::new(&span, caught, &description));
     }
     Ok(mutants)
 }
 
-fn from_stryker(files: BTreeMap<String, StrykerFile>) -> Result<Mutants, String> {
-    let mut mutants = Mutants::new();
+fn from_stryker(files: BTreeMap<String, StrykerFile>) -> Result<ByFile, String> {
+    let mut mutants = ByFile::new();
     for (path, file) in files {
         for mutant in file.mutants {
             let caught = match &*mutant.status {
@@ -149,7 +167,7 @@ fn from_stryker(files: BTreeMap<String, StrykerFile>) -> Result<Mutants, String>
             };
             let replacement = mutant.replacement.map(|code| format!(" `{code}`"));
             let description = mutant.mutator_name + &replacement.unwrap_or_default();
-            mutants.entry(path.clone()).or_default().push(Mutant::new(
+            mutants.entry(path.clone()).or_default().0.push(Mutant::new(
                 &mutant.location,
                 caught,
                 &description,

@@ -4,11 +4,11 @@ mod formats;
 #[cfg(test)]
 mod tests;
 
-use ringfence_changes::{Locator, Minimums, Scores, Share, Sides, changed_lines, layout, text_of};
+use ringfence_changes::{Measure, Measured, Minimums, Share, changed_lines, wanting_reports};
 use ringfence_sdk::Failure;
-use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Report, Wants, tree};
+use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Report};
 
-use formats::Mutant;
+use formats::Mutants;
 
 check::rule! {
     /// Reports the share of all mutants that the tests catch, and fails if it is under `min-total`.
@@ -42,96 +42,52 @@ impl Check for Mutation {
 
     fn manifest(&self) -> Manifest {
         let about = "Holds the share of mutants that the tests catch to a minimum.";
-        Manifest::new(about, [TOTAL, CHANGED_LINES, SURVIVOR, UNMUTATED]).wanting(Wants {
-            text_only: true,
-            tree: true,
-            diff: true,
-            reports: vec!["mutants".into()],
-            ..Wants::default()
-        })
+        Manifest::new(about, [TOTAL, CHANGED_LINES, SURVIVOR, UNMUTATED])
+            .wanting(wanting_reports(&["mutants"]))
     }
 
     fn batch(&self, files: &[File], reports: &[Report], findings: &mut Findings) {
         if reports.is_empty() {
             return self.0.without_report("`mutants`", findings);
         }
-        let locator = Locator::default();
-        let Some(sides) = Sides::read(reports, findings, |report| read(report, &locator)) else {
+        let Some(measured) = Measured::read(reports, findings, |_, text| formats::read(text))
+        else {
             return;
         };
-        let (base, candidate) = (
-            by_file(sides.base.unwrap_or_default()),
-            by_file(sides.candidate),
-        );
-        let mut total = share(&candidate);
-        let dropped = base
-            .iter()
-            .filter(|(path, _)| !candidate.contains_key(*path) && tree::kind_of(path).is_some());
-        total.extend(dropped.flat_map(|(_, mutants)| mutants.iter().map(|_| false)));
-
         let mut changed = Share::default();
+        // Only files that count are compared, since a rewritten lock file could take all the fuel.
         for file in files {
-            let lines = changed_lines(file);
-            if let Some(mutants) = candidate.get(&file.path) {
-                for mutant in mutants
-                    .iter()
-                    .filter(|mutant| lines.range(mutant.lines.clone()).next().is_some())
-                {
-                    changed.extend([mutant.caught]);
-                    if !mutant.caught {
-                        let message =
-                            format!("no test notices this mutant: {}", mutant.description);
-                        findings
-                            .warning(SURVIVOR, &file.path, message)
-                            .at(*mutant.lines.start() as u32, 1);
-                    }
-                }
-            } else if !lines.is_empty() && layout::belongs_with(&file.path, candidate.keys()) {
-                changed.extend(base.get(&file.path).into_iter().flatten().map(|_| false));
-                findings.warning(
-                    UNMUTATED,
-                    &file.path,
-                    "the report has no mutant in this changed file",
-                );
+            if let Some(mutants) = measured.candidate.get(&file.path) {
+                judge_changed_lines(file, mutants, &mut changed, findings);
+            } else if measured.would_cover(&file.path) && !changed_lines(file).is_empty() {
+                let dropped = measured.base.get(&file.path).into_iter();
+                changed.extend(dropped.flat_map(Mutants::outcomes).map(|_| false));
+                let message = "the report has no mutant in this changed file";
+                findings.warning(UNMUTATED, &file.path, message);
             }
         }
-        let scores = Scores {
-            name: "the mutation score",
-            total,
-            base: share(&base),
-            changed,
-        };
+        let scores = measured.scores("the mutation score", changed);
         self.0.judge(&scores, TOTAL, CHANGED_LINES, findings);
     }
 }
 
-type Mutants = std::collections::BTreeMap<String, Vec<Mutant>>;
-
-fn read(report: &Report, locator: &Locator) -> Result<Mutants, String> {
-    let (folders, mutants) = formats::read(&text_of(report)?)?;
-    let paths: Vec<_> = mutants.keys().map(String::as_str).collect();
-    let located = locator.locate(&report.root, &folders, &paths);
-    Ok(by_file(
-        located
-            .into_iter()
-            .zip(mutants.into_values())
-            .map(|file| [file].into())
-            .collect(),
-    ))
-}
-
-fn by_file(reports: Vec<Mutants>) -> Mutants {
-    let mut all = Mutants::new();
-    for (path, mutants) in reports.into_iter().flatten() {
-        all.entry(path).or_default().extend(mutants);
+/// Counts a file's mutants that touch a changed line, and warns of those that survive.
+fn judge_changed_lines(
+    file: &File,
+    mutants: &Mutants,
+    changed: &mut Share,
+    findings: &mut Findings,
+) {
+    let lines = changed_lines(file);
+    for mutant in &mutants.0 {
+        if lines.range(mutant.lines.clone()).next().is_none() {
+            continue;
+        }
+        changed.extend([mutant.caught]);
+        if !mutant.caught {
+            let message = format!("no test notices this mutant: {}", mutant.description);
+            let line = *mutant.lines.start() as u32;
+            findings.warning(SURVIVOR, &file.path, message).at(line, 1);
+        }
     }
-    all
-}
-
-fn share(mutants: &Mutants) -> Share {
-    mutants
-        .values()
-        .flatten()
-        .map(|mutant| mutant.caught)
-        .collect()
 }

@@ -5,9 +5,9 @@ mod novelty;
 #[cfg(test)]
 mod tests;
 
-use ringfence_changes::{Locator, Sides};
+use ringfence_changes::{Locator, Sides, wanting_reports};
 use ringfence_sdk::Failure;
-use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Report, Severity, Wants};
+use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Report, Severity};
 use serde::Deserialize;
 
 use log::Level;
@@ -36,13 +36,8 @@ impl Check for Sarif {
     }
 
     fn manifest(&self) -> Manifest {
-        Manifest::new("Blocks a linter's new findings.", [NEW_FINDING]).wanting(Wants {
-            text_only: true,
-            tree: true,
-            diff: true,
-            reports: vec!["sarif".into()],
-            ..Wants::default()
-        })
+        Manifest::new("Blocks a linter's new findings.", [NEW_FINDING])
+            .wanting(wanting_reports(&["sarif"]))
     }
 
     fn batch(&self, files: &[File], reports: &[Report], findings: &mut Findings) {
@@ -53,7 +48,9 @@ impl Check for Sarif {
         };
         let candidate: Vec<_> = sides.candidate.into_iter().flatten().collect();
         if sides.base.is_none() && !candidate.is_empty() {
-            return findings.cannot_judge("", "the base's sarif report cannot be read, so new findings cannot be told from old ones");
+            let reason = "the base's sarif report cannot be read, \
+                so new findings cannot be told from old ones";
+            return findings.cannot_judge("", reason);
         }
         let base: Vec<_> = sides.base.into_iter().flatten().flatten().collect();
         for lint in novelty::only_new(files, &base, candidate) {

@@ -1,6 +1,6 @@
 //! Pairs the candidate's findings with the base's. Each of the base's excuses one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ringfence_changes::{Hunk, hunks};
 use ringfence_sdk::check::File;
@@ -29,7 +29,7 @@ const BASE: usize = 0;
 const CANDIDATE: usize = 1;
 
 pub(crate) fn only_new(files: &[File], base: &[Lint], mut candidate: Vec<Lint>) -> Vec<Lint> {
-    let paths: std::collections::BTreeSet<_> = base
+    let paths: BTreeSet<_> = base
         .iter()
         .chain(&candidate)
         .map(|lint| &lint.path)

@@ -92,14 +92,6 @@ const LANGUAGES: [&[&str]; 10] = [
     &["swift"],
 ];
 
-/// Patterns for the files of those languages.
-pub fn source_patterns() -> Vec<String> {
-    let extensions = LANGUAGES.iter().copied().flatten();
-    extensions
-        .map(|extension| format!("*.{extension}"))
-        .collect()
-}
-
 /// Whether a tool that measured the other files should have measured this one too.
 pub fn belongs_with<'a>(path: &str, mut measured: impl Iterator<Item = &'a String>) -> bool {
     let language = |path: &str| {

@@ -34,22 +34,21 @@ impl Locator {
         };
         let mut options: Vec<Vec<String>> = written.iter().map(stated).collect();
         let is_relative = |path: &str| !path.starts_with('/');
+        let is_lost = |path: &str, found: &[String]| found.is_empty() && is_relative(path);
         if written
             .iter()
             .zip(&options)
-            .any(|(path, found)| found.is_empty() && is_relative(path))
+            .any(|(path, found)| is_lost(path, found))
         {
-            let open = written.iter().zip(&mut options);
-            for (path, found) in open.filter(|(path, found)| {
-                is_relative(path) && (folders.is_empty() || found.is_empty())
-            }) {
-                *found = self.ending_in(&tidy(path));
+            // A report that names no folder may then start from another, for all its paths.
+            for (path, found) in written.iter().zip(&mut options) {
+                if is_lost(path, found) || folders.is_empty() && is_relative(path) {
+                    *found = self.ending_in(&tidy(path));
+                }
             }
         }
-        choose(
-            &written.iter().map(|path| tidy(path)).collect::<Vec<_>>(),
-            &options,
-        )
+        let paths: Vec<_> = written.iter().map(|path| tidy(path)).collect();
+        choose(&paths, &options)
     }
 
     /// The files whose path ends so. Go's reports put the module's address before the path.
@@ -142,24 +141,9 @@ fn list_tree() -> BTreeMap<String, Vec<String>> {
 
 #[cfg(test)]
 mod tests {
-    use ringfence_sdk::check::{Check, Manifest, testing};
-    use ringfence_sdk::{Failure, NoSettings};
+    use ringfence_sdk::check::testing;
 
     use super::*;
-
-    struct Idle;
-
-    impl Check for Idle {
-        type Settings = NoSettings;
-
-        fn new(_: NoSettings) -> Result<Self, Failure> {
-            Ok(Self)
-        }
-
-        fn manifest(&self) -> Manifest {
-            Manifest::new("", [])
-        }
-    }
 
     fn locate(folders: &[&str], written: &[&str]) -> Vec<String> {
         let files = [
@@ -171,8 +155,7 @@ mod tests {
             "y/u.py",
             "pkg/p.go",
         ];
-        // Judging is how the harness is given a tree.
-        testing::judge(&Idle, files.map(|path| testing::file(path, "")));
+        testing::set_tree(files.map(|path| testing::file(path, "")));
         let folders: Vec<_> = folders.iter().map(|&folder| folder.into()).collect();
         Locator::default().locate("/work", &folders, written)
     }

@@ -14,8 +14,7 @@ pub struct Share {
 }
 
 impl Share {
-    /// Whether nothing was counted.
-    pub fn is_empty(self) -> bool {
+    fn is_empty(self) -> bool {
         self.all == 0
     }
 
