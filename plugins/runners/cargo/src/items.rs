@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use ringfence_runners::sections::Section;
 
+use crate::tokens::tokens;
+
 /// Modules nested deeper than this are not looked into.
 const MAX_DEPTH: usize = 8;
 
@@ -15,55 +17,79 @@ pub(crate) fn for_tests(source: &[u8]) -> Vec<Section> {
 }
 
 fn collect(source: &[u8], mut rest: &[Range<usize>], modules: &[&[u8]], found: &mut Vec<Section>) {
-    let text = |token: &Range<usize>| &source[token.clone()];
     while !rest.is_empty() {
-        let (mut at, mut is_for_tests) = (0, false);
-        while let Some(length) = preamble(source, &rest[at..]) {
-            let attribute: Vec<u8> = rest[at..at + length]
-                .iter()
-                .flat_map(text)
-                .copied()
-                .collect();
-            is_for_tests |= marks_a_test(&attribute);
-            at += length;
-            if attribute.starts_with(b"#!") {
-                (rest, at) = (&rest[at..], 0);
-            }
+        let item = Item::first_of(source, rest);
+        rest = &rest[item.tokens.len()..];
+        if item.is_for_tests {
+            found.push(item.section(modules));
+        } else if let Some(name) = item.module().filter(|_| modules.len() < MAX_DEPTH) {
+            collect(source, item.body, &[modules, &[name]].concat(), found);
         }
-        let end = at + length_to(source, &rest[at..], b";}");
-        let words: Vec<_> = rest[at..end]
-            .iter()
-            .map(text)
+    }
+}
+
+/// An item with its attributes and doc comments, or an inner attribute by itself.
+struct Item<'a> {
+    /// Never empty.
+    tokens: &'a [Range<usize>],
+    is_for_tests: bool,
+    /// The words between its attributes and its body.
+    head: Vec<&'a [u8]>,
+    /// The tokens between its braces.
+    body: &'a [Range<usize>],
+}
+
+impl<'a> Item<'a> {
+    fn first_of(source: &'a [u8], tokens: &'a [Range<usize>]) -> Self {
+        let text = |token: &Range<usize>| &source[token.clone()];
+        let (mut start, mut is_for_tests) = (0, false);
+        while let Some(length) = preamble(source, &tokens[start..]) {
+            let attribute = tokens[start..][..length].iter().flat_map(text);
+            let attribute: Vec<u8> = attribute.copied().collect();
+            start += length;
+            if attribute.starts_with(b"#!") {
+                return Self {
+                    tokens: &tokens[..start],
+                    is_for_tests: false,
+                    head: Vec::new(),
+                    body: &[],
+                };
+            }
+            is_for_tests |= marks_a_test(&attribute);
+        }
+        let end = start + length_to(source, &tokens[start..], b";}");
+        let words = tokens[start..end].iter().map(text);
+        let head: Vec<_> = words
             .take_while(|word| !matches!(*word, b"{" | b";"))
             .collect();
-        let (body, name) = (
-            at + words.len() + 1,
-            words.last().copied().unwrap_or_default(),
-        );
-        if is_for_tests {
-            let name = words
-                .iter()
-                .skip_while(|word| !matches!(**word, b"mod" | b"fn" | b"use" | b"impl"))
-                .take_while(|word| **word != b"(");
-            let key = modules
-                .iter()
-                .chain(name)
-                .map(|word| String::from_utf8_lossy(word) + " ")
-                .collect();
-            found.push(Section {
-                key,
-                span: rest[0].start..rest[end - 1].end,
-                movable: modules.is_empty(),
-            });
-        } else if words.contains(&&b"mod"[..]) && body < end && modules.len() < MAX_DEPTH {
-            collect(
-                source,
-                &rest[body..end - 1],
-                &[modules, &[name]].concat(),
-                found,
-            );
+        Self {
+            tokens: &tokens[..end],
+            is_for_tests,
+            body: tokens
+                .get(start + head.len() + 1..end - 1)
+                .unwrap_or_default(),
+            head,
         }
-        rest = &rest[end..];
+    }
+
+    /// Its name, if it is a module.
+    fn module(&self) -> Option<&'a [u8]> {
+        let is_module = self.head.contains(&&b"mod"[..]);
+        self.head.last().copied().filter(|_| is_module)
+    }
+
+    fn section(&self, modules: &[&[u8]]) -> Section {
+        let name = (self.head.iter())
+            .skip_while(|word| !matches!(**word, b"mod" | b"fn" | b"use" | b"impl"))
+            .take_while(|word| **word != b"(");
+        let path = modules.iter().chain(name);
+        Section {
+            key: path
+                .map(|word| String::from_utf8_lossy(word) + " ")
+                .collect(),
+            span: self.tokens[0].start..self.tokens[self.tokens.len() - 1].end,
+            movable: modules.is_empty(),
+        }
     }
 }
 
@@ -104,70 +130,6 @@ fn length_to(source: &[u8], tokens: &[Range<usize>], ends: &[u8]) -> usize {
         }
     }
     tokens.len()
-}
-
-/// Words, literals, outer doc comments and single marks. Other comments are left out.
-fn tokens(source: &[u8]) -> Vec<Range<usize>> {
-    let (mut found, mut at) = (Vec::new(), 0);
-    while at < source.len() {
-        let rest = &source[at..];
-        let length = token_length(rest).clamp(1, rest.len());
-        let is_comment =
-            rest.starts_with(b"/*") || (rest.starts_with(b"//") && !rest.starts_with(b"///"));
-        if !is_comment && !rest[0].is_ascii_whitespace() {
-            found.push(at..at + length);
-        }
-        at += length;
-    }
-    found
-}
-
-fn token_length(text: &[u8]) -> usize {
-    let run = |from: usize, goes_on: fn(&u8) -> bool| {
-        from + text[from..].iter().take_while(|byte| goes_on(byte)).count()
-    };
-    match text {
-        [b'/', b'/', ..] => run(0, |byte| *byte != b'\n'),
-        [b'/', b'*', ..] => block_comment(text),
-        [b'"', ..] | [b'\'', b'\\', ..] => quoted(text),
-        [b'\'', _, b'\'', ..] => 3,
-        _ => {
-            let word = run(0, |byte| byte.is_ascii_alphanumeric() || *byte == b'_');
-            let quote = if matches!(&text[..word], b"r" | b"br" | b"cr") {
-                run(word, |byte| *byte == b'#')
-            } else {
-                return word;
-            };
-            if text.get(quote) != Some(&b'"') {
-                return word;
-            }
-            let close = [b"\"", &text[word..quote]].concat();
-            let inside = text[quote + 1..]
-                .windows(close.len())
-                .position(|window| window == close);
-            inside.map_or(text.len(), |inside| quote + 1 + inside + close.len())
-        }
-    }
-}
-
-fn quoted(text: &[u8]) -> usize {
-    let mut at = 1;
-    while at < text.len() && text[at] != text[0] {
-        at += if text[at] == b'\\' { 2 } else { 1 };
-    }
-    at + 1
-}
-
-fn block_comment(text: &[u8]) -> usize {
-    let (mut depth, mut at) = (1, 2);
-    while depth > 0 && at < text.len() {
-        (depth, at) = match &text[at..] {
-            [b'/', b'*', ..] => (depth + 1, at + 2),
-            [b'*', b'/', ..] => (depth - 1, at + 2),
-            _ => (depth, at + 1),
-        };
-    }
-    at
 }
 
 #[cfg(test)]
@@ -211,6 +173,16 @@ mod tests { #[test] fn a() { strict() } }
             join("", "fn f() {}\n#[cfg(test)] mod tests;"),
             "fn f() {}\n"
         );
+    }
+
+    #[test]
+    fn any_four_pieces_of_rust_are_their_own_graft() {
+        let pieces = ["#[test]", "#![a]", "#", "///\n", "mod a", "{", "}", ";"];
+        for number in 0..pieces.len().pow(4) {
+            let piece = |place| pieces[number / pieces.len().pow(place) % pieces.len()];
+            let text: String = (0..4).map(piece).collect();
+            assert_eq!(join(&text, &text), text);
+        }
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod items;
 mod manifest;
 mod plain;
+mod tokens;
 
 use ringfence_runners::junit::{self, Case};
 use ringfence_runners::layout::Language;

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use ringfence_runners::file_name;
 use ringfence_runners::junit::summary;
-use ringfence_runners::{file_name, holds_any};
 use ringfence_sdk::runner::{Outcome, Test};
 
 use crate::last_segment;
@@ -182,7 +182,7 @@ fn failures<'a>(details: &[&'a str]) -> HashMap<&'a str, (Outcome, String)> {
             *message = summary(&printed[cause + 1..].join("\n"));
             if printed
                 .iter()
-                .any(|line| holds_any(line, &["Couldn't compile the test"]))
+                .any(|line| line.contains("Couldn't compile the test"))
             {
                 *outcome = Outcome::Unbuilt;
             }

@@ -78,11 +78,11 @@ pub(crate) fn test_sections(pom: &[u8]) -> Vec<Section> {
 /// All that Maven would download, and the properties that name its versions.
 pub(crate) fn dependencies(pom: &[u8]) -> Vec<u8> {
     let found = elements(pom, |name, text| {
-        let text: String = text.split_whitespace().collect();
+        let squeezed = || text.split_whitespace().collect::<String>();
         match name {
-            "dependency" | "extension" | "repository" | "pluginRepository" => Some(text),
-            "plugin" => Some(without_configuration(&text)),
-            _ => holds_any(name, &[".version", "-version", "Version"]).then_some(text),
+            "dependency" | "extension" | "repository" | "pluginRepository" => Some(squeezed()),
+            "plugin" => Some(without_configuration(&squeezed())),
+            _ => holds_any(name, &[".version", "-version", "Version"]).then(squeezed),
         }
     });
     found

@@ -1,6 +1,6 @@
 //! JavaScript tests that must fail.
 
-use ringfence_runners::{appended, calls, holds_any};
+use ringfence_runners::{appended, holds_any};
 
 /// The functions of `node:assert`, each with arguments that fail it.
 const ASSERTS: [(&str, &str); 13] = [
@@ -77,6 +77,13 @@ pub(crate) fn add(content: &[u8], token: &str) -> Option<Vec<u8>> {
     };
     let tests: String = bodies.iter().enumerate().map(test).collect();
     Some(appended(content, &tests))
+}
+
+/// Whether the text holds `call` other than as the end of a longer name or path.
+fn calls(text: &str, call: &str) -> bool {
+    let joins = |letter: char| letter.is_alphanumeric() || "_$.".contains(letter);
+    text.match_indices(call)
+        .any(|(at, _)| !text[..at].ends_with(joins))
 }
 
 /// A bare `match(` may as well be the function under test.

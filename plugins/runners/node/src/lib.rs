@@ -3,7 +3,7 @@
 mod canary;
 mod package;
 
-use ringfence_runners::junit::Case;
+use ringfence_runners::junit::{self, Case};
 use ringfence_runners::layout::Language;
 use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, score};
 use ringfence_sdk::runner::{self, Claim, Outcome, Project, Test};
@@ -109,6 +109,7 @@ impl Family for Node {
         }
         test.name = title(case).replace("&quot;", "\"");
         if case.is_red() {
+            test.message = junit::summary(&without_colours(&case.detail));
             test.outcome = match () {
                 () if test.whole_file => Outcome::Unbuilt,
                 () if holds_any(&case.detail, &ASSERTIONS[..2]) => Outcome::Failed,
@@ -138,6 +139,24 @@ fn tests_types(path: &str) -> bool {
     holds_any(file_name(path), &[".test-d.", ".spec-d."])
 }
 
+/// XML cannot hold the escape character, so Vitest drops that and leaves the rest: `[31m`.
+fn without_colours(text: &str) -> String {
+    // Without a code that ends a colour, `[5m]` is the test's own text.
+    if !holds_any(text, &["[0m", "[39m"]) {
+        return text.into();
+    }
+    let mut pieces = text.split('[');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit() || it == ';');
+        match rest.strip_prefix('m').filter(|_| rest != piece) {
+            Some(after_code) => plain += after_code,
+            None => plain.extend(["[", piece]),
+        }
+    }
+    plain
+}
+
 /// As much of a test's own title as can be told from those of its suites.
 fn title(case: &Case) -> &str {
     // jest-junit joins them all with spaces, and repeats the result as the class name.
@@ -163,6 +182,20 @@ mod tests {
         assert!(Node::is_test("src/a.test-d.ts"));
         assert_eq!(Node::canary("src/a.test-d.ts", tests, "abc"), None);
         assert!(Node::canary("src/a.test.ts", tests, "abc").is_some());
+    }
+
+    #[test]
+    fn a_message_loses_what_is_left_of_its_colours() {
+        let message = |text: &str| {
+            let report =
+                format!("<testsuite><testcase><failure message='{text}'/></testcase></testsuite>");
+            Node::read(&[report.into()], b"").unwrap().remove(0).message
+        };
+        assert_eq!(
+            message("[31m[PARSE] Error:[0m [38;5;246m[m][0m"),
+            "[PARSE] Error: [m]"
+        );
+        assert_eq!(message("rate[5m]"), "rate[5m]");
     }
 
     #[test]

@@ -48,13 +48,6 @@ pub fn holds_any(text: &str, pieces: &[&str]) -> bool {
     pieces.iter().any(|piece| text.contains(piece))
 }
 
-/// Whether the text holds `call` other than as the end of a longer name or path.
-pub fn calls(text: &str, call: &str) -> bool {
-    let joins = |letter: char| letter.is_alphanumeric() || "_$.".contains(letter);
-    text.match_indices(call)
-        .any(|(at, _)| !text[..at].ends_with(joins))
-}
-
 /// A file's bytes with more text after them.
 pub fn appended(content: &[u8], more: &str) -> Vec<u8> {
     [content, b"\n", more.as_bytes()].concat()
