@@ -9,7 +9,7 @@ use ringfence_sdk::provider::{
     self, Drafted, Header, Manifest, Model, Provider, Question, Reasoning, Refusal, Response, Terms,
 };
 use ringfence_wire::json::remove;
-use ringfence_wire::{Call, Prose, WebSettings, signed, thinking_under, vet};
+use ringfence_wire::{Call, WebSettings, signed, thinking_under, vet};
 use serde_json::{Value, json};
 
 const API: &str = "messages";
@@ -41,46 +41,11 @@ impl Provider for Anthropic {
         settings: &WebSettings,
         model: &Model,
         terms: &Terms,
-        mut question: Question,
+        question: Question,
     ) -> Result<(impl provider::Call, Drafted), Refusal> {
-        let prose = Prose::take(&mut question);
-        // The maker's own base URL has no `/v1`, and most that people write for other servers do.
-        let version = if terms.base_path.ends_with("/v1") {
-            ""
-        } else {
-            "/v1"
-        };
-        let mut path = format!("{version}/messages");
-        let (mut body, given) = match question {
-            Question::Conversation(conversation) => (write::body(&conversation, model), Vec::new()),
-            Question::Relayed(request) => {
-                if vet::has_query(&request, "beta=true") {
-                    path += "?beta=true";
-                }
-                (
-                    vet::body_for("/messages", &request, terms)?,
-                    request.headers,
-                )
-            }
-        };
-        let mut extra = relay::vet(&mut body, model)?;
-        extra.bound_web(settings)?;
-        body["model"] = model.name.as_str().into();
-        pin_reasoning(&mut body, model);
-        let effort = body["output_config"].get("effort");
-        let call = Call {
-            api: API,
-            path,
-            headers: headers(&given),
-            cap: body["max_tokens"].as_u64(),
-            set_cap: Box::new(capping(body["thinking"].clone())),
-            reasoning: effort.unwrap_or(&body["thinking"]).clone(),
-            body,
-            extra,
-            reader: || Box::<reply::Events>::default(),
-            states_bill: false,
-        };
-        Ok(call.drafted(model, prose))
+        Call::draft(model, question, |question| {
+            call(settings, model, terms, question)
+        })
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {
@@ -94,6 +59,50 @@ impl Provider for Anthropic {
         let body = json!({ "type": "error", "error": error }).to_string();
         Response { status, body }
     }
+}
+
+fn call(
+    settings: &WebSettings,
+    model: &Model,
+    terms: &Terms,
+    question: Question,
+) -> Result<Call, Refusal> {
+    // The maker's own base URL has no `/v1`, and most that people write for other servers do.
+    let version = if terms.base_path.ends_with("/v1") {
+        ""
+    } else {
+        "/v1"
+    };
+    let mut path = format!("{version}/messages");
+    let (mut body, given) = match question {
+        Question::Conversation(conversation) => (write::body(&conversation, model), Vec::new()),
+        Question::Relayed(request) => {
+            if vet::has_query(&request, "beta=true") {
+                path += "?beta=true";
+            }
+            (
+                vet::body_for("/messages", &request, terms)?,
+                request.headers,
+            )
+        }
+    };
+    let mut extra = relay::vet(&mut body, model)?;
+    extra.bound_web(settings)?;
+    body["model"] = model.name.as_str().into();
+    pin_reasoning(&mut body, model);
+    let effort = body["output_config"].get("effort");
+    Ok(Call {
+        api: API,
+        path,
+        headers: headers(&given),
+        cap: body["max_tokens"].as_u64(),
+        set_cap: Box::new(capping(body["thinking"].clone())),
+        reasoning: effort.unwrap_or(&body["thinking"]).clone(),
+        body,
+        extra,
+        reader: || Box::<reply::Events>::default(),
+        states_bill: false,
+    })
 }
 
 fn headers(given: &[Header]) -> Vec<Header> {

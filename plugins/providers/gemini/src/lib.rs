@@ -9,7 +9,7 @@ use ringfence_sdk::provider::{
     Terms,
 };
 use ringfence_sdk::{Failure, NoSettings};
-use ringfence_wire::{Call, Prose, openai, signed, vet};
+use ringfence_wire::{Call, openai, signed, vet};
 use serde_json::json;
 
 const API: &str = "gemini";
@@ -34,38 +34,9 @@ impl Provider for Gemini {
         _: &NoSettings,
         model: &Model,
         terms: &Terms,
-        mut question: Question,
+        question: Question,
     ) -> Result<(impl provider::Call, Drafted), Refusal> {
-        let prose = Prose::take(&mut question);
-        let (method, mut body) = match question {
-            Question::Conversation(conversation) => (STREAM, write::body(&conversation, model)),
-            Question::Relayed(request) => (method(&request, terms)?, vet::body(&request)?),
-        };
-        let extra = relay::vet(&mut body)?;
-        let config = &mut body["generationConfig"];
-        match &model.reasoning {
-            Some(Reasoning::Effort(level)) => {
-                config["thinkingConfig"] = json!({ "thinkingLevel": level.to_uppercase() });
-            }
-            Some(Reasoning::Tokens(count)) => {
-                config["thinkingConfig"] = json!({ "thinkingBudget": count });
-            }
-            None => {}
-        }
-        let config = &body["generationConfig"];
-        let call = Call {
-            api: API,
-            path: path(terms, &model.name, method),
-            headers: Vec::new(),
-            cap: config["maxOutputTokens"].as_u64(),
-            set_cap: Box::new(|body, cap| body["generationConfig"]["maxOutputTokens"] = cap.into()),
-            reasoning: config["thinkingConfig"].clone(),
-            body,
-            extra,
-            reader: || Box::<reply::Chunks>::default(),
-            states_bill: false,
-        };
-        Ok(call.drafted(model, prose))
+        Call::draft(model, question, |question| call(model, terms, question))
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {
@@ -79,6 +50,37 @@ impl Provider for Gemini {
         let body = json!({ "error": error }).to_string();
         Response { status, body }
     }
+}
+
+fn call(model: &Model, terms: &Terms, question: Question) -> Result<Call, Refusal> {
+    let (method, mut body) = match question {
+        Question::Conversation(conversation) => (STREAM, write::body(&conversation, model)),
+        Question::Relayed(request) => (method(&request, terms)?, vet::body(&request)?),
+    };
+    let extra = relay::vet(&mut body)?;
+    let config = &mut body["generationConfig"];
+    match &model.reasoning {
+        Some(Reasoning::Effort(level)) => {
+            config["thinkingConfig"] = json!({ "thinkingLevel": level.to_uppercase() });
+        }
+        Some(Reasoning::Tokens(count)) => {
+            config["thinkingConfig"] = json!({ "thinkingBudget": count });
+        }
+        None => {}
+    }
+    let config = &body["generationConfig"];
+    Ok(Call {
+        api: API,
+        path: path(terms, &model.name, method),
+        headers: Vec::new(),
+        cap: config["maxOutputTokens"].as_u64(),
+        set_cap: Box::new(|body, cap| body["generationConfig"]["maxOutputTokens"] = cap.into()),
+        reasoning: config["thinkingConfig"].clone(),
+        body,
+        extra,
+        reader: || Box::<reply::Chunks>::default(),
+        states_bill: false,
+    })
 }
 
 fn method(request: &Request, terms: &Terms) -> Result<&'static str, Refusal> {

@@ -2,10 +2,10 @@
 
 use ringfence_sdk::Failure;
 use ringfence_sdk::provider::{
-    self, Call, Drafted, Manifest, Model, Provider, Question, Refusal, Response, Terms,
+    self, Drafted, Manifest, Model, Provider, Question, Refusal, Response, Terms,
 };
 use ringfence_wire::chat::{self, Dialect};
-use ringfence_wire::{Prose, openai};
+use ringfence_wire::{Call, openai};
 use serde::Deserialize;
 
 struct OpenAiChat;
@@ -36,14 +36,15 @@ impl Provider for OpenAiChat {
         settings: &Settings,
         model: &Model,
         terms: &Terms,
-        mut question: Question,
-    ) -> Result<(impl Call, Drafted), Refusal> {
-        let prose = Prose::take(&mut question);
+        question: Question,
+    ) -> Result<(impl provider::Call, Drafted), Refusal> {
         let dialect = Dialect {
             cap_keys: cap_keys(settings, &model.name),
             reasoning_object: false,
         };
-        Ok(chat::draft(dialect, model, terms, question)?.drafted(model, prose))
+        Call::draft(model, question, |question| {
+            chat::call(dialect, model, terms, question)
+        })
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

@@ -2,9 +2,9 @@
 
 use ringfence_sdk::Failure;
 use ringfence_sdk::provider::{
-    self, Call, Drafted, Manifest, Model, Provider, Question, Refusal, Response, Terms,
+    self, Drafted, Manifest, Model, Provider, Question, Refusal, Response, Terms,
 };
-use ringfence_wire::{Prose, WebSettings, openai, responses};
+use ringfence_wire::{Call, WebSettings, openai, responses};
 
 struct OpenAiResponses;
 provider::export!(OpenAiResponses);
@@ -20,12 +20,13 @@ impl Provider for OpenAiResponses {
         settings: &WebSettings,
         model: &Model,
         terms: &Terms,
-        mut question: Question,
-    ) -> Result<(impl Call, Drafted), Refusal> {
-        let prose = Prose::take(&mut question);
-        let mut call = responses::draft(model, terms, question)?;
-        call.extra.bound_web(settings)?;
-        Ok(call.drafted(model, prose))
+        question: Question,
+    ) -> Result<(impl provider::Call, Drafted), Refusal> {
+        Call::draft(model, question, |question| {
+            let mut call = responses::call(model, terms, question)?;
+            call.extra.bound_web(settings)?;
+            Ok(call)
+        })
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

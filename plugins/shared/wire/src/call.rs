@@ -2,14 +2,15 @@
 
 use ringfence_sdk::chat::{Reply, Stop, ToolCall, Turn, Usage};
 use ringfence_sdk::provider::{
-    self, Class, Drafted, Header, Model, Outcome, Progress, Request, Trouble,
+    self, Class, Drafted, Header, Model, Outcome, Progress, Question, Refusal, Request, Trouble,
 };
 use serde_json::Value;
 
 use crate::errors::Head;
 use crate::json::remove;
+use crate::prose::Prose;
 use crate::reading::Reading;
-use crate::{Extra, Prose, echo, trouble};
+use crate::{Extra, echo, trouble};
 
 /// Assembles one API's reply.
 pub trait Reader {
@@ -77,12 +78,19 @@ pub struct Call {
 }
 
 impl Call {
-    /// Works out its bound, now that the body is settled.
-    pub fn drafted(
-        mut self,
+    /// Has `make` turn a question into a call, and works out that call's bound.
+    ///
+    /// In an outside agent's request, `make` sees a stand-in for each long text.
+    pub fn draft(
         model: &Model,
-        prose: Prose,
-    ) -> (impl provider::Call + use<>, Drafted) {
+        mut question: Question,
+        make: impl FnOnce(Question) -> Result<Self, Refusal>,
+    ) -> Result<(Ready, Drafted), Refusal> {
+        let prose = Prose::take(&mut question);
+        Ok(make(question)?.ready(model, prose))
+    }
+
+    fn ready(mut self, model: &Model, prose: Prose) -> (Ready, Drafted) {
         let start = start_of(&mut self.body, &prose);
         let drafted = Drafted {
             bound: self
@@ -131,7 +139,8 @@ fn end_of(body: &Value, prose: &Prose) -> String {
     end
 }
 
-struct Ready {
+/// A [`Call`] whose body is settled, as the host drives it.
+pub struct Ready {
     call: Call,
     prose: Prose,
     start: String,

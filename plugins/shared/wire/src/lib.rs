@@ -15,9 +15,8 @@ mod prose;
 mod reading;
 mod sse;
 
-pub use call::{Call, Reader, Said};
+pub use call::{Call, Reader, Ready, Said};
 pub use extra::{Extra, WebSettings};
-pub use prose::Prose;
 
 use ringfence_sdk::provider::{Class, Refusal, Trouble};
 

@@ -33,7 +33,7 @@ const STAND_IN: &str = r#""\u0000"#;
 
 /// The texts that were taken out of a request.
 #[derive(Default)]
-pub struct Prose {
+pub(crate) struct Prose {
     source: String,
     /// Each with its quotes.
     literals: Vec<Range<usize>>,
@@ -41,7 +41,7 @@ pub struct Prose {
 
 impl Prose {
     /// Leaves a stand-in for each text. A body with a broken string stays as it is, for the parser to name.
-    pub fn take(question: &mut Question) -> Self {
+    pub(crate) fn take(question: &mut Question) -> Self {
         let Question::Relayed(request) = question else {
             return Self::default();
         };

@@ -58,7 +58,7 @@ pub struct Dialect {
 }
 
 /// Makes a call of a question.
-pub fn draft(
+pub fn call(
     dialect: Dialect,
     model: &Model,
     terms: &Terms,

@@ -45,7 +45,7 @@ const UNBOUNDED: &[&str] = &[
 ];
 
 /// Makes a call of a question.
-pub fn draft(model: &Model, terms: &Terms, question: Question) -> Result<Call, Refusal> {
+pub fn call(model: &Model, terms: &Terms, question: Question) -> Result<Call, Refusal> {
     let mut body = match question {
         Question::Conversation(conversation) => write(&conversation, model),
         Question::Relayed(request) => vet::body_for(ROUTE, &request, terms)?,
