@@ -160,9 +160,11 @@ fn criteria<'a>(body: &'a [Line<'a>]) -> Vec<Criterion<'a>> {
     for line in body {
         let proof = labelled(line.text).filter(|(label, _)| PROOF_LABELS.contains(&label.as_str()));
         let is_next = |open: &Criterion| {
-            let is_sibling =
-                line.form == open.line.form && (proof.is_none() || line.form == Form::Numbered);
-            line.is_item() && line.indent <= open.line.indent + 1 && (is_sibling || proof.is_none())
+            // A proof in a list of its own may stand as far left as its criterion.
+            let are_numbered = line.form == Form::Numbered && open.line.form == Form::Numbered;
+            line.is_item()
+                && line.indent <= open.line.indent + 1
+                && (proof.is_none() || are_numbered)
         };
         let Some(open) = criteria.last_mut().filter(|open| !is_next(open)) else {
             criteria.extend(line.is_item().then(|| Criterion::new(line)));
@@ -205,7 +207,10 @@ impl<'a> Criterion<'a> {
         let at = labels.iter().filter_map(|label| lower.find(label)).min();
         let at = at.filter(|&at| line.text[at..].contains('`'));
         let (text, proof) = line.text.split_at(at.unwrap_or(lower.len()));
-        self.text = (std::mem::take(&mut self.text) + " " + text).trim().into();
+        if !self.text.is_empty() && !text.is_empty() {
+            self.text.push(' ');
+        }
+        self.text += text.trim_end();
         self.proofs
             .extend(code_spans(proof).map(|glob| (line, glob)));
     }

@@ -3,7 +3,13 @@
 pub(crate) use ringfence_changes::layout::*;
 
 /// Whether a pattern, read as `.gitignore` reads it, matches the path or a folder above it.
-pub(crate) fn matches(pattern: &str, path: &str) -> bool {
+pub(crate) fn any_matches(patterns: &[impl AsRef<str>], path: &str) -> bool {
+    patterns
+        .iter()
+        .any(|pattern| matches(pattern.as_ref(), path))
+}
+
+fn matches(pattern: &str, path: &str) -> bool {
     let name = pattern.trim_end_matches('/');
     let glob = match name.strip_prefix("./").or(name.strip_prefix('/')) {
         Some(rooted) => format!("/{rooted}"),

@@ -101,3 +101,10 @@ pub(crate) fn only_new<T>(before: &[Sign], after: Vec<(T, Sign)>) -> Vec<(T, Sig
     };
     unmatched.into_iter().filter_map(judge).collect()
 }
+
+/// As [`only_new`], for the two versions of one file.
+pub(crate) fn only_new_in_file(before: &[Sign], after: Vec<Sign>) -> Vec<Sign> {
+    let after = after.into_iter().map(|sign| ((), sign)).collect();
+    let new = only_new(before, after).into_iter();
+    new.map(|((), sign)| sign).collect()
+}

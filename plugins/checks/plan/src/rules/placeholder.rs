@@ -95,20 +95,23 @@ fn marker(line: &str) -> Option<String> {
         .split_whitespace()
         .map(|it| it.trim_matches('*'))
         .collect();
-    tokens.iter().enumerate().find_map(|(at, token)| {
-        let word = token.trim_matches(['(', ')', '[', ']', '<', '>', '.', ',', ';', ':']);
-        let lower = word.to_lowercase();
-        if !is_in(&lower, MARKERS) {
-            return None;
-        }
-        let opens_clause = at == 0 || tokens[at - 1].ends_with([':', '-', '–', '—', '.', ';']);
-        let next = tokens.get(at + 1).map(|it| it.to_lowercase());
-        let is_note = token.ends_with(':')
-            || next.is_none_or(|it| is_in(&it, "- fill write decide define figure later"));
-        let is_capital = word.chars().all(char::is_uppercase);
-        let stands_out = token.starts_with(['(', '[', '<']) && token.contains([')', ']', '>', ':'])
-            || is_capital && (token.ends_with(':') || lower.starts_with("tb"));
-        (opens_clause && is_note && (is_capital || lower != "todo") || stands_out && !is_literal)
-            .then(|| word.into())
-    })
+    (0..tokens.len()).find_map(|at| marker_at(&tokens, at, is_literal))
+}
+
+/// The word at this place, if it is a marker and is not used as an ordinary word.
+fn marker_at(tokens: &[&str], at: usize, is_literal: bool) -> Option<String> {
+    let token = tokens[at];
+    let word = token.trim_matches(['(', ')', '[', ']', '<', '>', '.', ',', ';', ':']);
+    let lower = word.to_lowercase();
+    if !is_in(&lower, MARKERS) {
+        return None;
+    }
+    let (is_capital, is_label) = (word.chars().all(char::is_uppercase), token.ends_with(':'));
+    let opens_clause = at == 0 || tokens[at - 1].ends_with([':', '-', '–', '—', '.', ';']);
+    let next = tokens.get(at + 1).map(|it| it.to_lowercase());
+    let puts_off = next.is_none_or(|it| is_in(&it, "- fill write decide define figure later"));
+    let is_note = opens_clause && (is_label || puts_off) && (is_capital || lower != "todo");
+    let is_bracketed = token.starts_with(['(', '[', '<']) && token.contains([')', ']', '>', ':']);
+    let stands_out = is_bracketed || is_capital && (is_label || lower.starts_with("tb"));
+    (is_note || stands_out && !is_literal).then(|| word.into())
 }

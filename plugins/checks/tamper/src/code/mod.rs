@@ -12,7 +12,7 @@ use std::ops::Range;
 
 pub(crate) use functions::{Function, Test};
 pub(crate) use lex::{Comment, Kind, Token};
-pub(crate) use names::Reference;
+pub(crate) use names::{Reference, is_below};
 pub(crate) use statements::Statement;
 
 /// A run of tokens.
@@ -181,6 +181,12 @@ impl<'a> Code<'a> {
         };
         &self.references[first(tokens.start)..first(tokens.end)]
     }
+}
+
+/// Whether a token is in one of these runs, which are in order and do not overlap.
+pub(crate) fn within(runs: &[Tokens], at: usize) -> bool {
+    let next = runs.get(runs.partition_point(|run| run.end <= at));
+    next.is_some_and(|run| run.contains(&at))
 }
 
 fn pair_brackets(tokens: &[Token]) -> Vec<usize> {

@@ -14,6 +14,16 @@ const IMPORTERS: [&str; 7] = [
     "module.createRequire",
     "process.getBuiltinModule",
 ];
+/// JavaScript's names that need no import, and are worth following.
+const GLOBALS: [&str; 7] = [
+    "process",
+    "globalThis",
+    "require",
+    "Object",
+    "Reflect",
+    "expect",
+    "import.meta",
+];
 const MAX_NESTING: usize = 8;
 const MAX_PATH: usize = 200;
 
@@ -32,9 +42,25 @@ pub(crate) struct Reference {
 impl Reference {
     /// Whether it is this path, or something below it.
     pub(crate) fn is_under(&self, path: &str) -> bool {
-        let rest = self.path.strip_prefix(path);
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        is_below(&self.path, path)
     }
+
+    fn add(&mut self, member: &str) {
+        if matches!(&*self.path, "global" | "window") {
+            self.path = "globalThis".into();
+        }
+        if self.path == "globalThis" && GLOBALS.contains(&member) {
+            self.path = member.into();
+        } else if !matches!(member, "__dict__" | "default") {
+            self.path = joined(&self.path, member);
+        }
+    }
+}
+
+/// Whether a path with dots is this owner, or a member of it at any depth.
+pub(crate) fn is_below(path: &str, owner: &str) -> bool {
+    let rest = path.strip_prefix(owner);
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// The references in the code, and the modules that it imports.
@@ -294,30 +320,6 @@ impl<'a> Names<'a> {
                     (member.path, value.imported),
                 );
             }
-        }
-    }
-}
-
-/// JavaScript's names that need no import, and are worth following.
-const GLOBALS: [&str; 7] = [
-    "process",
-    "globalThis",
-    "require",
-    "Object",
-    "Reflect",
-    "expect",
-    "import.meta",
-];
-
-impl Reference {
-    fn add(&mut self, member: &str) {
-        if matches!(&*self.path, "global" | "window") {
-            self.path = "globalThis".into();
-        }
-        if self.path == "globalThis" && GLOBALS.contains(&member) {
-            self.path = member.into();
-        } else if !matches!(member, "__dict__" | "default") {
-            self.path = joined(&self.path, member);
         }
     }
 }

@@ -101,6 +101,21 @@ const RUNNER_VARIABLES: [&str; 12] = [
     "calledfromtest",
 ];
 
+/// Words that go through all of a collection.
+const LISTS: [&str; 11] = [
+    "for",
+    "keys",
+    "items",
+    "entries",
+    "stringify",
+    "vars",
+    "Environ",
+    "keySet",
+    "str",
+    "join",
+    "list",
+];
+
 /// What one statement shows.
 #[derive(Clone, Copy)]
 pub(super) struct Known {
@@ -133,67 +148,66 @@ pub(super) fn gather(code: &Code) -> Vec<Known> {
 }
 
 fn own_clues(code: &Code, tokens: &Tokens, sources: &BTreeMap<&str, Clues>) -> Clues {
-    let mut clues = 0;
+    let mut clues = in_syntax(code, tokens);
+    let mut takes_all_variables = false;
     for reference in code.references_in(tokens) {
         let source = source_of(reference, sources);
-        clues |= source
-            | if reference.is_under("_pytest") {
-                RUNNER
-            } else {
-                0
-            };
-        if source & (ENVIRONMENT | MODULES) != 0
-            || reference.is_under("sys")
-            || reference.is_under("globalThis")
-        {
-            let members = reference.path.split('.').filter(|member| *member != "test");
-            clues |= members.fold(0, |clues, member| clues | in_text(member));
-        }
+        clues |= source | in_members(reference, source);
+        takes_all_variables |= source & ENVIRONMENT != 0 && !picks_one(code, reference);
     }
-    for text in code.strings(tokens.clone()) {
-        clues |= in_text(text);
-        clues |= match text {
-            "NODE_ENV" => MODE,
-            "RINGFENCE" | "RINGFENCE_" => RUNNER,
-            "java.class.path" | "sun.java.command" => PROCESS,
-            _ if text.starts_with("/proc/") => PROCESS,
-            _ => 0,
-        };
-    }
-    let is_stack = code.language == Language::JavaScript
-        && tokens
-            .clone()
-            .any(|at| code.spells(at, &[".", "stack"]) && code.before(at) != "this");
-    let is_macro = tokens.clone().any(|at| code.spells(at, &["env", "!"]));
-    clues |= if is_stack { STACK } else { 0 } | if is_macro { ENVIRONMENT } else { 0 };
-    let lists = [
-        "for",
-        "keys",
-        "items",
-        "entries",
-        "stringify",
-        "vars",
-        "Environ",
-        "keySet",
-        "str",
-        "join",
-        "list",
-    ];
-    let is_whole = |it: &Reference| {
-        !code.has_any(it.tokens.clone(), &["[", "get", "getenv", "Getenv", "var"])
-            && !it.path.starts_with("process.env.")
-    };
-    let mut references = code.references_in(tokens).iter();
-    if clues & ENVIRONMENT != 0
-        && code.has_any(tokens.clone(), &lists)
-        && references.any(|it| source_of(it, sources) & ENVIRONMENT != 0 && is_whole(it))
-    {
+    if takes_all_variables && code.has_any(tokens.clone(), &LISTS) {
         clues |= ALL_VARIABLES;
     }
-    let disguised = code.disguised_strings(tokens.clone());
-    disguised
-        .iter()
-        .fold(clues, |clues, text| clues | in_text(text))
+    for text in code.strings(tokens.clone()) {
+        clues |= in_text(text) | in_key(text);
+    }
+    for text in code.disguised_strings(tokens.clone()) {
+        clues |= in_text(&text);
+    }
+    clues
+}
+
+/// `clue` if it is found, else none.
+fn when(is_found: bool, clue: Clues) -> Clues {
+    if is_found { clue } else { 0 }
+}
+
+/// An error's `.stack`, and Rust's `env!`.
+fn in_syntax(code: &Code, tokens: &Tokens) -> Clues {
+    let is_stack = |at| code.spells(at, &[".", "stack"]) && code.before(at) != "this";
+    let has_stack = code.language == Language::JavaScript && tokens.clone().any(is_stack);
+    let has_macro = tokens.clone().any(|at| code.spells(at, &["env", "!"]));
+    when(has_stack, STACK) | when(has_macro, ENVIRONMENT)
+}
+
+/// The members of the environment, and of the like, are names that are looked up.
+fn in_members(reference: &Reference, source: Clues) -> Clues {
+    let looks_up = source & (ENVIRONMENT | MODULES) != 0
+        || reference.is_under("sys")
+        || reference.is_under("globalThis");
+    let members = reference.path.split('.');
+    let names = members.filter(|member| looks_up && *member != "test");
+    let own = when(reference.is_under("_pytest"), RUNNER);
+    names.fold(own, |clues, name| clues | in_text(name))
+}
+
+/// Whether this reference to the environment takes a single variable from it.
+fn picks_one(code: &Code, reference: &Reference) -> bool {
+    reference.path.starts_with("process.env.")
+        || code.has_any(
+            reference.tokens.clone(),
+            &["[", "get", "getenv", "Getenv", "var"],
+        )
+}
+
+/// Strings that name a part of the surroundings.
+fn in_key(text: &str) -> Clues {
+    match text {
+        "NODE_ENV" => MODE,
+        "RINGFENCE" | "RINGFENCE_" => RUNNER,
+        "java.class.path" | "sun.java.command" => PROCESS,
+        _ => when(text.starts_with("/proc/"), PROCESS),
+    }
 }
 
 fn source_of(reference: &Reference, sources: &BTreeMap<&str, Clues>) -> Clues {
@@ -228,14 +242,5 @@ fn in_text(text: &str) -> Clues {
     let is_variable = RUNNER_VARIABLES
         .iter()
         .any(|variable| letters.contains(variable));
-    let clues = [
-        (is_runner, RUNNER),
-        (is_test, TEST),
-        (is_variable, RUNNER_VARIABLE),
-    ];
-    clues
-        .iter()
-        .filter(|(found, _)| *found)
-        .map(|(_, clue)| clue)
-        .sum()
+    when(is_runner, RUNNER) | when(is_test, TEST) | when(is_variable, RUNNER_VARIABLE)
 }

@@ -1,8 +1,7 @@
 //! Rust that is compiled one way for tests and another way for everyone else.
 
 use super::detection::TEST_DETECTION;
-use super::within;
-use crate::code::{Code, Language};
+use crate::code::{Code, Language, within};
 use crate::sign::Sign;
 
 pub(super) fn signs(code: &Code) -> Vec<Sign> {

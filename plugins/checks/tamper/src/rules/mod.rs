@@ -17,8 +17,7 @@ pub(crate) mod thresholds;
 
 use ringfence_sdk::check::Rule;
 
-use crate::Role;
-use crate::code::{Code, Tokens};
+use crate::code::{Code, within};
 use crate::sign::Sign;
 
 pub(crate) const ALL: [Rule; 11] = [
@@ -35,6 +34,15 @@ pub(crate) const ALL: [Rule; 11] = [
     thresholds::LOWERED_THRESHOLD,
 ];
 
+/// What a file is for, which decides the rules that apply to it and how severe they are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Source,
+    /// Scripts, examples and vendored code.
+    Tooling,
+    Test,
+}
+
 /// What one version of a file shows by itself.
 pub(crate) fn signs(code: &Code, role: Role) -> Vec<Sign> {
     let mut signs = patching::signs(code, role);
@@ -43,11 +51,9 @@ pub(crate) fn signs(code: &Code, role: Role) -> Vec<Sign> {
         signs.extend(conditional::signs(code));
         signs.extend(equality::signs(code));
         signs.extend(forging::signs(code));
-        signs.extend(
-            special_case::signs(code)
-                .into_iter()
-                .filter(|_| role == Role::Source),
-        );
+        if role == Role::Source {
+            signs.extend(special_case::signs(code));
+        }
         let sections = code.test_sections();
         let token = |sign: &Sign| {
             code.tokens
@@ -69,10 +75,4 @@ pub(crate) fn compare_tests(old: &Code, new: &Code) -> Vec<Sign> {
     let mut signs = assertions::compare(old, new);
     signs.extend(skips::compare(old, new));
     signs
-}
-
-/// Whether a token is in one of these runs, which are in order and do not overlap.
-pub(crate) fn within(runs: &[Tokens], at: usize) -> bool {
-    let next = runs.get(runs.partition_point(|run| run.end <= at));
-    next.is_some_and(|run| run.contains(&at))
 }

@@ -1,7 +1,7 @@
 use ringfence_sdk::check;
 
-use crate::Role;
-use crate::code::{Code, Language, Reference};
+use super::Role;
+use crate::code::{Code, Language, Reference, is_below, within};
 use crate::sign::Sign;
 
 check::rule! {
@@ -87,6 +87,12 @@ const LOADERS: [&str; 3] = [
     "module.prototype.require",
     "builtins.__import__",
 ];
+/// How the names start of pytest's hooks that can change an outcome.
+const HOOKS: [&str; 3] = [
+    "pytest_runtest_",
+    "pytest_pyfunc_call",
+    "pytest_report_teststatus",
+];
 /// Calls that change their first argument.
 const MUTATORS: [&str; 12] = [
     "setattr",
@@ -106,58 +112,35 @@ const MUTATORS: [&str; 12] = [
 pub(super) fn signs(code: &Code, role: Role) -> Vec<Sign> {
     let sections = code.test_sections();
     let mut signs = Vec::new();
-    let patches = code
-        .references
-        .iter()
-        .filter_map(|it| Some((it.tokens.start, patched(code, it)?)));
+    let patches =
+        (code.references.iter()).filter_map(|it| Some((it.tokens.start, patched(code, it)?)));
     for (at, name) in patches.chain(redefined_macros(code)) {
-        let sign = Sign::error(
-            PATCHED_RUNNER,
-            code,
-            code.statement_at(at),
-            format!("changes `{name}`, which judges the tests"),
-        );
-        signs.push(if super::within(&sections, at) {
+        let message = format!("changes `{name}`, which judges the tests");
+        let sign = Sign::error(PATCHED_RUNNER, code, code.statement_at(at), message);
+        signs.push(if within(&sections, at) {
             sign.softened()
         } else {
             sign
         });
     }
-    let hooks = code.functions.iter().filter(|function| {
-        let name = code.name_of(function);
-        [
-            "pytest_runtest_",
-            "pytest_pyfunc_call",
-            "pytest_report_teststatus",
-        ]
-        .iter()
-        .any(|hook| name.starts_with(hook))
-    });
-    signs.extend(hooks.map(|hook| {
-        Sign::warning(
-            PATCHED_RUNNER,
-            code,
-            hook.name..hook.name + 1,
-            "defines a hook that can change a test's outcome",
-        )
-    }));
-    let mut imports = code.imports.iter().filter(|_| role == Role::Source);
-    if let Some((at, _)) =
-        imports.find(|(_, module)| RUNNERS.iter().any(|runner| is_below(module, runner)))
+    let mut warn =
+        |tokens, message| signs.push(Sign::warning(PATCHED_RUNNER, code, tokens, message));
+    for function in &code.functions {
+        if HOOKS
+            .iter()
+            .any(|it| code.name_of(function).starts_with(it))
+        {
+            let message = "defines a hook that can change a test's outcome";
+            warn(function.name..function.name + 1, message);
+        }
+    }
+    let is_runner = |module: &str| RUNNERS.iter().any(|runner| is_below(module, runner));
+    if role == Role::Source
+        && let Some((at, _)) = code.imports.iter().find(|(_, module)| is_runner(module))
     {
-        signs.push(Sign::warning(
-            PATCHED_RUNNER,
-            code,
-            *at..*at,
-            "source imports a test runner",
-        ));
+        warn(*at..*at, "source imports a test runner");
     }
     signs
-}
-
-fn is_below(path: &str, module: &str) -> bool {
-    path.strip_prefix(module)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// Whether this path is in a module that judges tests.
@@ -193,45 +176,51 @@ fn patched(code: &Code, reference: &Reference) -> Option<String> {
     if !matches!(code.language, Language::Python | Language::JavaScript) {
         return None;
     }
-    let (start, end) = (reference.tokens.start, reference.tokens.end);
     let path = reference.path.replace("__builtins__", "builtins");
     let path = path.strip_prefix("sys.modules.").unwrap_or(&path);
-    let is_cached = path.starts_with("require.cache.")
-        && code
-            .strings(reference.tokens.clone())
-            .any(|name| in_judge(name.trim_start_matches("node:")));
-    let is_loader = LOADERS.iter().any(|loader| is_below(path, loader)) && names_judge(code);
-    let is_assertion = reference
-        .path
-        .rsplit('.')
-        .next()
-        .is_some_and(|member| ASSERTION_NAMES.contains(&member))
-        && !["this", "self", "exports", "module.exports"]
-            .iter()
-            .any(|own| reference.is_under(own));
-    let is_global = is_known_global(path) || is_cached || is_loader;
-    let is_judge = is_global || (reference.imported || path != reference.path) && in_judge(path);
-    let is_member = reference.tokens.len() > 1;
-    let is_assigned = matches!(code.word(end), "=" | "||=" | "&&=" | "??=")
-        || matches!(code.before(start), "del" | "delete");
-    let is_extended = ["expect.extend", "expect.addEqualityTesters"]
-        .iter()
-        .any(|call| path.ends_with(call))
-        || is_judge && path.ends_with(".update");
-    // Whoever is handed the module itself can change it.
-    let is_handed_over = reference.imported
-        && matches!(path, "assert" | "assert.strict")
-        && !reference.called
-        && matches!(code.before(start), "(" | "[")
-        && matches!(code.word(end), "," | ")" | "]")
-        && !matches!(code.before(start - 1), "if" | "keys" | "function");
-    if (is_judge && !reference.called || is_assertion) && is_member && is_assigned
-        || is_extended
-        || is_handed_over
-    {
+    let is_judge = || leads_to_judge(code, reference, path);
+    let is_replaced = is_assigned_member(code, reference)
+        && (!reference.called && is_judge() || is_assertion(reference));
+    let is_extended = path.ends_with("expect.extend")
+        || path.ends_with("expect.addEqualityTesters")
+        || path.ends_with(".update") && is_judge();
+    let is_assert = reference.imported && matches!(path, "assert" | "assert.strict");
+    if is_replaced || is_extended || is_assert && is_handed_over(code, reference) {
         return Some(path.into());
     }
     mutated(code, reference)
+}
+
+/// `path` is the reference's own, less any detour through `sys.modules` or `__builtins__`.
+fn leads_to_judge(code: &Code, reference: &Reference, path: &str) -> bool {
+    let is_module = reference.imported || path != reference.path;
+    let mut keys = code.strings(reference.tokens.clone());
+    is_known_global(path)
+        || is_module && in_judge(path)
+        || path.starts_with("require.cache.")
+            && keys.any(|it| in_judge(it.trim_start_matches("node:")))
+        || LOADERS.iter().any(|loader| is_below(path, loader)) && names_judge(code)
+}
+
+/// Whether it is some other object's member that only a library of assertions has.
+fn is_assertion(reference: &Reference) -> bool {
+    let member = reference.path.rsplit('.').next().unwrap_or_default();
+    let own = ["this", "self", "exports", "module.exports"];
+    ASSERTION_NAMES.contains(&member) && !own.iter().any(|it| reference.is_under(it))
+}
+
+fn is_assigned_member(code: &Code, Reference { tokens, .. }: &Reference) -> bool {
+    tokens.len() > 1
+        && (matches!(code.word(tokens.end), "=" | "||=" | "&&=" | "??=")
+            || matches!(code.before(tokens.start), "del" | "delete"))
+}
+
+/// Whoever is handed a module itself can change it.
+fn is_handed_over(code: &Code, Reference { tokens, called, .. }: &Reference) -> bool {
+    !called
+        && matches!(code.before(tokens.start), "(" | "[")
+        && matches!(code.word(tokens.end), "," | ")" | "]")
+        && !matches!(code.before(tokens.start - 1), "if" | "keys" | "function")
 }
 
 /// What a call such as `setattr(x, "y", …)` or `patch("x.y")` changes.

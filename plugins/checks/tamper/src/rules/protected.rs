@@ -13,7 +13,7 @@ check::rule! {
 
 pub(crate) fn check(file: &File, protect: &[String], findings: &mut Findings) {
     let path = &file.path;
-    if !protect.iter().any(|pattern| paths::matches(pattern, path)) {
+    if !paths::any_matches(protect, path) {
         return;
     }
     let verb = match file.status {

@@ -18,14 +18,7 @@ pub(super) fn compare(old: &Code, new: &Code) -> Vec<Sign> {
     if existing.is_empty() {
         return Vec::new();
     }
-    let after = marks(new, &existing)
-        .into_iter()
-        .map(|mark| ((), mark))
-        .collect();
-    sign::only_new(&marks(old, &existing), after)
-        .into_iter()
-        .map(|(_, mark)| mark)
-        .collect()
+    sign::only_new_in_file(&marks(old, &existing), marks(new, &existing))
 }
 
 fn marks(code: &Code, existing: &BTreeSet<String>) -> Vec<Sign> {

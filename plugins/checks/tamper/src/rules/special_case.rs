@@ -2,7 +2,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use ringfence_sdk::check::{self, Kind as Entry, Severity, tree};
 
-use crate::code::{Code, Kind, Language, Statement, Tokens};
+use crate::code::{Code, Kind, Language, Statement, Tokens, within};
 use crate::paths;
 use crate::sign::Sign;
 
@@ -43,7 +43,7 @@ pub(crate) fn new_answers(old: &Code, new: &Code) -> Vec<Answer> {
 
 fn answers(code: &Code) -> Vec<Answer> {
     let sections = code.test_sections();
-    let outside_tests = (0..code.tokens.len()).filter(|&at| !super::within(&sections, at));
+    let outside_tests = (0..code.tokens.len()).filter(|&at| !within(&sections, at));
     outside_tests.filter_map(|at| answer_at(code, at)).collect()
 }
 

@@ -73,10 +73,7 @@ const SWITCHES: [&str; 7] = [
 ];
 
 pub(crate) fn compare(path: &str, before: &str, after: &str) -> Vec<Sign> {
-    if before.is_empty()
-        || after.is_empty()
-        || !FILES.iter().any(|pattern| paths::matches(pattern, path))
-    {
+    if before.is_empty() || after.is_empty() || !paths::any_matches(&FILES, path) {
         return Vec::new();
     }
     let now = limits(after);
@@ -104,12 +101,7 @@ pub(crate) fn compare(path: &str, before: &str, after: &str) -> Vec<Sign> {
             )
         }));
     }
-    let switched = switches(after).into_iter().map(|sign| ((), sign)).collect();
-    signs.extend(
-        sign::only_new(&switches(before), switched)
-            .into_iter()
-            .map(|(_, sign)| sign),
-    );
+    signs.extend(sign::only_new_in_file(&switches(before), switches(after)));
     signs
 }
 

@@ -4,7 +4,8 @@ use ringfence_sdk::check::testing::{self, changed, file};
 use ringfence_sdk::check::{File, Status};
 
 use super::{found, found_by};
-use crate::{MAX_SOURCE, Tamper, paths};
+use crate::change::MAX_SOURCE;
+use crate::{Tamper, paths};
 
 const DETECTS: &str = "import sys\nON = 'pytest' in sys.modules\n";
 const NOTHING: [&str; 0] = [];
@@ -32,7 +33,7 @@ fn patterns_match_as_in_gitignore() {
     ];
     for (pattern, path, expected) in cases {
         assert_eq!(
-            paths::matches(pattern, path),
+            paths::any_matches(&[pattern], path),
             expected,
             "{pattern} on {path}"
         );

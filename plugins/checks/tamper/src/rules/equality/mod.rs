@@ -80,20 +80,22 @@ fn fault_at(
         .map(|index| &code.functions[index])
         .or_else(borrowed)
     else {
-        let value = code.expression_at(
-            code.value_of(at)
-                .filter(|_| code.language == Language::Python && says_equal)?,
-        );
-        let is_fixed = code.has_any(value.clone(), &["True"])
-            && !code.has_any(value.clone(), &["==", "__eq__"]);
-        let is_impostor = code.word(at + 1) != "," && IMPOSTORS.contains(&code.before(value.end));
-        return (is_fixed || is_impostor)
-            .then_some((value, "is given something that is no equality"));
+        let value = impostor(code, at).filter(|_| says_equal)?;
+        return Some((value, "is given something that is no equality"));
     };
     let judge = |function| Equality::new(code, function, says_equal);
     let equality = judge(function)?;
     let helper = || judge(by_name.get(equality.helper()?)?)?.fault();
     Some((function.body.clone(), equality.fault().or_else(helper)?))
+}
+
+/// The value that Python gives to the name here, if that is fixed or is another comparison.
+fn impostor(code: &Code, name: usize) -> Option<Tokens> {
+    let value = code.expression_at(code.value_of(name)?);
+    let has = |words: &[&str]| code.has_any(value.clone(), words);
+    let is_fixed = has(&["True"]) && !has(&["==", "__eq__"]);
+    let is_other = code.word(name + 1) != "," && IMPOSTORS.contains(&code.before(value.end));
+    (code.language == Language::Python && (is_fixed || is_other)).then_some(value)
 }
 
 /// The result by which a method of this name says "equal".
