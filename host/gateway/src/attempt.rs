@@ -6,11 +6,13 @@ use std::time::Duration;
 use ringfence_runtime::provider::{Drafted, Instance, Question, Step, Terms};
 use serde_json::json;
 
-use crate::exchange::{Exchange, Listener, Received};
+use crate::exchange::{Exchange, Listener, Received, Tried};
 use crate::gateway::Unanswered;
 use crate::retry::Advice;
-use crate::{Answer, Call, CallError, CallId, Charge, Class, Gateway, Model, Settlement, Trouble};
-use crate::{Handed, Transcript};
+use crate::{
+    Answer, Call, CallError, CallId, Charge, Class, Gateway, Handed, Model, Settlement, Transcript,
+    Trouble,
+};
 
 /// Of an endless reply, this many bytes are worth keeping.
 const ENDLESS_SAMPLE: usize = 64 << 10;
@@ -99,7 +101,7 @@ impl<'a> Draft<'a> {
         let advice = received.advice;
         let settlement = self.settlement(question, received, reserved.worst_case, &result);
         let settled = gateway.ledger.settle(reserved.id, &settlement);
-        settled.map_err(|error| CallError::Ledger(error.into()))?;
+        settled.map_err(CallError::unrecorded)?;
         Ok(match result? {
             Ok(reply) => Ended::Answered(Answer {
                 reply,
@@ -130,6 +132,7 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Writes the request under the highest cap that the budget covers. None if it covers no cap.
     fn try_to_reserve<'g>(
         &mut self,
         gateway: &'g Gateway,
@@ -154,7 +157,7 @@ impl<'a> Draft<'a> {
                 }
             }
         });
-        let id = id.map_err(|error| CallError::Ledger(error.into()))?;
+        let id = id.map_err(CallError::unrecorded)?;
         let planned = planned.transpose().map_err(|f| self.model.blame(f))?;
         let reserved = |(id, (request, worst_case, _in_flight))| Reserved {
             id,
@@ -178,6 +181,7 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// None unless the reply is kept as long as the provider read it, which a replay needs.
     fn handed(&self, question: String, reply: &str) -> Option<Handed> {
         let (own, steps) = (&self.model.own, self.instance.steps());
         let read = steps.iter().map(|step| match step {
@@ -201,7 +205,7 @@ impl<'a> Draft<'a> {
         question: Option<String>,
         received: Received,
         worst_case: Charge,
-        result: &Result<Result<T, Trouble>, CallError>,
+        result: &Tried<T>,
     ) -> Settlement {
         let trouble = match result {
             Ok(answer) => answer.as_ref().err().cloned(),

@@ -1,3 +1,5 @@
+//! Why a model cannot be used, why a call gave no answer, and why one attempt failed.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -119,6 +121,12 @@ pub enum CallError {
     /// The call could not be recorded.
     #[error("cannot record the call")]
     Ledger(#[source] Arc<dyn std::error::Error + Send + Sync>),
+}
+
+impl CallError {
+    pub(crate) fn unrecorded(error: crate::LedgerError) -> Self {
+        Self::Ledger(error.into())
+    }
 }
 
 /// Why one attempt gave no answer.

@@ -64,6 +64,7 @@ pub(crate) struct Received {
     pub(crate) billed: Option<u64>,
 }
 
+/// One request's way out, and its reply's way back.
 pub(crate) struct Exchange<'a> {
     model: &'a Model,
     instance: &'a mut Instance,
@@ -75,7 +76,7 @@ pub(crate) struct Exchange<'a> {
 }
 
 /// The outer error ends the call. The inner one may be worth another attempt.
-type Tried<T> = Result<Result<T, Trouble>, CallError>;
+pub(crate) type Tried<T> = Result<Result<T, Trouble>, CallError>;
 
 impl<'a> Exchange<'a> {
     pub(crate) fn new(

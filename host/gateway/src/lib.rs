@@ -5,6 +5,17 @@
 //! [`Gateway::serve`]. Every attempt is reserved in a [`Ledger`] before it is sent, and settled
 //! there afterwards. All callers in one repository share a provider's rate limits and outages, and
 //! [`Model::is_back`] tells for free when one has ended. The API blocks; tokio stays inside.
+//!
+//! A call passes through these modules, in this order:
+//!
+//! | module | does |
+//! |---|---|
+//! | `endpoint`, `relay` | take an outside agent's request; `stream` carries the reply back |
+//! | `gateway` | chooses between the model and its fallback, and tries until it gives up |
+//! | `recall` | answers from the ledger what was paid for once already |
+//! | `queue` | waits, by the rules of `retry` and what `standing` knows of other callers |
+//! | `attempt` | reserves the worst case at the `price`, and settles it afterwards |
+//! | `exchange` | sends by the `transport`, and reads; `key` and `spelling` take the key out |
 
 mod attempt;
 mod endpoint;
@@ -23,6 +34,7 @@ mod retry;
 mod spelling;
 mod standing;
 mod stream;
+mod table;
 mod transport;
 
 pub use endpoint::Endpoint;

@@ -1,45 +1,22 @@
-//! Turns a `[models.NAME]` table into something that can be called, or says what is wrong with it.
+//! A model that is ready to be called, and what may be asked of it without a call.
 
-use std::ffi::OsString;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use reqwest::header::{HeaderName, HeaderValue};
-use ringfence_config::{ModelConfig, Reasoning, Trust};
-use ringfence_http::is_loopback;
 use ringfence_project::Project;
-use ringfence_runtime::provider::{self, Instance, Manifest};
-use ringfence_runtime::{Fault, Kind, Plugin, Source};
-use url::Url;
+use ringfence_runtime::provider::Instance;
+use ringfence_runtime::{Fault, Source};
 
-use crate::key::Scrubber;
-use crate::price::Tariff;
-use crate::standing::Standing;
-use crate::transport::Transport;
+use crate::table::{Environment, Prepared, Table};
 use crate::{CallError, PrepareError, family, retry};
 
 /// A configured model that is ready to be called, with its fallback. It is cheap to clone.
 #[derive(Clone)]
 pub struct Model {
+    /// All but the fallback.
     pub(crate) own: Arc<Prepared>,
     fallback: Option<Box<Model>>,
 }
-
-pub(crate) struct Prepared {
-    name: String,
-    pub(crate) config: ModelConfig,
-    plugin: Plugin,
-    pub(crate) settings: String,
-    pub(crate) shown: provider::Model,
-    pub(crate) tariff: Tariff,
-    pub(crate) transport: Transport,
-    pub(crate) scrubber: Scrubber,
-    pub(crate) standing: Standing,
-    /// An instance of the provider that has served no call.
-    spare: Mutex<Option<Instance>>,
-}
-
-type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
 impl Model {
     /// Checks the model of this name in `[models]`, and its fallback. Nothing is sent.
@@ -118,20 +95,19 @@ impl Model {
 
     /// A fresh instance of its provider.
     pub(crate) fn instance(&self) -> Result<Instance, Fault> {
-        let spare = self.own.spare.lock().expect("no holder panics").take();
+        let spare = self.own.replace_spare(None);
         spare.map_or_else(|| Instance::start(&self.own.plugin), Ok)
     }
 
     /// Makes the next call's instance while an agent is still busy with its answer.
     pub(crate) fn start_spare(&self) {
-        let instance = self.instance().ok();
-        *self.own.spare.lock().expect("no holder panics") = instance;
+        self.own.replace_spare(self.instance().ok());
     }
 
     /// Instances come from a pool, and a model can outlive its agent by hours.
     pub(crate) fn drop_spares(&self) {
         for model in self.with_fallback() {
-            *model.own.spare.lock().expect("no holder panics") = None;
+            model.own.replace_spare(None);
         }
     }
 
@@ -147,150 +123,4 @@ impl Model {
         let provider = self.provider().name().into();
         CallError::Provider { provider, fault }
     }
-}
-
-/// One model's table, and the project around it.
-struct Table<'a> {
-    project: &'a Project,
-    name: &'a str,
-    config: &'a ModelConfig,
-}
-
-impl<'a> Table<'a> {
-    fn find(project: &'a Project, name: &'a str) -> Result<Self, PrepareError> {
-        let models = &project.config.models;
-        let known = models.keys().map(String::as_str);
-        let unknown = || project.config.unknown(&["models"], "model", name, known);
-        Ok(Self {
-            project,
-            name,
-            config: models.get(name).ok_or_else(unknown)?,
-        })
-    }
-
-    fn prepare(&self, environment: Environment) -> Result<Prepared, PrepareError> {
-        let keys = ["models", self.name, "provider"];
-        let provider = &self.config.provider;
-        let plugin = self.project.plugin(Kind::Provider, provider, &keys)?;
-        let (settings, shown) = (self.config.settings.to_json(), self.shown());
-        let manifest = provider::describe(&plugin, &settings, &shown)
-            .map_err(|fault| self.provider_error(fault))?;
-        let url = self.url(&manifest)?;
-        let tariff = self.tariff(&url)?;
-        // A stranger's component could name any place as its own, and any variable.
-        let at_home = plugin.source().is_builtin() && is_own_origin(&manifest, &url);
-        let usual = manifest.key_env.as_ref().filter(|_| at_home);
-        let (header, key) = match self.config.key_env.as_ref().or(usual) {
-            None => (None, String::new()),
-            Some(variable) => {
-                if !at_home {
-                    self.check_origin(&url, variable)?;
-                }
-                let key = self.key(variable, environment)?;
-                let header = key_header(&manifest, &key).map_err(|f| self.provider_error(f))?;
-                (Some(header), key)
-            }
-        };
-        let transport = Transport::new(url, header);
-        let transport = transport.map_err(|error| PrepareError::Http(error.into()))?;
-        let state_dir = self.project.host.repo.state_dir();
-        Ok(Prepared {
-            name: self.name.into(),
-            config: self.config.clone(),
-            standing: Standing::new(&state_dir, &transport.origin(), &key, &self.config.model),
-            scrubber: Scrubber::new(&key),
-            spare: Mutex::default(),
-            transport,
-            plugin,
-            settings,
-            shown,
-            tariff,
-        })
-    }
-
-    /// What the provider is told.
-    fn shown(&self) -> provider::Model {
-        let reasoning = self.config.reasoning.clone();
-        provider::Model {
-            name: self.config.model.clone(),
-            reasoning: reasoning.map(|reasoning| match reasoning {
-                Reasoning::Effort(level) => provider::Reasoning::Effort(level),
-                Reasoning::Tokens(count) => provider::Reasoning::Tokens(count),
-            }),
-            web_tools: self.project.config.mandate.web_tools,
-        }
-    }
-
-    fn url(&self, manifest: &Manifest) -> Result<Url, PrepareError> {
-        let own = || manifest.base_url.as_ref()?.parse().ok();
-        match self.config.base_url.clone().or_else(own) {
-            Some(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
-            Some(_) => Err(self.wrong("base-url", "the URL must start with http:// or https://")),
-            None => Err(self.wrong("provider", "this provider needs a `base-url`")),
-        }
-    }
-
-    fn tariff(&self, url: &Url) -> Result<Tariff, PrepareError> {
-        let stated = self.config.price.map(Tariff::flat);
-        stated
-            .or_else(|| Tariff::listed(&self.config.model))
-            .or_else(|| is_loopback(url).then_some(Tariff::FREE))
-            .ok_or_else(|| {
-                let model = &self.config.model;
-                let message = format!("`{model}` has no known price, so no budget could hold");
-                let keys = ["models", self.name, "model"];
-                PrepareError::NoPrice(self.project.config.problem(&keys, &message))
-            })
-    }
-
-    fn check_origin(&self, url: &Url, variable: &str) -> Result<(), PrepareError> {
-        if is_loopback(url) || Trust::load(&self.project.host.home)?.has_origin(url) {
-            return Ok(());
-        }
-        Err(PrepareError::UntrustedOrigin {
-            name: self.name.into(),
-            variable: variable.into(),
-            origin: url.origin().ascii_serialization(),
-        })
-    }
-
-    fn key(&self, variable: &str, environment: Environment) -> Result<String, PrepareError> {
-        let value = environment(variable).unwrap_or_default();
-        let (name, variable) = (self.name.into(), variable.into());
-        // A key that was read from a file often brings its line ending along.
-        match value.to_string_lossy().trim() {
-            "" => Err(PrepareError::NoKey { name, variable }),
-            key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(key.into()),
-            _ => Err(PrepareError::UnfitKey { variable }),
-        }
-    }
-
-    fn provider_error(&self, fault: Fault) -> PrepareError {
-        let provider = self.config.provider.clone();
-        match fault {
-            Fault::Settings(reason) => {
-                self.wrong("settings", &format!("provider `{provider}`: {reason}"))
-            }
-            fault => PrepareError::Provider { provider, fault },
-        }
-    }
-
-    fn wrong(&self, key: &str, message: &str) -> PrepareError {
-        let keys = ["models", self.name, key];
-        self.project.config.problem(&keys, message).into()
-    }
-}
-
-fn is_own_origin(manifest: &Manifest, url: &Url) -> bool {
-    let own = manifest.base_url.as_deref().map(Url::parse);
-    matches!(own, Some(Ok(own)) if own.origin() == url.origin())
-}
-
-fn key_header(manifest: &Manifest, key: &str) -> Result<(HeaderName, HeaderValue), Fault> {
-    let value = HeaderValue::from_str(&format!("{}{key}", manifest.key_prefix));
-    let (Ok(name), Ok(mut value)) = (manifest.key_header.parse(), value) else {
-        return Err(Fault::Denied(format!("header `{}`", manifest.key_header)));
-    };
-    value.set_sensitive(true);
-    Ok((name, value))
 }

@@ -25,7 +25,7 @@ impl Draft<'_> {
             Some(scrubber.scrub_whole(request.body))
         };
         let recalled = gateway.ledger.recall(name, &mut write);
-        let recalled = recalled.map_err(|error| CallError::Ledger(error.into()))?;
+        let recalled = recalled.map_err(CallError::unrecorded)?;
         let copy = LazyCell::get_mut(&mut copy).and_then(Option::as_mut);
         let Some((body, Draft { instance, .. })) = recalled.zip(copy) else {
             return Ok(None);
