@@ -6,6 +6,8 @@ use serde_json::Value;
 
 /// An expression with more branches than this is not translated.
 const MAX_BRANCHES: usize = 256;
+/// A class such as `[ab]` becomes a branch for each member, up to this many.
+const MAX_MEMBERS: usize = 10;
 
 #[derive(Debug, Default)]
 pub(super) struct Translation {
@@ -33,25 +35,28 @@ enum Piece {
 
 /// A regular expression, or prek's `{ glob = … }`.
 pub(super) fn translate(exclude: &Value) -> Translation {
-    let Some(expression) = exclude.as_str() else {
-        let globs = exclude.get("glob").map(|globs| {
-            globs
-                .as_array()
-                .map_or(std::slice::from_ref(globs), Vec::as_slice)
-        });
-        let globs = globs.into_iter().flatten().filter_map(Value::as_str);
+    match (exclude.as_str(), &exclude["glob"]) {
+        (Some(expression), _) => from_expression(expression),
+        (None, Value::Array(globs)) => from_globs(globs),
+        (None, glob) => from_globs(std::slice::from_ref(glob)),
+    }
+}
+
+fn from_globs(globs: &[Value]) -> Translation {
+    let mut translation = Translation::default();
+    for glob in globs.iter().filter_map(Value::as_str) {
         // There, unlike here, `*` crosses folders.
-        let (exact, others): (Vec<_>, Vec<_>) = globs.partition(|glob| {
-            !glob.replace("**/*", "").replace("**", "").contains('*')
-                && globset::Glob::new(glob).is_ok()
-        });
-        let patterns = exact.iter().map(|glob| format!("/{glob}")).collect();
-        return Translation {
-            patterns,
-            left_out: others.into_iter().map(String::from).collect(),
-            has_bare_dot: false,
-        };
-    };
+        let has_lone_star = glob.replace("**/*", "").replace("**", "").contains('*');
+        if has_lone_star || globset::Glob::new(glob).is_err() {
+            translation.left_out.push(glob.into());
+        } else {
+            translation.patterns.push(format!("/{glob}"));
+        }
+    }
+    translation
+}
+
+fn from_expression(expression: &str) -> Translation {
     // The parser knows no look-arounds. A word boundary rules out the same branch.
     let parsable = ["(?!", "(?=", "(?<!", "(?<="]
         .iter()
@@ -103,14 +108,10 @@ fn branches(expression: &Hir) -> Vec<Vec<Piece>> {
         HirKind::Look(_) => one(Piece::Inexpressible),
         HirKind::Literal(text) => one(literal(&text.0)),
         HirKind::Class(class) => match members(class) {
-            all if all.len() > 250
-                && all.contains(&b'/')
-                && all.contains(&b'.')
-                && !all.contains(&b'\n') =>
-            {
-                one(Piece::Dot)
+            Some(all) if is_dot(&all) => one(Piece::Dot),
+            Some(few) if few.len() <= MAX_MEMBERS => {
+                few.iter().map(|&byte| vec![literal(&[byte])]).collect()
             }
-            few if few.len() <= 10 => few.iter().map(|&byte| vec![literal(&[byte])]).collect(),
             _ => one(Piece::Inexpressible),
         },
         HirKind::Capture(group) => branches(&group.sub),
@@ -129,7 +130,7 @@ fn branches(expression: &Hir) -> Vec<Vec<Piece>> {
         HirKind::Repetition(repeat) => {
             let inner = branches(&repeat.sub);
             let is_any = inner == one(Piece::Dot);
-            let is_in_name = matches!(repeat.sub.kind(), HirKind::Class(class) if members(class).len() == 255 && !members(class).contains(&b'/'));
+            let is_in_name = is_any_but_a_slash(&repeat.sub);
             match (repeat.min, repeat.max) {
                 (0, Some(1)) => [vec![Vec::new()], inner].concat(),
                 (0, None) if is_any => one(Piece::Anything),
@@ -156,18 +157,32 @@ fn literal(bytes: &[u8]) -> Piece {
     })
 }
 
-fn members(class: &Class) -> Vec<u8> {
+/// None for a class that reaches beyond ASCII.
+fn members(class: &Class) -> Option<Vec<u8>> {
     let bytes = match class {
-        Class::Bytes(bytes) => Some(bytes.clone()),
-        Class::Unicode(letters) => letters.to_byte_class(),
+        Class::Bytes(bytes) => bytes.clone(),
+        Class::Unicode(letters) => letters.to_byte_class()?,
     };
-    // A class beyond ASCII is given a size that nothing here accepts.
-    bytes.map_or(vec![0; 100], |bytes| {
+    Some(
         bytes
             .iter()
             .flat_map(|range| range.start()..=range.end())
-            .collect()
-    })
+            .collect(),
+    )
+}
+
+/// `.`, which leaves out only the ends of lines.
+fn is_dot(members: &[u8]) -> bool {
+    let has = |byte| members.contains(&byte);
+    members.len() > 250 && has(b'/') && has(b'.') && !has(b'\n')
+}
+
+/// `[^/]`
+fn is_any_but_a_slash(expression: &Hir) -> bool {
+    let HirKind::Class(class) = expression.kind() else {
+        return false;
+    };
+    members(class).is_some_and(|all| all.len() == 255 && !all.contains(&b'/'))
 }
 
 /// The patterns for one branch, if there are any that are exact.

@@ -123,32 +123,34 @@ pub(crate) fn take_over(survey: &Survey) -> Result<Option<Takeover>, InitError> 
         takeover.exclude(&FILE_CHECKS, "the `exclude` for all hooks", exclude);
     }
     if document.files.is_some() {
-        takeover.notes.push("the `files` for all hooks has no equal, so the checks read every file that is not excluded".into());
+        let note = "the `files` for all hooks has no equal, \
+            so the checks read every file that is not excluded";
+        takeover.notes.push(note.into());
     }
     for source in &document.repos {
-        // A local hook may borrow a well-known id for anything.
-        let is_known = source.repo == "builtin"
-            || ["pre-commit/pre-commit-hooks", "/gitleaks"]
-                .iter()
-                .any(|name| source.repo.contains(name));
         for hook in &source.hooks {
-            let check = CHECKS
-                .iter()
-                .find(|(id, _)| is_known && *id == hook.id)
-                .map(|&(_, check)| check);
-            match check
-                .ok_or(None)
-                .and_then(|check| takeover.adopt(survey, hook, check).map_err(Some))
-            {
-                Ok(()) => takeover.hooks.taken.push(hook.id.clone()),
-                Err(reason) => takeover.hooks.left.push(LeftHook {
-                    id: hook.id.clone(),
-                    reason,
-                }),
+            let (id, check) = (hook.id.clone(), source.check_for(hook));
+            match check.map(|check| takeover.adopt(survey, hook, check)) {
+                Some(Ok(())) => takeover.hooks.taken.push(id),
+                refused => {
+                    let reason = refused.and_then(Result::err);
+                    takeover.hooks.left.push(LeftHook { id, reason });
+                }
             }
         }
     }
     Ok(Some(takeover))
+}
+
+impl Source {
+    /// The check that does the job of one of its hooks.
+    fn check_for(&self, hook: &Hook) -> Option<&'static str> {
+        // A local hook may borrow a well-known id for anything.
+        let makers = ["pre-commit/pre-commit-hooks", "/gitleaks"];
+        let is_known = self.repo == "builtin" || makers.iter().any(|it| self.repo.contains(it));
+        let (_, check) = CHECKS.iter().find(|(id, _)| *id == hook.id)?;
+        is_known.then_some(check)
+    }
 }
 
 impl Takeover {

@@ -14,6 +14,7 @@ const REPORT_GLOB: Option<&str> = Some("junit.xml");
 
 const GOTESTSUM: &str = "gotest.tools/gotestsum@v1.12.0";
 
+/// How one kind of project is installed and tested.
 #[derive(Default)]
 pub(crate) struct Project {
     /// Tells its command from those of the repository's other projects.
@@ -88,15 +89,4 @@ fn maven(survey: &Survey) -> Option<Project> {
 
 fn unlocked(lock: &str) -> String {
     format!("no {lock} is committed, so setup installs whichever versions are newest")
-}
-
-/// One word of a shell command.
-fn quoted(word: &str) -> String {
-    if word
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "-_./@".contains(c))
-    {
-        return word.into();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
 }

@@ -1,8 +1,9 @@
 //! Python: installs with uv, Poetry or pip, and tests with pytest.
 
+use shell_words::quote;
 use toml::{Table, Value};
 
-use super::{Project, REPORT, REPORT_GLOB, quoted, unlocked};
+use super::{Project, REPORT, REPORT_GLOB, unlocked};
 use crate::InitError;
 use crate::survey::Survey;
 
@@ -15,23 +16,11 @@ const MANIFESTS: [&str; 5] = [
 ];
 /// Names for the dependencies of tests, the likeliest first.
 const TEST_SETS: [&str; 4] = ["test", "tests", "testing", "dev"];
+const PIP_INSTALL: &str = ".venv/bin/pip install";
 const OTHER_LOCKS: [&str; 3] = ["Pipfile.lock", "pdm.lock", "pylock.toml"];
 
 pub(super) fn recognise(survey: &Survey) -> Result<Option<Project>, InitError> {
-    let is_test = |path: &str| {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        name.starts_with("test") && name.ends_with(".py") || name.ends_with("_test.py")
-    };
-    let has_manifest =
-        MANIFESTS.iter().any(|name| survey.has(name)) || requirement_files(survey).next().is_some();
-    // Projects in other languages keep a pyproject.toml for their scripts or their packaging.
-    let is_alone = !["Cargo.toml", "package.json", "go.mod", "pom.xml"]
-        .iter()
-        .any(|name| survey.has(name));
-    let has_tests = survey
-        .paths()
-        .any(|path| is_test(path) && (is_alone || !path.contains('/') || path.starts_with("test")));
-    if u8::from(has_manifest) + u8::from(is_alone) + u8::from(has_tests) < 2 {
+    if !is_python(survey) {
         return Ok(None);
     }
     let manifest = Manifest(
@@ -61,6 +50,25 @@ pub(super) fn recognise(survey: &Survey) -> Result<Option<Project>, InitError> {
     }))
 }
 
+/// Whether two of three signs hold: a manifest, tests, and no other language's manifest.
+fn is_python(survey: &Survey) -> bool {
+    let is_test = |path: &str| {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        name.starts_with("test") && name.ends_with(".py") || name.ends_with("_test.py")
+    };
+    let has_manifest =
+        MANIFESTS.iter().any(|name| survey.has(name)) || requirement_files(survey).next().is_some();
+    // Projects in other languages keep a pyproject.toml for their scripts or their packaging.
+    let is_alone = !["Cargo.toml", "package.json", "go.mod", "pom.xml"]
+        .iter()
+        .any(|name| survey.has(name));
+    let has_tests = survey
+        .paths()
+        .any(|path| is_test(path) && (is_alone || !path.contains('/') || path.starts_with("test")));
+    has_manifest && has_tests || is_alone && (has_manifest || has_tests)
+}
+
+/// `pyproject.toml`, which is empty if there is none.
 struct Manifest(Table);
 
 impl Manifest {
@@ -99,7 +107,7 @@ fn names_pytest(value: &Value) -> bool {
 }
 
 fn option(flag: &str, name: Option<String>) -> String {
-    name.map(|name| format!(" {flag} {}", quoted(&name)))
+    name.map(|name| format!(" {flag} {}", quote(&name)))
         .unwrap_or_default()
 }
 
@@ -140,7 +148,7 @@ fn with_poetry(manifest: &Manifest) -> Vec<String> {
         option("--with", group),
         option("--extras", extra)
     ));
-    steps.extend((!has_pytest).then(|| ".venv/bin/pip install pytest".into()));
+    steps.extend((!has_pytest).then(|| format!("{PIP_INSTALL} pytest")));
     steps
 }
 
@@ -150,78 +158,77 @@ fn with_pip(
     notes: &mut Vec<String>,
 ) -> Result<Vec<String>, InitError> {
     let mut steps = vec!["python3 -m venv .venv".to_owned()];
-    let mut install = String::from(".venv/bin/pip install");
     let (mut has_pytest, mut is_pinned) =
         (manifest.has_pytest(&["project", "dependencies"]), false);
-    let for_tests = TEST_SETS
-        .iter()
-        .flat_map(|set| requirement_files(survey).filter(move |path| path.contains(set)));
-    for path in survey
-        .has("requirements.txt")
-        .then_some("requirements.txt")
-        .into_iter()
-        .chain(for_tests.take(1))
-    {
-        let text = survey.text(path)?;
-        has_pytest |= text
-            .lines()
-            .any(|line| line.to_ascii_lowercase().starts_with("pytest"));
+    // What the next `pip install` is given.
+    let mut wanted = String::new();
+    for path in requirements_to_install(survey) {
+        let text = survey.text(path)?.to_ascii_lowercase();
+        has_pytest |= text.lines().any(|line| line.starts_with("pytest"));
         is_pinned |= text.contains("==");
-        install += &format!(" -r {}", quoted(path));
+        wanted += &option("-r", Some(path.into()));
         // Once one requirement has a hash, pip wants one for all, and the project itself has none.
         if text.contains("--hash") {
-            steps.push(std::mem::replace(
-                &mut install,
-                ".venv/bin/pip install".into(),
-            ));
+            steps.push(format!("{PIP_INSTALL}{}", std::mem::take(&mut wanted)));
         }
     }
     let extra = manifest
         .extra()
         .or(legacy_extra(survey)?)
         .filter(|_| !has_pytest);
-    let group = manifest.group().filter(|_| !has_pytest && extra.is_none());
-    if !has_pytest && extra.is_none() && group.is_none() {
-        install += " pytest";
+    if !has_pytest && extra.is_none() {
+        let group = manifest.group();
+        if group.is_some() {
+            steps.push(format!("{PIP_INSTALL} -q 'pip>=25.1'"));
+            wanted += &option("--group", group);
+        } else {
+            wanted += " pytest";
+        }
     }
-    if group.is_some() {
-        steps.push(".venv/bin/pip install -q 'pip>=25.1'".into());
-    }
-    install += &option("--group", group);
-    // Editable, or the tests would import a copy of the base.
+    wanted += &the_project(survey, manifest, extra);
+    steps.extend((!wanted.is_empty()).then(|| format!("{PIP_INSTALL}{wanted}")));
+    notes.extend(about_versions(survey, is_pinned));
+    Ok(steps)
+}
+
+/// The project's own file of requirements, and the likeliest one for its tests.
+fn requirements_to_install<'a>(survey: &'a Survey) -> impl Iterator<Item = &'a str> {
+    let for_set = |set: &&str| requirement_files(survey).find(|path| path.contains(set));
+    let own = Some("requirements.txt").filter(|path| survey.has(path));
+    own.into_iter().chain(TEST_SETS.iter().find_map(for_set))
+}
+
+/// What pip is given to install the project itself. That is editable, or the tests would import a
+/// copy of the base.
+fn the_project(survey: &Survey, manifest: &Manifest, extra: Option<String>) -> String {
     if survey.has("setup.py") || manifest.at(&["build-system"]).is_some() {
-        install += &option(
+        return option(
             "-e",
             Some(extra.map_or(".".into(), |extra| format!(".[{extra}]"))),
         );
-    } else {
-        // With no build system it may be no package at all, so only its dependencies are installed.
-        let lists = [
-            manifest.at(&["project", "dependencies"]),
-            extra.and_then(|extra| manifest.at(&["project", "optional-dependencies", &extra])),
-        ];
-        let needs: Vec<_> = lists
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_array)
-            .flatten()
-            .filter_map(Value::as_str)
-            .collect();
-        let is_package = manifest.at(&["project"]).is_some()
-            && survey.paths().any(|path| path.starts_with("src/"));
-        install.extend(needs.iter().map(|need| format!(" {}", quoted(need))));
-        install += if is_package { " -e ." } else { "" };
     }
-    steps.extend(Some(install).filter(|install| !install.ends_with(" install")));
+    // With no build system it may be no package at all, so its dependencies are named one by one.
+    let lists = [
+        manifest.at(&["project", "dependencies"]),
+        extra.and_then(|extra| manifest.at(&["project", "optional-dependencies", &extra])),
+    ];
+    let needs = lists.into_iter().flatten().filter_map(Value::as_array);
+    let needs = needs.flatten().filter_map(Value::as_str);
+    let mut wanted: String = needs.map(|need| format!(" {}", quote(need))).collect();
+    if manifest.at(&["project"]).is_some() && survey.paths().any(|path| path.starts_with("src/")) {
+        wanted += " -e .";
+    }
+    wanted
+}
+
+/// A note, unless pip will install the versions that the project has chosen.
+fn about_versions(survey: &Survey, is_pinned: bool) -> Option<String> {
     match OTHER_LOCKS.iter().find(|lock| survey.has(lock)) {
-        Some(lock) => notes.push(format!(
+        Some(lock) => Some(format!(
             "pip does not read {lock}; to use its versions, put its tool in `commands.setup`"
         )),
-        None => {
-            notes.extend((!is_pinned).then(|| unlocked("lock file or pinned requirements.txt")))
-        }
+        None => (!is_pinned).then(|| unlocked("lock file or pinned requirements.txt")),
     }
-    Ok(steps)
 }
 
 /// Such as `requirements-dev.txt`, `test-requirements.txt` and `requirements/tests.txt`.

@@ -115,6 +115,18 @@ fn a_test_script_keeps_its_own_variables_and_arguments() {
             r#""test": "bun run unit", "unit": "TZ=UTC bun test --watch src""#,
             "TZ=UTC ~/bun/node_modules/.bin/bun test src --reporter=junit",
         ),
+        (
+            r#""test": "jest --bail 1 --coverageDirectory out --watchAll false --coverage unit""#,
+            "node_modules/.bin/jest unit --ci",
+        ),
+        (
+            r#""test": "vitest --coverage.provider v8 --coverage.enabled src""#,
+            "node_modules/.bin/vitest run src --reporter=default",
+        ),
+        (
+            r#""test": "jest --testPathPattern 'a|b' 2>&1 | tee log""#,
+            "node_modules/.bin/jest --testPathPattern 'a|b' --ci",
+        ),
         (r#""test": "npm run test && mocha""#, "test: npm test"),
     ];
     for (scripts, expected) in cases {

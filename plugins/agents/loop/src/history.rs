@@ -52,9 +52,6 @@ impl History {
                 call.arguments = "{}".into();
             }
         }
-        if turn.calls.is_empty() && turn.text.trim().is_empty() {
-            (turn.text, turn.opaque) = ("[cut off]".into(), None);
-        }
         self.push(Message::Assistant(turn));
     }
 

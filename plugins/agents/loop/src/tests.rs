@@ -176,7 +176,7 @@ fn a_search_pattern_stays_text() {
     };
     assert_eq!(
         command.script,
-        r"git grep --untracked -nIE -e 'it'\''s $(x)' -- '.'"
+        r"git grep --untracked -nIE -e 'it'\''s $(x)' -- ."
     );
     assert_eq!(told(agent.step(ran(1, ""))).unwrap(), "No line matches.");
 }

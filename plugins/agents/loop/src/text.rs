@@ -1,3 +1,5 @@
+//! Cuts text to what a model is shown.
+
 /// The most that the model is shown of one call's result.
 pub(crate) const RESULT_BYTES: usize = 30_000;
 

@@ -146,7 +146,6 @@ fn answer(role: Role, mut answer: Map<String, Value>) -> Result<String, String> 
 
 impl Search {
     fn script(&self) -> String {
-        let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
         let case = if self.ignore_case == Some(true) {
             "i"
         } else {
@@ -159,8 +158,8 @@ impl Search {
             .unwrap_or(".");
         format!(
             "git grep --untracked -nIE{case} -e {} -- {}",
-            quoted(&self.pattern),
-            quoted(path)
+            shell_words::quote(&self.pattern),
+            shell_words::quote(path)
         )
     }
 }

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{Project, REPORT, REPORT_GLOB, quoted, unlocked};
+use super::{Project, REPORT, REPORT_GLOB, unlocked};
 use crate::InitError;
 use crate::survey::Survey;
-use script::{Call, Tool, call};
+use script::{Call, Tool, call, steps};
 
 const JEST_JUNIT: &str = "jest-junit@16.0.0";
 /// By default it names no file, and leaves out a file that fails to load.
@@ -20,6 +20,16 @@ const JEST_JUNIT_SETTINGS: [(&str, &str); 3] = [
     ("JEST_JUNIT_REPORT_TEST_SUITE_ERRORS", "true"),
 ];
 
+/// Programs whose arguments may name other scripts.
+const SCRIPT_RUNNERS: [&str; 7] = [
+    "bun",
+    "npm",
+    "pnpm",
+    "yarn",
+    "run-s",
+    "run-p",
+    "npm-run-all",
+];
 /// How many scripts may lead to one another.
 const MAX_SCRIPTS: usize = 4;
 #[derive(Default, Deserialize)]
@@ -46,27 +56,16 @@ pub(super) fn recognise(survey: &Survey) -> Result<Option<Project>, InitError> {
     project
         .setup
         .extend(install(survey, &package, &mut project.notes)?);
-    let installed = ["vitest", "jest"]
-        .into_iter()
-        .find(|tool| package.dev_dependencies.contains_key(*tool));
-    let has_tests = || {
-        survey.paths().any(|path| {
-            [".test.js", ".test.mjs", ".test.cjs"]
-                .iter()
-                .any(|end| path.ends_with(end))
-        })
-    };
     let script = package
         .script("test")
         .filter(|script| !script.contains("no test specified"));
     let call = match script {
-        Some(script) => package.call_in(script, 0).or_else(|| call(installed?)),
-        None => installed
-            .or(
-                (has_bun(survey) && survey.paths().any(|path| path.contains(".test.")))
-                    .then_some("bun test"),
-            )
-            .or(has_tests().then_some("node --test"))
+        Some(script) => package
+            .call_in(script, 0)
+            .or_else(|| call(package.test_tool()?)),
+        None => package
+            .test_tool()
+            .or_else(|| built_in_tool(survey))
             .and_then(call),
     };
     let name = match call {
@@ -74,12 +73,24 @@ pub(super) fn recognise(survey: &Survey) -> Result<Option<Project>, InitError> {
         None if script.is_none() => return Ok(None),
         None => {
             (project.test, project.report) = ("npm test".into(), None);
-            project.notes.push("`npm test` runs none of Jest, Vitest, `node --test` and `bun test`, so only its exit code is judged; have it write JUnit and name that in `reports`".into());
+            let note = "`npm test` runs none of Jest, Vitest, `node --test` and `bun test`, \
+                so only its exit code is judged; have it write JUnit and name that in `reports`";
+            project.notes.push(note.into());
             "its own script"
         }
     };
     project.about = format!("JavaScript, tested by {name}");
     Ok(Some(project))
+}
+
+/// The runtime's own test tool, if there are files for it.
+fn built_in_tool(survey: &Survey) -> Option<&'static str> {
+    if has_bun(survey) && survey.paths().any(|path| path.contains(".test.")) {
+        return Some("bun test");
+    }
+    let endings = [".test.js", ".test.mjs", ".test.cjs"];
+    let is_test = |path: &str| endings.iter().any(|end| path.ends_with(end));
+    survey.paths().any(is_test).then_some("node --test")
 }
 
 fn has_bun(survey: &Survey) -> bool {
@@ -130,7 +141,13 @@ impl Package {
         let version = self.package_manager.split('+').next()?;
         version
             .starts_with(&format!("{tool}@"))
-            .then(|| quoted(version))
+            .then(|| shell_words::quote(version).into())
+    }
+
+    /// The one that it depends on.
+    fn test_tool(&self) -> Option<&'static str> {
+        let is_installed = |tool: &&str| self.dev_dependencies.contains_key(*tool);
+        ["vitest", "jest"].into_iter().find(is_installed)
     }
 
     fn bun(&self) -> String {
@@ -143,20 +160,11 @@ impl Package {
 
     /// The first step of the script, or of one that it runs, that starts a test tool.
     fn call_in(&self, script: &str, depth: usize) -> Option<Call> {
-        script.split(['&', '|', ';', '\n']).find_map(|step| {
+        steps(script).find_map(|step| {
             let mut words = step.split_whitespace();
-            let runs_scripts = [
-                "bun",
-                "npm",
-                "pnpm",
-                "yarn",
-                "run-s",
-                "run-p",
-                "npm-run-all",
-            ]
-            .contains(&words.next()?);
+            let runs_scripts = SCRIPT_RUNNERS.contains(&words.next()?) && depth < MAX_SCRIPTS;
             let mut scripts = words
-                .filter(|_| runs_scripts && depth < MAX_SCRIPTS)
+                .filter(|_| runs_scripts)
                 .filter_map(|name| self.script(name));
             scripts
                 .find_map(|script| self.call_in(script, depth + 1))

@@ -1,6 +1,6 @@
 //! Reads how one step of a script starts a test tool.
 
-/// Options for a person at a terminal, or for reports of another kind.
+/// How the options start that are for a person at a terminal, or for reports of another kind.
 const DROPPED: [&str; 8] = [
     "--watch",
     "--coverage",
@@ -11,13 +11,18 @@ const DROPPED: [&str; 8] = [
     "--bail",
     "--ui",
 ];
-/// Those of them whose value may be the next word.
-const WITH_VALUE: [&str; 5] = [
-    "--reporter",
-    "--reporters",
-    "--outputFile",
-    "--test-reporter",
-    "--test-reporter-destination",
+/// Those of them that can stand without a value. They take the next word only as a number or a truth.
+const SWITCHES: [&str; 10] = [
+    "--watch",
+    "--watchAll",
+    "--watchman",
+    "--coverage",
+    "--coverage.all",
+    "--coverage.clean",
+    "--coverage.enabled",
+    "--experimental-test-coverage",
+    "--bail",
+    "--ui",
 ];
 
 #[derive(Clone, Copy)]
@@ -38,7 +43,7 @@ pub(super) struct Call {
 
 /// Keeps the step's variables and arguments, and leaves out wrappers such as `npx` and `c8`.
 pub(super) fn call(step: &str) -> Option<Call> {
-    let words = shell_words(step);
+    let words = words(step);
     if let Some(at) = words.windows(2).position(|pair| pair == ["bun", "test"]) {
         return Some(Call {
             tool: Tool::Bun,
@@ -85,29 +90,48 @@ fn variables(words: &[&str]) -> String {
     set.map(|word| format!("{word} ")).collect()
 }
 
-/// Splits at spaces outside quotes, and keeps the quotes.
-fn shell_words(step: &str) -> Vec<&str> {
+/// The commands of a script.
+pub(super) fn steps(script: &str) -> impl Iterator<Item = &str> {
+    split_outside_quotes(script, |letter| matches!(letter, '&' | '|' | ';' | '\n'))
+}
+
+/// A step's words as they are written, quotes and all, up to any redirection.
+fn words(step: &str) -> Vec<&str> {
+    let redirects = |word: &str| word.trim_start_matches(['1', '2']).starts_with(['<', '>']);
+    let words = split_outside_quotes(step, char::is_whitespace);
+    words.take_while(|word| !redirects(word)).collect()
+}
+
+fn split_outside_quotes(text: &str, separates: fn(char) -> bool) -> impl Iterator<Item = &str> {
     let mut open = None;
-    let ends_word = |c: char| {
-        if matches!(c, '"' | '\'') && open.is_none_or(|quote| quote == c) {
-            open = open.xor(Some(c));
+    let ends_piece = move |letter: char| {
+        if matches!(letter, '"' | '\'') && open.is_none_or(|quote| quote == letter) {
+            open = open.xor(Some(letter));
         }
-        c.is_whitespace() && open.is_none()
+        separates(letter) && open.is_none()
     };
-    step.split(ends_word)
-        .filter(|word| !word.is_empty())
-        .collect()
+    text.split(ends_piece).filter(|piece| !piece.is_empty())
 }
 
 /// The words that still make sense in a gate, each after a space.
 fn kept(words: &[&str]) -> String {
-    let is_dropped = |at: usize| {
-        DROPPED.iter().any(|option| words[at].starts_with(option))
-            || at > 0 && WITH_VALUE.contains(&words[at - 1])
-            || at == 0 && matches!(words[at], "run" | "watch" | "dev" | "--run")
-    };
-    (0..words.len())
-        .filter(|&at| !is_dropped(at))
-        .map(|at| format!(" {}", words[at]))
-        .collect()
+    let mut words = words.iter().peekable();
+    words.next_if(|word| matches!(**word, "run" | "watch" | "dev" | "--run"));
+    let mut kept = String::new();
+    while let Some(word) = words.next() {
+        if DROPPED.iter().any(|start| word.starts_with(start)) {
+            // Left behind, a value would be read as a filter on the tests' paths.
+            words.next_if(|next| is_value_of(word, next));
+        } else {
+            kept.extend([" ", word]);
+        }
+    }
+    kept
+}
+
+fn is_value_of(option: &str, next: &str) -> bool {
+    if SWITCHES.contains(&option) {
+        return next.parse::<u32>().is_ok() || next.parse::<bool>().is_ok();
+    }
+    !option.contains('=') && !next.starts_with('-')
 }
