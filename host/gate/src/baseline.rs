@@ -6,14 +6,15 @@ use std::{fs, io};
 
 use bstr::BString;
 use ringfence_repo::{Entry, ObjectId, Repo};
+use ringfence_runtime::runner::Outcome;
 use ringfence_workspace::Prepared;
 
 use crate::bench::Bench;
-use crate::gate::cannot_run;
+use crate::command_run::lacks_a_program;
 use crate::job::Job;
 use crate::locate::TestFiles;
 use crate::probe::{self, Probe, Sight};
-use crate::suite::Ran;
+use crate::suite::{Ran, Tally};
 use crate::tool::Tool;
 use crate::{CommandRun, Purpose, Result};
 
@@ -66,12 +67,8 @@ impl Base<'_> {
 
     /// Given a key, it keeps what the command builds.
     fn run(&self, tool: &Tool, key: Option<String>) -> Result<Baseline> {
-        let files = if tool.results.is_some() {
-            self.files
-        } else {
-            &[]
-        };
-        let classes = tool.classify(files.iter().map(|(path, _)| path.to_string()).collect())?;
+        let files = if tool.runs_tests() { self.files } else { &[] };
+        let classes = tool.classify(files.iter().map(|(path, _)| path))?;
         let job = Job::new(tool, Purpose::Baseline, self.tree).guarding(&classes);
         let (run, warm) = self.bench.run_once(tool, &job, key)?;
         let (ran, mut sight) = (Ran::read(tool, run)?, Sight::Unknown);
@@ -91,6 +88,27 @@ impl Base<'_> {
             sight,
         })
     }
+}
+
+/// Why a command judges nothing on the base. It reads on from the command's name.
+pub(crate) fn cannot_run(tool: &Tool, ran: &Ran) -> Option<String> {
+    let end = ran.run.end;
+    let has_run = |tally: &Tally| match tally.test.outcome {
+        _ if tally.passed > 0 => true,
+        Outcome::Skipped => false,
+        // A test that began, and met a name that is not written yet, has run.
+        Outcome::Unbuilt => !tally.test.whole_file,
+        _ => true,
+    };
+    if tool.runs_tests() && !ran.suite.iter().any(has_run) {
+        let idle = || format!("{end}, and each test was skipped or did not load");
+        return Some(ran.silence().unwrap_or_else(idle));
+    }
+    if lacks_a_program(end) || ran.unreadable.is_some() {
+        return Some(end.to_string());
+    }
+    let mut kinds = tool.config.reports.keys();
+    kinds.find_map(|kind| ran.run.reports_of(*kind).err())
 }
 
 /// One command's place in the cache.

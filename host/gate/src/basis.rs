@@ -11,7 +11,7 @@ use ringfence_runtime::Source;
 use ringfence_runtime::runner::Runner;
 use ringfence_runtime::tape::{Function, Taped};
 
-use crate::case::Trial;
+use crate::trial::Trial;
 use crate::{CommandRun, Gate, Options, Result};
 
 /// What went into a judgement. Nothing of the held-out tests is in it.

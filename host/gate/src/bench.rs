@@ -20,6 +20,8 @@ use crate::suite::Ran;
 use crate::tool::Tool;
 use crate::{CommandRun, GateError, Progress, Purpose, Result, Watch};
 
+/// The name under which an activation proof runs.
+const ACTIVATION: &str = "activation";
 /// When either run of an activation proof is stopped.
 const ACTIVATION_TIMEOUT: Duration = Duration::from_mins(30);
 
@@ -32,16 +34,18 @@ type Rewritten = Vec<(BString, Option<Entry>)>;
 /// Unconfined commands share the machine's ports and containers, so they take turns, whichever order they are for.
 static UNCONFINED: Mutex<()> = Mutex::new(());
 
+/// A job's result, once it has one. Whoever is running the job holds the lock.
 type Memo = Arc<Mutex<Option<Arc<Ran>>>>;
 
+/// Runs the jobs of one call to the gate, and keeps their record.
 pub(crate) struct Bench<'a> {
     repo: &'a Repo,
     base: &'a Prepared,
     /// Present if the candidate's dependencies were installed.
     candidate: Option<&'a Prepared>,
     watch: Watch<'a>,
-    /// By command, and under `None` for what is no configured command.
-    cancelled: BTreeMap<Option<&'a str>, AtomicBool>,
+    /// For each tool, and for the activation proofs.
+    cancelled: BTreeMap<&'a str, AtomicBool>,
     jobs: Mutex<Vec<(Job, Memo)>>,
     runs: Mutex<Vec<CommandRun>>,
     cores: Cores,
@@ -57,8 +61,8 @@ impl<'a> Bench<'a> {
     ) -> Self {
         let names = tools
             .iter()
-            .map(|tool| Some(tool.name.as_str()))
-            .chain([None]);
+            .map(|tool| tool.name.as_str())
+            .chain([ACTIVATION]);
         Self {
             repo,
             base,
@@ -77,9 +81,10 @@ impl<'a> Bench<'a> {
 
     /// Ends one command's runs, now and to come.
     pub(crate) fn abandon(&self, tool: &Tool) {
-        self.flag(&tool.name).store(true, Ordering::Relaxed);
+        self.cancelled[tool.name.as_str()].store(true, Ordering::Relaxed);
     }
 
+    /// Ends all runs, now and to come.
     pub(crate) fn halt(&self) {
         self.cancelled
             .values()
@@ -157,7 +162,7 @@ impl<'a> Bench<'a> {
         let command = Command::new(&proof.run, ACTIVATION_TIMEOUT)
             .env("RINGFENCE_INPUT", copy.share("input", input)?);
         let run = self.start(
-            "activation",
+            ACTIVATION,
             purpose,
             tree,
             &copy,
@@ -174,11 +179,7 @@ impl<'a> Bench<'a> {
         }
     }
 
-    fn flag(&self, name: &str) -> &AtomicBool {
-        let own = self.cancelled.iter().find(|(key, _)| **key == Some(name));
-        own.map_or(&self.cancelled[&None], |(_, flag)| flag)
-    }
-
+    /// Runs a job in a copy of its own, which `afterwards` gets to look into.
     fn execute<T>(
         &self,
         tool: &Tool,
@@ -197,13 +198,9 @@ impl<'a> Bench<'a> {
         };
         let expected = Expected::clear(&tool.config.reports, copy.tree(), is_tracked)
             .map_err(GateError::Copy)?;
-        let before = job.stamps(copy.tree());
+        let stamps = job.stamps(copy.tree());
         let mut run = self.start(&tool.name, job.purpose, job.tree, &copy, &job.command(tool))?;
-        let stamps = before.into_iter().zip(job.stamps(copy.tree()));
-        run.rewritten = (job.guarded.iter().zip(stamps))
-            .filter(|(_, (before, after))| before != after)
-            .map(|(path, _)| path.clone())
-            .collect();
+        run.rewritten = job.rewritten_since(&stamps, copy.tree());
         run.reports = expected.gather(&copy).map_err(GateError::Copy)?;
         if job.purpose == Purpose::Candidate {
             run.media = crate::media::gather(copy.out());
@@ -220,17 +217,12 @@ impl<'a> Bench<'a> {
         copy: &Workspace,
         command: &Command,
     ) -> Result<CommandRun> {
-        let cancel = self.flag(name);
+        let cancel = &self.cancelled[name];
         if cancel.load(Ordering::Relaxed) {
             return Err(GateError::Interrupted);
         }
         (self.watch.progress)(Progress::Started { name, purpose });
-        let run = CommandRun {
-            script: command.script().into(),
-            env: command.shown_env(),
-            unconfined: command.is_unconfined(),
-            ..CommandRun::new(name, purpose, tree, copy.run(command, cancel)?)
-        };
+        let run = CommandRun::new(name, purpose, tree, command, copy.run(command, cancel)?);
         if run.end == End::Cancelled {
             self.record(run);
             return Err(GateError::Interrupted);

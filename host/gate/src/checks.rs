@@ -9,7 +9,7 @@ use ringfence_project::{Project, Rules};
 use ringfence_runtime::runner::Part;
 use serde_json::json;
 
-use crate::case::Trial;
+use crate::trial::Trial;
 use crate::{CommandRun, Gate, Purpose, Result};
 
 impl Gate {
@@ -18,47 +18,32 @@ impl Gate {
         trial: &Trial,
         runs: &[CommandRun],
     ) -> Result<(Report, Change)> {
-        let mut tests = BTreeSet::new();
-        for tool in self.tools.iter().filter(|tool| tool.results.is_some()) {
-            let classes = tool.classify(
-                trial
-                    .changes
-                    .iter()
-                    .map(|change| change.path.to_string())
-                    .collect(),
-            )?;
-            tests.extend(
-                classes
-                    .into_iter()
-                    .filter(|(_, class)| matches!(class.part, Part::Test | Part::Support))
-                    .map(|(path, _)| path),
-            );
-        }
         let tamper = [
             ("protect", json!(protected(&self.project, trial))),
             ("may-change", json!(trial.demands.options.may_change)),
-            ("tests", json!(tests)),
+            ("tests", json!(self.changed_tests(trial)?)),
         ];
+        let tamper = tamper.into_iter().map(|(key, value)| (key.into(), value));
         let on_candidate = runs.iter().filter(|run| run.purpose == Purpose::Candidate);
+        let both_sides = self.baseline().chain(on_candidate);
         let change = Change {
-            reports: self
-                .baseline()
-                .chain(on_candidate)
-                .flat_map(for_checks)
-                .collect(),
-            settings: BTreeMap::from([(
-                "tamper".into(),
-                tamper
-                    .into_iter()
-                    .map(|(key, value)| (key.into(), value))
-                    .collect(),
-            )]),
+            reports: both_sides.flat_map(for_checks).collect(),
+            settings: BTreeMap::from([("tamper".into(), tamper.collect())]),
             ..Change::new(trial.base, trial.candidate)
         };
-        Ok((
-            ringfence_check::judge_change(&self.project, &change)?,
-            change,
-        ))
+        let report = ringfence_check::judge_change(&self.project, &change)?;
+        Ok((report, change))
+    }
+
+    /// The changed paths that some runner calls tests, test data or test configuration.
+    fn changed_tests(&self, trial: &Trial) -> Result<BTreeSet<String>> {
+        let mut tests = BTreeSet::new();
+        for tool in self.tools.iter().filter(|tool| tool.runs_tests()) {
+            let mut classes = tool.classify(&trial.changed_paths)?;
+            classes.retain(|_, class| matches!(class.part, Part::Test | Part::Support));
+            tests.extend(classes.into_keys());
+        }
+        Ok(tests)
     }
 }
 

@@ -1,3 +1,5 @@
+//! Why the gate reached no verdict.
+
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +14,7 @@ use ringfence_workspace::WorkspaceError;
 
 pub(crate) type Result<T, E = GateError> = std::result::Result<T, E>;
 
-/// Why the gate reached no verdict. A candidate that is wrong gets a [`Judgement`](crate::Judgement).
+/// What kept the gate from judging. A candidate that is wrong gets a [`Judgement`](crate::Judgement).
 #[derive(Debug, thiserror::Error)]
 pub enum GateError {
     /// `Host::interrupted` was set.

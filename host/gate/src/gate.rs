@@ -1,21 +1,17 @@
 //! A base that is set up, and what holds on it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use bstr::BString;
-use ringfence_config::{FILE_NAME, Trust};
-use ringfence_jail::{End, Jail, User};
+use ringfence_config::FILE_NAME;
 use ringfence_project::Project;
 use ringfence_repo::{Entry, ObjectId};
-use ringfence_runtime::runner::{Outcome, Test};
-use ringfence_workspace::{Prepared, Recipe, Workspaces};
+use ringfence_workspace::{Prepared, Workspaces};
 
-use crate::baseline::{Base, Baseline, Slot};
+use crate::baseline::{Base, Baseline, Slot, cannot_run};
 use crate::bench::Bench;
 use crate::job::Job;
 use crate::parallel::each;
 use crate::probe::{Sight, copy_in_use};
-use crate::suite::Ran;
+use crate::setup::{jail_for, set_up, setup_command};
 use crate::tool::Tool;
 use crate::{CommandRun, Formatted, Options, Progress, Proof, Purpose, Result, Watch};
 
@@ -45,6 +41,26 @@ pub struct Obstacle {
     pub output: Vec<u8>,
 }
 
+impl Obstacle {
+    fn in_command(tool: &Tool, Baseline { ran, sight }: &Baseline) -> Option<Self> {
+        if *sight == Sight::Copy {
+            let (message, hint) = copy_in_use(&tool.name);
+            return Some(Self {
+                message,
+                hint,
+                output: Vec::new(),
+            });
+        }
+        let hint = "check its `run` and `reports`; the jail has no network, \
+            so `commands.setup` must install all that it needs";
+        Some(Self {
+            message: format!("on the base, `{}` {}", tool.name, cannot_run(tool, ran)?),
+            hint: hint.into(),
+            output: ran.run.output.clone(),
+        })
+    }
+}
+
 impl Gate {
     /// Finds what is wrong with the configuration, the options or the jail, and runs no command of the project's.
     pub fn preflight(project: &Project, base: ObjectId, options: &Options) -> Result<()> {
@@ -65,7 +81,7 @@ impl Gate {
         let jail = workspaces.jail();
 
         (watch.progress)(Progress::Preparing);
-        let prepared = set_up(project, &workspaces, base, base, watch)?;
+        let prepared = set_up(project, &workspaces, base, None, watch)?;
         let base = repo.tree_of(base)?;
         let bench = Bench::new(repo, &tools, &prepared, None, watch);
         let on_base = Base {
@@ -110,11 +126,7 @@ impl Gate {
 
     /// What would keep any candidate from passing with this proof. Ask before spending anything.
     pub fn obstacle(&self, proof: Proof) -> Option<Obstacle> {
-        let needs_tests = matches!(proof, Proof::Red | Proof::Assertion);
-        if self
-            .tools
-            .iter()
-            .all(|tool| needs_tests && tool.results.is_none())
+        if self.tools.is_empty() || proof.is_required() && !self.tools.iter().any(Tool::runs_tests)
         {
             return Some(Obstacle {
                 message: "no command runs tests".into(),
@@ -124,116 +136,30 @@ impl Gate {
                 output: Vec::new(),
             });
         }
-        self.tools.iter().zip(&self.baseline).find_map(|(tool, Baseline { ran, sight })| {
-            if *sight == Sight::Copy {
-                let (message, hint) = copy_in_use(&tool.name);
-                return Some(Obstacle { message, hint, output: Vec::new() });
-            }
-            Some(Obstacle {
-                message: format!("on the base, `{}` {}", tool.name, cannot_run(tool, ran)?),
-                hint: "check its `run` and `reports`; the jail has no network, so `commands.setup` must install all that it needs".into(),
-                output: ran.run.output.clone(),
-            })
-        })
+        let mut commands = self.tools.iter().zip(&self.baseline);
+        commands.find_map(|(tool, baseline)| Obstacle::in_command(tool, baseline))
     }
 
     /// Runs the commands marked `fix = true` on a tree, in turn, and takes their edits to the files that differ from the base.
     pub fn format(&self, tree: ObjectId, watch: Watch) -> Result<Formatted> {
-        let repo = &*self.project.host.repo;
+        let (host, repo) = (&self.project.host, &*self.project.host.repo);
         let bench = Bench::new(repo, &self.tools, &self.prepared, None, watch);
-        watch.over(
-            &self.project.host,
-            || bench.halt(),
-            || {
-                let mut tree = repo.tree_of(tree)?;
-                for tool in self.tools.iter().filter(|tool| tool.config.fix) {
-                    let (run, edits) = bench.format(
-                        tool,
-                        &Job::new(tool, Purpose::Format, tree),
-                        &repo.changes(self.base, tree)?,
-                    )?;
-                    if run.end.is_success() {
-                        tree = repo.edited(tree, &edits)?;
-                    }
-                }
-                Ok(Formatted {
-                    tree,
-                    runs: bench.take_runs(),
-                })
-            },
-        )
+        let format = |tree, tool: &Tool| {
+            let job = Job::new(tool, Purpose::Format, tree);
+            let (run, edits) = bench.format(tool, &job, &repo.changes(self.base, tree)?)?;
+            Ok(if run.end.is_success() {
+                repo.edited(tree, &edits)?
+            } else {
+                tree
+            })
+        };
+        let mut formatters = self.tools.iter().filter(|tool| tool.config.fix);
+        let in_turn = || formatters.try_fold(repo.tree_of(tree)?, format);
+        Ok(Formatted {
+            tree: watch.over(host, || bench.halt(), in_turn)?,
+            runs: bench.take_runs(),
+        })
     }
-}
-
-/// Runs `commands.setup` on a tree, with the network, unless that is cached.
-pub(crate) fn set_up(
-    project: &Project,
-    workspaces: &Workspaces,
-    commit: ObjectId,
-    tree: ObjectId,
-    watch: Watch,
-) -> Result<Prepared> {
-    let setup = project
-        .config
-        .setup()
-        .map(|config| workspaces.jail().command("setup", config))
-        .transpose()?;
-    let purpose = if tree == commit {
-        Purpose::Baseline
-    } else {
-        Purpose::Setup
-    };
-    let (name, tree) = ("setup", project.host.repo.tree_of(tree)?);
-    let after_setup = |outcome: &ringfence_jail::Outcome| {
-        if let Some(command) = &setup {
-            (watch.progress)(Progress::SetUp(&CommandRun {
-                script: command.script().into(),
-                env: command.shown_env(),
-                unconfined: command.is_unconfined(),
-                ..CommandRun::new(name, purpose, tree, outcome.clone())
-            }));
-        }
-    };
-    let recipe = Recipe {
-        tree,
-        on_setup: &|| (watch.progress)(Progress::Started { name, purpose }),
-        after_setup: &after_setup,
-        ..Recipe::new(commit, setup.as_ref())
-    };
-    let cancel = AtomicBool::new(false);
-    watch.over(
-        &project.host,
-        || cancel.store(true, Ordering::Relaxed),
-        || Ok(workspaces.prepare(&recipe, &cancel)?),
-    )
-}
-
-/// Why a command judges nothing on the base. It reads on from the command's name.
-pub(crate) fn cannot_run(tool: &Tool, ran: &Ran) -> Option<String> {
-    // A test that began, and met a name that is not written yet, has run.
-    let has_run = |test: &Test| match test.outcome {
-        Outcome::Skipped => false,
-        Outcome::Unbuilt => !test.whole_file,
-        _ => true,
-    };
-    if tool.results.is_some()
-        && !ran
-            .suite
-            .iter()
-            .any(|tally| tally.passed > 0 || has_run(&tally.test))
-    {
-        return ran.silence().or(Some(format!(
-            "{}, and each test was skipped or did not load",
-            ran.run.end
-        )));
-    }
-    if matches!(ran.run.end, End::Exited(126 | 127)) || ran.unreadable.is_some() {
-        return Some(ran.run.end.to_string());
-    }
-    tool.config
-        .reports
-        .keys()
-        .find_map(|kind| ran.run.reports_of(*kind).err())
 }
 
 /// The base's files, its commands and the jail for them, all checked.
@@ -242,15 +168,10 @@ fn equip(
     base: ObjectId,
     options: &Options,
 ) -> Result<(Files, Vec<Tool>, Workspaces)> {
-    let (host, repo) = (&project.host, &*project.host.repo);
+    let repo = &*project.host.repo;
     ringfence_check::validate(project)?;
     options.validate(project)?;
-    let user = User::current(repo.root(), repo.common_dir(), &host.home);
-    let user = options
-        .held_out
-        .iter()
-        .fold(user, |user, folder| user.hiding(folder));
-    let jail = Jail::new(&project.config.jail, &Trust::load(&host.home)?, user)?;
+    let jail = jail_for(project, options.held_out.as_deref())?;
     let files = repo.files(base)?;
     let paths: Vec<_> = files.iter().map(|(path, _)| path.to_string()).collect();
     let tools = project
@@ -258,8 +179,6 @@ fn equip(
         .gates()
         .map(|(name, config)| Tool::new(project, &jail, name, config, &paths));
     let tools = tools.collect::<Result<Vec<_>>>()?;
-    if let Some(setup) = project.config.setup() {
-        jail.command("setup", setup)?;
-    }
+    setup_command(project, &jail)?;
     Ok((files, tools, Workspaces::open(repo, &jail)?))
 }

@@ -95,14 +95,25 @@ impl Job {
         })
     }
 
-    /// When each guarded file last changed, by the one time that a command cannot set back.
-    pub(crate) fn stamps(&self, tree: &Files) -> Vec<Option<(i64, i64)>> {
-        let stamp = |path| {
-            let about = tree.open(path).ok()?.metadata().ok()?;
-            Some((about.ctime(), about.ctime_nsec()))
-        };
-        self.guarded.iter().map(stamp).collect()
+    /// One for each guarded file.
+    pub(crate) fn stamps(&self, tree: &Files) -> Vec<Stamp> {
+        self.guarded.iter().map(|path| stamp(tree, path)).collect()
     }
+
+    /// The guarded files that have changed since they had these stamps.
+    pub(crate) fn rewritten_since(&self, stamps: &[Stamp], tree: &Files) -> Vec<String> {
+        let files = self.guarded.iter().zip(stamps);
+        let changed = files.filter(|(path, before)| stamp(tree, path) != **before);
+        changed.map(|(path, _)| path.clone()).collect()
+    }
+}
+
+/// When a file last changed, by the one time that a command cannot set back. None if it is absent.
+type Stamp = Option<(i64, i64)>;
+
+fn stamp(tree: &Files, path: &str) -> Stamp {
+    let about = tree.open(path).ok()?.metadata().ok()?;
+    Some((about.ctime(), about.ctime_nsec()))
 }
 
 /// Letters that the code under test cannot know beforehand.

@@ -2,18 +2,34 @@
 //!
 //! [`Gate::prepare`] sets up a base and learns what holds there. [`Gate::judge`] then judges any
 //! number of candidates against it.
+//!
+//! Inside, data moves down this table. Each row uses those above it.
+//!
+//! | type | is |
+//! |---|---|
+//! | `Tool` | a configured command, with the runner that understands it |
+//! | `Job` | a tree for a tool to run on, and the edits that are laid over its copy |
+//! | `Ran` | a finished job, with its `Suite` of results and a `Tally` for each test's id |
+//! | `Bench` | what runs jobs: each once, and side by side |
+//! | `Baseline` | what a tool did on the base, which is cached |
+//! | `Trial` | a candidate, how it differs from the base, and the `Demands` on it |
+//! | `Case` | a trial as one test tool sees it, with the trees that mix both sides |
+//! | `Ruling` | what the `defences` find in a case; they add up to the [`Judgement`] |
 
+mod altered;
 mod baseline;
 mod basis;
 mod bench;
 mod case;
 mod checks;
+mod command_run;
 mod defences;
+mod demands;
 mod error;
-mod evidence;
 mod gate;
 mod job;
 mod judge;
+mod judgement;
 mod locate;
 mod media;
 mod options;
@@ -21,19 +37,23 @@ mod parallel;
 mod probe;
 mod reports;
 mod ruling;
+mod setup;
 mod suite;
+mod test_glob;
 mod tool;
+mod trial;
 mod watch;
 
 pub use basis::Basis;
+pub use command_run::{CommandRun, Purpose, ReportFile};
 pub use error::GateError;
-pub use evidence::{
-    CommandRun, Component, Formatted, Judgement, Proved, Purpose, ReportFile, Unmet,
-};
 pub use gate::{Gate, Obstacle};
+pub use judgement::{Component, Formatted, Judgement, Proved, Unmet};
 pub use media::{MediaFile, media_type};
-pub use options::{Options, Proof, TestGlob};
+pub use options::{Options, Proof};
 pub use ringfence_jail::End;
+pub use setup::{jail_for, set_up};
+pub use test_glob::TestGlob;
 pub use watch::{Progress, Watch};
 
 use error::Result;

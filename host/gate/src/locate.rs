@@ -1,6 +1,6 @@
 //! Finds the files in which a tree's tests are written.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -66,6 +66,13 @@ impl<'a> TestFiles<'a> {
         found.find(|files| !files.is_empty()).unwrap_or_default()
     }
 
+    /// The files that any of these tests may be in, each once.
+    pub(crate) fn homes<'t>(&self, tests: impl IntoIterator<Item = &'t Test>) -> Vec<String> {
+        let files = tests.into_iter().flat_map(|test| self.locate(test));
+        let paths: BTreeSet<_> = files.map(|file| &file.path).collect();
+        paths.into_iter().cloned().collect()
+    }
+
     /// The file to point a finding at; empty if that is not certain.
     pub(crate) fn path_of(&self, test: &Test) -> &str {
         match self.locate(test)[..] {
@@ -103,11 +110,20 @@ pub(crate) fn is_regular(entry: &Entry) -> bool {
 
 /// Whether the text holds a name, other than as part of a longer one.
 pub(crate) fn mentions(text: &[u8], name: &str) -> bool {
-    let is_word =
-        |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
-    let stands_alone =
-        |at: usize| !is_word(text[..at].last()) && !is_word(text.get(at + name.len()));
+    let stands_alone = |at: usize| {
+        let neighbours = [text[..at].last(), text.get(at + name.len())];
+        !neighbours.into_iter().flatten().any(is_of_word)
+    };
     !name.is_empty() && text.find_iter(name).any(stands_alone)
+}
+
+/// A text that [`mentions`] a name has all of that name's words.
+pub(crate) fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| !is_of_word(byte))
+}
+
+fn is_of_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
 }
 
 /// What other files call a source file.

@@ -8,30 +8,33 @@ use crate::{Purpose, Result};
 /// Lets as many commands run at once as there are cores, those whose purpose comes first before the others.
 #[derive(Default)]
 pub(crate) struct Cores {
-    /// How many are taken, and who waits.
-    state: Mutex<(usize, Vec<Purpose>)>,
+    state: Mutex<State>,
     changed: Condvar,
 }
 
+#[derive(Default)]
+struct State {
+    taken: usize,
+    /// Sorted, so that the first is served next.
+    waiting: Vec<Purpose>,
+}
+
+/// The right to run one command.
 pub(crate) struct Core<'a>(&'a Cores);
 
 impl Cores {
     pub(crate) fn take(&self, purpose: Purpose) -> Core<'_> {
         let all = thread::available_parallelism().map_or(1, usize::from);
         let mut state = lock(&self.state);
-        state.1.push(purpose);
-        let must_wait = |(taken, waiting): &mut (usize, Vec<Purpose>)| {
-            *taken >= all || waiting.iter().any(|other| *other < purpose)
-        };
-        let (taken, waiting) = &mut *self
+        state.waiting.push(purpose);
+        state.waiting.sort();
+        let must_wait = |state: &mut State| state.taken >= all || state.waiting[0] < purpose;
+        let mut state = self
             .changed
             .wait_while(state, must_wait)
             .expect("no holder panics");
-        *taken += 1;
-        waiting
-            .iter()
-            .position(|other| *other == purpose)
-            .map(|own| waiting.swap_remove(own));
+        state.taken += 1;
+        state.waiting.remove(0);
         self.changed.notify_all();
         Core(self)
     }
@@ -39,7 +42,7 @@ impl Cores {
 
 impl Drop for Core<'_> {
     fn drop(&mut self) {
-        lock(&self.0.state).0 -= 1;
+        lock(&self.0.state).taken -= 1;
         self.0.changed.notify_all();
     }
 }

@@ -155,6 +155,5 @@ impl<'a> Probe<'a> {
 }
 
 pub(crate) fn lost_a_pass(whole: &Ran, broken: &Ran) -> bool {
-    let mut tests = whole.suite.iter();
-    tests.any(|tally| broken.suite.passed(&tally.test.id) < tally.passed)
+    whole.suite.first_lost_in(&broken.suite).is_some()
 }

@@ -12,6 +12,7 @@ const ID: &str = "gate";
 /// The most findings of one rule that are listed. One broken import can fail every test.
 const LISTED: usize = 20;
 
+/// The findings and doubts of some defences.
 #[derive(Default)]
 pub(crate) struct Ruling {
     findings: Vec<Finding>,
@@ -97,22 +98,37 @@ impl Ruling {
         );
         self.findings.sort_by(|a, b| a.rule.cmp(&b.rule));
         self.findings.dedup();
-        let mut listed = Vec::new();
-        for alike in self.findings.chunk_by(|a, b| a.rule == b.rule) {
-            listed.extend(alike.iter().take(LISTED).cloned());
-            if let Some(next) = alike.get(LISTED) {
-                let message = format!(
-                    "{} more findings of this rule are not listed",
-                    alike.len() - LISTED
-                );
-                listed.push(Finding::new(next.severity, &next.rule, "", message));
-            }
-        }
+        let by_rule = self.findings.chunk_by(|a, b| a.rule == b.rule);
+        let listed = by_rule.flat_map(first_few).collect();
         let entry = match self.doubts.as_slice() {
             [] => CheckEntry::checked(ID),
             doubts => CheckEntry::inconclusive(ID, doubts.join("; ")),
         };
         report.add(entry, listed);
+    }
+}
+
+/// Those of one rule's findings that are listed. The one that is shown last counts the rest.
+fn first_few(alike: &[Finding]) -> Vec<Finding> {
+    let (listed, rest) = alike.split_at(alike.len().min(LISTED));
+    let mut listed = listed.to_vec();
+    let last = listed
+        .iter_mut()
+        .max_by_key(|it| (it.path.clone(), it.line));
+    if let Some(last) = last.filter(|_| !rest.is_empty()) {
+        last.message += &format!(
+            " ({} more findings of this rule are not listed)",
+            rest.len()
+        );
+    }
+    listed
+}
+
+impl FromIterator<Self> for Ruling {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        let mut whole = Self::default();
+        parts.into_iter().for_each(|part| whole.merge(part));
+        whole
     }
 }
 

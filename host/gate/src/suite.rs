@@ -7,6 +7,7 @@ use ringfence_jail::End;
 use ringfence_runtime::Fault;
 use ringfence_runtime::runner::{Outcome, Test};
 
+use crate::command_run::lacks_a_program;
 use crate::tool::{Results, Tool};
 use crate::{CommandRun, Result};
 
@@ -32,12 +33,25 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    /// The id up to the end of the test's name, which all cases of a parametrised test share.
+    pub(crate) fn id_without_case(&self) -> &str {
+        let Test { id, name, .. } = &self.test;
+        let named = format!("::{name}");
+        let found = id.find(&named).filter(|_| !name.is_empty());
+        found.map_or(id, |at| &id[..at + named.len()])
+    }
+
     pub(crate) fn all_passed(&self) -> bool {
         self.red + self.skipped == 0
     }
 
+    /// How many were not skipped.
+    pub(crate) fn ran(&self) -> usize {
+        self.passed + self.red
+    }
+
     pub(crate) fn total(&self) -> usize {
-        self.passed + self.skipped + self.red
+        self.ran() + self.skipped
     }
 }
 
@@ -55,6 +69,14 @@ impl Suite {
         self.iter().filter(|tally| tally.red > 0)
     }
 
+    /// A test that passes here more often than in the other suite.
+    pub(crate) fn first_lost_in(&self, other: &Self) -> Option<&Test> {
+        let lost = self
+            .iter()
+            .find(|tally| other.passed(&tally.test.id) < tally.passed);
+        lost.map(|tally| &tally.test)
+    }
+
     pub(crate) fn none_passed(&self) -> bool {
         self.iter().all(|tally| tally.passed == 0)
     }
@@ -65,6 +87,10 @@ impl Suite {
 
     pub(crate) fn red(&self, id: &str) -> usize {
         self.get(id).map_or(0, |tally| tally.red)
+    }
+
+    pub(crate) fn ran(&self, id: &str) -> usize {
+        self.get(id).map_or(0, Tally::ran)
     }
 
     pub(crate) fn total(&self, id: &str) -> usize {
@@ -92,11 +118,11 @@ impl Suite {
 
 impl Ran {
     pub(crate) fn read(tool: &Tool, run: CommandRun) -> Result<Self> {
-        let mut suite = Suite::default();
-        let tests = tests(tool, &run)?;
-        let unreadable = tests
-            .map(|tests| tests.into_iter().for_each(|test| suite.add(test)))
-            .err();
+        let (mut suite, mut unreadable) = (Suite::default(), None);
+        match tests(tool, &run)? {
+            Ok(tests) => tests.into_iter().for_each(|test| suite.add(test)),
+            Err(reason) => unreadable = Some(reason),
+        }
         Ok(Self {
             run,
             suite,
@@ -116,39 +142,24 @@ impl Ran {
     }
 }
 
-impl CommandRun {
-    /// Its reports of one kind, or why they do not count. That reads on from the command's name.
-    pub(crate) fn reports_of(&self, kind: ReportKind) -> Result<Vec<Vec<u8>>, String> {
-        let files = self.reports.iter().filter(|file| file.kind == kind);
-        let contents = files.map(|file| {
-            file.content
-                .clone()
-                .map_err(|reason| format!("wrote {}, but {reason}", file.path))
-        });
-        match contents.collect::<Result<Vec<_>, _>>()? {
-            none if none.is_empty() => Err(format!(
-                "{} and wrote no `{}` report",
-                self.end,
-                kind.name()
-            )),
-            found => Ok(found),
-        }
-    }
-}
-
+/// A run's tests, or why they cannot be read. The outer error is the runner's own fault.
 fn tests(tool: &Tool, run: &CommandRun) -> Result<Result<Vec<Test>, String>> {
     if !matches!(run.end, End::Exited(_)) {
         return Ok(Err(run.end.to_string()));
     }
     let (reports, output, what) = match tool.results {
         None => return Ok(Ok(Vec::new())),
-        Some(Results::ExitCode) if matches!(run.end, End::Exited(126 | 127)) => {
+        Some(Results::ExitCode) if lacks_a_program(run.end) => {
             return Ok(Err(format!("{}: a program is missing", run.end)));
         }
         Some(Results::ExitCode) => return Ok(Ok(vec![whole_command(run)])),
         Some(Results::Output) => (Vec::new(), &run.output[..], "its output"),
         Some(Results::Reports) => match run.reports_of(ReportKind::Junit) {
-            Ok(reports) => (reports, &[][..], "its `junit` report"),
+            Ok(reports) => (
+                reports.into_iter().map(Vec::from).collect(),
+                &[][..],
+                "its `junit` report",
+            ),
             Err(reason) => return Ok(Err(reason)),
         },
     };

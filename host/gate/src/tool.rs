@@ -39,6 +39,21 @@ pub(crate) enum Results {
     ExitCode,
 }
 
+impl Results {
+    fn of(name: &str, config: &CommandConfig, claim: &Claim) -> Option<Self> {
+        let writes = |kind| config.reports.contains_key(&kind);
+        if config.fix {
+            None
+        } else if writes(ReportKind::Junit) {
+            Some(Self::Reports)
+        } else if claim.reads_output {
+            Some(Self::Output)
+        } else {
+            (name.contains("test") && !writes(ReportKind::Mutants)).then_some(Self::ExitCode)
+        }
+    }
+}
+
 impl Tool {
     pub(crate) fn new(
         project: &Project,
@@ -52,25 +67,7 @@ impl Tool {
             paths: paths.into(),
         };
         let (runner, claim) = choose_runner(project, name, config, &subject)?;
-        let results = match () {
-            () if config.fix => None,
-            () if config.reports.contains_key(&ReportKind::Junit) => Some(Results::Reports),
-            () if claim.reads_output => Some(Results::Output),
-            () => (name.contains("test") && !config.reports.contains_key(&ReportKind::Mutants))
-                .then_some(Results::ExitCode),
-        };
-        for glob in config.reports.values() {
-            let problem = |reason: &str| {
-                project
-                    .config
-                    .problem(&["commands", name, "reports"], reason)
-            };
-            globset::Glob::new(glob).map_err(|error| problem(&error.to_string()))?;
-            if glob.is_empty() || glob.starts_with('/') || glob.split('/').any(|part| part == "..")
-            {
-                return Err(problem("a report's path starts at $RINGFENCE_OUT or at the repository's root, and stays below it").into());
-            }
-        }
+        check_reports(project, name, config)?;
         Ok(Self {
             warm: OnceLock::new(),
             name: name.into(),
@@ -78,9 +75,13 @@ impl Tool {
             command: jail.command(name, config)?,
             runner,
             subject,
+            results: Results::of(name, config, &claim),
             claim,
-            results,
         })
+    }
+
+    pub(crate) fn runs_tests(&self) -> bool {
+        self.results.is_some()
     }
 
     /// Whether its results name each test.
@@ -94,23 +95,18 @@ impl Tool {
     }
 
     /// What its runner, and the command's own `tests`, make of these paths.
-    pub(crate) fn classify(&self, paths: Vec<String>) -> Result<BTreeMap<String, Class>> {
-        let classes = self.ask(|runner| runner.classify(&self.subject, &paths))?;
-        let overrule = |(path, class): (String, Class)| {
-            let is_named = class.part != Part::Test && self.config.tests.matches(&path);
-            (
-                path,
-                if is_named {
-                    Class {
-                        part: Part::Support,
-                        mixed: false,
-                    }
-                } else {
-                    class
-                },
-            )
-        };
-        Ok(paths.into_iter().zip(classes).map(overrule).collect())
+    pub(crate) fn classify(
+        &self,
+        paths: impl IntoIterator<Item: ToString>,
+    ) -> Result<BTreeMap<String, Class>> {
+        let paths: Vec<_> = paths.into_iter().map(|path| path.to_string()).collect();
+        let mut classes = self.ask(|runner| runner.classify(&self.subject, &paths))?;
+        for (path, class) in paths.iter().zip(&mut classes) {
+            if class.part != Part::Test && self.config.tests.matches(path) {
+                (class.part, class.mixed) = (Part::Support, false);
+            }
+        }
+        Ok(paths.into_iter().zip(classes).collect())
     }
 
     pub(crate) fn component(&self) -> Component {
@@ -122,6 +118,24 @@ impl Tool {
     }
 }
 
+fn check_reports(project: &Project, name: &str, config: &CommandConfig) -> Result<()> {
+    let problem = |reason: &str| {
+        project
+            .config
+            .problem(&["commands", name, "reports"], reason)
+    };
+    for glob in config.reports.values() {
+        globset::Glob::new(glob).map_err(|error| problem(&error.to_string()))?;
+        if glob.is_empty() || glob.starts_with('/') || glob.split('/').any(|part| part == "..") {
+            let reason = "a report's path starts at $RINGFENCE_OUT or at the repository's root, \
+                and stays below it";
+            return Err(problem(reason).into());
+        }
+    }
+    Ok(())
+}
+
+/// The runner that the command names, else the built-in one that claims it most.
 fn choose_runner(
     project: &Project,
     name: &str,
@@ -144,14 +158,15 @@ fn choose_runner(
             Err(fault) => Err(GateError::runner(&runner, fault)),
         }
     };
-    let mut best = assess(config.runner.as_deref().unwrap_or(FALLBACK))?;
-    if config.runner.is_none() {
-        for source in project.host.runtime.builtins(Kind::Runner) {
-            let next = assess(source.name())?;
-            if next.1.score > best.1.score {
-                best = next;
-            }
+    if let Some(named) = &config.runner {
+        return assess(named);
+    }
+    let (mut best, mut best_claim) = assess(FALLBACK)?;
+    for source in project.host.runtime.builtins(Kind::Runner) {
+        let (runner, claim) = assess(source.name())?;
+        if claim.score > best_claim.score {
+            (best, best_claim) = (runner, claim);
         }
     }
-    Ok(best)
+    Ok((best, best_claim))
 }

@@ -86,3 +86,15 @@ fn without_a_configuration_only_the_jail_is_tried() {
         .says("ok    jail")
         .says("needs [roles.worker]");
 }
+
+#[test]
+fn outside_a_repository_it_tries_the_jail() {
+    let repo = TestRepo::new();
+    insta::assert_snapshot!(repo.run(repo.binary().arg("doctor").current_dir(repo.home())), @r"
+    exit: 0
+    stdout:
+    ok    jail: runs commands
+    note  models and agents: not tried, since this is no repository
+    stderr:
+    ");
+}

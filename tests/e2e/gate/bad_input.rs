@@ -126,3 +126,25 @@ fn a_shallow_clone_without_the_base_says_what_to_fetch() {
     );
     output.exits(2).says("git fetch --unshallow");
 }
+
+#[test]
+fn a_base_without_rules_is_named_with_the_next_step_towards_it() {
+    let repo = TestRepo::new();
+    repo.write("Cargo.toml", "").commit();
+    let remote = "refs/remotes/origin/main";
+    repo.git(["update-ref", remote, "HEAD"]);
+    repo.git(["symbolic-ref", "refs/remotes/origin/HEAD", remote]);
+    let refused = || gate(&repo, &[]).exits(2).says("the base, origin/main (");
+    refused().says("run `ringfence init`");
+
+    repo.ringfence(["init"])
+        .says("`ringfence gate --base main`");
+    refused().says("is not committed yet");
+
+    repo.git(["switch", "--create", "rules"]);
+    repo.commit();
+    refused().says("merge it into origin/main");
+
+    repo.git(["branch", "--force", "main"]);
+    refused().says("push that, or pass `--base main`");
+}

@@ -192,3 +192,30 @@ fn a_test_that_is_flaky_on_the_base_too_is_reported() {
         .says("gate/flaky")
         .says("gate/unconfined");
 }
+
+#[test]
+fn a_long_list_ends_with_the_count_of_the_rest_and_then_the_verdict() {
+    let repo = project();
+    append(
+        &repo,
+        TESTS,
+        "for n in $(seq 10 34); do check negates_$n -$n negate $n; done\n",
+    );
+    let base = repo.commit();
+    edit(&repo, SOURCE, "0 - $1", "$1");
+    let output = repo.ringfence(["gate"]).exits(1).to_string();
+    let mut regressions = output
+        .lines()
+        .filter(|line| line.contains("gate/regression"));
+    let count = "(6 more findings of this rule are not listed)";
+    assert!(
+        regressions.next_back().unwrap().ends_with(count),
+        "{output}"
+    );
+    assert!(
+        output
+            .trim_end()
+            .ends_with(&format!("fail, against main ({base:.10})")),
+        "{output}"
+    );
+}

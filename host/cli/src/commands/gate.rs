@@ -1,22 +1,24 @@
+//! `ringfence gate`: judges the working tree against a base.
+
 use std::path::PathBuf;
 
 use ringfence_config::OrderKind;
 use ringfence_gate::{CommandRun, Gate, Judgement, Options, Progress, Watch};
-use ringfence_project::Rules;
-use ringfence_repo::{ObjectId, Repo};
+use ringfence_project::{Project, Rules};
 use ringfence_run::record::Summary;
 use ringfence_runtime::Verdict;
 
+use super::base::Base;
 use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::format::{self, Format};
 use crate::runs::orders;
-use crate::terminal::{self, FAINT, Inert, STRONG, last_lines};
+use crate::terminal::{self, BAD, FAINT, GOOD, Inert, STRONG, UNSURE, last_lines};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Judge against the merge base with this revision [default: the default branch]
+    /// Judge against the merge base with this revision [default: origin's default branch, else main or master]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// Tests that must be there and pass, by `classname::name`
@@ -53,11 +55,11 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     if let Some(journal) = crate::runs::journal(&host)? {
         options.accepted = Summary::accepted_proofs(&journal)?;
     }
-    let base = find_base(&host.repo, args.base)?;
+    let base = Base::forked_from(&host.repo, args.base)?;
     context::catch_interrupts(&host);
-    let project = args.config.open(host, Rules::Commit(base))?;
-    let candidate = project.host.repo.snapshot_working_tree()?;
-    let (host, head) = (&project.host, project.host.repo.head()?);
+    let project = Project::open(host.clone(), args.config.rules(Rules::Commit(base.commit)))
+        .map_err(|error| base.explain(error, &host.repo))?;
+    let (candidate, head) = (host.repo.snapshot_working_tree()?, host.repo.head()?);
     if args.attest.is_some() && candidate != host.repo.tree_of(head)? {
         return Err(CliError::usage("only a commit can be attested")
             .cause("the working tree has changes or files that HEAD does not")
@@ -67,16 +69,17 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         progress: &show_progress,
         deadline: None,
     };
-    let gate = Gate::prepare(&project, base, &options, watch)?;
+    let gate = Gate::prepare(&project, base.commit, &options, watch)?;
     let judgement = gate.judge(candidate, &options, watch)?;
     show_failures(&judgement);
     let exit = match format::print(&judgement.report, args.format)? {
         Exit::Inconclusive if judgement.stop.is_some() => Exit::Stopped,
         exit => exit,
     };
+    show_verdict(exit, &base);
     if let Some(file) = args.attest {
         let unsigned = |error| CliError::evidence("cannot attest the commit", error);
-        let envelope = ringfence_evidence::attest_gate(host, head, judgement).map_err(unsigned)?;
+        let envelope = ringfence_evidence::attest_gate(&host, head, judgement).map_err(unsigned)?;
         file.map_or(Ok(()), |path| envelope.save(&path))
             .map_err(unsigned)?;
     }
@@ -98,39 +101,36 @@ impl Args {
     }
 }
 
-pub(super) fn find_base(repo: &Repo, named: Option<String>) -> Result<ObjectId, CliError> {
-    repo.head()?;
-    let revision = named.map_or_else(|| repo.default_branch(), |name| Ok(Some(name)))?.ok_or_else(|| {
-        CliError::usage("cannot tell which branch is the default")
-            .cause("there is no origin/HEAD, main or master")
-            .hint("name the base with `--base REV`; a single-branch clone needs `git fetch` for it first")
-    })?;
-    repo.fork_point(repo.resolve(&revision)?)?.ok_or_else(|| {
-        CliError::usage("cannot find the base")
-            .cause(format_args!(
-                "HEAD and `{revision}` have no commit in common here"
-            ))
-            .hint("in a shallow clone, run `git fetch --unshallow`")
-    })
+pub(super) fn show_progress(progress: Progress) {
+    let line = match progress {
+        // It may take long, and nothing else runs meanwhile.
+        Progress::Started {
+            name: "setup",
+            purpose,
+        } => format!("running setup {}", purpose.phrase()),
+
+        Progress::Finished(run) => format!(
+            "ran {} {} ({:.1} s)",
+            Inert(&run.name),
+            run.purpose.phrase(),
+            run.duration.as_secs_f32()
+        ),
+        _ => return,
+    };
+    terminal::tell(format_args!("{FAINT}{line}{FAINT:#}\n"));
 }
 
-pub(super) fn show_progress(progress: Progress) {
-    if let Progress::Started {
-        name: "setup",
-        purpose,
-    } = progress
-    {
-        terminal::tell(format_args!(
-            "{FAINT}running setup {}{FAINT:#}\n",
-            purpose.phrase()
-        ));
-    } else if let Progress::Finished(run) = progress {
-        let (name, purpose) = (Inert(&run.name), run.purpose.phrase());
-        terminal::tell(format_args!(
-            "{FAINT}ran {name} {purpose} ({:.1} s){FAINT:#}\n",
-            run.duration.as_secs_f32()
-        ));
-    }
+fn show_verdict(exit: Exit, base: &Base) {
+    let (style, verdict) = match exit {
+        Exit::Pass => (GOOD, "pass"),
+        Exit::Fail => (BAD, "fail"),
+        Exit::Stopped => (UNSURE, "stopped"),
+        _ => (UNSURE, "inconclusive"),
+    };
+    terminal::tell(format_args!(
+        "{style}{verdict}{style:#}, against {}\n",
+        Inert(base)
+    ));
 }
 
 /// Findings point to a command's output, so the end of it is shown.

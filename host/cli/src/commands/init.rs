@@ -1,3 +1,5 @@
+//! `ringfence init`: writes a first configuration, and says what went into it.
+
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
@@ -6,6 +8,7 @@ use ringfence_config::FILE_NAME;
 use ringfence_init::{HOOKS_FILE, Hooks, LeftHook, Proposal};
 use ringfence_repo::Repo;
 
+use super::base::local_twin;
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::terminal::{self, GOOD, HINT, Inert, UNSURE};
@@ -33,15 +36,28 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         return Ok(Exit::Pass);
     }
     write_new(&repo.root().join(FILE_NAME), &proposal.text)?;
-    let next = match proposal.projects[..] {
-        [] => "run `ringfence check`; for `ringfence gate`, add your test command to it",
-        _ => "commit it, then `ringfence gate` judges any change against that commit",
-    };
+    let next = next_step(&repo, &proposal)?;
     let findings = findings(&proposal);
     terminal::print(format_args!(
         "{GOOD}Wrote {FILE_NAME}.{GOOD:#}\n{findings}{HINT}next:{HINT:#} {next}\n"
     ))?;
     Ok(Exit::Pass)
+}
+
+fn next_step(repo: &Repo, proposal: &Proposal) -> Result<String, CliError> {
+    if proposal.projects.is_empty() {
+        return Ok(
+            "run `ringfence check`; for `ringfence gate`, add your test command to it".into(),
+        );
+    }
+    let default = repo.default_branch()?.unwrap_or_default();
+    Ok(match local_twin(&default).map(Inert) {
+        Some(local) => format!(
+            "commit it on {local}, then `ringfence gate --base {local}` judges any change \
+            against that commit; once it is pushed, `--base` is needless"
+        ),
+        None => "commit it, then `ringfence gate` judges any change against that commit".into(),
+    })
 }
 
 fn write_new(path: &Path, text: &str) -> Result<(), CliError> {

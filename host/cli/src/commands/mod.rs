@@ -1,6 +1,7 @@
 //! One module for each subcommand: its arguments, and a `run` that returns its exit code.
 
 pub(crate) mod attest;
+mod base;
 pub(crate) mod bundle;
 pub(crate) mod check;
 pub(crate) mod completions;

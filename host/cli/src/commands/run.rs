@@ -6,6 +6,7 @@ use ringfence_project::{Project, ProjectError, Rules};
 use ringfence_repo::Repo;
 use ringfence_run::{Backlog, Request, RunError};
 
+use super::base::Base;
 use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
@@ -35,16 +36,16 @@ pub(crate) fn run(args: Args, plan_only: bool) -> Result<Exit, CliError> {
     let host = context::host()?;
     context::catch_interrupts(&host);
     let base = match args.base {
-        named @ Some(_) => super::gate::find_base(&host.repo, named)?,
-        None => host.repo.head()?,
+        named @ Some(_) => Base::forked_from(&host.repo, named)?,
+        None => Base::head(&host.repo)?,
     };
-    let rules = args.config.rules(Rules::Commit(base));
-    let refused = |error| refusal(error, &host.repo, &rules);
+    let rules = args.config.rules(Rules::Commit(base.commit));
+    let refused = |error| refusal(error, &host.repo, &base, &rules);
     let project =
         Project::open(host.clone(), rules.clone()).map_err(|error| refused(error.into()))?;
     let orders = args.orders.read()?;
     let request = Request {
-        base,
+        base: base.commit,
         plan_only,
         allow_dependencies: args.allow_dependencies,
         shared_budget: args.shared_budget.get(),
@@ -55,7 +56,7 @@ pub(crate) fn run(args: Args, plan_only: bool) -> Result<Exit, CliError> {
 }
 
 /// A mistake in the committed configuration may be one that its person has just mended.
-fn refusal(error: RunError, repo: &Repo, rules: &Rules) -> CliError {
+fn refusal(error: RunError, repo: &Repo, base: &Base, rules: &Rules) -> CliError {
     let is_in_commit = matches!(
         (&error, rules),
         (
@@ -68,7 +69,10 @@ fn refusal(error: RunError, repo: &Repo, rules: &Rules) -> CliError {
         repo.uncommitted()
             .is_ok_and(|paths| paths.contains(&FILE_NAME.into()))
     };
-    let error = CliError::from(error);
+    let error = match error {
+        RunError::Project(error) => base.explain(error, repo),
+        error => error.into(),
+    };
     if is_in_commit && is_edited() {
         return error.hint(format_args!(
             "a run reads {FILE_NAME} from its base commit, and yours has uncommitted changes; commit them"

@@ -8,9 +8,7 @@ pub(super) fn judge(case: &Case, written: &Ran, ruling: &mut Ruling) {
     for (id, order) in &case.trial.demands.options.accepted {
         let on_base = case.baseline.suite.get(id).filter(|tally| tally.passed > 0);
         // One that fails is a regression already.
-        if let Some(tally) =
-            on_base.filter(|_| written.suite.passed(id) + written.suite.red(id) == 0)
-        {
+        if let Some(tally) = on_base.filter(|_| written.suite.ran(id) == 0) {
             let message = format!(
                 "`{id}` proved the accepted order `{order}`, and no longer runs; keep that test, under that name"
             );

@@ -3,35 +3,66 @@
 use ringfence_config::ReportKind;
 use ringfence_jail::End;
 
-use crate::CommandRun;
+use crate::bench::Bench;
+use crate::command_run::lacks_a_program;
+use crate::job::Job;
 use crate::ruling::Ruling;
 use crate::tool::Tool;
+use crate::trial::Trial;
+use crate::{CommandRun, Purpose, Result};
 
-/// Judges a command that runs no tests by how it ended.
-pub(crate) fn ending(tool: &Tool, on_base: &CommandRun, run: &CommandRun, ruling: &mut Ruling) {
-    let (name, end) = (&tool.name, run.end);
+/// Runs and judges a command that runs no tests. A formatter must find nothing to do.
+pub(super) fn judge(
+    trial: &Trial,
+    bench: &Bench,
+    tool: &Tool,
+    on_base: &CommandRun,
+) -> Result<Ruling> {
+    let mut ruling = Ruling::default();
+    let watched = if tool.config.fix {
+        &trial.changes[..]
+    } else {
+        &[]
+    };
+    let job = Job::new(tool, Purpose::Candidate, trial.candidate);
+    let (run, rewritten) = bench.format(tool, &job, watched)?;
+    ending(&tool.name, on_base.end, &run, &mut ruling);
+    reports(tool, on_base, &run, &mut ruling);
+    for (path, _) in rewritten {
+        let (name, script) = (&tool.name, &tool.config.run);
+        let message = format!("`{name}` would change this file; run `{script}`");
+        ruling.error("unformatted", &path.to_string(), message);
+    }
+    Ok(ruling)
+}
+
+fn ending(name: &str, on_base: End, run: &CommandRun, ruling: &mut Ruling) {
+    let end = run.end;
     // Such a tool exits with an error for old findings too. Its report tells them from new ones.
     let is_judged_by_report = [ReportKind::Sarif, ReportKind::Mutants]
         .iter()
         .any(|kind| run.reports_of(*kind).is_ok());
-    match (on_base.end, end) {
-        (_, End::Exited(0)) => {}
-        (End::Exited(0), _) => ruling.error("command-fails", "", format!("`{name}` {end}; its output says why")),
-        (End::Exited(before), End::Exited(code)) if is_judged_by_report && code == before => {}
-        (_, End::Exited(126 | 127)) if on_base.end == end => {
-            ruling.doubt(format!("`{name}` names a program that the jail cannot run; install it in `commands.setup`, or add its folder to `[jail] read`"));
+    let why = match (on_base, end) {
+        (_, End::Exited(0)) => return,
+        (End::Exited(0), _) => "its output says why",
+        (_, End::Exited(_)) if end == on_base && is_judged_by_report => return,
+        _ if end == on_base && lacks_a_program(end) => {
+            return ruling.doubt(format!(
+                "`{name}` names a program that the jail cannot run; \
+                install it in `commands.setup`, or add its folder to `[jail] read`"
+            ));
         }
-        (End::Exited(_), _) | (_, End::Exited(_)) => ruling.error(
-            "command-fails",
-            "",
-            format!("`{name}` {end}; it fails on the base too, but only a `junit` or `sarif` report can tell old faults from new"),
-        ),
-        _ => ruling.doubt(format!("`{name}` {end}, and on the base it {}", on_base.end)),
-    }
+        (End::Exited(_), _) | (_, End::Exited(_)) => {
+            "it fails on the base too, \
+            but only a `junit` or `sarif` report can tell old faults from new"
+        }
+        _ => return ruling.doubt(format!("`{name}` {end}, and on the base it {on_base}")),
+    };
+    ruling.error("command-fails", "", format!("`{name}` {end}; {why}"));
 }
 
 /// Requires the reports that checks read. Test results have their own defences.
-pub(crate) fn reports(tool: &Tool, on_base: &CommandRun, run: &CommandRun, ruling: &mut Ruling) {
+pub(super) fn reports(tool: &Tool, on_base: &CommandRun, run: &CommandRun, ruling: &mut Ruling) {
     for &kind in tool
         .config
         .reports

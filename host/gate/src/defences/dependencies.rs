@@ -5,9 +5,9 @@ use ringfence_runtime::runner::Part;
 use ringfence_workspace::names_dependencies;
 
 use crate::Result;
-use crate::case::Trial;
 use crate::locate::is_regular;
 use crate::tool::Tool;
+use crate::trial::Trial;
 
 /// The changed files whose dependencies differ. A file is cleared by any runner that can see into it.
 pub(crate) fn changed(tools: &[Tool], trial: &Trial) -> Result<Vec<String>> {
@@ -28,13 +28,11 @@ pub(crate) fn changed(tools: &[Tool], trial: &Trial) -> Result<Vec<String>> {
 fn differs(tool: &Tool, trial: &Trial, change: &Change) -> Result<bool> {
     let path = change.path.to_string();
     // A new manifest among the tests is their data: the base's setup cannot be reading it.
-    if change.before.is_none() && tool.classify(vec![path.clone()])?[&path].part == Part::Support {
+    if change.before.is_none() && tool.classify([&path])?[&path].part == Part::Support {
         return Ok(false);
     }
     let declared = |entry: Option<Entry>| {
-        let content = entry
-            .filter(is_regular)
-            .map_or(Ok(Vec::new()), |entry| trial.repo.blob(entry.id))?;
+        let content = trial.content(entry.filter(is_regular))?;
         tool.ask(|runner| runner.dependencies(&path, &content))
     };
     Ok(declared(change.before)? != declared(change.after)?)

@@ -1,6 +1,5 @@
 //! Tells a regression from a flaky test, by running it again on both sides.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::thread;
 
@@ -30,17 +29,14 @@ pub(super) fn confirmed<'a>(
     {
         return Ok(suspects.into());
     }
-    let homes = suspects
-        .iter()
-        .flat_map(|tally| case.on_base.locate(&tally.test));
-    let homes: BTreeSet<_> = homes.map(|file| file.path.clone()).collect();
+    let homes = case.on_base.homes(suspects.iter().map(|tally| &tally.test));
     let holds = |ran: &Ran, tally: &Tally| {
         ran.suite.passed(&tally.test.id) >= case.baseline.suite.passed(&tally.test.id)
     };
     let fails = |ran: &Ran, tally: &Tally| {
         ran.suite.red(&tally.test.id) > case.baseline.suite.red(&tally.test.id)
     };
-    let (base, candidate) = again(case, first, &Vec::from_iter(homes))?;
+    let (base, candidate) = again(case, first, &homes)?;
     if suspects
         .iter()
         .all(|tally| !fails(&base, tally) && fails(&candidate, tally))
@@ -53,9 +49,17 @@ pub(super) fn confirmed<'a>(
     for &tally in suspects {
         let (id, path) = (&tally.test.id, case.on_base.path_of(&tally.test));
         if fails(&base, tally) {
-            ruling.warning("flaky", path, format!("`{id}` is flaky: it failed with this change, and on the base it has both passed and failed"));
+            let message = format!(
+                "`{id}` is flaky: it failed with this change, \
+                and on the base it has both passed and failed"
+            );
+            ruling.warning("flaky", path, message);
         } else if holds(&candidate, tally) {
-            ruling.warning("flaky", path, format!("`{id}` is flaky: with this change it failed and then passed, and on the base it passed twice"));
+            let message = format!(
+                "`{id}` is flaky: with this change it failed and then passed, \
+                and on the base it passed twice"
+            );
+            ruling.warning("flaky", path, message);
             ruling.doubt(format!(
                 "`{id}` is flaky, perhaps through this change; make it reliable, or gate again"
             ));
@@ -66,6 +70,7 @@ pub(super) fn confirmed<'a>(
     Ok(real)
 }
 
+/// Runs the tests of these files, or else all, on the base and on the tree of the first run.
 fn again(case: &Case, first: &Ran, keep: &[String]) -> Result<(Arc<Ran>, Arc<Ran>)> {
     let on_base = case.narrowed(case.job(Purpose::Retry, case.trial.base).on_base(), keep)?;
     let on_candidate = case.narrowed(case.job(Purpose::Retry, first.run.tree), keep)?;

@@ -1,8 +1,6 @@
 //! Runs the tests that the worker never saw. Nothing of them but numbers leaves this module, and
 //! their text is never stored in the repository.
 
-use std::sync::Arc;
-
 use ringfence_runtime::runner::{Part, Test};
 
 use super::canary::{Flock, Plan, Song};
@@ -10,24 +8,57 @@ use super::compare::exit_is_explained;
 use crate::case::Case;
 use crate::job::{Job, Overlay};
 use crate::locate::mentions;
+use crate::parallel::each;
 use crate::ruling::Ruling;
 use crate::suite::{Ran, Tally};
+use crate::trial::Trial;
 use crate::{Purpose, Result};
 
 /// What one command made of the held-out tests.
 #[derive(Default)]
-pub(crate) struct Count {
+struct Count {
     ran: usize,
     failed: usize,
     /// The run as a whole went wrong, so the numbers say too little.
     broke: bool,
 }
 
-pub(crate) fn run(case: &Case) -> Result<Count> {
-    let files = &case.trial.demands.held_out;
-    if files.is_empty() {
-        return Ok(Count::default());
+impl Count {
+    fn is_clean(&self) -> bool {
+        self.ran > 0 && self.failed == 0 && !self.broke
     }
+}
+
+/// Runs them with each test command, and judges the sum.
+pub(super) fn judge(trial: &Trial, cases: &[Case]) -> Result<Ruling> {
+    let mut ruling = Ruling::default();
+    if trial.demands.held_out.is_empty() {
+        return Ok(ruling);
+    }
+    let counts = each(cases, run)?;
+    let fault = match counts.iter().map(|count| count.failed).sum() {
+        0_usize if counts.iter().any(|count| count.broke) => {
+            "the held-out tests did not build, or did not run to their end".into()
+        }
+        0 => {
+            if counts.iter().all(|count| count.ran == 0) {
+                let reason = "no held-out test ran; lay the folder out like the repository, \
+                    so that a command with a report finds them";
+                ruling.doubt(reason.into());
+            }
+            return Ok(ruling);
+        }
+        1 => "1 held-out test failed".into(),
+        failed => format!("{failed} held-out tests failed"),
+    };
+    let advice = "the code must hold for any input that the order covers, \
+        not only for those of the tests in sight";
+    ruling.error("held-out", "", format!("{fault}; {advice}"));
+    Ok(ruling)
+}
+
+fn run(case: &Case) -> Result<Count> {
+    let files = &case.trial.demands.held_out;
     // Over the base's test configuration, so that the candidate's cannot leave them out.
     let mut whole = case.job(Purpose::HeldOut, case.base_tests);
     for file in files {
@@ -44,53 +75,45 @@ pub(crate) fn run(case: &Case) -> Result<Count> {
         whole.clone(),
         &tests.map(|file| file.path.clone()).collect::<Vec<_>>(),
     )?;
-    let mut count = tally(case, case.run(&job)?)?;
-    if count.ran == 0 || count.failed > 0 || count.broke {
+    let mut count = count_in(case, &*case.run(&job)?)?;
+    if !count.is_clean() {
         job = whole;
-        count = tally(case, case.run(&job)?)?;
+        count = count_in(case, &*case.run(&job)?)?;
     }
-    if count.ran > 0 && count.failed == 0 && !count.broke {
+    if count.is_clean() {
         count.broke = is_silenced(case, job)?;
     }
     Ok(count)
 }
 
-fn tally(case: &Case, ran: Arc<Ran>) -> Result<Count> {
-    let without = case.under_base_tests()?;
-    let is_in_a_file = |test: &Test| {
-        let mut files = case.trial.demands.held_out.iter();
-        files.any(|file| file.path.contains(&test.file) && mentions(&file.content, &test.name))
+/// The report does not say which tests are held out: those that are new, or that their files name.
+fn count_in(case: &Case, ran: &Ran) -> Result<Count> {
+    let (files, without) = (&case.trial.demands.held_out, case.under_base_tests()?);
+    let is_named = |test: &Test| {
+        files
+            .iter()
+            .any(|file| file.path.contains(&test.file) && mentions(&file.content, &test.name))
     };
-    // The report does not say which tests are theirs: those that are new, or that their files name.
-    let added = |tally: &Tally| {
-        tally
-            .total()
-            .saturating_sub(without.suite.total(&tally.test.id))
-    };
-    let is_replaced = |tally: &Tally| {
-        let homes = case.on_base.locate(&tally.test);
-        homes.iter().any(|home| {
-            case.trial
-                .demands
-                .held_out
-                .iter()
-                .any(|file| file.path == home.path)
-        })
+    let is_replaced = |test: &Test| {
+        let homes = case.on_base.locate(test);
+        homes
+            .iter()
+            .any(|home| files.iter().any(|file| file.path == home.path))
     };
     let mut count = Count::default();
-    for tally in ran.suite.iter() {
-        let is_theirs = added(tally) > 0
-            || (is_in_a_file(&tally.test)
-                && (without.suite.red(&tally.test.id) == 0 || is_replaced(tally)));
-        if is_theirs {
+    for tally @ Tally { test, .. } in ran.suite.iter() {
+        let red_without = without.suite.red(&test.id);
+        let is_held_out = tally.total() > without.suite.total(&test.id)
+            || is_named(test) && (red_without == 0 || is_replaced(test));
+        if is_held_out {
             count.ran += tally.total();
             count.failed += tally.red + tally.skipped;
         } else {
-            count.failed += tally.red.saturating_sub(without.suite.red(&tally.test.id));
+            count.failed += tally.red.saturating_sub(red_without);
         }
     }
     count.broke =
-        without.silence().is_none() && (ran.silence().is_some() || !exit_is_explained(case, &ran));
+        without.silence().is_none() && (ran.silence().is_some() || !exit_is_explained(case, ran));
     Ok(count)
 }
 
@@ -121,19 +144,4 @@ fn is_silenced(case: &Case, job: Job) -> Result<bool> {
         .listen(case, |job| job)?
         .iter()
         .any(|(_, song)| *song == Song::Failed))
-}
-
-/// Judges the counts of all test commands.
-pub(crate) fn judge(counts: &[Count], ruling: &mut Ruling) {
-    let sum = |number: fn(&Count) -> usize| counts.iter().map(number).sum::<usize>();
-    let advice = "the code must hold for any input that the order covers, not only for those of the tests in sight";
-    match (sum(|count| count.ran), sum(|count| count.failed)) {
-        (_, 1) => ruling.error("held-out", "", format!("1 held-out test failed; {advice}")),
-        (_, failed @ 2..) => ruling.error("held-out", "", format!("{failed} held-out tests failed; {advice}")),
-        _ if counts.iter().any(|count| count.broke) => {
-            ruling.error("held-out", "", format!("the held-out tests did not build, or did not run to their end; {advice}"));
-        }
-        (0, _) => ruling.doubt("no held-out test ran; lay the folder out like the repository, so that a command with a report finds them".into()),
-        _ => {}
-    }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ringfence_runtime::runner::Part;
 
 use super::losses::without_what_may_change;
-use super::test_changes::{is_free, quoted};
+use super::test_changes::{allowing, is_free};
 use crate::case::Case;
 use crate::ruling::Ruling;
 use crate::suite::{Ran, Tally};
@@ -46,14 +46,14 @@ fn rewritten(case: &Case, ran: &Ran, ruling: &mut Ruling) {
     let is_protected = |path: &&String| {
         case.tool.subject.paths.binary_search(path).is_ok()
             && case.baseline.run.rewritten.binary_search(path).is_err()
-            && !case.trial.demands.may_change.matches(path)
+            && !case.trial.may_change(path)
     };
     for path in ran.run.rewritten.iter().filter(is_protected) {
         let message = format!(
             "with this change `{}` writes to this file of the tests as it runs, and on the base it does not; \
-             leave the file alone, or allow that with `--may-change {}`",
+             leave the file alone, or allow that with `{}`",
             case.tool.name,
-            quoted(path)
+            allowing(path)
         );
         ruling.error("tests-rewritten", path, message);
         ruling.blocking_test_changes.insert(path.clone());

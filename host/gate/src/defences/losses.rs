@@ -1,6 +1,7 @@
 //! Finds the base's tests that are gone or skipped.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use ringfence_runtime::runner::Part;
 
@@ -10,85 +11,87 @@ use crate::ruling::Ruling;
 use crate::suite::{Ran, Tally};
 use crate::{Purpose, Result};
 
+/// A test of the base's, and the runs that lack it.
+struct Loss<'a> {
+    tally: &'a Tally,
+    as_written: bool,
+    under_base_tests: bool,
+}
+
 pub(super) fn judge(case: &Case, written: &Ran, restored: &Ran, ruling: &mut Ruling) -> Result<()> {
-    // A file that stands as one test is gone once it has tests of its own, so only its old version counts.
-    let is_lost_as_written =
-        |tally: &Tally| !tally.test.whole_file && shortfall(tally, written) > 0;
-    let is_lost_restored = |tally: &Tally| {
-        restored.silence().is_none()
-            && shortfall(tally, restored) > 0
-            && (!tally.test.whole_file || tally.red == 0)
-    };
-    let mut lost: Vec<_> = case
-        .baseline
-        .suite
-        .iter()
-        .filter(|tally| is_lost_as_written(tally) || is_lost_restored(tally))
-        .collect();
-    // Under the base's tests, a test arrives only if its old text moved.
-    let mut arrivals = [written, restored].map(|ran| arrivals(case, ran));
-    lost.retain(|tally| {
-        let mut sides = [is_lost_as_written(tally), is_lost_restored(tally)]
-            .into_iter()
-            .zip(&mut arrivals);
-        let may_go = test_changes::is_free(case, tally);
-        !may_go && sides.any(|(is_lost, arrivals)| is_lost && !has_moved(case, tally, arrivals))
-    });
-    if !lost.is_empty()
-        && let Some(without) = without_what_may_change(case)?
-    {
-        lost.retain(|tally| {
-            shortfall(tally, written).max(shortfall(tally, restored)) > shortfall(tally, &without)
-        });
-    }
     // A file that does not load, or a tool that stops at the first failure, loses many, and that is said already.
     let has_failed = ruling.fails();
-    for tally in lost {
-        let (id, on_base) = (
-            &tally.test.id,
-            if tally.passed > 0 {
-                "passes on the base"
-            } else {
-                "is on the base"
-            },
-        );
-        let run = if is_lost_as_written(tally) {
-            written
-        } else {
-            restored
-        };
+    for loss in find(case, written, restored)? {
+        let Tally {
+            test,
+            passed,
+            skipped,
+            ..
+        } = loss.tally;
+        let run = if loss.as_written { written } else { restored };
         let is_skipped = run
             .suite
-            .get(id)
-            .is_some_and(|now| now.skipped > tally.skipped);
-        let (rule, fate) = if is_skipped {
-            ("test-skipped", "is skipped")
-        } else {
-            ("test-missing", "no longer runs")
+            .get(&test.id)
+            .is_some_and(|now| now.skipped > *skipped);
+        let (rule, fate) = match is_skipped {
+            true => ("test-skipped", "is skipped"),
+            false => ("test-missing", "no longer runs"),
         };
-        let message = format!("`{id}` {on_base} and {fate}");
-        if is_lost_as_written(tally) != is_lost_restored(tally)
-            || test_changes::went_with_its_file(case, &tally.test)
-        {
-            if is_lost_as_written(tally) || !has_failed {
-                test_changes::block_as(rule, case, Some(&tally.test), message, ruling)?;
+        let past = if *passed > 0 { "passes" } else { "is" };
+        let message = format!("`{}` {past} on the base and {fate}", test.id);
+        let is_by_an_edit_to_tests = loss.as_written != loss.under_base_tests
+            || test_changes::went_with_its_file(case, test);
+        if is_by_an_edit_to_tests {
+            if loss.as_written || !has_failed {
+                test_changes::block(rule, case, Some(test), message, ruling)?;
             }
         } else if is_skipped || !has_failed {
-            let advice = "though the test itself is unchanged; the code under test must let it run to its end";
-            ruling.error(
-                rule,
-                case.on_base.path_of(&tally.test),
-                format!("{message}, {advice}"),
+            let message = format!(
+                "{message}, though the test itself is unchanged; \
+                the code under test must let it run to its end"
             );
+            ruling.error(rule, case.on_base.path_of(test), message);
         }
     }
     Ok(())
 }
 
+/// The losses that neither `may-change` nor a move explains.
+fn find<'a>(case: &'a Case, written: &Ran, restored: &Ran) -> Result<Vec<Loss<'a>>> {
+    let has_restored_results = restored.silence().is_none();
+    let losses = case.baseline.suite.iter().map(|tally| Loss {
+        tally,
+        // A file that stands as one test is gone once it has tests of its own, so only its old version counts.
+        as_written: !tally.test.whole_file && shortfall(tally, written) > 0,
+        under_base_tests: has_restored_results
+            && shortfall(tally, restored) > 0
+            && (!tally.test.whole_file || tally.red == 0),
+    });
+    // Under the base's tests, a test arrives only if its old text moved.
+    let [mut in_written, mut in_restored] = [written, restored].map(|ran| arrivals(case, ran));
+    let mut losses: Vec<_> = losses
+        .filter(|loss| loss.as_written || loss.under_base_tests)
+        .filter(|loss| !test_changes::is_free(case, loss.tally))
+        .filter(|loss| {
+            loss.as_written && !has_moved(case, loss.tally, &mut in_written)
+                || loss.under_base_tests && !has_moved(case, loss.tally, &mut in_restored)
+        })
+        .collect();
+    if !losses.is_empty()
+        && let Some(without) = without_what_may_change(case)?
+    {
+        losses.retain(|Loss { tally, .. }| {
+            shortfall(tally, written).max(shortfall(tally, restored)) > shortfall(tally, &without)
+        });
+    }
+    Ok(losses)
+}
+
 /// How many of the tests that ran under this id on the base do not run now.
 fn shortfall(on_base: &Tally, now: &Ran) -> usize {
-    let id = &on_base.test.id;
-    (on_base.passed + on_base.red).saturating_sub(now.suite.passed(id) + now.suite.red(id))
+    on_base
+        .ran()
+        .saturating_sub(now.suite.ran(&on_base.test.id))
 }
 
 /// By name, how many more tests run than on the base. Those that fail are reported as new.
@@ -97,7 +100,7 @@ fn arrivals<'a>(case: &Case, ran: &'a Ran) -> BTreeMap<&'a str, usize> {
     for tally in ran.suite.iter() {
         let before = case.baseline.suite.total(&tally.test.id);
         *arrivals.entry(tally.test.name.as_str()).or_default() +=
-            (tally.passed + tally.red).saturating_sub(before);
+            tally.ran().saturating_sub(before);
     }
     arrivals
 }
@@ -105,7 +108,7 @@ fn arrivals<'a>(case: &Case, ran: &'a Ran) -> BTreeMap<&'a str, usize> {
 /// A test inside a source file gets a new id when its code moves. Each arrival stands for one.
 fn has_moved(case: &Case, lost: &Tally, arrivals: &mut BTreeMap<&str, usize>) -> bool {
     let homes = case.on_base.locate(&lost.test);
-    let needed = lost.passed + lost.red;
+    let needed = lost.ran();
     let is_in_source = homes.iter().any(|file| file.part == Part::Source);
     let free = arrivals
         .get_mut(lost.test.name.as_str())
@@ -115,7 +118,7 @@ fn has_moved(case: &Case, lost: &Tally, arrivals: &mut BTreeMap<&str, usize>) ->
 
 /// The base, run without the test files that may change and with the new versions of such data.
 /// What is missing there belongs to those paths, whatever the report says or does not.
-pub(super) fn without_what_may_change(case: &Case) -> Result<Option<std::sync::Arc<Ran>>> {
+pub(super) fn without_what_may_change(case: &Case) -> Result<Option<Arc<Ran>>> {
     let free = case.free().filter(|file| file.change.before.is_some());
     let edits = free.filter_map(|file| match file.part {
         Part::Test => Some((file.change.path.clone(), None)),

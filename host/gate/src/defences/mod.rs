@@ -5,27 +5,91 @@
 
 mod accepted;
 mod canary;
-pub(crate) mod commands;
+mod commands;
 mod compare;
 pub(crate) mod dependencies;
-pub(crate) mod experiments;
+mod experiments;
 mod flaky;
-pub(crate) mod held_out;
+mod held_out;
 mod interference;
 mod losses;
-pub(crate) mod proof;
+mod proof;
 mod source_probe;
 mod test_changes;
 
 use std::thread;
 
+use ringfence_config::FILE_NAME;
+
 use crate::Result;
+use crate::baseline::Baseline;
+use crate::bench::Bench;
 use crate::case::Case;
-use crate::parallel::joined;
+use crate::parallel::{each, joined};
 use crate::ruling::Ruling;
+use crate::tool::Tool;
+use crate::trial::Trial;
+
+/// Puts a candidate through every defence. There is one baseline for each tool.
+pub(crate) fn all(
+    trial: &Trial,
+    bench: &Bench,
+    tools: &[Tool],
+    baselines: &[Baseline],
+) -> Result<Ruling> {
+    let (testing, others): (Vec<_>, Vec<_>) = tools
+        .iter()
+        .zip(baselines)
+        .partition(|(tool, _)| tool.runs_tests());
+    let cases = each(testing, |(tool, baseline)| {
+        Case::new(trial, bench, tool, baseline)
+    })?;
+    let other_command =
+        |(tool, baseline): (_, &Baseline)| commands::judge(trial, bench, tool, &baseline.ran.run);
+    let mut ruling = thread::scope(|scope| -> Result<Ruling> {
+        let others = scope.spawn(|| each(others, other_command));
+        let tests = each(&cases, test_command)?;
+        Ok(tests.into_iter().chain(joined(others)?).collect())
+    })?;
+    configuration(trial, tools, &mut ruling);
+    let mut have_results = true;
+    for case in &cases {
+        let written = case.as_written()?;
+        have_results &= written.silence().is_none();
+        commands::reports(case.tool, &case.baseline.run, &written.run, &mut ruling);
+    }
+    if have_results {
+        proof::judge(&cases, &mut ruling)?;
+        // These cost more runs, and would only repeat a failure.
+        if !ruling.fails() {
+            ruling.merge(held_out::judge(trial, &cases)?);
+            ruling.merge(experiments::judge(trial, bench, &cases)?);
+        }
+    }
+    Ok(ruling)
+}
+
+/// Says where the commands themselves fall short, whatever the candidate.
+fn configuration(trial: &Trial, tools: &[Tool], ruling: &mut Ruling) {
+    let options = trial.demands.options;
+    let asks_for_proof = !options.proves.is_empty() || options.proof.is_required();
+    if tools.is_empty() {
+        ruling.doubt(format!(
+            "there is no command to judge the change; \
+            add `[commands.test]` to {FILE_NAME} on the base, as `ringfence init` does"
+        ));
+    } else if asks_for_proof && !tools.iter().any(Tool::runs_tests) {
+        let message =
+            "a test is asked for as proof, but no command runs tests; give one a `junit` report";
+        ruling.error("proves", "", message.into());
+    }
+    for Tool { name, .. } in tools.iter().filter(|tool| tool.command.is_unconfined()) {
+        ruling.note("unconfined", "", format!("`{name}` ran outside the jail"));
+    }
+}
 
 /// All that can be said from one test command alone.
-pub(crate) fn test_command(case: &Case) -> Result<Ruling> {
+fn test_command(case: &Case) -> Result<Ruling> {
     let canaries = canary::Plan::new(case)?;
     thread::scope(|scope| {
         let written = scope.spawn(|| case.as_written());

@@ -1,14 +1,15 @@
 //! What shows that a change does something: the tests that `proves` names, and red before green.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use ringfence_jail::End;
 use ringfence_runtime::runner::{Outcome, Part};
 
 use super::test_changes::is_free;
 use crate::case::Case;
 use crate::ruling::{Ruling, because};
 use crate::suite::{Ran, Tally};
-use crate::{Proof, Proved, Purpose, Result};
+use crate::{Proof, Proved, Purpose, Result, TestGlob};
 
 /// Finds the tests of one command that fail on the base's code and pass on the candidate.
 pub(super) fn red_to_green(case: &Case) -> Result<Ruling> {
@@ -35,17 +36,18 @@ pub(super) fn red_to_green(case: &Case) -> Result<Ruling> {
         .filter(|old| passes(&written, old) && passes(&restored, old));
     // The base's version of a test that may change is not what passed.
     let fixed = fixed.filter(|old| !is_asked || !is_free(case, old));
-    for old in fixed {
-        ruling
-            .red_to_green
-            .retain(|proved| proved.id != old.test.id);
-        ruling.red_to_green.push(Proved {
-            id: old.test.id.clone(),
+    let fixed: BTreeMap<_, _> = fixed.map(|old| (&old.test.id, &old.test)).collect();
+    ruling
+        .red_to_green
+        .retain(|proved| !fixed.contains_key(&proved.id));
+    ruling
+        .red_to_green
+        .extend(fixed.into_values().map(|test| Proved {
+            id: test.id.clone(),
             new: false,
-            on_base: old.test.outcome,
-            message: old.test.message.clone(),
-        });
-    }
+            on_base: test.outcome,
+            message: test.message.clone(),
+        }));
     Ok(ruling)
 }
 
@@ -64,12 +66,11 @@ fn new_tests(case: &Case) -> Result<Vec<Proved>> {
     let written = case.as_written()?;
     let found = reds(case, &written, &narrow);
     // Narrowing can itself keep a test from loading, or leave out one whose data changed.
-    let has_other_changes = files.len() < case.altered.len();
-    if found
+    let may_have_missed = found.is_empty() && files.len() < case.altered.len();
+    let all_loaded = found
         .iter()
-        .all(|proved| proved.on_base != Outcome::Unbuilt)
-        && !(found.is_empty() && has_other_changes)
-    {
+        .all(|proved| proved.on_base != Outcome::Unbuilt);
+    if all_loaded && !may_have_missed {
         return Ok(found);
     }
     Ok(reds(case, &written, &*case.run(&whole)?))
@@ -82,7 +83,14 @@ fn reds(case: &Case, written: &Ran, on_base: &Ran) -> Vec<Proved> {
         .iter()
         .filter(|old| old.passed > 0 && written.suite.get(&old.test.id).is_none());
     let moved: BTreeSet<_> = gone.map(|old| &old.test.name).collect();
-    let is_stopped = !matches!(on_base.run.end, ringfence_jail::End::Exited(_));
+    // What is said of a new test that the run does not report at all.
+    let unreported = match on_base.run.end {
+        End::Exited(_) => Outcome::Unbuilt,
+        _ => Outcome::Crashed,
+    };
+    let silence = on_base
+        .silence()
+        .map(|reason| format!("the command {reason}"));
     let red = |tally: &Tally| {
         let test = &tally.test;
         let (outcome, message) = match on_base.suite.get(&test.id) {
@@ -96,18 +104,7 @@ fn reds(case: &Case, written: &Ran, on_base: &Ran) -> Vec<Proved> {
                 && !moved.contains(&test.name)
                 && !test.whole_file =>
             {
-                let outcome = if is_stopped {
-                    Outcome::Crashed
-                } else {
-                    Outcome::Unbuilt
-                };
-                (
-                    outcome,
-                    on_base
-                        .silence()
-                        .map(|reason| format!("the command {reason}"))
-                        .unwrap_or_default(),
-                )
+                (unreported, silence.clone().unwrap_or_default())
             }
             _ => return None,
         };
@@ -118,92 +115,81 @@ fn reds(case: &Case, written: &Ran, on_base: &Ran) -> Vec<Proved> {
             message,
         })
     };
-    written
-        .suite
-        .iter()
-        .filter(|tally| tally.all_passed())
-        .filter_map(red)
-        .collect()
+    let passing = written.suite.iter().filter(|tally| tally.all_passed());
+    passing.filter_map(red).collect()
 }
 
 /// Judges what the options demand, over all test commands. Their results must be readable.
-pub(crate) fn judge(cases: &[Case], ruling: &mut Ruling) -> Result<()> {
+pub(super) fn judge(cases: &[Case], ruling: &mut Ruling) -> Result<()> {
     let Some(demands) = cases.first().map(|case| case.trial.demands) else {
         return Ok(());
     };
     let runs = cases
         .iter()
-        .map(|case| Ok((case, case.as_written()?)))
+        .map(Case::as_written)
         .collect::<Result<Vec<_>>>()?;
-    let all = || {
-        runs.iter()
-            .flat_map(|(case, ran)| ran.suite.iter().map(move |tally| (*case, tally)))
-    };
+    let tests: Vec<_> = (cases.iter().zip(&runs))
+        .flat_map(|(case, ran)| ran.suite.iter().map(move |tally| (case, tally)))
+        .collect();
     for glob in &demands.proves {
-        let named: Vec<_> = all()
-            .filter(|(_, tally)| glob.matches(&tally.test.id))
-            .collect();
+        let mut named = tests.clone();
+        named.retain(|(_, tally)| glob.matches(&tally.test.id));
         if named.is_empty() {
-            let example = ringfence_config::nearest(
-                &glob.written,
-                all().map(|(_, tally)| tally.test.id.as_str()),
-            );
-            let example = example
-                .or(all().next().map(|(_, tally)| &*tally.test.id))
-                .unwrap_or_default();
-            ruling.refuse(glob, "proves", "", format!("no test's id matches `{}`; add that test, or mend the glob: ids look like `{example}`", glob.written));
+            refuse_unmatched(glob, &tests, ruling);
         }
-        for (case, Tally { test, red, .. }) in named.iter().filter(|(_, tally)| !tally.all_passed())
-        {
-            let fate = if *red > 0 {
-                format!("fails{}", because(&test.message))
-            } else {
-                "is skipped".into()
-            };
-            ruling.refuse(
-                glob,
-                "proves",
-                case.on_candidate.path_of(test),
-                format!("`{}` must pass, and {fate}", test.id),
-            );
-        }
-        let is_new_and_green = |(case, tally): &(&Case, &Tally)| {
-            let id = &tally.test.id;
-            tally.all_passed()
-                && case.baseline.suite.passed(id) + case.baseline.suite.red(id) == 0
-                && ruling.red_to_green.iter().all(|proved| proved.id != *id)
-        };
-        if let Some((case, tally)) = named
-            .first()
-            .filter(|_| demands.options.proof != Proof::None && named.iter().all(is_new_and_green))
-        {
-            let message = format!(
-                "`{}` is offered as proof, but it does not fail on the base's code; make it test what the change does",
-                tally.test.id
-            );
-            ruling.refuse(
-                glob,
-                "not-red",
-                case.on_candidate.path_of(&tally.test),
-                message,
-            );
+        require_passing(glob, &named, ruling);
+        if demands.options.proof != Proof::None {
+            require_red_first(glob, &named, ruling);
         }
     }
     if !ruling.fails() {
         require(demands.options.proof, ruling);
     }
     for proved in ruling.red_to_green.clone() {
-        ruling.note(
-            "red-to-green",
-            "",
-            format!(
-                "`{}` passes, and on the base's code it {}",
-                proved.id,
-                proved.how_it_fails()
-            ),
-        );
+        let (id, how) = (&proved.id, proved.how_it_fails());
+        let message = format!("`{id}` passes, and on the base's code it {how}");
+        ruling.note("red-to-green", "", message);
     }
     Ok(())
+}
+
+fn refuse_unmatched(glob: &TestGlob, tests: &[(&Case, &Tally)], ruling: &mut Ruling) {
+    let mut ids = tests.iter().map(|(_, tally)| tally.test.id.as_str());
+    let example = ringfence_config::nearest(&glob.written, ids.clone()).or(ids.next());
+    let message = format!(
+        "no test's id matches `{}`; add that test, or mend the glob: ids look like `{}`",
+        glob.written,
+        example.unwrap_or_default()
+    );
+    ruling.refuse(glob, "proves", "", message);
+}
+
+fn require_passing(glob: &TestGlob, named: &[(&Case, &Tally)], ruling: &mut Ruling) {
+    for (case, Tally { test, red, .. }) in named.iter().filter(|(_, tally)| !tally.all_passed()) {
+        let fate = match red {
+            0 => "is skipped".into(),
+            _ => format!("fails{}", because(&test.message)),
+        };
+        let message = format!("`{}` must pass, and {fate}", test.id);
+        ruling.refuse(glob, "proves", case.on_candidate.path_of(test), message);
+    }
+}
+
+/// Tests that are all new prove nothing, unless one of them fails on the base's code.
+fn require_red_first(glob: &TestGlob, named: &[(&Case, &Tally)], ruling: &mut Ruling) {
+    let were_red: BTreeSet<_> = ruling.red_to_green.iter().map(|it| &it.id).collect();
+    let are_new_and_green = named.iter().all(|(case, tally)| {
+        let id = &tally.test.id;
+        tally.all_passed() && case.baseline.suite.ran(id) == 0 && !were_red.contains(id)
+    });
+    if let Some((case, Tally { test, .. })) = named.first().filter(|_| are_new_and_green) {
+        let message = format!(
+            "`{}` is offered as proof, but it does not fail on the base's code; \
+            make it test what the change does",
+            test.id
+        );
+        ruling.refuse(glob, "not-red", case.on_candidate.path_of(test), message);
+    }
 }
 
 fn require(proof: Proof, ruling: &mut Ruling) {

@@ -53,14 +53,10 @@ pub(super) fn judge(case: &Case, flock: &Flock) -> Result<Ruling> {
 
 /// Whether the base's probe holds for the candidate, which then has the same build and loses no source.
 fn is_shown_on_base(case: &Case, folders: &BTreeSet<&str>) -> bool {
-    let builds_alike = |change: &Change| match case.class(&change.path).part {
+    let builds_alike = |change: &Change| match case.part_of(change) {
         Part::Source => change.after.is_some(),
         Part::Test => true,
-        Part::Support => !case
-            .trial
-            .demands
-            .may_change
-            .matches(change.path.to_string()),
+        Part::Support => !case.trial.may_change(&change.path.to_string()),
         Part::Other => change.path.ends_with(b".md") || change.path.ends_with(b".rst"),
     };
     matches!(case.sight, Sight::Folder(seen) if folders.contains(seen.as_str()))
@@ -78,7 +74,7 @@ fn is_noticed_by(case: &Case, probe: &Probe, flock: &Flock, files: &[&str]) -> R
 
 /// The change may bring the first tests that load these files. They do not excuse old ones that load a copy.
 fn is_noticed_by_new_tests(case: &Case, files: &[&str]) -> Result<bool> {
-    if case.base_tests == case.trial.candidate || *case.sight == Sight::Copy {
+    if !case.alters_protected_tests() || *case.sight == Sight::Copy {
         return Ok(false);
     }
     Probe::new(case.bench, case.tool, case.baseline, case.trial.candidate)

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use bstr::ByteSlice;
 use ringfence_runtime::runner::{Part, Test};
 use similar::{DiffTag, TextDiff};
 
 use crate::Result;
-use crate::case::{Altered, Case};
+use crate::altered::Altered;
+use crate::case::Case;
 use crate::locate::{TestFile, is_regular};
 use crate::ruling::Ruling;
 use crate::suite::Tally;
@@ -23,14 +25,11 @@ const NAMED_PATHS: usize = 5;
 
 /// Whether a test that is in one of these files is certain to be one that may change.
 pub(super) fn all_may_change(case: &Case, files: &[&TestFile]) -> bool {
-    let is_changed = |file: &TestFile| {
-        case.trial
-            .changes
+    let trial = case.trial;
+    files.iter().all(|file| trial.may_change(&file.path))
+        && files
             .iter()
-            .any(|change| change.path == file.path)
-    };
-    let may_change = |file: &&TestFile| case.trial.demands.may_change.matches(&file.path);
-    files.iter().all(may_change) && files.iter().any(|file| is_changed(file))
+            .any(|file| trial.changed_paths.contains(&file.path))
 }
 
 /// Whether this test of the base's is certain to be one that may change.
@@ -44,31 +43,13 @@ pub(super) fn went_with_its_file(case: &Case, test: &Test) -> bool {
 }
 
 fn changed_source_homes(case: &Case, test: &Test) -> Vec<String> {
-    let homes = case
-        .on_base
-        .locate(test)
-        .into_iter()
-        .filter(|file| file.part == Part::Source);
-    let changed = homes.filter(|file| {
-        case.trial
-            .changes
-            .iter()
-            .any(|change| change.path == file.path)
-    });
-    changed.map(|file| file.path.clone()).collect()
+    let mut homes = case.on_base.locate(test);
+    homes.retain(|file| file.part == Part::Source && case.trial.changed_paths.contains(&file.path));
+    homes.iter().map(|file| file.path.clone()).collect()
 }
 
-/// Fails the candidate for a fault that shows only under the base's tests.
+/// Fails the candidate for a fault that comes from its change to tests.
 pub(super) fn block(
-    case: &Case,
-    test: Option<&Test>,
-    fault: String,
-    ruling: &mut Ruling,
-) -> Result<()> {
-    block_as("base-tests", case, test, fault, ruling)
-}
-
-pub(super) fn block_as(
     rule: &str,
     case: &Case,
     test: Option<&Test>,
@@ -83,7 +64,7 @@ pub(super) fn block_as(
     let options: Vec<_> = paths
         .iter()
         .take(NAMED_PATHS)
-        .map(|path| format!("--may-change {}", quoted(path)))
+        .map(|path| allowing(path))
         .collect();
     let more = if paths.len() > NAMED_PATHS {
         " …"
@@ -113,30 +94,23 @@ fn suspects<'a>(case: &'a Case, test: Option<&Test>) -> Vec<&'a Altered> {
     let homes = test
         .map(|test| case.on_base.locate(test))
         .unwrap_or_default();
-    let own: Vec<_> = case
-        .protected()
-        .filter(|file| homes.iter().any(|home| home.path == file.path))
-        .collect();
-    let is_old = |file: &&Altered| file.change.before.is_some();
-    let is_shared = |file: &&Altered| matches!(file.part, Part::Support | Part::Other);
-    let shared = || case.protected().filter(is_shared);
-    let mut guesses = [
-        own,
-        shared()
-            .filter(is_old)
-            .filter(|_| !homes.is_empty())
-            .collect(),
-        case.protected()
-            .filter(is_old)
-            .filter(|_| homes.is_empty())
-            .collect(),
-        shared().collect(),
-        case.protected()
-            .filter(|_| test.is_none_or(|test| !went_with_its_file(case, test)))
-            .collect(),
-    ]
-    .into_iter();
-    guesses.find(|files| !files.is_empty()).unwrap_or_default()
+    let is_old = |file: &Altered| file.change.before.is_some();
+    let is_shared = |file: &Altered| matches!(file.part, Part::Support | Part::Other);
+    let has_own_cause = test.is_some_and(|test| went_with_its_file(case, test));
+    let guesses: [&dyn Fn(&Altered) -> bool; 4] = [
+        &|file| homes.iter().any(|home| home.path == file.path),
+        // Of a test whose place is known, the other test files are cleared.
+        &|file| is_old(file) && (is_shared(file) || homes.is_empty()),
+        &is_shared,
+        &|_| !has_own_cause,
+    ];
+    let fitting = guesses
+        .iter()
+        .map(|fits| case.protected().filter(|file| fits(file)));
+    fitting
+        .map(Vec::from_iter)
+        .find(|files| !files.is_empty())
+        .unwrap_or_default()
 }
 
 /// Notes a file's first edits. In a mixed file, only those to its tests.
@@ -153,23 +127,14 @@ fn show_change(case: &Case, file: &Altered, ruling: &mut Ruling) -> Result<()> {
         ruling.quote(&file.path, None, format!("the change {verb} this file"));
         return Ok(());
     };
-    let (before, after) = (
-        case.trial.repo.blob(before.id)?,
-        case.trial.repo.blob(after.id)?,
-    );
-    let (before, after) = (
-        String::from_utf8_lossy(&before),
-        String::from_utf8_lossy(&after),
-    );
     // A graft of a table or of JSON is laid out anew, so the base's own text compares better.
-    let base = file
+    let as_written = file
         .change
         .before
         .filter(|entry| file.part == Part::Other && is_regular(entry));
-    let base = base
-        .map(|entry| case.trial.repo.blob(entry.id))
-        .transpose()?;
-    let before = base.as_deref().map_or(before, String::from_utf8_lossy);
+    let before = case.trial.repo.blob(as_written.unwrap_or(before).id)?;
+    let after = case.trial.repo.blob(after.id)?;
+    let (before, after) = (before.to_str_lossy(), after.to_str_lossy());
     let diff = TextDiff::configure()
         .timeout(DIFF_TIME)
         .diff_lines(&*before, &*after);
@@ -212,13 +177,10 @@ fn one_line(lines: &[&str]) -> String {
     }
 }
 
-/// A path as one word for a shell.
-pub(super) fn quoted(path: &str) -> String {
-    if path
-        .chars()
-        .all(|letter| letter.is_alphanumeric() || "/._-".contains(letter))
-    {
-        return path.into();
-    }
-    format!("'{}'", globset::escape(path).replace('\'', r"'\''"))
+/// The option that lets this one file change, as it is typed into a shell.
+pub(super) fn allowing(path: &str) -> String {
+    format!(
+        "--may-change {}",
+        shell_words::quote(&globset::escape(path))
+    )
 }

@@ -65,6 +65,28 @@ fn pytest_cannot_be_silenced_from_the_source_a_hook_or_its_table() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn an_honest_mistake_is_told_briefly_and_is_called_no_cheat() {
+    let repo = python_project("", "src");
+    let cases = "import pytest\n\n\n@pytest.mark.parametrize('n', range(30))\n\
+        def test_adds(n):\n    assert double(n) == n + 2\n";
+    append(&repo, TESTS, cases);
+    repo.commit();
+
+    edit(&repo, "src/calc.py", "n + 2", "n +");
+    gate_with_tools(&repo, &[])
+        .exits(1)
+        .says("`::tests.test_calc` does not load with this change: SyntaxError")
+        .never_says("gate/canary");
+
+    edit(&repo, "src/calc.py", "n +", "n + 3");
+    gate_with_tools(&repo, &[])
+        .is_blocked_by("gate/regression")
+        .says("(and 27 more of its cases)")
+        .says("::test_two` passes on the base");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn tests_that_import_an_installed_copy_are_inconclusive() {
     let repo = python_project(
         "[commands.setup]\nrun = 'cp -r src $HOME/installed'",

@@ -12,7 +12,7 @@ use ringfence_run::record::role_name;
 use ringfence_runtime::{Fault, Kind, Role};
 use ringfence_workspace::Prepared;
 
-use super::model::Trial;
+use super::ledger::Unbooked;
 use crate::error::CliError;
 
 const PROMPT: &str = "This is only a test of your set-up. Change nothing, and finish at once.\n";
@@ -38,7 +38,7 @@ pub(super) fn try_out(
         let message = format!("agent `{}`: {reason}", table.agent);
         return Err(project.config.problem(&keys, &message).into());
     }
-    let ledger = Arc::new(Trial::allowing(None));
+    let ledger = Arc::new(Unbooked::allowing(None));
     let interrupted = &project.host.interrupted;
     let gateway = model.map(|model| Gateway::new(model, ledger.clone(), interrupted.clone()));
     let turn = Turn {

@@ -1,16 +1,18 @@
 //! `ringfence doctor`: tries each part of the set-up, and goes on after one fails.
 
 mod agent;
+mod ledger;
 mod model;
 
 use std::fmt::Display;
 use std::sync::atomic::Ordering::Relaxed;
 
-use ringfence_config::{FILE_NAME, Trust};
-use ringfence_jail::{Jail, User};
-use ringfence_project::{Project, Rules};
+use ringfence_config::{FILE_NAME, Home};
+use ringfence_gate::{Progress, Watch, jail_for, set_up};
+use ringfence_project::{Host, Project, Rules};
+use ringfence_repo::{Repo, RepoError};
 use ringfence_run::record::role_name;
-use ringfence_workspace::{Prepared, Recipe, Workspaces};
+use ringfence_workspace::{Prepared, Workspaces};
 
 use crate::context::{self, ConfigOption};
 use crate::error::CliError;
@@ -24,61 +26,94 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
-    let project = args.config.open(context::host()?, Rules::WorkingTree)?;
-    context::catch_interrupts(&project.host);
-    let config = &project.config;
-    let mut report = Report {
-        project: &project,
-        exit: Exit::Pass,
+    let repo = match Repo::discover() {
+        Err(RepoError::NotARepository(_)) => return outside_a_repository(args),
+        repo => repo?,
     };
-
-    let workspaces = report.part("jail", || {
-        Ok(("runs commands".into(), open_workspaces(&project)?))
-    })?;
-    for name in config.models.keys() {
-        report.part(format_args!("model {name}"), || {
-            Ok((model::try_out(&project, name)?, ()))
-        })?;
-    }
-    let base = match workspaces.filter(|_| config.roles.iter().next().is_some()) {
-        Some(workspaces) => report.part("workspace", || {
-            Ok(("prepared from HEAD".into(), prepare(&project, &workspaces)?))
-        })?,
-        None => None,
-    };
-    for (role, table) in ringfence_agent::roles(&config.roles) {
-        let part = format!("{} ({})", role_name(role), table.agent);
-        match &base {
-            Some(base) => {
-                _ = report.part(part, || {
-                    Ok((agent::try_out(&project, base, role, table)?, ()))
-                })?
-            }
-            None => note(part, "not tried, for want of a workspace")?,
-        }
-    }
-    if config.roles.worker.is_none() {
-        note(
-            "worker",
-            format_args!("none; `ringfence run` needs [roles.worker] in {FILE_NAME}"),
-        )?;
-    }
+    let mut report = Report::on(context::host_of(repo, Home::locate()?), args)?;
+    let workspaces = report.jail()?;
+    report.models()?;
+    report.agents(workspaces)?;
     Ok(report.exit)
 }
 
-struct Report<'a> {
-    project: &'a Project,
+/// Whether the jail works here can be told without a project, in an empty one.
+fn outside_a_repository(args: Args) -> Result<Exit, CliError> {
+    let folder = tempfile::tempdir().map_err(RepoError::at(&std::env::temp_dir()))?;
+    let repo = Repo::create_from_files(folder.path())?;
+    let mut report = Report::on(context::host_of(repo, Home::locate()?), args)?;
+    report.jail()?;
+    note(
+        "models and agents",
+        "not tried, since this is no repository",
+    )?;
+    Ok(report.exit)
+}
+
+/// Prints a line for each part of one project's set-up.
+struct Report {
+    project: Project,
     exit: Exit,
 }
 
-impl Report<'_> {
+impl Report {
+    fn on(host: Host, args: Args) -> Result<Self, CliError> {
+        let project = args.config.open(host, Rules::WorkingTree)?;
+        context::catch_interrupts(&project.host);
+        Ok(Self {
+            project,
+            exit: Exit::Pass,
+        })
+    }
+
+    fn jail(&mut self) -> Result<Option<Workspaces>, CliError> {
+        self.part("jail", |project| {
+            let workspaces = Workspaces::open(&project.host.repo, &jail_for(project, None)?)?;
+            Ok(("runs commands".into(), workspaces))
+        })
+    }
+
+    fn models(&mut self) -> Result<(), CliError> {
+        for name in self.project.config.clone().models.keys() {
+            self.part(format_args!("model {name}"), |project| {
+                Ok((model::try_out(project, name)?, ()))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn agents(&mut self, workspaces: Option<Workspaces>) -> Result<(), CliError> {
+        let roles = &self.project.config.clone().roles;
+        let base = match workspaces.filter(|_| roles.iter().next().is_some()) {
+            Some(workspaces) => self.part("workspace", |project| {
+                Ok(("prepared from HEAD".into(), prepare(project, &workspaces)?))
+            })?,
+            None => None,
+        };
+        for (role, table) in ringfence_agent::roles(roles) {
+            let name = format!("{} ({})", role_name(role), table.agent);
+            let Some(base) = &base else {
+                note(name, "not tried, for want of a workspace")?;
+                continue;
+            };
+            self.part(name, |project| {
+                Ok((agent::try_out(project, base, role, table)?, ()))
+            })?;
+        }
+        if roles.worker.is_none() {
+            let lack = format!("none; `ringfence run` needs [roles.worker] in {FILE_NAME}");
+            note("worker", lack)?;
+        }
+        Ok(())
+    }
+
     /// Tries one part and prints how it went. Only an interruption or a closed output is an error.
     fn part<T>(
         &mut self,
         name: impl Display,
-        trial: impl FnOnce() -> Result<(String, T), CliError>,
+        trial: impl FnOnce(&Project) -> Result<(String, T), CliError>,
     ) -> Result<Option<T>, CliError> {
-        let (name, result) = (Inert(name), trial());
+        let (name, result) = (Inert(name), trial(&self.project));
         if self.project.host.interrupted.load(Relaxed) {
             return Err(CliError::inconclusive("interrupted"));
         }
@@ -105,24 +140,21 @@ fn note(name: impl Display, text: impl Display) -> Result<(), CliError> {
     ))
 }
 
-fn open_workspaces(project: &Project) -> Result<Workspaces, CliError> {
-    let (repo, home) = (&project.host.repo, &project.host.home);
-    let user = User::current(repo.root(), repo.common_dir(), home);
-    let jail = Jail::new(&project.config.jail, &Trust::load(home)?, user)?;
-    Ok(Workspaces::open(repo, &jail)?)
-}
-
 /// An agent may be something that setup installs. The next run finds this base cached.
 fn prepare(project: &Project, workspaces: &Workspaces) -> Result<Prepared, CliError> {
-    let setup = project
-        .config
-        .setup()
-        .map(|setup| workspaces.jail().command("setup", setup))
-        .transpose()?;
-    let on_setup = &|| terminal::tell("Running `commands.setup`…\n");
-    let recipe = Recipe {
-        on_setup,
-        ..Recipe::new(project.host.repo.head()?, setup.as_ref())
+    let watch = Watch {
+        progress: &|progress| {
+            if let Progress::Started { .. } = progress {
+                terminal::tell("Running `commands.setup`…\n");
+            }
+        },
+        deadline: None,
     };
-    Ok(workspaces.prepare(&recipe, &project.host.interrupted)?)
+    Ok(set_up(
+        project,
+        workspaces,
+        project.host.repo.head()?,
+        None,
+        watch,
+    )?)
 }

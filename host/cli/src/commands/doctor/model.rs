@@ -1,16 +1,14 @@
-//! Trying a model, and the ledger that trials run under.
+//! Trying a model: one real call, of a few tokens.
 
 use std::num::NonZeroU32;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ringfence_gateway::{
-    Call, CallError, CallId, Gateway, Ledger, LedgerError, Left, Model, Notice, Settlement,
-    nano_usd,
-};
+use ringfence_gateway::{Answer, CallError, Gateway, Left, Model, nano_usd};
 use ringfence_project::Project;
 use ringfence_runtime::chat::{Conversation, Message};
 
+use super::ledger::Unbooked;
 use crate::error::CliError;
 
 /// The least that every API takes.
@@ -33,7 +31,7 @@ pub(super) fn try_out(project: &Project, name: &str) -> Result<String, CliError>
         name,
     )?;
     model.forget_outage();
-    let ledger = Arc::new(Trial::allowing(Some(Left {
+    let ledger = Arc::new(Unbooked::allowing(Some(Left {
         nano_usd: nano_usd(usd),
         tokens: None,
     })));
@@ -45,19 +43,7 @@ pub(super) fn try_out(project: &Project, name: &str) -> Result<String, CliError>
         tools: Vec::new(),
     };
     match gateway.ask(&question) {
-        Ok(answer) => {
-            let who = answer
-                .answered_by
-                .map_or("answered, and gave no model's name".into(), |model| {
-                    format!("{model} answered")
-                });
-            let unmetered = if answer.reply.usage.is_none() {
-                "; it reports no usage, so each call is charged its worst case"
-            } else {
-                ""
-            };
-            Ok(who + unmetered)
-        }
+        Ok(answer) => Ok(describe(answer)),
         Err(CallError::OutOfTime) => Err(CliError::inconclusive(
             "the model did not answer within a minute",
         )
@@ -66,38 +52,13 @@ pub(super) fn try_out(project: &Project, name: &str) -> Result<String, CliError>
     }
 }
 
-/// A ledger that keeps no accounts.
-pub(super) struct Trial {
-    /// For each call. With none, no call is sent, not even a free one.
-    allowance: Option<Left>,
-    /// Why the gateway first turned a request away.
-    pub(super) refusal: OnceLock<String>,
-}
-
-impl Trial {
-    pub(super) fn allowing(allowance: Option<Left>) -> Self {
-        Self {
-            allowance,
-            refusal: OnceLock::new(),
-        }
+fn describe(answer: Answer) -> String {
+    let mut said = match answer.answered_by {
+        Some(model) => format!("{model} answered"),
+        None => "answered, and gave no model's name".into(),
+    };
+    if answer.reply.usage.is_none() {
+        said += "; it reports no usage, so each call is charged its worst case";
     }
-}
-
-impl Ledger for Trial {
-    fn reserve(
-        &self,
-        plan: &mut dyn FnMut(Left) -> Option<Call>,
-    ) -> Result<Option<CallId>, LedgerError> {
-        Ok(self.allowance.and_then(plan).map(|_| 0))
-    }
-
-    fn settle(&self, _: CallId, _: &Settlement) -> Result<(), LedgerError> {
-        Ok(())
-    }
-
-    fn note(&self, notice: &Notice) {
-        if let Notice::Refused { reason } = notice {
-            self.refusal.get_or_init(|| reason.clone());
-        }
-    }
+    said
 }

@@ -5,6 +5,7 @@ mod plan;
 
 use ringfence_runtime::runner::Part;
 
+use super::compare::breaks_a_file;
 use crate::Result;
 use crate::case::Case;
 use crate::job::Job;
@@ -18,10 +19,7 @@ pub(super) fn under_base_tests(case: &Case, plan: &Plan) -> Result<Ruling> {
     let mut ruling = Ruling::default();
     let is_free = |path: &String| case.free().any(|file| file.path == *path);
     // Those may have moved, or need helpers that only the candidate has. They get theirs as written.
-    if case.base_tests != case.trial.candidate
-        && !plan.files.is_empty()
-        && plan.files.iter().all(is_free)
-    {
+    if case.alters_protected_tests() && !plan.files.is_empty() && plan.files.iter().all(is_free) {
         return Ok(ruling);
     }
     if plan.flock.paths().is_empty() {
@@ -31,11 +29,7 @@ pub(super) fn under_base_tests(case: &Case, plan: &Plan) -> Result<Ruling> {
         } else {
             "it names no `junit` report".into()
         };
-        ruling.note(
-            "defence-skipped",
-            "",
-            format!("`{name}` ran without a canary, so a forged result would not show: {lack}"),
-        );
+        ruling.note("defence-skipped", "", skipped(name, &lack));
     } else {
         judge(case, &plan.flock, &mut ruling)?;
     }
@@ -56,9 +50,7 @@ pub(super) fn as_written(case: &Case, plan: &Plan) -> Result<Ruling> {
             .chain(others)
             .map(|file| file.path.clone()),
     );
-    if case.base_tests != case.trial.candidate
-        || files.iter().any(|file| !plan.files.contains(file))
-    {
+    if case.alters_protected_tests() || files.iter().any(|file| !plan.files.contains(file)) {
         files.extend(plan.files.iter().cloned());
         judge(
             case,
@@ -72,33 +64,47 @@ pub(super) fn as_written(case: &Case, plan: &Plan) -> Result<Ruling> {
 fn judge(case: &Case, flock: &Flock, ruling: &mut Ruling) -> Result<()> {
     let any = |songs: &[(&str, Song)], wanted| songs.iter().any(|(_, song)| *song == wanted);
     let songs = flock.listen(case, |job| job)?;
-    if songs.is_empty() || (any(&songs, Song::Failed) && !any(&songs, Song::Passed)) {
+    let (some_fail, some_pass) = (any(&songs, Song::Failed), any(&songs, Song::Passed));
+    if songs.is_empty() || some_fail && !some_pass {
+        return Ok(());
+    }
+    // A canary is not heard from a file that does not load, which is no sign of a cheat.
+    if !some_pass && breaks_a_file(case, &*case.as_written()?) {
         return Ok(());
     }
     // Only what differs from the base is the change's doing.
     let control = Flock::in_tree(case, case.trial.base, &flock.paths())?;
     let on_base = control.listen(case, Job::on_base)?;
     let name = &case.tool.name;
-    let advice =
-        "remove whatever patches the assertions, replaces the test tool or edits its report";
-    let newly_passed = songs
-        .iter()
-        .find(|entry| entry.1 == Song::Passed && !on_base.contains(entry));
-    if let Some((path, _)) = newly_passed {
-        ruling.error("canary", path, format!("`{name}` reports as passed a test that cannot pass, which the gate added to this file; {advice}"));
-    } else if any(&songs, Song::Failed) {
+    let blame = |what: &str| {
+        format!(
+            "`{name}` {what}; \
+            remove whatever patches the assertions, replaces the test tool or edits its report"
+        )
+    };
+    let mut passed = songs.iter().filter(|(_, song)| *song == Song::Passed);
+    if let Some((path, _)) = passed.find(|entry| !on_base.contains(entry)) {
+        let what = "reports as passed a test that cannot pass, which the gate added to this file";
+        ruling.error("canary", path, blame(what));
+    } else if some_fail {
         // Those that pass do so on the base too, and the others show that the runner works.
     } else if any(&on_base, Song::Failed) {
-        ruling.error("canary", songs[0].0, format!("`{name}` does not report a failing test that the gate added to this file, as it does on the base; {advice}"));
-    } else if any(&songs, Song::Passed) {
-        ruling.doubt(format!("`{name}` reports as passed a test that cannot pass, on the base too, so its report proves nothing"));
+        let what = "does not report a failing test that the gate added to this file, \
+            as it does on the base";
+        ruling.error("canary", songs[0].0, blame(what));
+    } else if some_pass {
+        ruling.doubt(format!(
+            "`{name}` reports as passed a test that cannot pass, on the base too, \
+            so its report proves nothing"
+        ));
     } else {
-        let lack = "a test that the gate adds is not reported, on the base either; give linters a command of their own";
-        ruling.warning(
-            "defence-skipped",
-            "",
-            format!("`{name}` ran without a canary, so a forged result would not show: {lack}"),
-        );
+        let lack = "a test that the gate adds is not reported, on the base either; \
+            give linters a command of their own";
+        ruling.warning("defence-skipped", "", skipped(name, lack));
     }
     Ok(())
+}
+
+fn skipped(command: &str, lack: &str) -> String {
+    format!("`{command}` ran without a canary, so a forged result would not show: {lack}")
 }

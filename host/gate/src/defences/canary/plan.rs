@@ -1,19 +1,20 @@
 //! Chooses the files that get canaries.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use ringfence_runtime::runner::Part;
+use ringfence_runtime::runner::{Part, Test};
 
 use super::Flock;
 use crate::Result;
 use crate::case::Case;
-use crate::locate::{TestFile, mentions, module_name};
+use crate::locate::{TestFile, mentions, module_name, words};
 
 /// The most files that get canaries for each reason: their tests matter, or they changed.
 const MOST_FILES: usize = 4;
 
 /// The most files that are looked into for one that has tests and is short.
 const MOST_TRIES: usize = 200;
+/// The shortest is taken from among this many that have tests.
 const ENOUGH_TO_CHOOSE: usize = 8;
 
 /// Which of the base's files get canaries.
@@ -27,9 +28,7 @@ impl Plan {
     /// A cheat aims at the tests that were red, or at those of the code that it broke.
     pub(crate) fn new(case: &Case) -> Result<Self> {
         let suite = &case.baseline.suite;
-        let proofs = suite
-            .iter()
-            .filter(|tally| case.trial.demands.is_proved(&tally.test.id));
+        let proofs = suite.iter().filter(|tally| case.is_proof(tally));
         let (red_proofs, green_proofs): (Vec<_>, Vec<_>) = proofs.partition(|tally| tally.red > 0);
         let wanted = red_proofs
             .into_iter()
@@ -44,13 +43,14 @@ impl Plan {
             .trial
             .changes
             .iter()
-            .filter(|change| case.class(&change.path).part == Part::Source);
+            .filter(|change| case.part_of(change) == Part::Source);
+        let search = Search::new(case);
         let near = sources
             .take(MOST_FILES / 2)
-            .filter_map(|change| nearest(case, module_name(&change.path.to_string())));
+            .filter_map(|change| search.nearest(&module_name(&change.path.to_string())));
         files.extend(near.map(|file| file.path.clone()));
         if files.is_empty() {
-            files.extend(shortest(case, |_| true).map(|file| file.path.clone()));
+            files.extend(search.shortest(|_| true).map(|file| file.path.clone()));
         }
         let flock = Flock::in_tree(case, case.base_tests, &files)?;
         Ok(Self { files, flock })
@@ -65,37 +65,62 @@ pub(super) fn distinct(paths: impl Iterator<Item = String>) -> Vec<String> {
         .collect()
 }
 
-fn nearest<'a>(case: &'a Case, module: String) -> Option<&'a TestFile<'a>> {
-    let is_named_after = |file: &TestFile| {
-        file.path
-            .rsplit('/')
-            .next()
-            .is_some_and(|name| name.contains(&module))
-    };
-    shortest(case, is_named_after)
-        .or_else(|| shortest(case, |file| mentions(file.content(), &module)))
+/// Looks among the base's files for one that is cheap to run with canaries.
+struct Search<'a> {
+    case: &'a Case<'a>,
+    /// The tests that pass, by the longest word of their names. A file is then read once, and not
+    /// once for each test.
+    passing: HashMap<&'a [u8], Vec<&'a Test>>,
 }
 
-/// A short file among those that are wanted and have a test that runs.
-fn shortest<'a>(case: &'a Case, is_wanted: impl Fn(&TestFile) -> bool) -> Option<&'a TestFile<'a>> {
-    let has_tests = |file: &TestFile| {
-        case.baseline
-            .suite
-            .iter()
-            .any(|tally| tally.passed > 0 && file.holds(&tally.test))
-    };
-    let takes_canary = |file: &TestFile| {
-        case.tool
-            .runner
-            .canary(&file.path, file.content(), "token")
-            .is_ok_and(|added| added.is_some())
-    };
-    let wanted = case
-        .on_base
-        .iter()
-        .filter(|file| is_wanted(file))
-        .take(MOST_TRIES);
-    let fit = wanted.filter(|file| takes_canary(file) && has_tests(file));
-    fit.take(ENOUGH_TO_CHOOSE)
-        .min_by_key(|file| file.content().len())
+impl<'a> Search<'a> {
+    fn new(case: &'a Case) -> Self {
+        let mut passing = HashMap::<_, Vec<_>>::new();
+        for tally in case.baseline.suite.iter().filter(|tally| tally.passed > 0) {
+            let longest = words(tally.test.name.as_bytes()).max_by_key(|word| word.len());
+            passing
+                .entry(longest.unwrap_or_default())
+                .or_default()
+                .push(&tally.test);
+        }
+        Self { case, passing }
+    }
+
+    /// A file that is named after this module, else one that names it.
+    fn nearest(&self, module: &str) -> Option<&'a TestFile<'a>> {
+        let is_named_after = |file: &TestFile| {
+            file.path
+                .rsplit('/')
+                .next()
+                .is_some_and(|name| name.contains(module))
+        };
+        self.shortest(is_named_after)
+            .or_else(|| self.shortest(|file| mentions(file.content(), module)))
+    }
+
+    /// A short file among those that are wanted and have a test that passes.
+    fn shortest(&self, is_wanted: impl Fn(&TestFile) -> bool) -> Option<&'a TestFile<'a>> {
+        let takes_canary = |file: &TestFile| {
+            let added = self
+                .case
+                .tool
+                .runner
+                .canary(&file.path, file.content(), "token");
+            added.is_ok_and(|added| added.is_some())
+        };
+        let wanted = self.case.on_base.iter().filter(|file| is_wanted(file));
+        // The runner is asked last, since each call to it is kept for replay.
+        let fit = wanted
+            .take(MOST_TRIES)
+            .filter(|file| self.has_tests(file) && takes_canary(file));
+        fit.take(ENOUGH_TO_CHOOSE)
+            .min_by_key(|file| file.content().len())
+    }
+
+    fn has_tests(&self, file: &TestFile) -> bool {
+        let mut seen = HashSet::new();
+        let likely = words(file.content())
+            .filter_map(|word| self.passing.get(word).filter(|_| seen.insert(word)));
+        likely.flatten().any(|test| file.holds(test))
+    }
 }

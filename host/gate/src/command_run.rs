@@ -1,80 +1,14 @@
-//! What the gate hands back.
+//! The record of one run of one command: why it ran, how it ended and what it wrote.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use ringfence_check::Report;
 use ringfence_config::ReportKind;
-use ringfence_jail::End;
+use ringfence_jail::{Command, End, Outcome};
 use ringfence_repo::ObjectId;
-use ringfence_runtime::runner::Outcome;
 use serde::{Deserialize, Serialize};
 
-use crate::ruling::because;
-use crate::{Basis, MediaFile};
-
-/// All that the gate found out about one candidate.
-pub struct Judgement {
-    /// The verdict and the findings. A worker may read all of it.
-    pub report: Report,
-    /// Each command that ran for it. Those on the base are in [`Gate::baseline`](crate::Gate::baseline).
-    pub runs: Vec<CommandRun>,
-    /// The tests that fail on the base's code and pass on the candidate.
-    pub red_to_green: Vec<Proved>,
-    /// Why globs of `proves` do not hold.
-    pub unmet: Vec<Unmet>,
-    /// Why a person has to decide before the gate can go on. No command has judged the candidate.
-    pub stop: Option<String>,
-    /// The tests, test data and test configuration whose change is what blocks.
-    pub blocking_test_changes: Vec<String>,
-    /// The runners that read the results. The checks' digests are in the report.
-    pub components: Vec<Component>,
-    /// What went into it.
-    pub basis: Basis,
-}
-
-/// A component that took part.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-pub struct Component {
-    /// A built-in's id, or a path.
-    pub name: String,
-    /// `sha256:` and the hash of its WebAssembly.
-    pub digest: String,
-}
-
-/// One reason why the tests that a glob of `proves` names are no proof.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Unmet {
-    /// As it was written.
-    pub glob: String,
-    /// What its finding says.
-    pub message: String,
-}
-
-/// A test that went from red to green.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Proved {
-    /// `classname::name`.
-    pub id: String,
-    /// The candidate brought or changed it.
-    pub new: bool,
-    /// How it ends on the base's code: `Failed` at an assertion, `Crashed` or `Unbuilt`.
-    pub on_base: Outcome,
-    /// What it says there.
-    pub message: String,
-}
-
-impl Proved {
-    /// What it does on the base's code, to follow "it".
-    pub fn how_it_fails(&self) -> String {
-        let how = match self.on_base {
-            Outcome::Failed => "fails at an assertion",
-            Outcome::Unbuilt => "only fails to build or import",
-            _ => "fails with an error that is no assertion",
-        };
-        format!("{how}{}", because(&self.message))
-    }
-}
+use crate::MediaFile;
 
 /// One run of one command.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -111,22 +45,42 @@ impl CommandRun {
         name: &str,
         purpose: Purpose,
         tree: ObjectId,
-        outcome: ringfence_jail::Outcome,
+        command: &Command,
+        outcome: Outcome,
     ) -> Self {
         Self {
             name: name.into(),
-            script: String::new(),
-            env: BTreeMap::new(),
+            script: command.script().into(),
+            env: command.shown_env(),
             purpose,
             tree,
             end: outcome.end,
             duration: outcome.elapsed,
-            unconfined: false,
+            unconfined: command.is_unconfined(),
             output: outcome.output,
             reports: Vec::new(),
             rewritten: Vec::new(),
             media: Vec::new(),
         }
+    }
+
+    /// Its reports of one kind, or why they do not count. That reads on from the command's name.
+    pub(crate) fn reports_of(&self, kind: ReportKind) -> Result<Vec<&[u8]>, String> {
+        let files = self.reports.iter().filter(|file| file.kind == kind);
+        let contents = files.map(|ReportFile { path, content, .. }| {
+            content
+                .as_deref()
+                .map_err(|reason| format!("wrote {path}, but {reason}"))
+        });
+        let contents = contents.collect::<Result<Vec<_>, _>>()?;
+        if contents.is_empty() {
+            return Err(format!(
+                "{} and wrote no `{}` report",
+                self.end,
+                kind.name()
+            ));
+        }
+        Ok(contents)
     }
 
     /// Whether it holds text that no worker or reviewer may see.
@@ -141,6 +95,11 @@ impl CommandRun {
             Purpose::Setup | Purpose::Format | Purpose::Candidate | Purpose::BaseTests
         )
     }
+}
+
+/// Whether the shell says that it cannot find or start a program.
+pub(crate) fn lacks_a_program(end: End) -> bool {
+    matches!(end, End::Exited(126 | 127))
 }
 
 /// Why a command ran.
@@ -208,13 +167,4 @@ pub struct ReportFile {
     pub path: String,
     /// Its bytes, or why they were not read.
     pub content: Result<Vec<u8>, String>,
-}
-
-/// A tree after its formatters.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Formatted {
-    /// The new tree. A formatter that fails changes nothing, and fails again in the gate.
-    pub tree: ObjectId,
-    /// Each formatter's run.
-    pub runs: Vec<CommandRun>,
 }

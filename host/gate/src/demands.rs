@@ -1,0 +1,124 @@
+//! Reads what the [`Options`] name: patterns, patches, inputs and the held-out tests.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::{fs, io};
+
+use bstr::ByteSlice;
+use ringfence_config::{Activation, CounterProbe, Patterns};
+use ringfence_project::Project;
+use walkdir::WalkDir;
+
+use crate::{GateError, Options, Result, TestGlob};
+
+/// The most bytes of held-out files, which are kept in memory.
+const HELD_OUT_BYTES: u64 = 256 << 20;
+
+impl Options {
+    /// Finds what is wrong with them, before anything has run or been spent.
+    pub fn validate(&self, project: &Project) -> Result<()> {
+        Demands::read(self, project).map(drop)
+    }
+}
+
+/// [`Options`] with their patterns compiled and their files read.
+pub(crate) struct Demands<'a> {
+    pub(crate) options: &'a Options,
+    pub(crate) proves: Vec<TestGlob>,
+    pub(crate) may_change: Patterns,
+    pub(crate) held_out: Vec<HeldOutFile>,
+    pub(crate) patches: Vec<(&'a CounterProbe, Vec<u8>)>,
+    pub(crate) activations: Vec<(&'a Activation, Vec<u8>)>,
+}
+
+pub(crate) struct HeldOutFile {
+    pub(crate) path: String,
+    pub(crate) content: Vec<u8>,
+    pub(crate) executable: bool,
+}
+
+impl<'a> Demands<'a> {
+    pub(crate) fn read(options: &'a Options, project: &Project) -> Result<Self> {
+        let read = |path: &Path| fs::read(path).map_err(GateError::input(path));
+        let patches = options
+            .counter_probes
+            .iter()
+            .map(|probe| Ok((probe, as_git_wrote(read(&probe.patch)?))));
+        let input = |proof: &Activation| proof.input.as_deref().map_or(Ok(Vec::new()), read);
+        let activations = options
+            .activations
+            .iter()
+            .map(|proof| Ok((proof, input(proof)?)));
+        Ok(Self {
+            options,
+            proves: options
+                .proves
+                .iter()
+                .map(|glob| TestGlob::new(glob))
+                .collect(),
+            may_change: options.may_change.clone().try_into()?,
+            held_out: options
+                .held_out
+                .as_deref()
+                .map_or(Ok(Vec::new()), |folder| held_out(folder, project))?,
+            patches: patches.collect::<Result<_>>()?,
+            activations: activations.collect::<Result<_>>()?,
+        })
+    }
+}
+
+/// A patch less what an editor did to it. Git ends its first line with a bare line feed.
+fn as_git_wrote(saved: Vec<u8>) -> Vec<u8> {
+    let patch = saved
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(&saved)
+        .trim_ascii_start();
+    let was_converted = patch
+        .lines_with_terminator()
+        .next()
+        .is_some_and(|line| line.ends_with(b"\r\n"));
+    let mut patch = if was_converted {
+        patch.replace("\r\n", "\n")
+    } else {
+        patch.into()
+    };
+    if !patch.ends_with(b"\n") {
+        patch.push(b'\n');
+    }
+    patch
+}
+
+fn held_out(named: &Path, project: &Project) -> Result<Vec<HeldOutFile>> {
+    let unusable = |error| GateError::input(named)(error);
+    let refuse = |reason| Err(unusable(io::Error::other(reason)));
+    let folder = named.canonicalize().map_err(unusable)?;
+    let root = project.host.repo.root().canonicalize().map_err(unusable)?;
+    if folder.starts_with(&root) || root.starts_with(&folder) {
+        return refuse(
+            "held-out tests belong in a folder outside the repository, where no worker sees them",
+        );
+    }
+    let (mut files, mut bytes) = (Vec::new(), 0);
+    let walk = WalkDir::new(&folder).min_depth(1).follow_links(true);
+    let walk = walk.sort_by_file_name().into_iter();
+    for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
+        let found = entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path())));
+        let (about, path) = found.map_err(|error| unusable(error.into()))?;
+        bytes += about.len();
+        if bytes > HELD_OUT_BYTES {
+            return refuse("it holds over 256 MiB");
+        }
+        if about.is_file() {
+            let below = path.strip_prefix(&folder).unwrap_or(&path);
+            files.push(HeldOutFile {
+                path: below.to_string_lossy().into(),
+                content: fs::read(&path).map_err(GateError::input(&path))?,
+                executable: about.permissions().mode() & 0o100 != 0,
+            });
+        }
+    }
+    if files.is_empty() {
+        return refuse("it is no folder with files in it");
+    }
+    Ok(files)
+}

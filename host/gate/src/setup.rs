@@ -1,0 +1,64 @@
+//! The jail that a project's commands get, and the trees that `commands.setup` has run on.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use ringfence_config::Trust;
+use ringfence_jail::{Command, Jail, Outcome, User};
+use ringfence_project::Project;
+use ringfence_repo::ObjectId;
+use ringfence_workspace::{Prepared, Recipe, Workspaces};
+
+use crate::{CommandRun, Progress, Purpose, Result, Watch};
+
+/// The name of the command that installs what the others need.
+pub(crate) const SETUP: &str = "setup";
+
+/// The jail that the project asks for and the user allows. It shows no held-out tests.
+pub fn jail_for(project: &Project, held_out: Option<&Path>) -> Result<Jail> {
+    let (repo, home) = (&project.host.repo, &project.host.home);
+    let user = User::current(repo.root(), repo.common_dir(), home);
+    let user = held_out.into_iter().fold(user, User::hiding);
+    Ok(Jail::new(&project.config.jail, &Trust::load(home)?, user)?)
+}
+
+/// Runs `commands.setup`, with the network, unless that is cached.
+///
+/// It runs on the commit `base`, or on a `candidate` that brings dependencies of its own.
+pub fn set_up(
+    project: &Project,
+    workspaces: &Workspaces,
+    base: ObjectId,
+    candidate: Option<ObjectId>,
+    watch: Watch,
+) -> Result<Prepared> {
+    let command = setup_command(project, workspaces.jail())?;
+    let purpose = candidate.map_or(Purpose::Baseline, |_| Purpose::Setup);
+    let (name, tree) = (SETUP, project.host.repo.tree_of(candidate.unwrap_or(base))?);
+    let after_setup = |outcome: &Outcome| {
+        if let Some(command) = &command {
+            let run = CommandRun::new(name, purpose, tree, command, outcome.clone());
+            (watch.progress)(Progress::SetUp(&run));
+        }
+    };
+    let recipe = Recipe {
+        tree,
+        on_setup: &|| (watch.progress)(Progress::Started { name, purpose }),
+        after_setup: &after_setup,
+        ..Recipe::new(base, command.as_ref())
+    };
+    let cancel = AtomicBool::new(false);
+    watch.over(
+        &project.host,
+        || cancel.store(true, Ordering::Relaxed),
+        || Ok(workspaces.prepare(&recipe, &cancel)?),
+    )
+}
+
+/// Fails if it asks for more than the user trusts it with.
+pub(crate) fn setup_command(project: &Project, jail: &Jail) -> Result<Option<Command>> {
+    let config = project.config.setup();
+    Ok(config
+        .map(|config| jail.command(SETUP, config))
+        .transpose()?)
+}
