@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use ringfence_config::OrderKind;
 use ringfence_gate::{CommandRun, Gate, Judgement, Options, Progress, Watch};
 use ringfence_project::{Project, Rules};
 use ringfence_run::record::Summary;
@@ -13,7 +12,7 @@ use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::format::{self, Format};
-use crate::runs::orders;
+use crate::runs::orders::{self, Demands};
 use crate::terminal::{self, BAD, FAINT, GOOD, Inert, STRONG, UNSURE, last_lines};
 
 #[derive(clap::Args)]
@@ -21,18 +20,8 @@ pub(crate) struct Args {
     /// Judge against the merge base with this revision [default: origin's default branch, else main or master]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// Tests that must be there and pass, by `classname::name`
-    #[arg(long, value_name = "GLOB")]
-    proves: Vec<String>,
-    /// Paths whose tests may change, move or go
-    #[arg(long, value_name = "GLOB")]
-    may_change: Vec<String>,
-    /// A folder of more tests, outside the repository, that must all pass
-    #[arg(long, value_name = "DIR")]
-    held_out: Option<PathBuf>,
-    /// Require the proof that a feature, bug, hotfix or patch needs
-    #[arg(long)]
-    kind: Option<OrderKind>,
+    #[command(flatten)]
+    demands: Demands,
     /// Require all that this order or spec folder does
     #[arg(long, value_name = "FILE")]
     order: Option<PathBuf>,
@@ -92,10 +81,11 @@ impl Args {
         if let Some(path) = &self.order {
             options = Options::from(&orders::read_file(path)?);
         }
-        options.proves.extend_from_slice(&self.proves);
-        options.may_change.extend_from_slice(&self.may_change);
-        options.held_out = self.held_out.clone().or(options.held_out);
-        options.proof = self.kind.map_or(options.proof, Into::into);
+        let demands = &self.demands;
+        options.proves.extend_from_slice(&demands.proves);
+        options.may_change.extend_from_slice(&demands.may_change);
+        options.held_out = demands.held_out.clone().or(options.held_out);
+        options.proof = demands.kind.map_or(options.proof, Into::into);
         options.allow_dependencies = self.allow_dependencies;
         Ok(options)
     }

@@ -25,18 +25,25 @@ pub(crate) struct Orders {
     /// An order in a sentence, instead of a file
     #[arg(long, value_name = "TEXT")]
     request: Option<String>,
-    /// What sort of work it is: feature, bug, hotfix or patch
+    #[command(flatten)]
+    demands: Demands,
+}
+
+/// What `run` and `gate` ask of a change, over what its order does.
+#[derive(clap::Args)]
+pub(crate) struct Demands {
+    /// Require the proof that a feature, bug, hotfix or patch needs
     #[arg(long)]
-    kind: Option<OrderKind>,
+    pub(crate) kind: Option<OrderKind>,
     /// Tests that must be present and pass, as a glob for `classname::name`
     #[arg(long, value_name = "GLOB")]
-    proves: Vec<String>,
+    pub(crate) proves: Vec<String>,
     /// Paths whose tests may change, move or go
     #[arg(long, value_name = "GLOB")]
-    may_change: Vec<String>,
-    /// A folder of tests, outside the repository, that no agent sees
+    pub(crate) may_change: Vec<String>,
+    /// A folder of more tests that must all pass. It is outside the repository, and no agent sees it
     #[arg(long, value_name = "DIR")]
-    held_out: Option<PathBuf>,
+    pub(crate) held_out: Option<PathBuf>,
 }
 
 impl Orders {
@@ -63,15 +70,16 @@ impl Orders {
                     .map_err(|problem| CliError::in_file(TITLE, &problem))?,
             );
         }
-        let held_out = self
+        let demands = &self.demands;
+        let held_out = demands
             .held_out
             .as_deref()
             .map(|folder| path::absolute(folder).map_err(unreadable(folder)))
             .transpose()?;
         for order in &mut orders {
-            order.kind = self.kind.unwrap_or(order.kind);
-            order.proves.extend_from_slice(&self.proves);
-            order.may_change.extend_from_slice(&self.may_change);
+            order.kind = demands.kind.unwrap_or(order.kind);
+            order.proves.extend_from_slice(&demands.proves);
+            order.may_change.extend_from_slice(&demands.may_change);
             order.held_out = held_out.clone().or(order.held_out.take());
         }
         // A file may be named both by itself and by its folder.
