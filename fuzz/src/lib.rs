@@ -113,8 +113,9 @@ pub fn provider<P: Provider>(data: &[u8]) {
 }
 
 /// Each part between form feeds answers one action. A model's reply is a tool's name, a space and its arguments.
-pub fn agent<A: Agent>(data: &[u8]) {
-    let task = agent::testing::task("program");
+pub fn agent<A: Agent>(command: Option<&str>, data: &[u8]) {
+    let mut task = agent::testing::task("");
+    task.command = command.map(String::from);
     let (mut agent, mut action) = A::start(no_settings(), task).expect("the task is valid");
     for part in data.split_str("\x0c") {
         let text = part.to_str_lossy();

@@ -4,4 +4,4 @@
 
 include!(concat!(env!("OUT_DIR"), "/loop"));
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| ringfence_fuzz::agent::<Loop>(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| ringfence_fuzz::agent::<Loop>(None, data));
