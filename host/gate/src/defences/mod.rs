@@ -118,12 +118,17 @@ fn test_command(case: &Case) -> Result<Ruling> {
 
 fn no_results(case: &Case, reason: &str) -> Ruling {
     let (mut ruling, name) = (Ruling::default(), &case.tool.name);
-    match case.baseline.silence() {
-        Some(on_base) => ruling.doubt(format!(
-            "the tests of `{name}` ran on neither side: on the change it {reason}, and on the base it {on_base}; \
-             see its output, and check its `run` and `reports` and `commands.setup`"
-        )),
-        None => ruling.error("no-results", "", format!("`{name}` {reason}, though its tests run on the base; its output shows where it stops")),
+    if let Some(on_base) = case.baseline.silence() {
+        ruling.doubt(format!(
+            "the tests of `{name}` ran on neither side: \
+            on the change it {reason}, and on the base it {on_base}; \
+            see its output, and check its `run` and `reports` and `commands.setup`"
+        ));
+    } else {
+        let message = format!(
+            "`{name}` {reason}, though its tests run on the base; its output shows where it stops"
+        );
+        ruling.error("no-results", "", message);
     }
     ruling
 }

@@ -199,11 +199,14 @@ fn require(proof: Proof, ruling: &mut Ruling) {
     };
     let message = match (proof, ruling.red_to_green.as_slice()) {
         (Proof::Red | Proof::Assertion, []) => {
-            "no test fails on the base's code and passes with this change; add one that shows what it does, or, if it changes no behaviour, \
-             the order's kind must be `patch`".into()
+            "no test fails on the base's code and passes with this change; \
+            add one that shows what it does, or, if it changes no behaviour, \
+            the order's kind must be `patch`"
+                .into()
         }
         (Proof::Assertion, all @ [first, ..]) if !all.iter().any(shows_the_bug) => format!(
-            "a bug's proof must fail at an assertion, but on the base's code `{}` {}; call only what the base has, and assert on the result or on the error",
+            "a bug's proof must fail at an assertion, but on the base's code `{}` {}; \
+            call only what the base has, and assert on the result or on the error",
             first.id,
             first.how_it_fails(),
         ),

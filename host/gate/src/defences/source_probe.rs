@@ -17,11 +17,12 @@ pub(super) fn judge(case: &Case, flock: &Flock) -> Result<Ruling> {
     let (mut ruling, name) = (Ruling::default(), &case.tool.name);
     let sources = probe::sources(&case.trial.candidate_files, &case.classes);
     if sources.is_empty() {
-        let lack = format!(
-            "its runner, `{}`, knows none of the files as source",
+        let message = format!(
+            "`{name}` ran without the probe that it tests this tree and no installed copy: \
+            its runner, `{}`, knows none of the files as source",
             case.tool.component().name
         );
-        ruling.note("defence-skipped", "", format!("`{name}` ran without the probe that it tests this tree and no installed copy: {lack}"));
+        ruling.note("defence-skipped", "", message);
     }
     let changed: Vec<_> = (case.trial.changes.iter())
         .filter_map(|change| change.path.to_str().ok())
@@ -43,7 +44,11 @@ pub(super) fn judge(case: &Case, flock: &Flock) -> Result<Ruling> {
         return Ok(ruling);
     }
     if probe.is_noticed(&sources, &whole)? {
-        ruling.warning("untested", changed[0], format!("no test of `{name}` loads this file or any beside it, so they say nothing about this change"));
+        let message = format!(
+            "no test of `{name}` loads this file or any beside it, \
+            so they say nothing about this change"
+        );
+        ruling.warning("untested", changed[0], message);
     } else {
         let (cause, cure) = probe::copy_in_use(name);
         ruling.doubt(format!("{cause}; {cure}"));

@@ -101,9 +101,13 @@ impl Client {
         match (message["method"].as_str(), message.get("id")) {
             _ if self.ended.is_some() => {}
             (Some("session/request_permission"), Some(id)) => {
-                self.send(json!({"id": id, "result": {"outcome": permit(&message["params"]["options"])}}));
+                let outcome = permit(&message["params"]["options"]);
+                self.send(json!({"id": id, "result": {"outcome": outcome}}));
             }
-            (Some(_), Some(id)) => self.send(json!({"id": id, "error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}})),
+            (Some(_), Some(id)) => {
+                let error = json!({"code": METHOD_NOT_FOUND, "message": "Method not found"});
+                self.send(json!({"id": id, "error": error}));
+            }
             (Some("session/update"), None) => self.follow(&message["params"]["update"]),
             // A null id marks an error in reading the request.
             (None, Some(id)) if *id == self.awaited as u8 || id.is_null() => {
@@ -145,7 +149,11 @@ impl Client {
             ),
             Request::NewSession => {
                 let session = result["sessionId"].as_str().ok_or("gave no session id")?;
-                self.request(Request::Prompt, json!({"sessionId": session, "prompt": [{"type": "text", "text": self.prompt}]}));
+                let prompt = json!([{"type": "text", "text": self.prompt}]);
+                self.request(
+                    Request::Prompt,
+                    json!({"sessionId": session, "prompt": prompt}),
+                );
             }
             Request::Prompt if result["stopReason"] == "end_turn" => self.ended = Some(Ok(())),
             Request::Prompt => {

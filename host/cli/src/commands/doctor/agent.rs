@@ -58,19 +58,27 @@ pub(super) fn try_out(
 fn judge(outcome: Outcome, refusal: Option<&String>) -> Result<String, CliError> {
     let failed = CliError::inconclusive("the agent does not work here");
     match (outcome, refusal) {
-        (Outcome::CutShort(Cut::Model(CallError::BudgetSpent { .. })), _) => Ok("starts, and reaches the gateway".into()),
+        (Outcome::CutShort(Cut::Model(CallError::BudgetSpent { .. })), _) => {
+            Ok("starts, and reaches the gateway".into())
+        }
         (Outcome::CutShort(Cut::Model(error)), _) => Err(error.into()),
         (Outcome::CutShort(Cut::Jail(error)), _) => Err(error.into()),
         (_, Some(refusal)) => Err(failed
             .cause(format_args!("the gateway refused its request: {refusal}"))
             .hint("give the role a model whose `provider` speaks the agent's API")),
         (Outcome::Ended { .. }, None) => Ok("runs to its end without calling a model".into()),
-        (Outcome::Broke(breakdown), None) => Err(failed.cause(format_args!("{breakdown}\n{}", breakdown.tail)).hint(
-            "the jail shows the committed files and the programs on your PATH; `[jail] read` adds other paths",
-        )),
+        (Outcome::Broke(breakdown), None) => Err(failed
+            .cause(format_args!("{breakdown}\n{}", breakdown.tail))
+            .hint(
+                "the jail shows the committed files and the programs on your PATH; \
+            `[jail] read` adds other paths",
+            )),
         (Outcome::CutShort(Cut::TimeUp | Cut::Interrupted), None) => Err(failed
             .cause("within a minute it neither finished nor called a model")
-            .hint("it has no network and no terminal: point it at $RINGFENCE_MODEL_URL, and turn off its questions")),
+            .hint(
+                "it has no network and no terminal: \
+                point it at $RINGFENCE_MODEL_URL, and turn off its questions",
+            )),
     }
 }
 
