@@ -87,7 +87,10 @@ pub(crate) fn run(decision: Decide) -> Result<Exit, CliError> {
             format,
         } => {
             let run = decide::reject(&host, &run, milestone, Progress::new(None))?;
-            runs::outcome::print(&run, &Journal::open(&host.repo.state_dir())?, format)?;
+            match format {
+                RunFormat::Text => terminal::print(rejected(&run, milestone))?,
+                RunFormat::Json => print_json(&host, &run)?,
+            }
         }
         Decide::Revert {
             run,
@@ -146,6 +149,13 @@ fn revert(
             .because(&error)
             .hint(format_args!("mend that, and run {prove}"))
     })
+}
+
+fn rejected(run: &Run, milestone: Option<usize>) -> String {
+    match milestone {
+        Some(first) => format!("Rejected run {} from milestone {first} on.\n", run.id),
+        None => format!("Rejected run {}.\n", run.id),
+    }
 }
 
 fn landed(Accepted { run, tags }: &Accepted) -> String {

@@ -11,7 +11,12 @@ use crate::exit::Exit;
 use crate::terminal;
 
 /// Findings that come from no check: how their rules start, and the section of the manual about them.
-const OWN_RULES: [(&str, &str, &str); 2] = [
+const OWN_RULES: [(&str, &str, &str); 3] = [
+    (
+        "run",
+        include_str!("../../../../docs/runs.md"),
+        "## Rounds\n",
+    ),
     (
         "gate",
         include_str!("../../../../docs/gate.md"),

@@ -1,11 +1,10 @@
 //! What model calls cost, for each role and model.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt;
 
-use ringfence_gateway::Charge;
 use ringfence_journal::Amount;
-use ringfence_run::record::{Call, Event, Spent, amount, role_name};
+use ringfence_run::record::{Event, Spent, bills, role_name};
 use serde::Serialize;
 
 use super::{count, money};
@@ -32,33 +31,11 @@ pub(crate) fn by_role_and_model<'a>(events: impl Iterator<Item = &'a Event>) -> 
 }
 
 impl Costs {
-    /// A call that never ended counts as reserved, as it does against the budget.
     pub(crate) fn add<'a>(&mut self, events: impl Iterator<Item = &'a Event>) {
-        let mut open = HashMap::new();
-        for event in events {
-            match event {
-                Event::Calling(call) => drop(open.insert(call.ticket, call)),
-                Event::Called {
-                    ticket,
-                    charged,
-                    answered_by,
-                    ..
-                } => {
-                    if let Some(call) = open.remove(ticket) {
-                        self.charge(call, answered_by.as_ref(), *charged);
-                    }
-                }
-                _ => {}
-            }
+        for (call, model, amount) in bills(events) {
+            let key = (role_name(call.role), model.into());
+            self.0.entry(key).or_default().push(amount);
         }
-        open.into_values()
-            .for_each(|call| self.charge(call, None, call.reserved));
-    }
-
-    fn charge(&mut self, call: &Call, answered_by: Option<&String>, charge: Charge) {
-        let model = answered_by.unwrap_or(&call.model).clone();
-        let amounts = self.0.entry((role_name(call.role), model)).or_default();
-        amounts.push(amount(charge));
     }
 
     pub(crate) fn finish(self) -> Vec<Cost> {

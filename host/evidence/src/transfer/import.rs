@@ -7,7 +7,7 @@ use std::time::Duration;
 use ringfence_journal::{Adoption, Amount, Chain, Claim, Digest, Journal, JournalError, Piece};
 use ringfence_project::Host;
 use ringfence_repo::{Parcel, Repo};
-use ringfence_run::record::{Event, Import, Sort};
+use ringfence_run::record::{Event, Import, Sort, bills};
 use ringfence_run::{Run, restore_references};
 use serde::Deserialize;
 
@@ -212,20 +212,9 @@ impl Arrival {
         }
     }
 
-    /// A call that never ended counts at its worst case.
     fn spent(&self) -> Amount {
-        let (mut open, mut charges) = (HashMap::new(), Vec::new());
-        for event in &self.events {
-            match event {
-                Event::Calling(call) => charges.extend(open.insert(call.ticket, call.reserved)),
-                Event::Called {
-                    ticket, charged, ..
-                } => charges.extend(open.remove(ticket).and(Some(*charged))),
-                _ => {}
-            }
-        }
         let add = |sum: u64, more: u64| sum.saturating_add(more).min(MOST_SPENT);
-        let charges = charges.into_iter().chain(open.into_values());
+        let charges = bills(&self.events).into_iter().map(|(.., amount)| amount);
         charges.fold(Amount::default(), |sum, charge| Amount {
             nano_usd: add(sum.nano_usd, charge.nano_usd),
             input_tokens: add(sum.input_tokens, charge.input_tokens),

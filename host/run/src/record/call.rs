@@ -1,11 +1,14 @@
 //! Model calls, and the arithmetic of what they cost.
 
+use std::collections::BTreeMap;
+
 use ringfence_gateway::{Charge, Left};
 use ringfence_journal::{Amount, Digest};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Role;
 use serde::{Deserialize, Serialize};
 
+use super::Event;
 use super::words::RoleName;
 
 /// One attempt at a model call.
@@ -69,6 +72,31 @@ impl From<Amount> for Spent {
 /// Billionths of a US dollar, in dollars.
 pub fn usd(nano_usd: u64) -> f64 {
     nano_usd as f64 / 1e9
+}
+
+/// Each call among one run's events, with the model that it is charged to and its amount.
+///
+/// One that never ended counts at its worst case, as it does against the budget.
+pub fn bills<'a>(events: impl IntoIterator<Item = &'a Event>) -> Vec<(&'a Call, &'a str, Amount)> {
+    let unended = |call: &'a Call| (call, &*call.model, amount(call.reserved));
+    let (mut open, mut bills) = (BTreeMap::new(), Vec::new());
+    for event in events {
+        match event {
+            Event::Calling(call) => bills.extend(open.insert(call.ticket, &**call).map(unended)),
+            Event::Called {
+                ticket,
+                charged,
+                answered_by,
+                ..
+            } => bills.extend(open.remove(ticket).map(|call| {
+                let model = answered_by.as_ref().unwrap_or(&call.model);
+                (call, &**model, amount(*charged))
+            })),
+            _ => {}
+        }
+    }
+    bills.extend(open.into_values().map(unended));
+    bills
 }
 
 /// The gateway's charge, as the journal books it.

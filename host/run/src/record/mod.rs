@@ -27,7 +27,7 @@ mod words;
 
 pub use answer::{Answer, Assumption, Criterion, Milestone, Outcome, Remark, Review, TestChange};
 pub use assignment::{Assignment, Job, Part};
-pub use call::{Call, Spent, Voice, amount, left, usd};
+pub use call::{Call, Spent, Voice, amount, bills, left, usd};
 pub use ending::{Ending, State};
 pub use event::{Event, Landing};
 pub use footing::{Footing, Handoff, Integration};
