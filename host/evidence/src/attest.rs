@@ -50,7 +50,7 @@ pub fn note_accepted(host: &Host, id: &RunId) -> Result<()> {
         let note = repo.note(NOTES, commit)?;
         let mut signed = note
             .split(|byte| *byte == b'\n')
-            .flat_map(|it| Signed::open(it, &own));
+            .flat_map(|line| Signed::open(&Envelope::read(line)?, &own));
         if !signed.any(|it| it.about.git_commit == commit) {
             let envelope = record
                 .claim(repo, stage, attempt, commit)?

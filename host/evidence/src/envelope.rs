@@ -6,6 +6,7 @@ use std::path::Path;
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
 use serde::{Deserialize, Serialize};
+use serde_json::error::Category;
 
 use crate::{EvidenceError, Keys, Result, SigningKey};
 
@@ -42,6 +43,18 @@ impl Envelope {
         }
     }
 
+    /// One line of a note.
+    pub(crate) fn read(json: &[u8]) -> Result<Self> {
+        serde_json::from_slice(json).map_err(unreadable)
+    }
+
+    /// Those of a file, one after another.
+    pub(crate) fn read_all(json: &[u8]) -> Result<Vec<Self>> {
+        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+        let each = serde_json::Deserializer::from_slice(json).into_iter();
+        each.collect::<Result<_, _>>().map_err(unreadable)
+    }
+
     /// On one line.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("an envelope is plain data")
@@ -67,6 +80,14 @@ impl Envelope {
         let mut signatures = self.signatures.iter().take(SIGNATURES);
         signatures.find_map(|signed| keys.signer(&message, &decode(&signed.sig)?))
     }
+}
+
+fn unreadable(error: serde_json::Error) -> EvidenceError {
+    EvidenceError::NotA(match error.classify() {
+        Category::Eof => "an attestation: it is cut off",
+        Category::Data => "an attestation: it is JSON, but no signed envelope",
+        Category::Syntax | Category::Io => "an attestation, which is JSON in UTF-8",
+    })
 }
 
 /// DSSE lets a signer use either alphabet.

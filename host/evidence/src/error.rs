@@ -20,6 +20,12 @@ pub enum EvidenceError {
     /// The commit has no attestation among the notes.
     #[error("it has no attestation")]
     NoNote,
+    /// A range's end does not descend from this commit, its start.
+    #[error("it does not stand on {}, so it was not judged by that commit's rules and tests", .0.short())]
+    Behind(ObjectId),
+    /// The history that would decide it is not in this clone.
+    #[error("this clone is shallow, and does not show what the commit descends from")]
+    Shallow,
     /// The run has nothing to attest yet.
     #[error("run {0} has no commit")]
     NoCommit(RunId),

@@ -204,7 +204,7 @@ pub(crate) struct Signed {
 
 impl Signed {
     /// Nothing of the payload is read before its signature has been checked.
-    pub(crate) fn open(json: &[u8], keys: &Keys) -> Result<Self> {
+    pub(crate) fn open(envelope: &Envelope, keys: &Keys) -> Result<Self> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Typed {
@@ -212,8 +212,6 @@ impl Signed {
         }
 
         let not_ours = || EvidenceError::NotA("an attestation of ringfence's");
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        let envelope: Envelope = serde_json::from_slice(json).map_err(|_| not_ours())?;
         let signer = envelope.signer(keys).ok_or(EvidenceError::Unsigned)?;
         let payload = envelope.payload(PAYLOAD_TYPE)?;
         let Typed { predicate_type } = serde_json::from_slice(&payload).map_err(|_| not_ours())?;

@@ -29,6 +29,11 @@ impl Repo {
         }
     }
 
+    /// Whether its history is cut off somewhere.
+    pub fn is_shallow(&self) -> bool {
+        self.git().is_ok_and(git2::Repository::is_shallow)
+    }
+
     /// Whether `commit` is `tip` or one of its ancestors.
     pub fn history_has(&self, tip: ObjectId, commit: ObjectId) -> Result<bool> {
         let git = self.git()?;

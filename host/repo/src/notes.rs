@@ -1,6 +1,6 @@
 //! Git notes.
 
-use git2::ErrorCode;
+use git2::{ErrorClass, ErrorCode};
 
 use crate::commits::{EMAIL, NAME};
 use crate::fast_forward::Baton;
@@ -11,7 +11,12 @@ impl Repo {
     /// A commit's note under this reference. It is empty if there is none.
     pub fn note(&self, notes: &str, commit: ObjectId) -> Result<Vec<u8>> {
         match self.git()?.find_note(Some(notes), commit.0) {
-            Err(error) if error.code() == ErrorCode::NotFound => Ok(Vec::new()),
+            // A partial clone may lack the text of a note that is there.
+            Err(error)
+                if error.code() == ErrorCode::NotFound && error.class() != ErrorClass::Odb =>
+            {
+                Ok(Vec::new())
+            }
             note => Ok(note?.message_bytes().into()),
         }
     }

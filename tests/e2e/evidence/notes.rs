@@ -1,7 +1,7 @@
 //! Proof for every commit of a branch: the notes of `accept` and `gate`, and `verify` on a range.
 
 use super::{ONE_ROUND, elsewhere, forge, ready, saved};
-use crate::support::{Workshop, scripted};
+use crate::support::{TestRepo, Workshop, scripted};
 
 const NOTES: &str = "refs/notes/ringfence";
 
@@ -56,9 +56,9 @@ fn a_gate_attests_only_a_commit_and_only_against_its_real_past() {
     shop.write("two.txt", "text\n");
     let path = shop.outside("gate.json").display().to_string();
     let gate = |base| shop.ringfence(["gate", "--base", base, "--attest", &path]);
-    gate("HEAD").exits(2).says("only a commit can be attested");
+    gate("HEAD").exits(2).says("differs from HEAD in two.txt");
     shop.commit();
-    gate("HEAD").exits(0);
+    gate("HEAD").exits(0).says("`verify` will refuse this");
     shop.ringfence(["verify", &path])
         .exits(1)
         .says("judged against itself");
@@ -162,4 +162,89 @@ fn a_revert_is_signed_as_ungated_and_passes_only_once_it_is_gated() {
     shop.json(&format!("{gate} --may-change tests/extra.t"))
         .exits(0);
     shop.ringfence(["verify", "HEAD~2.."]).exits(0);
+}
+
+/// `main` and `work` have each gone on by one commit, and that of `work` has its proof.
+fn forked() -> Workshop {
+    let shop = Workshop::new("");
+    shop.write("tests/later.t", "true\n").commit();
+    shop.git(["switch", "--create", "work", "HEAD~"]);
+    shop.write("work.txt", "text\n").commit();
+    shop.json("gate --base HEAD~ --attest").exits(0);
+    shop
+}
+
+#[test]
+fn a_branch_that_is_behind_is_refused_until_the_hints_command_has_run() {
+    let shop = forked();
+    let again = "ringfence gate --base HEAD~ --attest";
+    shop.ringfence(["verify", "main..work"])
+        .exits(1)
+        .says("it does not stand on")
+        .says(&format!("git rebase --exec '{again}' main"));
+    let again = again.replace("ringfence", env!("CARGO_BIN_EXE_ringfence"));
+    shop.git(["rebase", "--exec", &again, "main"]);
+    shop.ringfence(["verify", "main...work"]).exits(0);
+}
+
+#[test]
+fn a_merge_is_judged_against_the_branch_that_it_takes_in() {
+    let shop = forked();
+    shop.git([
+        "merge",
+        "--strategy=ours",
+        "--message=Drop the test",
+        "main",
+    ]);
+    shop.json("gate --base HEAD~ --attest").exits(0);
+    shop.json("gate --base main --attest").exits(1);
+    shop.ringfence(["verify", "main..work"])
+        .exits(1)
+        .says("no proof for 1 of 2");
+
+    shop.git(["reset", "--hard", "HEAD~"]);
+    shop.git(["merge", "--message=Keep the test", "main"]);
+    shop.json("gate --base main --attest").exits(0);
+    shop.ringfence(["verify", "main..work"]).exits(0);
+}
+
+#[test]
+fn a_clone_that_lacks_history_or_files_is_inconclusive() {
+    let shop = forked();
+    shop.git(["tag", "start", "HEAD~"]);
+    shop.git(["config", "uploadpack.allowFilter", "true"]);
+    let key = saved(&shop, "key", "key.pub");
+    for lack in ["--depth=1", "--filter=blob:none"] {
+        let ci = TestRepo::new();
+        let origin = format!("file://{}", shop.root().display());
+        ci.git(["remote", "add", "origin", &origin]);
+        ci.git([
+            "fetch",
+            lack,
+            "origin",
+            "work",
+            "tag",
+            "start",
+            &format!("{NOTES}:{NOTES}"),
+        ]);
+        ci.ringfence(["verify", "start..origin/work", "--key", &key])
+            .exits(3)
+            .says("no `--depth`, no `--filter`");
+    }
+}
+
+#[test]
+fn a_saved_note_verifies_and_what_is_no_attestation_is_named() {
+    let shop = forked();
+    shop.json("gate --base HEAD --attest").exits(0);
+    let note = shop.git(["notes", "--ref", NOTES, "show"]);
+    let verify = |text: &str| shop.write("../file", text).ringfence(["verify", "../file"]);
+    assert_eq!(note.lines().count(), 2);
+    verify(&note).exits(0);
+    verify(&note[..50]).exits(2).says("cut off");
+    verify("").exits(2).says("empty");
+    verify("{}").exits(2).says("no signed envelope");
+    shop.ringfence(["verify", "HEAD"])
+        .exits(2)
+        .says("HEAD~..HEAD");
 }

@@ -1,5 +1,6 @@
 //! `attest`, `key` and `verify`: proof that a stranger can check.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ringfence_config::Home;
@@ -74,11 +75,15 @@ impl Verify {
             None => Keys::own(&Home::locate()?)?,
         };
         let commit = self.commit.as_ref().map(|name| repo.resolve(name));
+        let what = self.what.to_string_lossy();
         match (range_in(&self.what), commit.transpose()?) {
+            (None, _) if !self.what.exists() && repo.resolve(&what).is_ok() => Err(
+                CliError::usage(format_args!("`{what}` is a commit, and no file or range")).hint(
+                    format_args!("for that commit alone, verify `{what}~..{what}`"),
+                ),
+            ),
             (None, commit) => self.file(&repo, commit, &keys),
-            (Some((from, to)), None) => {
-                self.range(&repo, repo.resolve(from)?, repo.resolve(to)?, &keys)
-            }
+            (Some((from, to)), None) => self.range(&repo, from, to, &keys),
             (Some(_), Some(_)) => {
                 Err(CliError::usage("a range names its own commits").hint("leave out `--commit`"))
             }
@@ -99,14 +104,9 @@ impl Verify {
         )
     }
 
-    fn range(
-        &self,
-        repo: &Repo,
-        from: ObjectId,
-        to: ObjectId,
-        keys: &Keys,
-    ) -> Result<Exit, CliError> {
-        let results = ringfence_evidence::verify_range(repo, from, to, keys)?;
+    fn range(&self, repo: &Repo, from: &str, to: &str, keys: &Keys) -> Result<Exit, CliError> {
+        let results =
+            ringfence_evidence::verify_range(repo, repo.resolve(from)?, repo.resolve(to)?, keys)?;
         if results.is_empty() {
             return Err(CliError::usage("the range holds no commit")
                 .hint("give the older end first, as in origin/main..HEAD"));
@@ -122,28 +122,58 @@ impl Verify {
                 ))?,
             }
         }
-        let unproved = results.iter().filter(|(_, result)| result.is_err()).count();
-        if unproved == 0 {
+        let refusals = Vec::from_iter(results.iter().filter_map(|(_, it)| it.as_ref().err()));
+        if refusals.is_empty() {
             return Ok(Exit::Pass);
         }
         let title = format!(
-            "no proof for {unproved} of {}",
+            "no proof for {} of {}",
+            refusals.len(),
             count(results.len(), "commit")
         );
-        let error = CliError::new(Exit::Fail, title);
-        if !(results.iter()).any(|(_, result)| matches!(result, Err(EvidenceError::NoNote))) {
-            return Err(error);
-        }
-        Err(error.hint(format_args!(
-            "`accept` and `gate --attest` write the proof as a note, which git moves only when asked:\n\
-             git fetch origin {NOTES}:{NOTES}"
-        )))
+        let exit = match refusals.iter().all(|error| is_unchecked(error)) {
+            true => Exit::Inconclusive,
+            false => Exit::Fail,
+        };
+        let remedies = refusals.iter().flat_map(|error| remedies(error, from));
+        Err(CliError::new(exit, title)
+            .hint(Vec::from_iter(BTreeSet::from_iter(remedies)).join("\n")))
     }
 }
 
-/// The two ends, if this is no file and reads as a range. No revision starts with `..` or `/`.
+fn is_unchecked(error: &EvidenceError) -> bool {
+    matches!(
+        error,
+        EvidenceError::NeedsCommit(_) | EvidenceError::Shallow | EvidenceError::Repo(_)
+    )
+}
+
+/// What can be done for a commit that has no proof in a range that starts at `from`.
+fn remedies(error: &EvidenceError, from: &str) -> Vec<String> {
+    let again = format!(
+        "to prove each commit anew: git rebase --exec 'ringfence gate --base HEAD~ --attest' {from}"
+    );
+    match error {
+        EvidenceError::NoNote => vec![
+            format!("git moves notes only when asked: git fetch origin {NOTES}:{NOTES}"),
+            again,
+        ],
+        EvidenceError::Unsigned => {
+            vec!["`--key FILE` must hold what `ringfence key` prints for each signer".into()]
+        }
+        error if is_unchecked(error) => {
+            vec![
+                "use a clone with all of its history and files: no `--depth`, no `--filter`".into(),
+            ]
+        }
+        _ => vec![again],
+    }
+}
+
+/// The two ends, if this is no file and reads as a range. No revision starts with `.` or `/`.
 fn range_in(what: &Path) -> Option<(&str, &str)> {
     let (from, to) = what.to_str().filter(|_| !what.exists())?.split_once("..")?;
+    let to = to.strip_prefix('.').unwrap_or(to);
     let is_path = from.is_empty() || from.ends_with('/') || to.starts_with('/');
     (!is_path).then_some((from, if to.is_empty() { "HEAD" } else { to }))
 }
@@ -169,9 +199,10 @@ fn as_json(commit: Option<ObjectId>, result: &Result<Verified, EvidenceError>) -
         Ok(verified) => (json!(verified), "pass"),
         Err(error) => (
             json!({"commit": commit, "reason": with_causes(error)}),
-            match error {
-                EvidenceError::NeedsCommit(_) => "inconclusive",
-                _ => "fail",
+            if is_unchecked(error) {
+                "inconclusive"
+            } else {
+                "fail"
             },
         ),
     };

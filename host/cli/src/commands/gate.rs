@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use ringfence_gate::{CommandRun, Gate, Judgement, Options, Progress, Watch};
 use ringfence_project::{Project, Rules};
+use ringfence_repo::{ObjectId, Repo};
 use ringfence_run::record::Summary;
 use ringfence_runtime::Verdict;
 
@@ -46,13 +47,13 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     }
     let base = Base::forked_from(&host.repo, args.base)?;
     context::catch_interrupts(&host);
-    let project = Project::open(host.clone(), args.config.rules(Rules::Commit(base.commit)))
-        .map_err(|error| base.explain(error, &host.repo))?;
+    let rules = args.config.rules(Rules::Commit(base.commit));
+    let is_named = !matches!(rules, Rules::Commit(_));
+    let project =
+        Project::open(host.clone(), rules).map_err(|error| base.explain(error, &host.repo))?;
     let (candidate, head) = (host.repo.snapshot_working_tree()?, host.repo.head()?);
-    if args.attest.is_some() && candidate != host.repo.tree_of(head)? {
-        return Err(CliError::usage("only a commit can be attested")
-            .cause("the working tree has changes or files that HEAD does not")
-            .hint("commit them, or have git ignore them"));
+    if args.attest.is_some() {
+        require_committed(&host.repo, head, candidate)?;
     }
     let watch = Watch {
         progress: &show_progress,
@@ -71,8 +72,24 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         let envelope = ringfence_evidence::attest_gate(&host, head, judgement).map_err(unsigned)?;
         file.map_or(Ok(()), |path| envelope.save(&path))
             .map_err(unsigned)?;
+        if base.commit == head || is_named {
+            terminal::tell(format_args!(
+                "{UNSURE}note:{UNSURE:#} `verify` will refuse this. It needs an earlier base, as with `--base HEAD~`, and no `--config`\n"
+            ));
+        }
     }
     Ok(exit)
+}
+
+fn require_committed(repo: &Repo, head: ObjectId, tree: ObjectId) -> Result<(), CliError> {
+    repo.changes(head, tree)?.first().map_or(Ok(()), |change| {
+        Err(CliError::usage("only a commit can be attested")
+            .cause(format_args!(
+                "the working tree differs from HEAD in {}",
+                change.path
+            ))
+            .hint("commit what differs, or have git ignore it"))
+    })
 }
 
 impl Args {

@@ -19,7 +19,7 @@ impl CliError {
         };
         let with = |exit| Self::new(exit, &title).because(&error);
         match error {
-            EvidenceError::Mismatch(_) => with(Exit::Fail),
+            EvidenceError::Mismatch(_) | EvidenceError::Behind(_) => with(Exit::Fail),
             EvidenceError::Run(RunError::OutOfTurn(_))
             | EvidenceError::Repo(RepoError::BadObject(..))
             | EvidenceError::Journal(
@@ -33,7 +33,7 @@ impl CliError {
             EvidenceError::NotA(_) => with(Exit::Usage).hint("`ringfence export RUN` writes an export, and `ringfence attest RUN` an attestation"),
             EvidenceError::TooNew { .. } => with(Exit::Usage).hint("upgrade ringfence"),
             EvidenceError::TooLarge(_) => with(Exit::Usage).hint("`git push` can move the run's branch instead"),
-            EvidenceError::NeedsCommit(_) => with(Exit::Inconclusive).hint("`git fetch` it; a shallow clone may need `--unshallow`"),
+            EvidenceError::NeedsCommit(_) | EvidenceError::Shallow => with(Exit::Inconclusive).hint("`git fetch` it; a shallow clone may need `--unshallow`"),
             EvidenceError::Diverged(_) => with(Exit::Usage).hint("import it into another clone"),
             EvidenceError::OrderOpen(ref run) => with(Exit::Usage).hint(format_args!("accept or reject `{run}` first")),
             EvidenceError::OwnKey(_) => with(Exit::Usage).hint("restore it, or move it away to have a new one made"),

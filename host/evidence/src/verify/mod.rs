@@ -1,6 +1,7 @@
 //! Checking an attestation against the repository: of one commit, or of each in a range.
 
-use std::collections::HashSet;
+mod range;
+
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -14,7 +15,9 @@ use ringfence_run::record::verdict_name;
 use serde::Serialize;
 
 use crate::statement::{Allowance, Anchor, Signed};
-use crate::{EvidenceError, Keys, NOTES, Result};
+use crate::{Envelope, EvidenceError, Keys, Result};
+
+pub use range::verify_range;
 
 /// The most bytes of an attestation. One of 10,000 model calls has about 5 MB.
 const BYTES: u64 = 64 << 20;
@@ -34,7 +37,7 @@ pub struct Verified {
     pub allowances: Vec<Allowance>,
 }
 
-/// Checks the attestation in a file. With no `commit`, it may be about any of the repository's.
+/// Checks the attestation in a file, or those of a saved note, of which any will do. With no `commit`, it may be about any of the repository's.
 pub fn verify_file(
     repo: &Repo,
     path: &Path,
@@ -48,87 +51,25 @@ pub fn verify_file(
             "an attestation, which has at most 64 MiB",
         ));
     }
-    let signed = Signed::open(&json, keys)?;
-    require_scope(repo, &signed, commit.unwrap_or(signed.about.git_commit))?;
-    if let Some(anchor) = &signed.claim.journal {
-        require_journal(repo, anchor)?;
-    }
-    passed(signed, None)
-}
-
-/// Checks the note of each commit of `from..to`, oldest first.
-pub fn verify_range(
-    repo: &Repo,
-    from: ObjectId,
-    to: ObjectId,
-    keys: &Keys,
-) -> Result<Vec<(ObjectId, Result<Verified>)>> {
-    let commits = repo.commits_between(from, to)?;
-    let mut range = Range {
-        repo,
-        keys,
-        bases: HashSet::new(),
-        proved: Vec::new(),
+    let verify = |envelope| {
+        let signed = Signed::open(&envelope, keys)?;
+        require_scope(repo, &signed, commit.unwrap_or(signed.about.git_commit))?;
+        if let Some(anchor) = &signed.claim.journal {
+            require_journal(repo, anchor)?;
+        }
+        passed(signed, None)
     };
-    for &commit in &commits {
-        range.bases.extend(repo.parents(commit)?);
-    }
-    // Newest first, as a commit may lean on a later one.
-    let each = commits.into_iter().rev();
-    let mut results = Vec::from_iter(each.map(|commit| (commit, range.verify(commit))));
-    results.reverse();
-    Ok(results)
+    let results = Envelope::read_all(&json)?.into_iter().map(verify);
+    results
+        .reduce(|first, next| first.or(next))
+        .unwrap_or(Err(EvidenceError::NotA("an attestation: it is empty")))
 }
 
-struct Range<'a> {
-    repo: &'a Repo,
-    keys: &'a Keys,
-    /// What its commits may be judged against. An older commit may have had laxer rules and fewer tests.
-    bases: HashSet<ObjectId>,
-    /// The commits that passed by themselves, each with its tree and its base.
-    proved: Vec<(ObjectId, (ObjectId, ObjectId))>,
-}
-
-impl Range<'_> {
-    /// A note has an attestation on each line, and any one will do.
-    fn verify(&mut self, commit: ObjectId) -> Result<Verified> {
-        let note = self.repo.note(NOTES, commit)?;
-        let lines = note.split(|byte| *byte == b'\n');
-        let mut refusal = EvidenceError::NoNote;
-        for line in lines.filter(|line| !line.trim_ascii().is_empty()) {
-            match self.verify_line(commit, line) {
-                Ok(verified) => return Ok(verified),
-                Err(error) => refusal = error,
-            }
-        }
-        Err(refusal)
-    }
-
-    fn verify_line(&mut self, commit: ObjectId, line: &[u8]) -> Result<Verified> {
-        let signed = Signed::open(line, self.keys)?;
-        require_scope(self.repo, &signed, commit)?;
-        let (tree, base) = (signed.about.git_tree, signed.claim.base);
-        if !self.bases.contains(&base) {
-            let base = base.short();
-            return mismatch(format!(
-                "it was judged against {base}, which is older than the range"
-            ));
-        }
-        let Some(gated) = signed.claim.landed_with else {
-            let verified = passed(signed, None)?;
-            self.proved.push((commit, (tree, base)));
-            return Ok(verified);
-        };
-        let later = self
-            .proved
-            .iter()
-            .rfind(|(_, judged)| *judged == (gated, base));
-        match later {
-            Some(&(later, _)) if self.repo.history_has(later, commit)? => {
-                passed(signed, Some(later))
-            }
-            _ => passed(signed, None),
-        }
+/// What a shallow clone's history does not show may be there all the same.
+fn unless_shallow(repo: &Repo, error: EvidenceError) -> EvidenceError {
+    match repo.is_shallow() {
+        true => EvidenceError::Shallow,
+        false => error,
     }
 }
 
@@ -157,9 +98,8 @@ fn require_scope(
     } else if base == commit {
         return mismatch("the commit was judged against itself, so no change was judged");
     } else if !repo.history_has(commit, base)? {
-        return mismatch(format!(
-            "it was judged against the base {short}, which is not an ancestor"
-        ));
+        let what = format!("it was judged against the base {short}, which is not an ancestor");
+        return Err(unless_shallow(repo, EvidenceError::Mismatch(what)));
     }
     let was_named = (claim.allowances.iter()).any(|it| it.kind == Allowance::CONFIG);
     if was_named || rules_of(repo, base)? != claim.config {
