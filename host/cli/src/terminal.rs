@@ -43,7 +43,8 @@ pub(crate) fn indented(margin: &str, text: &str) -> String {
 pub(crate) fn last_lines(output: &[u8]) -> String {
     const LINES: usize = 30;
     const WIDTH: usize = 300;
-    let text = String::from_utf8_lossy(output);
+    // Some programs colour even a pipe.
+    let text = anstream::adapter::strip_str(&String::from_utf8_lossy(output)).to_string();
     let lines = ringfence_run::record::last_lines(&text, LINES).lines();
     let lines: Vec<String> = lines
         .map(|line| line.chars().take(WIDTH).collect())
