@@ -49,6 +49,9 @@ pub enum EvidenceError {
     /// A run of this name is here already, with other events.
     #[error("run {0} is here already, and has gone on differently")]
     Diverged(RunId),
+    /// A run of this name is here already, and its events cannot be read.
+    #[error("run {0} is here already, and its record here is damaged")]
+    DamagedHere(RunId),
     /// The order has another run here, which waits for a decision.
     #[error("its order has the undecided run {0} here")]
     OrderOpen(RunId),

@@ -5,7 +5,6 @@ use std::io::ErrorKind;
 
 use ringfence_journal::Journal;
 use ringfence_project::Host;
-use ringfence_run::Run;
 use ringfence_workspace::Workspaces;
 
 use crate::{EvidenceError, Result};
@@ -20,7 +19,7 @@ pub fn gc(host: &Host) -> Result<()> {
     if Journal::exists(&state) {
         let journal = Journal::open(&state)?;
         for id in journal.undecided()? {
-            held.push(journal.lock(&Run::load(&journal, &id)?.start.order.id)?);
+            held.push(journal.lock(&journal.order_of(&id)?)?);
         }
     }
     Workspaces::clear(repo)?;

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 
 use crate::database::millis;
+use crate::runs::new_account;
 use crate::{Amount, Chain, Claim, Digest, Journal, Piece, Result, RunId, artifacts, events};
 
 /// All that the journal holds of one run.
@@ -26,18 +27,21 @@ pub struct Adoption<'a> {
 
 impl Journal {
     /// Stores a run with one `last` event of our own, wholly or not at all. It replaces any run of
-    /// its name, and shares a budget with no earlier one.
+    /// its name, and shares a budget only with the open runs of its order.
     pub fn adopt(&self, adoption: &Adoption, last: &impl Serialize) -> Result<()> {
         let Adoption { claim, chain, .. } = adoption;
         let run = &chain.run;
         self.write(|database| {
             forget(database, run)?;
-            database.execute("INSERT INTO accounts DEFAULT VALUES", [])?;
+            let open = "SELECT account FROM runs WHERE order_id = ? AND open ORDER BY rowid DESC";
+            let account = database.query_row(open, [claim.id], |row| row.get(0)).optional()?;
+            let account = account.map_or_else(|| new_account(database), Ok)?;
             database.execute(
                 "INSERT INTO runs (id, account, order_id, order_digest, order_path, open, running_ms, length, head)
-                 VALUES (?, last_insert_rowid(), ?, ?, ?, ?, ?, ?, ?)",
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 params![
                     run.0,
+                    account,
                     claim.id,
                     Digest::of(claim.text.as_bytes()).0,
                     claim.path,

@@ -93,10 +93,15 @@ fn splice(content: &mut Vec<u8>, prefix: u32, suffix: u32, middle: &[u8]) -> Opt
     Some(())
 }
 
+/// A whole artifact mends a damaged copy, which would else spoil each new run that has the same bytes.
 pub(crate) fn insert(database: &Connection, piece: &Piece) -> Result<()> {
     let parent = piece.parent.as_ref().map(|parent| &parent.0);
     database
-        .prepare_cached("INSERT OR IGNORE INTO artifacts VALUES (?, ?, ?, ?, ?)")?
+        .prepare_cached(
+            "INSERT INTO artifacts VALUES (?, ?, ?, ?, ?)
+             ON CONFLICT DO UPDATE SET bytes = excluded.bytes
+             WHERE parent IS NULL AND excluded.parent IS NULL AND bytes IS NOT excluded.bytes",
+        )?
         .execute(params![
             piece.digest.0,
             parent,

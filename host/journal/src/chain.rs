@@ -83,13 +83,19 @@ impl Journal {
 fn chain(database: &Connection, run: &RunId) -> Result<Chain> {
     let query = "SELECT unix_ms, body, hash FROM events WHERE run = ? ORDER BY number";
     let mut query = database.prepare_cached(query)?;
-    let links = query.query_map([&run.0], |row| {
-        Ok(Link {
-            unix_ms: row.get(0)?,
-            body: row.get(1)?,
-            hash: row.get(2)?,
-        })
-    })?;
-    let links = links.collect::<Result<_, _>>()?;
+    let mut rows = query.query([&run.0])?;
+    let mut links = Vec::new();
+    while let Some(row) = rows.next()? {
+        // Damage may leave a value that is not even text.
+        let (unix_ms, body, hash) = row.try_into().map_err(|_| JournalError::BrokenChain {
+            run: run.clone(),
+            number: links.len() as u32 + 1,
+        })?;
+        links.push(Link {
+            unix_ms,
+            body,
+            hash,
+        });
+    }
     Chain::new(run.clone(), links, &end_of(database, run)?.1)
 }

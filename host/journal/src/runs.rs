@@ -12,6 +12,10 @@ use crate::{Digest, Journal, JournalError, Result, events};
 /// The fewest bytes that stand for a longer name, as in git. A slip of the finger must not pick a run.
 const SHORTEST_START: usize = 4;
 
+/// The latest run of each open order.
+pub(crate) const UNDECIDED: &str =
+    "runs.rowid IN (SELECT MAX(rowid) FROM runs WHERE open GROUP BY order_id)";
+
 /// A run's name: its order's id and six hex digits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct RunId(pub(crate) String);
@@ -146,9 +150,8 @@ impl Journal {
 
     /// The latest run of each order that is neither accepted nor rejected, oldest first.
     pub fn undecided(&self) -> Result<Vec<RunId>> {
-        let latest = "SELECT MAX(rowid) FROM runs WHERE open GROUP BY order_id";
         self.select(
-            &format!("SELECT id FROM runs WHERE rowid IN ({latest}) ORDER BY rowid"),
+            &format!("SELECT id FROM runs WHERE {UNDECIDED} ORDER BY rowid"),
             [],
         )
     }
@@ -185,12 +188,13 @@ fn account_for(database: &Connection, claim: &Claim, text: &str) -> Result<i64> 
             id: claim.id.into(),
             from,
         }),
-        None => Ok(database.query_row(
-            "INSERT INTO accounts DEFAULT VALUES RETURNING id",
-            [],
-            |row| row.get(0),
-        )?),
+        None => new_account(database),
     }
+}
+
+pub(crate) fn new_account(database: &Connection) -> Result<i64> {
+    let insert = "INSERT INTO accounts DEFAULT VALUES RETURNING id";
+    Ok(database.query_row(insert, [], |row| row.get(0))?)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use rusqlite::params;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::runs::UNDECIDED;
 use crate::{Journal, Result, RunId};
 
 impl Journal {
@@ -19,9 +20,9 @@ impl Journal {
         self.summaries_where("1")
     }
 
-    /// As [`summaries`](Self::summaries), for the runs of orders that are neither accepted nor rejected.
-    pub fn open_summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
-        self.summaries_where("open")
+    /// As [`summaries`](Self::summaries), for the [`undecided`](Self::undecided) runs.
+    pub fn undecided_summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
+        self.summaries_where(UNDECIDED)
     }
 
     /// As [`summaries`](Self::summaries), less the open runs that have none, such as those that are going.

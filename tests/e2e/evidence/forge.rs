@@ -1,7 +1,7 @@
 //! Altering journals and exports, as damage or a forger would.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Write};
 
 use flate2::Compression;
 use flate2::read::GzDecoder;
@@ -78,8 +78,8 @@ pub(super) fn unpack(path: &str) -> Members {
     entries.collect()
 }
 
-pub(super) fn pack(members: &Members) -> Vec<u8> {
-    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
+pub(super) fn tar(members: &Members) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
     for (name, content) in members {
         let mut header = tar::Header::new_ustar();
         header.set_size(content.len() as u64);
@@ -87,10 +87,14 @@ pub(super) fn pack(members: &Members) -> Vec<u8> {
             .append_data(&mut header, name, &content[..])
             .unwrap();
     }
-    let mut file = archive.into_inner().unwrap().finish().unwrap();
-    // The level of compression, as an export's header gives it.
-    file[8] = 0;
-    file
+    archive.into_inner().unwrap()
+}
+
+/// At another level than an export's, which shows in the header.
+pub(super) fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut file = GzEncoder::new(Vec::new(), Compression::none());
+    file.write_all(bytes).unwrap();
+    file.finish().unwrap()
 }
 
 /// Changes the payload of an envelope, and leaves its signature.

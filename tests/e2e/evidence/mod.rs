@@ -1,6 +1,7 @@
 //! Evidence: exports, attestations and replay, and all that must not pass for them.
 
 mod attest;
+mod damage;
 mod forge;
 mod gc;
 mod notes;

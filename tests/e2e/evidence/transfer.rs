@@ -25,8 +25,10 @@ fn a_run_arrives_whole_and_is_accepted_after_gates_here() {
     let shop = ready_by_a_model("");
     let (other, file) = (elsewhere(&shop), exported(&shop, "add"));
     let arrived = other.ringfence(["import", &file, "--format=json"]);
+    let key = saved(&shop, "key", "key.pub");
     let arrived = arrived.exits(0).says("gate it here").json();
-    assert_eq!(arrived, shop.json("status add").json());
+    let trusted = elsewhere(&shop).ringfence(["import", &file, "--key", &key, "--format=json"]);
+    assert_eq!(trusted.exits(0).json(), shop.json("status add").json());
     assert_eq!(
         other.git(["rev-parse", arrived["branch"].as_str().unwrap()]),
         arrived["commit"]
@@ -79,6 +81,29 @@ fn a_trusted_exporters_verdict_stands() {
 }
 
 #[test]
+fn a_strangers_verdict_is_called_a_claim_on_the_first_screen() {
+    let shop = ready("fix");
+    let (other, file) = (elsewhere(&shop), exported(&shop, "add"));
+    let arrived = other.ringfence(["import", &file, "--format=json"]).exits(0);
+    let key = arrived.json()["claimed_by"].as_str().unwrap().to_owned();
+    assert!(key.starts_with("SHA256:"));
+    other.ringfence(["status", "add"]).says(&key);
+    other.ringfence(["status"]).says("a stranger's claim");
+    for format in ["--format=text", "--format=markdown"] {
+        let brief = other.ringfence(["report", "add", format]).exits(0).stdout;
+        let top = String::from_iter(brief.lines().take(8));
+        assert!(top.contains("verdict: pass, as a stranger claims"), "{top}");
+        assert!(top.contains("Its pass is only a stranger") && !brief.contains("Accept it"));
+    }
+
+    other
+        .ringfence(["import", &file, "--key", &saved(&shop, "key", "key.pub")])
+        .exits(0);
+    let brief = other.ringfence(["report", "add"]).says("Accept it").stdout;
+    assert!(!brief.contains("stranger"));
+}
+
+#[test]
 fn an_altered_export_is_refused_by_name_and_changes_nothing() {
     let shop = ready("fix");
     let (other, file) = (elsewhere(&shop), exported(&shop, "add"));
@@ -86,14 +111,23 @@ fn an_altered_export_is_refused_by_name_and_changes_nothing() {
     let refused = |bytes: &[u8], exit, words: &str| {
         other.write(&altered, bytes);
         let output = other.ringfence(["import".as_ref(), altered.as_os_str()]);
-        output.exits(exit).says("altered.tar.gz").says(words);
+        assert!(
+            !output.stderr.contains(['\u{fffd}', '\\']),
+            "{}",
+            output.stderr
+        );
+        output
+            .exits(exit)
+            .says("altered.tar.gz")
+            .says(words)
+            .says("hint: ");
         assert_eq!(stored(&other), before);
     };
     let members = forge::unpack(&file);
     let changed = |change: &dyn Fn(&mut Members)| {
         let mut members = members.clone();
         change(&mut members);
-        forge::pack(&members)
+        forge::gzip(&forge::tar(&members))
     };
     let events = |change: fn(&mut Vec<String>)| {
         changed(&|members| {
@@ -116,6 +150,11 @@ fn an_altered_export_is_refused_by_name_and_changes_nothing() {
         1,
         "event 4 of run add-",
     );
+    refused(
+        &events(|lines| lines[4].truncate(9)),
+        1,
+        "event 5 of run add-",
+    );
     refused(&events(|lines| lines.swap(1, 2)), 1, "event 2 of run add-");
     refused(
         &events(|lines| drop(lines.pop())),
@@ -135,6 +174,16 @@ fn an_altered_export_is_refused_by_name_and_changes_nothing() {
         &changed(&|members| members.push(("stray".into(), Vec::new()))),
         1,
         "stray",
+    );
+    refused(
+        &changed(&|members| drop(members.remove(0))),
+        1,
+        "manifest.json is missing",
+    );
+    refused(
+        &changed(&|members| members.push(members[1].clone())),
+        1,
+        "events.jsonl twice",
     );
     let manifest = |field: &'static str, value: Value| {
         changed(&|members| {
@@ -156,7 +205,27 @@ fn an_altered_export_is_refused_by_name_and_changes_nothing() {
     }
     refused(&whole[..whole.len() - 1], 1, "cut off");
     refused(&[&whole[..], b"more"].concat(), 1, "bytes were added");
+    refused(
+        &whole[..whole.len() / 2],
+        1,
+        "cut off in or after artifacts/",
+    );
     refused(b"# An order\n", 2, "not an export");
+    refused(&forge::gzip(&whole[20..]), 2, "not an export");
+
+    let intact = "its content is intact, and only its packing differs from what `export` wrote";
+    let plain = forge::tar(&members);
+    for (bytes, how) in [
+        (forge::gzip(&plain), "it was compressed anew"),
+        (plain, "it was decompressed"),
+        (forge::gzip(&whole), "it was compressed a second time"),
+        (
+            changed(&|members| members.reverse()),
+            "it was unpacked and packed again",
+        ),
+    ] {
+        refused(&bytes, 1, &format!("{intact}: {how}"));
+    }
 
     other.write(&altered, &whole[..100]);
     other

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use ringfence_journal::JournalError;
+use ringfence_run::Run;
 
 use crate::brief::{self, Brief, render};
 use crate::error::CliError;
@@ -54,6 +55,10 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
                 None => journal.undecided()?,
             };
             for id in ids {
+                if first.is_none() && runs::unless_damaged(&id, Run::load(&journal, &id))?.is_none()
+                {
+                    continue;
+                }
                 briefs.push(brief::build(&host, &journal, &id)?);
             }
         }

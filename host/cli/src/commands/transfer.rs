@@ -62,8 +62,7 @@ pub(crate) fn run(transfer: Transfer) -> Result<Exit, CliError> {
 }
 
 fn import(host: &Host, file: &Path, trusted: &Keys, format: RunFormat) -> Result<(), CliError> {
-    let refused =
-        |error| CliError::evidence(format_args!("cannot import {}", file.display()), error);
+    let refused = |error| CliError::import(file, error);
     let Imported { run, is_new } =
         ringfence_evidence::import(host, file, trusted).map_err(refused)?;
     if !is_new {
@@ -71,12 +70,12 @@ fn import(host: &Host, file: &Path, trusted: &Keys, format: RunFormat) -> Result
             "Run {} is here already. Nothing changed.\n",
             run.id
         ));
-    } else if let Some(stranger) = run.imports.iter().find(|import| !import.trusted) {
+    } else if let Some(stranger) = run.stranger() {
         terminal::tell(format_args!(
             "{UNSURE}note:{UNSURE:#} run {} comes from the key {}, which `--key` does not name.\n      \
              So `accept` and `attest` gate it here, without its order's may-change, held-out tests or probes.\n",
             run.id,
-            Inert(&stranger.signer)
+            Inert(stranger)
         ));
     }
     runs::outcome::print(&run, &Journal::open(&host.repo.state_dir())?, format).map(drop)

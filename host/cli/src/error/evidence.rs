@@ -26,7 +26,7 @@ impl CliError {
                 JournalError::BrokenChain { .. }
                 | JournalError::BadArtifact(_)
                 | JournalError::Form(_),
-            ) => with(Exit::Fail).hint("it is no evidence as it stands; get it again from where it was made"),
+            ) => with(Exit::Fail).hint("it is no evidence as it stands; run the order again, or import an earlier export into another clone"),
             EvidenceError::Unsigned | EvidenceError::NoNote => with(Exit::Fail).hint("if another machine signed it, save what `ringfence key` prints there, and name that with `--key FILE`"),
             EvidenceError::NoCommit(ref run) => with(Exit::Usage).hint(format_args!("`ringfence status {run}` says what it needs")),
             EvidenceError::Workspace(_) => with(Exit::Inconclusive),
@@ -34,7 +34,7 @@ impl CliError {
             EvidenceError::TooNew { .. } => with(Exit::Usage).hint("upgrade ringfence"),
             EvidenceError::TooLarge(_) => with(Exit::Usage).hint("`git push` can move the run's branch instead"),
             EvidenceError::NeedsCommit(_) | EvidenceError::Shallow => with(Exit::Inconclusive).hint("`git fetch` it; a shallow clone may need `--unshallow`"),
-            EvidenceError::Diverged(_) => with(Exit::Usage).hint("import it into another clone"),
+            EvidenceError::Diverged(_) | EvidenceError::DamagedHere(_) => with(Exit::Usage).hint("import it into another clone"),
             EvidenceError::OrderOpen(ref run) => with(Exit::Usage).hint(format_args!("accept or reject `{run}` first")),
             EvidenceError::OwnKey(_) => with(Exit::Usage).hint("restore it, or move it away to have a new one made"),
             EvidenceError::Keys(_) => with(Exit::Usage).hint("the file takes what `ringfence key` prints, a line for each machine"),

@@ -12,6 +12,7 @@ mod gateway;
 mod jail;
 mod rules;
 mod runs;
+mod transfer;
 
 use std::error::Error;
 use std::fmt::Display;

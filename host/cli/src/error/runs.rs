@@ -18,7 +18,7 @@ impl From<RunError> for CliError {
             RunError::Gate(error) => error.into(),
             RunError::Journal(error) => error.into(),
             RunError::Repo(error) => error.into(),
-            RunError::OutOfTurn(_) => Self::inconclusive("cannot read the run").because(&error),
+            RunError::OutOfTurn(_) => Self::inconclusive("cannot read the run").because(&error).hint(RUN_AGAIN),
             RunError::WrongState(..) => refused("the run is already decided").hint("start the order afresh with `ringfence run`"),
             RunError::Superseded(ref run, ref by) => refused("the run is no longer open").hint(format_args!("decide on `{by}` instead; `ringfence status {run}` names the branch that keeps this one's work")),
             RunError::Revoked(_) => refused("the run cannot go on").hint("start the order afresh with `ringfence run`"),
@@ -58,6 +58,7 @@ impl From<RunError> for CliError {
 
 const LIST: &str = "`ringfence status` lists the runs";
 const NOT_STARTED: &str = "cannot start the order";
+const RUN_AGAIN: &str = "its evidence no longer holds; run the order again";
 const NOT_ACCEPTED: &str = "nothing was accepted";
 const NOTHING_CHANGED: &str = "your branch was not changed";
 
@@ -91,7 +92,7 @@ impl From<JournalError> for CliError {
             | JournalError::BadArtifact(_)
             | JournalError::Form(_) => Self::inconclusive("the journal is damaged")
                 .because(&error)
-                .hint("its evidence no longer holds; run the order again"),
+                .hint(RUN_AGAIN),
             JournalError::Io { .. } | JournalError::Database(_) => Self::inconclusive(
                 "cannot use the journal",
             )

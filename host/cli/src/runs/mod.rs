@@ -13,10 +13,11 @@ use std::time::Duration;
 
 use ringfence_journal::{Journal, JournalError, RunId};
 use ringfence_project::Host;
-use ringfence_run::Run;
+use ringfence_run::{Run, RunError};
 
 use crate::error::CliError;
 pub(crate) use crate::terminal::count;
+use crate::terminal::{self, UNSURE};
 
 /// The `--format` of commands that print runs.
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -48,6 +49,22 @@ pub(crate) fn locate(host: &Host, name: &str) -> Result<(Journal, RunId), CliErr
     let journal = journal(host)?.ok_or_else(|| JournalError::UnknownRun(name.into()))?;
     let id = journal.resolve(name)?;
     Ok((journal, id))
+}
+
+/// What was read of one run among many. A damaged one is left out, with a warning.
+pub(crate) fn unless_damaged<T>(
+    id: &RunId,
+    read: Result<T, RunError>,
+) -> Result<Option<T>, CliError> {
+    match read {
+        Err(error) if error.is_damage() => {
+            terminal::tell(format_args!(
+                "{UNSURE}warning:{UNSURE:#} run {id} is damaged, and is left out: {error}\n"
+            ));
+            Ok(None)
+        }
+        read => Ok(Some(read?)),
+    }
 }
 
 /// Cents, or enough digits to show that a small amount is not nothing.

@@ -63,6 +63,12 @@ fn rows(run: &Run, summary: &Summary) -> Vec<(String, String)> {
     {
         row("because", reason.clone());
     }
+    if let Some(key) = &summary.claimed_by {
+        row(
+            "claim",
+            format!("the verdict is only that of a stranger, whose key is {key}"),
+        );
+    }
     let errors = summary.findings.iter().filter(|finding| finding.is_error());
     for finding in errors.take(MAX_ERRORS) {
         row("error", finding_line(finding));

@@ -14,6 +14,7 @@ use serde::Serialize;
 
 use crate::error::CliError;
 use crate::runs::cost::{Cost, Costs};
+use crate::runs::unless_damaged;
 
 /// A class belongs on the stop list once it was overturned this often, and at least every second time.
 const MIN_OVERTURNS: usize = 2;
@@ -81,9 +82,17 @@ impl Stats {
             (Self::default(), Clocks::default(), Costs::default());
         let mut stop_classes = Vec::new();
         for id in journal.runs()? {
-            let entries = journal.events::<Event>(&id)?;
+            let read = journal
+                .events::<Event>(&id)
+                .map_err(Into::into)
+                .and_then(|entries| {
+                    let run = Run::from_events(&id, entries.iter().map(|entry| &entry.event))?;
+                    Ok((run, entries))
+                });
+            let Some((run, entries)) = unless_damaged(&id, read)? else {
+                continue;
+            };
             let events = || entries.iter().map(|entry| &entry.event);
-            let run = Run::from_events(&id, events())?;
             let state = run.state(journal);
             events().for_each(|event| stats.count(event));
             stats.count_run(&run, state, events());

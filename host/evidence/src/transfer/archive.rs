@@ -10,12 +10,13 @@ use flate2::Compression;
 use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 
-use super::MANIFEST;
+use super::{MANIFEST, is_exported};
 use crate::{EvidenceError, Result};
 
 /// The most bytes of an archive before it is compressed.
 const BYTES: u64 = 1 << 30;
 const TOO_LARGE: EvidenceError = EvidenceError::TooLarge("1 GiB");
+const NOT_AN_EXPORT: EvidenceError = EvidenceError::NotA("an export of a run");
 
 /// The most that tar adds to a member.
 const OVERHEAD: u64 = 1024;
@@ -23,62 +24,136 @@ const OVERHEAD: u64 = 1024;
 /// Gzip's checksum does not cover its header, so only this one is allowed.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
-/// The content of each member, by its name.
-pub(super) struct Members(BTreeMap<String, Vec<u8>>);
+/// What an archive holds.
+#[derive(Default)]
+pub(super) struct Members {
+    by_name: BTreeMap<String, Vec<u8>>,
+    /// How its packing differs from an export's. Such a file is read only to tell what else does.
+    pub(super) repacked: Option<&'static str>,
+}
 
 impl Members {
-    /// `vet` sees the manifest, which comes first, before anything else is read.
-    pub(super) fn read<T>(path: &Path, vet: impl FnOnce(&[u8]) -> Result<T>) -> Result<(T, Self)> {
-        let not_an_export = || EvidenceError::NotA("an export of a run");
+    /// `vet` sees the manifest, which an export has first, before anything after it is read.
+    pub(super) fn read<T>(path: &Path, vet: impl Fn(&[u8]) -> Result<T>) -> Result<(T, Self)> {
         let mut file = BufReader::new(File::open(path).map_err(EvidenceError::at(path))?);
         let start = file.fill_buf().map_err(EvidenceError::at(path))?;
-        if !start.starts_with(&HEADER[..2]) {
-            return Err(not_an_export());
-        }
         let has_our_header = start.starts_with(&HEADER);
-        let mut archive = tar::Archive::new(GzDecoder::new(file));
-        let mut room = BYTES;
-        // Raw entries are as they stand: no header extends another, and none is sparse.
-        let mut entries = archive.entries().map_err(damaged)?.raw(true).map(|entry| {
-            let mut entry = entry.map_err(damaged)?;
-            let size = entry.size().saturating_add(OVERHEAD);
-            room = room.checked_sub(size).ok_or(TOO_LARGE)?;
-            let mut content = Vec::new();
-            entry.read_to_end(&mut content).map_err(damaged)?;
-            Ok((String::from_utf8_lossy(&entry.path_bytes()).into(), content))
-        });
-        let first: Option<Result<(String, _)>> = entries.next();
-        let manifest = match first.transpose()? {
-            Some((name, content)) if name == MANIFEST => vet(&content)?,
-            _ => return Err(not_an_export()),
+        let (stream, layers) = decompressed(&mut file)?;
+        let mut members = Self {
+            repacked: match layers {
+                0 => Some("it was decompressed"),
+                1 if has_our_header => None,
+                1 => Some("it was compressed anew, or its gzip header was changed"),
+                _ => Some("it was compressed a second time"),
+            },
+            ..Self::default()
         };
-        let members = Self(entries.collect::<Result<_>>()?);
+        let mut archive = tar::Archive::new(stream);
+        let manifest = match members.fill(&mut archive, vet) {
+            Ok(Some(manifest)) => manifest,
+            Ok(None) if members.by_name.is_empty() => return Err(NOT_AN_EXPORT),
+            Ok(None) => return Err(missing(MANIFEST)),
+            Err(Fault::Unreadable(None)) if !has_our_header => return Err(NOT_AN_EXPORT),
+            Err(Fault::Unreadable(member)) => return Err(unreadable(member)),
+            Err(Fault::Refused(error)) => return Err(error),
+        };
 
         // Only reading to the end checks the checksum.
-        let mut rest = archive.into_inner().take(1 << 20);
-        io::copy(&mut rest, &mut io::sink()).map_err(damaged)?;
-        let mut after = rest.into_inner().into_inner();
-        if !has_our_header || !after.fill_buf().map_err(damaged)?.is_empty() {
-            return Err(damaged(io::Error::other("bytes were added or changed")));
+        let rest = io::copy(&mut archive.into_inner().take(1 << 20), &mut io::sink());
+        if rest.is_err() {
+            members.repacked = Some("its end was altered or cut off");
+        } else if layers == 1 && !file.fill_buf().map_err(EvidenceError::at(path))?.is_empty() {
+            members.repacked = Some("bytes were added after its end");
         }
         Ok((manifest, members))
     }
 
+    fn fill<T>(
+        &mut self,
+        archive: &mut tar::Archive<impl Read>,
+        vet: impl Fn(&[u8]) -> Result<T>,
+    ) -> Result<Option<T>, Fault> {
+        let (mut manifest, mut last, mut room) = (None, None, BYTES);
+        // Raw entries are as they stand: no header extends another, and none is sparse.
+        for entry in archive
+            .entries()
+            .map_err(|_| Fault::Unreadable(None))?
+            .raw(true)
+        {
+            let mut entry = entry.map_err(|_| Fault::Unreadable(last.clone()))?;
+            let size = entry.size().saturating_add(OVERHEAD);
+            room = room.checked_sub(size).ok_or(TOO_LARGE)?;
+            let path = entry.path_bytes().escape_ascii().to_string();
+            let name = path.trim_start_matches("./").to_owned();
+            // Other packers add folders and extended headers, and that of macOS a `._` twin of each file.
+            let is_twin = name.split('/').any(|part| part.starts_with("._"));
+            let is_member = entry.header().entry_type().is_file() && !is_twin;
+            if !is_member || name != path || (last.is_none() && name != MANIFEST) {
+                self.repacked = Some("it was unpacked and packed again");
+            }
+            if !is_member {
+                continue;
+            } else if last.is_none() && !is_exported(&name) {
+                return Err(NOT_AN_EXPORT.into());
+            }
+            last = Some(name.clone());
+            let mut content = Vec::new();
+            let read = entry.read_to_end(&mut content);
+            if !read.is_ok_and(|length| length as u64 == entry.size()) {
+                return Err(Fault::Unreadable(last));
+            }
+            if name == MANIFEST && manifest.is_none() {
+                manifest = Some(vet(&content)?);
+            } else if name == MANIFEST || self.by_name.insert(name.clone(), content).is_some() {
+                return Err(EvidenceError::Mismatch(format!("it holds {name} twice")).into());
+            }
+        }
+        Ok(manifest)
+    }
+
     pub(super) fn take(&mut self, name: &str) -> Result<Vec<u8>> {
-        let missing = || EvidenceError::Mismatch(format!("its member {name} is missing"));
-        self.0.remove(name).ok_or_else(missing)
+        self.by_name.remove(name).ok_or_else(|| missing(name))
     }
 
     pub(super) fn require_all_taken(self) -> Result<()> {
-        self.0.into_keys().next().map_or(Ok(()), |name| {
+        self.by_name.into_keys().next().map_or(Ok(()), |name| {
             let stray = format!("it holds {name}, which its manifest does not list");
             Err(EvidenceError::Mismatch(stray))
         })
     }
 }
 
-fn damaged(error: io::Error) -> EvidenceError {
-    EvidenceError::Mismatch(format!("its archive was altered or cut off: {error}"))
+/// Why the members could not all be read.
+enum Fault {
+    /// The archive makes no sense in or after this member. The library's own words would quote its bytes.
+    Unreadable(Option<String>),
+    Refused(EvidenceError),
+}
+
+impl From<EvidenceError> for Fault {
+    fn from(error: EvidenceError) -> Self {
+        Self::Refused(error)
+    }
+}
+
+/// What lies under at most two layers of gzip, and how many there were.
+fn decompressed<'a>(file: impl BufRead + 'a) -> Result<(Box<dyn BufRead + 'a>, u8)> {
+    let (mut stream, mut layers): (Box<dyn BufRead>, _) = (Box::new(file), 0);
+    while layers < 2 && (stream.fill_buf().map_err(|_| unreadable(None))?).starts_with(&HEADER[..2])
+    {
+        stream = Box::new(BufReader::new(GzDecoder::new(stream)));
+        layers += 1;
+    }
+    Ok((stream, layers))
+}
+
+fn missing(name: &str) -> EvidenceError {
+    EvidenceError::Mismatch(format!("its member {name} is missing"))
+}
+
+fn unreadable(member: Option<String>) -> EvidenceError {
+    let place = member.map_or("at its start".into(), |name| format!("in or after {name}"));
+    EvidenceError::Mismatch(format!("its archive was altered or cut off {place}"))
 }
 
 /// Writes the file wholly or not at all.

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
-use ringfence_journal::{Adoption, Amount, Chain, Claim, Digest, Journal, JournalError, Piece};
+use ringfence_journal::{
+    Adoption, Amount, Chain, Claim, Digest, Journal, JournalError, Piece, RunId,
+};
 use ringfence_project::Host;
 use ringfence_repo::{Parcel, Repo};
 use ringfence_run::record::{Event, Import, Sort, bills};
@@ -47,7 +49,15 @@ struct Arrival {
 pub fn import(host: &Host, path: &Path, trusted: &Keys) -> Result<Imported> {
     let repo = &host.repo;
     let ((manifest, signer, envelope), members) = Members::read(path, open_manifest)?;
-    let arrival = Arrival::check(repo, manifest, members)?;
+    let repacked = members.repacked;
+    let arrival = match (Arrival::check(repo, manifest, members), repacked) {
+        (Ok(_), Some(how)) => Err(EvidenceError::Mismatch(format!(
+            "its content is intact, and only its packing differs from what `export` wrote: {how}"
+        ))),
+        // Its objects could not be checked, and fetching that commit would not help.
+        (Err(EvidenceError::NeedsCommit(_)), Some(how)) => Err(EvidenceError::mismatch(how)),
+        (checked, _) => checked,
+    }?;
     let import = Import {
         signer,
         trusted: envelope.signer(trusted).is_some(),
@@ -59,7 +69,7 @@ pub fn import(host: &Host, path: &Path, trusted: &Keys) -> Result<Imported> {
     let is_new = arrival.is_new(&journal, &import)?;
     if is_new {
         repo.receive(&arrival.parcel)?;
-        restore_references(repo, &arrival.run)?;
+        restore_references(repo, &arrival.run, &arrival.events)?;
         let last = Event::Imported(import);
         let here = Run::from_events(&arrival.run.id, arrival.events.iter().chain([&last]))?;
         journal.adopt(&arrival.adoption(!here.is_closed()), &last)?;
@@ -86,14 +96,26 @@ fn open_manifest(json: &[u8]) -> Result<(Manifest, String, Envelope)> {
     Ok((manifest, signer.ok_or_else(unsigned)?, envelope))
 }
 
+fn read_chain(run: RunId, lines: &[u8], head: &str) -> Result<Chain> {
+    let mut links = Vec::new();
+    for (link, number) in serde_json::Deserializer::from_slice(lines)
+        .into_iter()
+        .zip(1..)
+    {
+        let run = run.clone();
+        links.push(link.map_err(|_| JournalError::BrokenChain { run, number })?);
+    }
+    Chain::new(run, links, head).map_err(|error| match error {
+        JournalError::BrokenChain { number: 1, .. } => {
+            EvidenceError::Mismatch(format!("{error}, or its manifest is another run's"))
+        }
+        error => error.into(),
+    })
+}
+
 impl Arrival {
     fn check(repo: &Repo, manifest: Manifest, mut members: Members) -> Result<Self> {
-        let lines = members.take(EVENTS)?;
-        let links = serde_json::Deserializer::from_slice(&lines).into_iter();
-        let links = links
-            .collect::<Result<_, _>>()
-            .map_err(JournalError::from)?;
-        let chain = Chain::new(manifest.run, links, &manifest.head)?;
+        let chain = read_chain(manifest.run, &members.take(EVENTS)?, &manifest.head)?;
         let events = Vec::from_iter(chain.entries()?.into_iter().map(|entry| entry.event));
         let run = Run::from_events(chain.run(), &events)?;
         require_plain_names(&run)?;
@@ -177,10 +199,16 @@ impl Arrival {
         if !journal.runs_of(&self.run.start.order.id)?.contains(id) {
             let open = journal.open_runs(&self.run.start.order.id)?.pop();
             return match (open, journal.find(&id.to_string())) {
-                (Some(open), _) => Err(EvidenceError::OrderOpen(open)),
-                (None, Ok(_)) => Err(EvidenceError::Diverged(id.clone())),
-                (None, Err(_)) => Ok(true),
+                // A damaged run can be neither accepted nor rejected.
+                (Some(open), _) if Run::intact(journal, &open)?.is_some() => {
+                    Err(EvidenceError::OrderOpen(open))
+                }
+                (_, Ok(_)) => Err(EvidenceError::Diverged(id.clone())),
+                (_, Err(_)) => Ok(true),
             };
+        }
+        if Run::intact(journal, id)?.is_none() {
+            return Err(EvidenceError::DamagedHere(id.clone()));
         }
         let here = journal.chain(id)?;
         let has_it_all = here.grew_from(self.chain.head());

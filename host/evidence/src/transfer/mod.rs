@@ -18,6 +18,8 @@ const PAYLOAD_TYPE: &str = "application/vnd.ringfence.export+json";
 
 const MANIFEST: &str = "manifest.json";
 const EVENTS: &str = "events.jsonl";
+const ARTIFACTS: &str = "artifacts/";
+const OBJECTS: &str = "objects/";
 
 /// What an export holds. Every other member is named by a hash that stands here.
 #[derive(Deserialize, Serialize)]
@@ -37,9 +39,16 @@ struct Manifest {
 }
 
 fn artifact_name(digest: &Digest) -> String {
-    format!("artifacts/{}", digest.hex())
+    format!("{ARTIFACTS}{}", digest.hex())
 }
 
 fn object_name(id: ObjectId) -> String {
-    format!("objects/{id}")
+    format!("{OBJECTS}{id}")
+}
+
+/// Whether an export may have a member of this name.
+fn is_exported(name: &str) -> bool {
+    [MANIFEST, EVENTS, ARTIFACTS, OBJECTS]
+        .iter()
+        .any(|start| name.starts_with(start))
 }

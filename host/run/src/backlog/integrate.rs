@@ -130,7 +130,7 @@ impl Desk<'_> {
             .filter(|run| self.members.contains(&run.id))
         {
             if let Some(recorder) = self.hold_unchanged(run)? {
-                recorder.record(integrated.clone())?;
+                recorder.record_and_keep(&self.host.repo, integrated.clone())?;
             }
         }
         Ok(())

@@ -11,7 +11,7 @@ use ringfence_runtime::Verdict;
 use super::Desk;
 use super::merger::Merger;
 use crate::combine::in_merge_order;
-use crate::host::{Halt, Recorder, keeper};
+use crate::host::{Halt, Recorder};
 use crate::record::{Ending, Event, Footing, Handoff, State};
 use crate::{Result, Run};
 
@@ -19,15 +19,23 @@ use crate::{Result, Run};
 pub(crate) enum Need {
     /// Its latest run.
     Run(Box<Run>),
-    /// It was accepted in another clone, and only its tag is here.
+    /// It was accepted in another clone or by a run that is damaged, and only its tag tells of that.
     Tagged,
+    /// Its latest run cannot be read.
+    Damaged,
     Unknown,
 }
 
 impl Need {
     pub(crate) fn of(order: &str, journal: &Journal, repo: &Repo) -> Result<Self> {
-        if let Some(id) = journal.runs_of(order)?.last() {
-            return Ok(Self::Run(Run::load(journal, id)?.into()));
+        let latest = journal.runs_of(order)?.pop();
+        if let Some(id) = &latest {
+            match Run::intact(journal, id)? {
+                Some(run) => return Ok(Self::Run(run.into())),
+                // A tag would be that of earlier work.
+                None if journal.open_runs(order)?.contains(id) => return Ok(Self::Damaged),
+                None => {}
+            }
         }
         for name in [order.into(), format!("{order}.1")] {
             if repo
@@ -37,14 +45,14 @@ impl Need {
                 return Ok(Self::Tagged);
             }
         }
-        Ok(Self::Unknown)
+        Ok(latest.map_or(Self::Unknown, |_| Self::Damaged))
     }
 
     pub(crate) fn is_accepted(&self) -> bool {
         match self {
             Self::Run(run) => run.is_closed() && run.proven().is_some(),
             Self::Tagged => true,
-            Self::Unknown => false,
+            Self::Damaged | Self::Unknown => false,
         }
     }
 }
@@ -128,6 +136,9 @@ impl Desk<'_> {
                         .lacking
                         .push(format!("it needs `{order}`, which is {state}"));
                 }
+                Need::Damaged if is_needed => needs
+                    .lacking
+                    .push(format!("it needs `{order}`, whose run is damaged")),
                 Need::Unknown if is_needed => needs
                     .lacking
                     .push(format!("it needs `{order}`, which has no run")),
@@ -196,9 +207,7 @@ impl Desk<'_> {
     }
 
     pub(super) fn rebase(&self, recorder: &Recorder, footing: Footing) -> Result<()> {
-        let name = recorder.view(|run| keeper(run, &format!("on-{}", footing.commit.short())));
-        self.host.repo.set_reference(&name, footing.commit)?;
-        recorder.record(Event::Rebased(footing.into()))
+        recorder.record_and_keep(&self.host.repo, Event::Rebased(footing.into()))
     }
 
     /// The runs whose work a base does not have yet.

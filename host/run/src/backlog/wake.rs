@@ -65,7 +65,7 @@ impl Waker {
         }
         self.looked = Some(Instant::now());
         let mut woken = Vec::new();
-        for (id, summary) in desk.journal.open_summaries::<Summary>()? {
+        for (id, summary) in desk.journal.undecided_summaries::<Summary>()? {
             let is_reached = self.reach != Reach::Members || desk.members.contains(&id);
             let may_wait = match summary {
                 Some(summary) => summary.awaits.is_some(),

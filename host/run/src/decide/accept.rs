@@ -134,11 +134,14 @@ fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
             tip = repo.commit_as_user(tree, tip, &lot.message(*number, attempt, how))?;
             commits.push(tip);
         }
-        lot.recorder.record(Event::Landing(Landing {
-            branch: target.branch.clone(),
-            commits,
-            risk: how.risk.clone(),
-        }))?;
+        lot.recorder.record_and_keep(
+            repo,
+            Event::Landing(Landing {
+                branch: target.branch.clone(),
+                commits,
+                risk: how.risk.clone(),
+            }),
+        )?;
     }
     Ok(repo.fast_forward(&target.branch, tip)?)
 }
@@ -163,13 +166,16 @@ fn regate(
         gate_together(&project, &recorder.journal, (onto, tree), terms, watch)
     })?;
     for lot in lots {
-        lot.recorder.record(Event::Regated {
-            onto,
-            tree,
-            may_change: how.may_change.clone(),
-            rewritten: !host.repo.history_has(onto, lot.run.start.base)?,
-            gated: gated.clone().into(),
-        })?;
+        lot.recorder.record_and_keep(
+            &host.repo,
+            Event::Regated {
+                onto,
+                tree,
+                may_change: how.may_change.clone(),
+                rewritten: !host.repo.history_has(onto, lot.run.start.base)?,
+                gated: gated.clone().into(),
+            },
+        )?;
     }
     match gated.report.verdict {
         verdict if verdict != Verdict::Pass && how.risk.is_none() => Err(RunError::Regate(verdict)),

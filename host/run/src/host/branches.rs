@@ -1,8 +1,11 @@
 //! The references under which a run's commits are found.
 
-use ringfence_repo::Repo;
+use std::collections::BTreeSet;
 
-use crate::record::Part;
+use ringfence_repo::{ObjectId, Repo};
+
+use super::Recorder;
+use crate::record::{Event, Part};
 use crate::{Result, Run};
 
 /// A reference that keeps `git gc` from pruning a commit that only the journal names.
@@ -10,13 +13,35 @@ pub(crate) fn keeper(run: &Run, name: &str) -> String {
     format!("refs/ringfence/{}/{name}", run.id)
 }
 
-/// Gives an imported run's commits the references that they have where they were made.
-pub fn restore_references(repo: &Repo, run: &Run) -> Result<()> {
+/// Gives the commits of an imported run's events the references that they have where they were made.
+pub fn restore_references(repo: &Repo, run: &Run, events: &[Event]) -> Result<()> {
     let attempts = run.stages().flat_map(|(_, stage)| &stage.attempts);
-    for commit in attempts.filter_map(|attempt| attempt.commit) {
+    let attempts = BTreeSet::from_iter(attempts.filter_map(|attempt| attempt.commit));
+    for &commit in &attempts {
         repo.set_reference(&keeper(run, &commit.short()), commit)?;
     }
+    let named = BTreeSet::from_iter(events.iter().flat_map(Event::lasting_objects));
+    keep(repo, run, named.difference(&attempts).copied())?;
     show_on_branches(repo, run)
+}
+
+impl Recorder {
+    /// Records an event that names commits which are not the run's own, and which a reset or a
+    /// deleted branch could leave to `git gc`.
+    pub(crate) fn record_and_keep(&self, repo: &Repo, event: Event) -> Result<()> {
+        self.view(|run| keep(repo, run, event.lasting_objects()))?;
+        self.record(event)
+    }
+}
+
+/// What was pruned before an export was written is not here to be kept.
+fn keep(repo: &Repo, run: &Run, objects: impl IntoIterator<Item = ObjectId>) -> Result<()> {
+    for object in objects {
+        if repo.has(object)? {
+            repo.set_reference(&keeper(run, &format!("on-{}", object.short())), object)?;
+        }
+    }
+    Ok(())
 }
 
 /// Points each milestone's branch at the attempt that stands for it. A branch that a person

@@ -213,18 +213,17 @@ fn standing_rulings(journal: &Journal, order: &Order) -> Result<Vec<String>> {
     let last = journal
         .runs_of(&order.id)?
         .pop()
-        .map(|id| Run::load(journal, &id))
-        .transpose()?
+        .map_or(Ok(None), |id| Run::intact(journal, &id))?
         .filter(|run| !run.is_foreign());
     let same_work = last.filter(|run| !run.is_closed() || run.start.order.text == order.text);
     Ok(same_work.as_ref().map(Run::rulings).unwrap_or_default())
 }
 
-/// The order's runs that are neither decided nor superseded.
+/// The order's runs that are neither decided nor superseded. Nothing is added to a damaged one.
 fn standing_runs(journal: &Journal, order: &Order) -> Result<Vec<RunId>> {
     let mut standing = Vec::new();
     for id in journal.open_runs(&order.id)? {
-        if !Run::load(journal, &id)?.is_superseded() {
+        if Run::intact(journal, &id)?.is_some_and(|run| !run.is_superseded()) {
             standing.push(id);
         }
     }

@@ -19,7 +19,13 @@ impl Run {
     /// Whether it ever came from an exporter that was not trusted. Its verdicts are then only
     /// claims: nothing lands, is signed or is built upon until gates have passed it here.
     pub fn is_foreign(&self) -> bool {
-        self.imports.iter().any(|import| !import.trusted)
+        self.stranger().is_some()
+    }
+
+    /// The fingerprint of the first such exporter's key.
+    pub fn stranger(&self) -> Option<&str> {
+        let untrusted = self.imports.iter().find(|import| !import.trusted);
+        untrusted.map(|import| &*import.signer)
     }
 
     /// A stranger chooses neither the rules, the allowances, the branch nor the files that are read here.

@@ -6,6 +6,7 @@ mod answer;
 mod assignment;
 mod call;
 mod candidate;
+mod damage;
 mod ending;
 mod event;
 mod fold;

@@ -108,22 +108,33 @@ impl Event {
 
     /// The commits and trees that the run's work is in, or stands on.
     pub fn objects(&self) -> Vec<ObjectId> {
-        let mut named = match self {
-            Self::Started(start) => vec![start.base],
-            Self::Committed { commit, .. } => vec![*commit],
+        let mut named = self.lasting_objects();
+        named.extend(match self {
             Self::TurnBegan { tree, .. }
             | Self::Salvaged { tree }
             | Self::Carried { tree, .. }
             | Self::Authored { tree, .. }
-            | Self::Spiked { tree, .. } => vec![*tree],
+            | Self::Spiked { tree, .. } => Some(*tree),
+            Self::Acted { tree, .. } => *tree,
+            Self::Gated(gated) => Some(gated.scope.tree),
+            _ => None,
+        });
+        named
+    }
+
+    /// Those that must outlast `git gc`: each commit, and a judged tree that may be in none.
+    pub(crate) fn lasting_objects(&self) -> Vec<ObjectId> {
+        let mut named = match self {
+            Self::Started(start) => vec![start.base],
+            Self::Committed { commit, .. } => vec![*commit],
             Self::Rebased(footing) => vec![footing.commit],
             Self::Integrated(integration) => vec![integration.commit],
-            Self::Acted { tree, .. } => Vec::from_iter(*tree),
             Self::Landing(landing) => landing.commits.clone(),
             _ => Vec::new(),
         };
         if let Some(Gated { scope, .. }) = self.gated() {
-            named.extend([scope.base, scope.tree]);
+            named.push(scope.base);
+            named.extend((!matches!(self, Self::Gated(_))).then_some(scope.tree));
         }
         named
     }

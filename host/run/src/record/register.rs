@@ -98,11 +98,15 @@ impl Run {
             .under_way()
             .is_none()
             .then(|| "a person's acceptance".into());
+        let gates = self
+            .is_foreign()
+            .then(|| "gates here: its verdict is only a stranger's claim".into());
         needs
             .map(|order| format!("a start on the work of `{order}`"))
             .chain(parts)
             .chain(remarks)
             .chain(assumed)
+            .chain(gates)
             .chain(decision)
             .collect()
     }

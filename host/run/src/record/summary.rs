@@ -9,7 +9,10 @@ use ringfence_runtime::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::{Assumption, Awaited, Ending, Handoff, Part, Question, Remark, Run, Spent, State};
-use crate::Result;
+use crate::{Result, RunError};
+
+/// The most undecided runs whose events a listing holds against their hashes, so that it stays quick.
+const CHECKED_RUNS: usize = 100;
 
 /// A run in short.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -25,6 +28,9 @@ pub struct Summary {
     /// The verdict on `commit`.
     #[serde(with = "VerdictName")]
     pub verdict: Verdict,
+    /// The key of the untrusted exporter that it came from, whose claim the verdict is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claimed_by: Option<String>,
     /// Why it is not running.
     pub reason: Option<String>,
     /// Whose move it is: a role, `host`, `provider` or `person`. Nobody's once it is decided.
@@ -106,23 +112,70 @@ struct Milestone {
 impl Summary {
     /// Every run, oldest first.
     pub fn all(journal: &Journal) -> Result<Vec<Self>> {
-        Self::complete(journal, journal.summaries()?)
+        let mail = journal.full_mailboxes()?;
+        let mut checks_left = CHECKED_RUNS;
+        let mut read = |id: &RunId, kept: Option<Self>| {
+            // A kept summary would not show damage, and nobody must be asked to decide on that.
+            if checks_left > 0 && kept.as_ref().is_some_and(|kept| kept.owner.is_some()) {
+                checks_left -= 1;
+                journal.chain(id)?;
+            }
+            Self::kept_or_folded(journal, id, kept)
+        };
+        let listed = |(id, kept)| match read(&id, kept) {
+            Err(error) if error.is_damage() => Self::of_damaged(journal, id, &error),
+            read => Ok(read?.with_unread(&mail)),
+        };
+        let newest_first = journal.summaries()?.into_iter().rev().map(listed);
+        let mut all = newest_first.collect::<Result<Vec<_>>>()?;
+        all.reverse();
+        Ok(all)
     }
 
-    /// Folds the runs whose summaries are not kept.
-    fn complete(journal: &Journal, kept: Vec<(RunId, Option<Self>)>) -> Result<Vec<Self>> {
-        let mail = journal.full_mailboxes()?;
-        let read = |(id, kept): (RunId, Option<Self>)| match kept {
-            Some(summary) => Ok(summary.with_unread(&mail)),
-            None => Run::load(journal, &id)?.summary(journal),
-        };
-        kept.into_iter().map(read).collect()
+    fn kept_or_folded(journal: &Journal, id: &RunId, kept: Option<Self>) -> Result<Self> {
+        kept.map_or_else(|| Run::load(journal, id)?.summary(journal), Ok)
+    }
+
+    /// Only what the journal knows without the run's events.
+    fn of_damaged(journal: &Journal, run: RunId, damage: &RunError) -> Result<Self> {
+        let order = journal.order_of(&run)?;
+        let is_latest = journal.open_runs(&order)?.last() == Some(&run);
+        let reason = format!("its record is damaged: {damage}");
+        Ok(Self {
+            title: order.clone(),
+            state: State::Inconclusive,
+            verdict: Verdict::Inconclusive,
+            claimed_by: None,
+            owner: is_latest.then(|| "person".into()),
+            awaits: None,
+            owed: Vec::from_iter(is_latest.then(|| format!("a new run, since {reason}"))),
+            reason: Some(reason),
+            questions: Vec::new(),
+            unread: BTreeMap::new(),
+            handoffs: Vec::new(),
+            integration: None,
+            branch: String::new(),
+            commit: None,
+            rounds: 0,
+            spent: journal.spent_by_run(&run)?.amount.into(),
+            findings: Vec::new(),
+            landing: None,
+            reviews: Vec::new(),
+            assumptions: Vec::new(),
+            milestones: Vec::new(),
+            order,
+            run,
+        })
     }
 
     /// By its id, each test that proved an accepted order, and that order.
     pub fn accepted_proofs(journal: &Journal) -> Result<BTreeMap<String, String>> {
         let mut proofs = BTreeMap::new();
-        for run in Self::complete(journal, journal.settled_summaries()?)? {
+        for (id, kept) in journal.settled_summaries()? {
+            let run = match Self::kept_or_folded(journal, &id, kept) {
+                Err(error) if error.is_damage() => continue,
+                read => read?,
+            };
             let standing = run
                 .milestones
                 .into_iter()
@@ -181,6 +234,7 @@ impl Run {
             order: self.start.order.id.clone(),
             state,
             verdict: self.verdict(),
+            claimed_by: self.stranger().map(String::from),
             reason: self
                 .ending
                 .as_ref()

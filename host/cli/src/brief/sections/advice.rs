@@ -30,6 +30,8 @@ impl Dossier<'_> {
             .is_some_and(|it| it.verdict != Verdict::Pass)
         {
             return "Run the order again: it does not pass on the branch as that is now.";
+        } else if self.run.is_foreign() {
+            return "Its pass is only a stranger's claim. Read the change; `accept` gates it here first.";
         } else if together
             .as_ref()
             .is_some_and(|it| it.verdict != Verdict::Pass)

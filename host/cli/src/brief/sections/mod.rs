@@ -83,7 +83,11 @@ pub(crate) fn build(host: &Host, journal: &Journal, id: &RunId) -> Result<Brief,
 
 impl Dossier<'_> {
     fn brief(&self) -> Result<Brief, CliError> {
-        let (open, limits) = (self.open_points(), self.skipped_defences());
+        let (open, mut limits) = (self.open_points(), self.skipped_defences());
+        let claim = self.run.stranger().map(|key| {
+            format!("it was imported, and all this is the claim of a stranger, whose key is {key}")
+        });
+        limits.splice(..0, claim.map(|text| Mark::Unsure.item(text)));
         let glance = [
             self.rulings(),
             Some(self.what_works()),
@@ -113,6 +117,7 @@ impl Dossier<'_> {
             title: self.run.start.order.title().into(),
             state: self.summary.state.to_string(),
             mark: match self.summary.state {
+                State::Ready if self.run.is_foreign() => Mark::Unsure,
                 State::Ready | State::Accepted => mark_of(self.summary.verdict),
                 State::Failed => Mark::Fail,
                 State::Inconclusive | State::Stopped => Mark::Unsure,
@@ -129,7 +134,8 @@ impl Dossier<'_> {
 
     fn facts(&self) -> Vec<String> {
         let summary = &self.summary;
-        let mut facts = vec![format!("verdict: {}", word(summary.verdict))];
+        let whose = self.run.stranger().map_or("", |_| ", as a stranger claims");
+        let mut facts = vec![format!("verdict: {}{whose}", word(summary.verdict))];
         facts.extend((summary.rounds > 0).then(|| count(summary.rounds, "round")));
         if let Some(commit) = summary.commit {
             facts.push(changes::size(
