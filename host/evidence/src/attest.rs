@@ -8,7 +8,7 @@ use ringfence_gate::Judgement;
 use ringfence_journal::{Journal, RunId};
 use ringfence_project::Host;
 use ringfence_repo::{ObjectId, Repo};
-use ringfence_run::record::{Attempt, Event, Gated, Sort, Stage, named_artifacts};
+use ringfence_run::record::{Attempt, Event, Gated, Stage, require_artifacts};
 use ringfence_run::{Listener, Run, decide, keep_judgement};
 
 use crate::statement::{Allowance, Anchor, Claim, Signed};
@@ -106,10 +106,7 @@ impl<'a> Record<'a> {
         let chain = journal.chain(id)?;
         let mut events = Vec::from_iter(chain.entries::<Event>()?.into_iter().map(|it| it.event));
         let run = Run::from_events(id, &events)?;
-        let named = named_artifacts(journal, &events)?;
-        // Questions are for replay, and no statement names them.
-        let named = named.iter().filter(|(sort, _)| *sort != Sort::Question);
-        journal.read_each(named.map(|(_, digest)| digest), |_, _| {})?;
+        require_artifacts(journal, &events)?;
         let is_strangers =
             |event: &Event| matches!(event, Event::Imported(import) if !import.trusted);
         events.drain(..events.iter().rposition(is_strangers).unwrap_or(0));

@@ -82,7 +82,7 @@ fn saw_held_out(call: &Taped, trial: &Trial, open: &[&CommandRun]) -> bool {
     if call.function == Function::Read {
         return !call.arguments.iter().all(is_open);
     }
-    trial.demands.held_out.iter().any(|file| {
+    trial.demands.hidden().any(|file| {
         let name = serde_json::to_vec(&file.path).expect("a path is plain data");
         let mut arguments = call.arguments.iter();
         arguments.any(|bytes| *bytes == file.content || bytes.contains_str(&name))

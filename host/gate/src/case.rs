@@ -42,7 +42,7 @@ impl<'a> Case<'a> {
         tool: &'a Tool,
         baseline: &'a Baseline,
     ) -> Result<Self> {
-        let held_out = trial.demands.held_out.iter().map(|file| &file.path);
+        let held_out = trial.demands.hidden().map(|file| &file.path);
         let paths = tool.subject.paths.iter().chain(&trial.changed_paths);
         let classes = tool.classify(BTreeSet::from_iter(paths.chain(held_out)))?;
         let altered = Grafter {

@@ -1,5 +1,6 @@
 //! Reads what the [`Options`] name: patterns, patches, inputs and the held-out tests.
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{fs, io};
@@ -27,6 +28,8 @@ pub(crate) struct Demands<'a> {
     pub(crate) proves: Vec<TestGlob>,
     pub(crate) may_change: Patterns,
     pub(crate) held_out: Vec<HeldOutFile>,
+    /// Each further folder once, with an accepted order that had it.
+    pub(crate) accepted_held_out: Vec<(&'a str, Vec<HeldOutFile>)>,
     pub(crate) patches: Vec<(&'a CounterProbe, Vec<u8>)>,
     pub(crate) activations: Vec<(&'a Activation, Vec<u8>)>,
 }
@@ -49,8 +52,13 @@ impl<'a> Demands<'a> {
             .activations
             .iter()
             .map(|proof| Ok((proof, input(proof)?)));
+        let mut folders = BTreeSet::from_iter(&options.held_out);
+        let accepted_held_out = (options.accepted_held_out.iter())
+            .filter(|(_, folder)| folders.insert(folder))
+            .map(|(order, folder)| Ok((order.as_str(), files_in(folder, project)?)));
         Ok(Self {
             options,
+            accepted_held_out: accepted_held_out.collect::<Result<_>>()?,
             proves: options
                 .proves
                 .iter()
@@ -64,6 +72,12 @@ impl<'a> Demands<'a> {
             patches: patches.collect::<Result<_>>()?,
             activations: activations.collect::<Result<_>>()?,
         })
+    }
+
+    /// Every file that no worker may learn of.
+    pub(crate) fn hidden(&self) -> impl Iterator<Item = &HeldOutFile> {
+        let accepted = self.accepted_held_out.iter().flat_map(|(_, files)| files);
+        self.held_out.iter().chain(accepted)
     }
 }
 
@@ -89,6 +103,15 @@ fn as_git_wrote(saved: Vec<u8>) -> Vec<u8> {
 }
 
 fn held_out(named: &Path, project: &Project) -> Result<Vec<HeldOutFile>> {
+    let files = files_in(named, project)?;
+    if files.is_empty() {
+        let reason = io::Error::other("it is no folder with files in it");
+        return Err(GateError::input(named)(reason));
+    }
+    Ok(files)
+}
+
+fn files_in(named: &Path, project: &Project) -> Result<Vec<HeldOutFile>> {
     let unusable = |error| GateError::input(named)(error);
     let refuse = |reason| Err(unusable(io::Error::other(reason)));
     let folder = named.canonicalize().map_err(unusable)?;
@@ -116,9 +139,6 @@ fn held_out(named: &Path, project: &Project) -> Result<Vec<HeldOutFile>> {
                 executable: about.permissions().mode() & 0o100 != 0,
             });
         }
-    }
-    if files.is_empty() {
-        return refuse("it is no folder with files in it");
     }
     Ok(files)
 }

@@ -69,7 +69,7 @@ impl Gate {
 
     /// Sets up the commit `base` and runs every command on it, unless the results are cached.
     ///
-    /// The options are checked first, and their held-out folder is kept out of every jail on this base.
+    /// The options are checked first, and their held-out folders are kept out of every jail on this base.
     pub fn prepare(
         project: &Project,
         base: ObjectId,
@@ -171,7 +171,8 @@ fn equip(
     let repo = &*project.host.repo;
     ringfence_check::validate(project)?;
     options.validate(project)?;
-    let jail = jail_for(project, options.held_out.as_deref())?;
+    let held_out = options.accepted_held_out.values().chain(&options.held_out);
+    let jail = jail_for(project, &Vec::from_iter(held_out))?;
     let files = repo.files(base)?;
     let paths: Vec<_> = files.iter().map(|(path, _)| path.to_string()).collect();
     let tools = project

@@ -14,6 +14,9 @@ pub struct Options {
     pub proves: Vec<String>,
     /// By its id, each test that proved an accepted order, and that order. `may_change` does not let it go.
     pub accepted: BTreeMap<String, String>,
+    /// By order, the held-out folder of each accepted one. What passes of it on the base must go on passing.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub accepted_held_out: BTreeMap<String, PathBuf>,
     /// Patterns for paths whose tests may change, move or go.
     pub may_change: Vec<String>,
     /// A folder of tests, outside the repository.
@@ -65,6 +68,7 @@ impl From<&Order> for Options {
         Self {
             proves: order.proves.clone(),
             accepted: BTreeMap::new(),
+            accepted_held_out: BTreeMap::new(),
             may_change: order.may_change.clone(),
             held_out: order.held_out.clone(),
             proof: order.kind.into(),

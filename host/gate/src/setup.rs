@@ -1,6 +1,6 @@
 //! The jail that a project's commands get, and the trees that `commands.setup` has run on.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ringfence_config::Trust;
@@ -15,10 +15,10 @@ use crate::{CommandRun, Progress, Purpose, Result, Watch};
 pub(crate) const SETUP: &str = "setup";
 
 /// The jail that the project asks for and the user allows. It shows no held-out tests.
-pub fn jail_for(project: &Project, held_out: Option<&Path>) -> Result<Jail> {
+pub fn jail_for(project: &Project, held_out: &[&PathBuf]) -> Result<Jail> {
     let (repo, home) = (&project.host.repo, &project.host.home);
     let user = User::current(repo.root(), repo.common_dir(), home);
-    let user = held_out.into_iter().fold(user, User::hiding);
+    let user = (held_out.iter()).fold(user, |user, folder| user.hiding(folder));
     Ok(Jail::new(&project.config.jail, &Trust::load(home)?, user)?)
 }
 

@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use bstr::BString;
 use ringfence_config::Problem;
 use ringfence_gate::GateError;
@@ -7,7 +9,7 @@ use ringfence_project::ProjectError;
 use ringfence_repo::{ObjectId, RepoError};
 use ringfence_runtime::Verdict;
 
-use crate::record::State;
+use crate::record::{Ground, State};
 
 /// This crate's result.
 pub type Result<T, E = RunError> = std::result::Result<T, E>;
@@ -52,7 +54,33 @@ pub enum RunError {
         run: RunId,
         /// The order.
         need: String,
+        /// All that the run stands on.
+        ground: Box<Ground>,
     },
+    /// A run would land on a branch that lacks the work of an accepted order that it needs.
+    #[error("run {run} needs `{need}`, which was accepted as {}, and `{branch}` does not have that work", commit.short())]
+    NeedElsewhere {
+        /// The run.
+        run: RunId,
+        /// The order.
+        need: String,
+        /// What `accept` made of that.
+        commit: ObjectId,
+        /// Where the run would land.
+        branch: String,
+    },
+    /// The held-out tests of this accepted order were in this folder.
+    #[error("the held-out tests of the accepted order `{}` cannot be run: {} is gone", .0, .1.display())]
+    HeldOutGone(String, PathBuf),
+    /// An `accept` put the run's work on this branch, and did not come to its end.
+    #[error("an interrupted `accept` has put the work of run {0} on `{1}`")]
+    HalfAccepted(RunId, String),
+    /// Landing the run would not change this branch.
+    #[error("`{1}` has all the work of run {0} already")]
+    NothingNew(RunId, String),
+    /// Somebody moved this branch while the gates were at work.
+    #[error("`{0}` moved while the gates were at work")]
+    BranchMoved(String),
     /// This check did not pass, and the mandate requires it.
     #[error("`{0}` did not pass, and the mandate lists it under `required`")]
     Required(String),
@@ -83,8 +111,10 @@ pub enum RunError {
     #[error("{0}")]
     NoBranch(String),
     /// The change clashes with the branch at these paths.
-    #[error("the change conflicts with `{branch}` in {}{}", listed(paths), if *rewritten { "; that branch was rewritten since, as by a force-push" } else { "" })]
+    #[error("the change of `{order}` conflicts with `{branch}` in {}{}", listed(paths), if *rewritten { "; that branch was rewritten since, as by a force-push" } else { "" })]
     Conflict {
+        /// Whose change it is.
+        order: String,
         /// The branch.
         branch: String,
         /// Where.

@@ -6,7 +6,7 @@ use super::obedient;
 use crate::support::{Output, assert_fields};
 
 /// Relies on the bug that `fix` mends.
-const GAP: &str =
+pub(super) const GAP: &str =
     r#"feature gap '$(. ./sums.sh; add 5 3)'; echo '. ./gap.sh; [ "$(gap)" = 2 ]' >tests/gap.t"#;
 
 fn combinations(output: &Output) -> usize {

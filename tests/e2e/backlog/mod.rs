@@ -3,8 +3,10 @@
 mod budget;
 mod coordinator;
 mod fleet;
+mod footing;
 mod integration;
 mod interleavings;
+mod landing;
 mod mail;
 mod needs;
 mod stopping;

@@ -100,7 +100,7 @@ fn a_branch_that_moved_is_gated_again() {
     let refused = shop.json("accept add").exits(1).says("legacy").json();
     assert_eq!(refused["landing"]["verdict"], "fail");
     shop.ringfence(["report", "add"])
-        .says("Run the order again");
+        .says("it did not pass as it would land");
     assert_eq!(shop.users_state(), before);
 
     fs::remove_file(shop.root().join("tests/legacy.t")).unwrap();

@@ -1,17 +1,22 @@
 //! `accept`, `reject` and `revert`: a person's last word.
 
+use std::collections::HashSet;
+
 use clap::builder::NonEmptyStringValueParser;
+use ringfence_evidence::SigningKey;
 use ringfence_journal::Journal;
 use ringfence_project::Host;
 use ringfence_run::decide::{self, Acceptance, Accepted};
+use ringfence_run::record::Survey;
 use ringfence_run::{Run, RunError};
 
 use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
+use crate::runs::outcome::footing_remedy;
 use crate::runs::progress::Progress;
 use crate::runs::{self, RunFormat};
-use crate::terminal::{self, GOOD, Inert};
+use crate::terminal::{self, GOOD, Inert, UNSURE};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Decide {
@@ -107,15 +112,26 @@ pub(crate) fn accept(
     how: &Acceptance,
     format: RunFormat,
 ) -> Result<(), CliError> {
+    // Nothing lands that could not be attested.
+    SigningKey::open(&host.home)?;
     let outcome = decide::accept(host, names, how, Progress::new(None));
     if format == RunFormat::Json && matches!(outcome, Err(RunError::Regate(_))) {
         names
             .iter()
             .try_for_each(|name| print_json(host, &runs::find(host, name)?.1))?;
     }
-    for accepted in outcome? {
+    let outcome = match outcome {
+        Err(error @ (RunError::Regate(_) | RunError::Conflict { .. })) => {
+            let remedy = remedy(host, names, &error)?;
+            return Err(CliError::from(error).hint(remedy));
+        }
+        outcome => outcome?,
+    };
+    for accepted in &outcome {
         match format {
-            RunFormat::Text => terminal::print(landed(&accepted))?,
+            RunFormat::Text => {
+                terminal::print(landed(accepted) + &whereabouts(host, &accepted.run)?)?
+            }
             RunFormat::Json => print_json(host, &accepted.run)?,
         }
         ringfence_evidence::note_accepted(host, &accepted.run.id).map_err(|error| {
@@ -125,6 +141,72 @@ pub(crate) fn accept(
         })?;
     }
     Ok(())
+}
+
+/// The way on for runs that cannot land as they were named. It keeps their work where one does.
+fn remedy(host: &Host, names: &[String], error: &RunError) -> Result<String, CliError> {
+    let journal = Journal::open(&host.repo.state_dir())?;
+    let mut survey = Survey::new(&journal);
+    let (mut named, mut under) = (Vec::new(), Vec::new());
+    for id in journal.resolve_each(names)? {
+        let run = Run::load(&journal, &id)?;
+        let ground = survey.summary(&run)?.ground;
+        if let Some(remedy) = footing_remedy(&id, &ground) {
+            return Ok(format!("`{}`: {remedy}", run.start.order.id));
+        }
+        under.extend(ground.open);
+        named.extend((!run.is_closed()).then_some(run.start.order.id));
+    }
+    let mut seen = HashSet::<_>::from_iter(named.clone());
+    under.retain(|order| seen.insert(order.clone()));
+    let (is_alone, named, under) = (named.len() == 1, named.join(" "), under.join(" "));
+    if !under.is_empty() {
+        return Ok(format!(
+            "it stands on work that is not accepted; take that too: `ringfence accept {under} {named}`"
+        ));
+    }
+    let with_the_branch = match error {
+        RunError::Conflict { order, .. } => format!(
+            "accept `{order}` with `--branch NAME` and merge by hand, or run it again on the branch as it is now"
+        ),
+        _ if is_alone => format!(
+            "the findings are above; `ringfence rework {named} TEXT` has the worker mend them, and a new run starts from the branch as it is now"
+        ),
+        _ => "accept them one by one to find which".into(),
+    };
+    Ok(if is_alone {
+        with_the_branch
+    } else {
+        format!(
+            "if they clash with each other, `ringfence resume {named}` sends the one at fault back to its worker\nif with the branch, {with_the_branch}"
+        )
+    })
+}
+
+/// What to know of a branch that is gone, or is behind the one that it is meant for.
+fn whereabouts(host: &Host, run: &Run) -> Result<String, CliError> {
+    let Some((branch, commit)) = run.last_landed() else {
+        return Ok(String::new());
+    };
+    let tip_of = |branch: &String| host.repo.reference(&format!("refs/heads/{branch}"));
+    let target = run.start.target.as_ref().filter(|target| *target != branch);
+    let target_tip = target.map(tip_of).transpose()?.flatten();
+    let note = match (tip_of(branch)?, target.zip(target_tip)) {
+        (None, _) => format!(
+            "that branch is gone; `git branch {} {}` brings it back",
+            shell_words::quote(branch),
+            commit.short()
+        ),
+        (Some(own), Some((target, tip)))
+            if !host.repo.history_has(own, tip)? && !host.repo.history_has(tip, own)? =>
+        {
+            format!(
+                "`{target}` has commits that `{branch}` lacks, and no gate has judged the two together"
+            )
+        }
+        _ => return Ok(String::new()),
+    };
+    Ok(format!("{UNSURE}note:{UNSURE:#} {}\n", Inert(note)))
 }
 
 fn revert(
@@ -159,8 +241,9 @@ fn rejected(run: &Run, milestone: Option<usize>) -> String {
 }
 
 fn landed(Accepted { run, tags }: &Accepted) -> String {
-    if tags.is_empty() {
-        return format!("Run {} was accepted before. Nothing changed.\n", run.id);
+    if let Some((branch, commit)) = run.last_landed().filter(|_| tags.is_empty()) {
+        let (id, commit, branch) = (&run.id, commit.short(), Inert(branch));
+        return format!("Run {id} was accepted before, as {commit} on {branch}.\n");
     }
     let landed = run.milestones.iter().filter_map(|stage| {
         let (branch, commit) = stage.landed.as_ref()?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ringfence_gate::{CommandRun, Gate, Judgement, Options, Progress, Watch};
 use ringfence_project::{Project, Rules};
 use ringfence_repo::{ObjectId, Repo};
-use ringfence_run::record::Summary;
+use ringfence_run::record::Legacy;
 use ringfence_runtime::Verdict;
 
 use super::base::Base;
@@ -43,7 +43,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let mut options = args.options()?;
     let host = context::host()?;
     if let Some(journal) = crate::runs::journal(&host)? {
-        options.accepted = Summary::accepted_proofs(&journal)?;
+        options.accepted = Legacy::of(&journal)?.proofs;
     }
     let base = Base::forked_from(&host.repo, args.base)?;
     context::catch_interrupts(&host);

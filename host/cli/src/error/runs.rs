@@ -7,7 +7,7 @@ use ringfence_runtime::Verdict;
 
 use super::CliError;
 use crate::exit::Exit;
-use crate::runs::outcome::allowing;
+use crate::runs::outcome::{allowing, footing_remedy};
 
 impl From<RunError> for CliError {
     fn from(error: RunError) -> Self {
@@ -27,7 +27,12 @@ impl From<RunError> for CliError {
             RunError::UnknownNeed { nearest: Some(ref id), .. } => refused(NOT_STARTED).hint(format_args!("did you mean `{id}`?")),
             RunError::UnknownNeed { .. } => refused(NOT_STARTED).hint("name that order's file too, or run it first"),
             RunError::NeedRefused(..) => refused(NOT_STARTED).hint("mend that order, and run both"),
-            RunError::NeedNotAccepted { ref run, ref need } => refused(NOT_ACCEPTED).hint(format_args!("accept them together: `ringfence accept {need} {run}`")),
+            RunError::NeedNotAccepted { ref run, ref ground, .. } => refused(NOT_ACCEPTED).hint(footing_remedy(run, ground).unwrap_or_else(|| format!("accept them together: `ringfence accept {}`", ground.with(run)))),
+            RunError::NeedElsewhere { ref run, ref branch, .. } => refused(NOT_ACCEPTED).hint(format_args!("merge it into `{branch}` first, or put this run on top of it with `ringfence accept {run} --branch NAME`")),
+            RunError::HeldOutGone(..) => Self::inconclusive(NOT_ACCEPTED).because(&error).hint("put the folder back, or leave an empty one there to let those tests go"),
+            RunError::HalfAccepted(ref run, _) => refused("the run has landed").hint(format_args!("finish that with `ringfence accept {run}`; `ringfence revert {run}` then undoes it")),
+            RunError::NothingNew(ref run, _) => refused(NOT_ACCEPTED).hint(format_args!("close the order with `ringfence reject {run}`; with `--risk TEXT`, an empty commit marks it as accepted")),
+            RunError::BranchMoved(_) => refused(NOTHING_CHANGED).hint("repeat the command"),
             RunError::Required(_) => Self::new(Exit::Fail, NOT_ACCEPTED).because(&error).hint("no `--risk` stands in for it; send the work back with `ringfence rework`"),
             RunError::Unsendable(_) => refused("cannot send the message"),
             RunError::WrongMilestone(..) => refused("cannot decide on that milestone").hint("`ringfence report RUN` lists the milestones"),
@@ -48,10 +53,9 @@ impl From<RunError> for CliError {
             RunError::InTheWay(_) => refused(NOTHING_CHANGED).hint("commit, stash or move it, and try again"),
             RunError::Conflict { .. } => Self::new(Exit::Fail, NOTHING_CHANGED)
                 .because(&error)
-                .hint("run the order again on the branch as it is now, or accept with `--branch NAME` and merge by hand"),
+                .hint("make the change by hand"),
             RunError::Regate(verdict) => Self::new(if verdict == Verdict::Fail { Exit::Fail } else { Exit::Inconclusive }, NOT_ACCEPTED)
-                .because(&error)
-                .hint("the findings are above; run the order again on the branch as it is now"),
+                .because(&error),
         }
     }
 }

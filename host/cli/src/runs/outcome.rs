@@ -1,10 +1,12 @@
 //! A run as it stands: what it is, and what its person can do next.
 
 use anstyle::Style;
-use ringfence_journal::Journal;
+use ringfence_journal::{Journal, RunId};
 use ringfence_repo::ObjectId;
 use ringfence_run::Run;
-use ringfence_run::record::{Assumed, Assumption, Ending, State, Summary, finding_line};
+use ringfence_run::record::{
+    Assumed, Assumption, Ending, Fate, Ground, State, Summary, Survey, finding_line,
+};
 
 use super::progress::Progress;
 use super::{RunFormat, cost, count, describe, money};
@@ -17,7 +19,16 @@ const MAX_ERRORS: usize = 10;
 
 /// Prints a run, and returns the exit code that `run` has for it.
 pub(crate) fn print(run: &Run, journal: &Journal, format: RunFormat) -> Result<Exit, CliError> {
-    let summary = run.summary(journal)?;
+    print_in(&mut Survey::new(journal), run, format)
+}
+
+/// The same for one of many, which share a look at the journal.
+pub(crate) fn print_in(
+    survey: &mut Survey,
+    run: &Run,
+    format: RunFormat,
+) -> Result<Exit, CliError> {
+    let summary = survey.summary(run)?;
     Progress::around(|| match format {
         RunFormat::Text => terminal::print(text(run, &summary)),
         RunFormat::Json => terminal::print_json(&summary),
@@ -50,7 +61,9 @@ fn text(run: &Run, summary: &Summary) -> String {
         let lines = terminal::indented(&" ".repeat(11), &value);
         text += &format!("  {label:<8} {}", lines.trim_start());
     }
-    text.extend(next_step(run, state).map(|step| format!("{HINT}next:{HINT:#} {}\n", Inert(step))));
+    text.extend(
+        next_step(run, summary).map(|step| format!("{HINT}next:{HINT:#} {}\n", Inert(step))),
+    );
     text
 }
 
@@ -86,6 +99,9 @@ fn rows(run: &Run, summary: &Summary) -> Vec<(String, String)> {
         let place = place(need.commit, &need.branch);
         row("needs", format!("{}: {place}", need.order));
     }
+    if let Some(orders) = moved_onto(run) {
+        row("on", format!("the work of {orders}"));
+    }
     if let Some(together) = &summary.integration {
         let place = place(together.commit, &together.branch);
         let others = count(together.runs.len() - 1, "other run");
@@ -118,20 +134,23 @@ fn rows(run: &Run, summary: &Summary) -> Vec<(String, String)> {
 }
 
 /// What a person would do now, with the commands for it.
-pub(crate) fn next_step(run: &Run, state: State) -> Option<String> {
-    let id = &run.id;
+pub(crate) fn next_step(run: &Run, summary: &Summary) -> Option<String> {
+    let (id, ground) = (&run.id, &summary.ground);
     let resume = format!("`ringfence resume {id}`");
     let rework = format!("`ringfence rework {id} TEXT`");
     let anew = "`ringfence run` again if you change the configuration, since a run keeps its own";
-    let ending = match state {
+    let ending = match summary.state {
         State::Accepted | State::Rejected => return None,
         State::Running => return Some(format!("follow it with `ringfence status {id}`")),
         _ => run.ending.as_ref().unwrap_or(&Ending::Interrupted),
     };
+    if let Some(step) = step_before_deciding(run, summary) {
+        return Some(step);
+    }
     Some(match ending {
         Ending::Ready => format!(
             "read `ringfence report {id}`, then `ringfence accept {}`",
-            with_needs(run)
+            ground.with(id)
         ),
         Ending::Planned => format!("read the plan in `ringfence report {id}`; {resume} builds it"),
         Ending::Failed(_) => format!("read `ringfence report {id}`; {rework} gives it more rounds"),
@@ -165,26 +184,48 @@ pub(crate) fn next_step(run: &Run, state: State) -> Option<String> {
             "read the change in `ringfence report {id}`, then `ringfence resume {id} --allow-dependencies`"
         ),
         Ending::TestChanges(paths) => format!(
-            "read them in `ringfence report {id}`, then `ringfence accept {id} {}`",
+            "read them in `ringfence report {id}`, then `ringfence accept {} {}`",
+            ground.with(id),
             allowing(paths)
         ),
         Ending::Superseded(by) => format!("see `ringfence status {by}`"),
     })
 }
 
-/// A run's name, after those of the runs that it needs and that were not on its base.
-pub(crate) fn with_needs(run: &Run) -> String {
-    let needs = run
-        .start
-        .order
-        .needs
+/// What comes first for a run that has been judged, because its verdict is not the whole story.
+pub(crate) fn step_before_deciding(run: &Run, summary: &Summary) -> Option<String> {
+    let is_judged = matches!(
+        run.ending,
+        Some(Ending::Ready | Ending::Failed(_) | Ending::TestChanges(_) | Ending::Clash(_))
+    );
+    if !is_judged || run.is_closed() {
+        return None;
+    }
+    let unfinished = || {
+        let names = summary.ground.with(&run.id);
+        format!("an `accept` of it was cut short; repeat it: `ringfence accept {names}`")
+    };
+    footing_remedy(&run.id, &summary.ground).or(run.is_landing().then(unfinished))
+}
+
+/// What has given way under a run, and the way on that keeps its work.
+pub(crate) fn footing_remedy(run: &RunId, ground: &Ground) -> Option<String> {
+    let flaw = ground.flaw.as_ref()?;
+    let resume = format!("`ringfence resume {}`", ground.with(run));
+    Some(match flaw.fate {
+        Fate::Changed => format!("{flaw}; {resume} moves the work along and gates it again"),
+        _ if flaw.is_needed => format!("{flaw}; run that order again, then {resume}"),
+        _ => format!("{flaw}; {resume} takes the work off it and gates it again"),
+    })
+}
+
+/// The orders whose work a run was put on, beyond those that it names as needs.
+pub(crate) fn moved_onto(run: &Run) -> Option<String> {
+    let under = &run.footing.under;
+    let others = under
         .iter()
-        .filter(|order| run.footing.under.contains(order));
-    needs
-        .cloned()
-        .chain([run.id.to_string()])
-        .collect::<Vec<_>>()
-        .join(" ")
+        .filter(|order| !run.start.order.needs.contains(order));
+    Some(Vec::from_iter(others.cloned()).join(", ")).filter(|others| !others.is_empty())
 }
 
 /// The options that allow these paths, safe to paste into a shell.

@@ -9,6 +9,7 @@ use std::{env, io, thread};
 
 use ringfence_journal::Journal;
 use ringfence_project::Host;
+use ringfence_run::record::Survey;
 use ringfence_run::{Backlog, Run};
 
 use super::reporter::Reporter;
@@ -66,7 +67,7 @@ impl Attendance {
                     .hint("go on with `ringfence resume`")
             })?;
         }
-        let mut exits = Vec::new();
+        let (mut exits, mut survey) = (Vec::new(), Survey::new(&journal));
         for run in &runs {
             if is_handed_on(&run) {
                 exits.push(outcome::print(
@@ -75,7 +76,7 @@ impl Attendance {
                     self.working.format,
                 )?);
             } else {
-                exits.push(outcome::print(run, &journal, self.working.format)?);
+                exits.push(outcome::print_in(&mut survey, run, self.working.format)?);
                 reporter.notify_once(run, &journal);
             }
         }

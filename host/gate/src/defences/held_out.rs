@@ -1,11 +1,13 @@
 //! Runs the tests that the worker never saw. Nothing of them but numbers leaves this module, and
 //! their text is never stored in the repository.
 
+use ringfence_repo::ObjectId;
 use ringfence_runtime::runner::{Part, Test};
 
 use super::canary::{Flock, Plan, Song};
 use super::compare::exit_is_explained;
 use crate::case::Case;
+use crate::demands::HeldOutFile;
 use crate::job::{Job, Overlay};
 use crate::locate::mentions;
 use crate::parallel::each;
@@ -35,7 +37,7 @@ pub(super) fn judge(trial: &Trial, cases: &[Case]) -> Result<Ruling> {
     if trial.demands.held_out.is_empty() {
         return Ok(ruling);
     }
-    let counts = each(cases, run)?;
+    let counts = each(cases, |case| run(case, &trial.demands.held_out))?;
     let fault = match counts.iter().map(|count| count.failed).sum() {
         0_usize if counts.iter().any(|count| count.broke) => {
             "the held-out tests did not build, or did not run to their end".into()
@@ -57,17 +59,62 @@ pub(super) fn judge(trial: &Trial, cases: &[Case]) -> Result<Ruling> {
     Ok(ruling)
 }
 
-fn run(case: &Case) -> Result<Count> {
-    let files = &case.trial.demands.held_out;
-    // Over the base's test configuration, so that the candidate's cannot leave them out.
-    let mut whole = case.job(Purpose::HeldOut, case.base_tests);
-    for file in files {
-        whole.overlay.push(Overlay::Place {
-            path: file.path.clone(),
-            content: file.content.clone(),
-            executable: file.executable,
-        });
+/// Runs those of accepted orders. Only what passes on the base counts: the base may lack such an
+/// order's work, or a person may have changed since what it does.
+pub(super) fn judge_accepted(trial: &Trial, cases: &[Case]) -> Result<Ruling> {
+    let mut ruling = Ruling::default();
+    let folders = trial.demands.accepted_held_out.iter();
+    for (order, files) in folders.filter(|(_, files)| !files.is_empty()) {
+        let counts = each(cases, |case| lost(case, files))?;
+        let fault = match counts.iter().map(|count| count.failed).sum() {
+            0_usize if counts.iter().all(|count| !count.broke) => continue,
+            0 => "they no longer run to their end".into(),
+            1 => "1 no longer passes".into(),
+            failed => format!("{failed} no longer pass"),
+        };
+        let message = format!(
+            "of the held-out tests of the accepted order `{order}`, {fault}; keep what that order made work"
+        );
+        ruling.error("held-out", "", message);
     }
+    Ok(ruling)
+}
+
+/// What the change costs of these tests, beyond what it costs of those in sight.
+fn lost(case: &Case, files: &[HeldOutFile]) -> Result<Count> {
+    let count = run(case, files)?;
+    if count.is_clean() {
+        return Ok(count);
+    }
+    let before = case.run(&laid_over(case, files, case.trial.base))?;
+    let after = case.run(&laid_over(case, files, case.base_tests))?;
+    let without = case.under_base_tests()?;
+    let lost = |Tally { test, .. }: &Tally| {
+        let between = |before: &Ran, after: &Ran| {
+            (before.suite.passed(&test.id)).saturating_sub(after.suite.passed(&test.id))
+        };
+        between(&before, &after).saturating_sub(between(case.baseline, &without))
+    };
+    Ok(Count {
+        failed: before.suite.iter().map(lost).sum(),
+        broke: count.broke && before.silence().is_none() && exit_is_explained(case, &before),
+        ..count
+    })
+}
+
+fn laid_over(case: &Case, files: &[HeldOutFile], tree: ObjectId) -> Job {
+    let mut job = case.job(Purpose::HeldOut, tree);
+    job.overlay.extend(files.iter().map(|file| Overlay::Place {
+        path: file.path.clone(),
+        content: file.content.clone(),
+        executable: file.executable,
+    }));
+    job
+}
+
+fn run(case: &Case, files: &[HeldOutFile]) -> Result<Count> {
+    // Over the base's test configuration, so that the candidate's cannot leave them out.
+    let whole = laid_over(case, files, case.base_tests);
     let tests = files
         .iter()
         .filter(|file| case.classes[&file.path].part == Part::Test);
@@ -75,20 +122,20 @@ fn run(case: &Case) -> Result<Count> {
         whole.clone(),
         &tests.map(|file| file.path.clone()).collect::<Vec<_>>(),
     )?;
-    let mut count = count_in(case, &*case.run(&job)?)?;
+    let mut count = count_in(case, files, &*case.run(&job)?)?;
     if !count.is_clean() {
         job = whole;
-        count = count_in(case, &*case.run(&job)?)?;
+        count = count_in(case, files, &*case.run(&job)?)?;
     }
     if count.is_clean() {
-        count.broke = is_silenced(case, job)?;
+        count.broke = is_silenced(case, files, job)?;
     }
     Ok(count)
 }
 
 /// The report does not say which tests are held out: those that are new, or that their files name.
-fn count_in(case: &Case, ran: &Ran) -> Result<Count> {
-    let (files, without) = (&case.trial.demands.held_out, case.under_base_tests()?);
+fn count_in(case: &Case, files: &[HeldOutFile], ran: &Ran) -> Result<Count> {
+    let without = case.under_base_tests()?;
     let is_named = |test: &Test| {
         files
             .iter()
@@ -118,11 +165,8 @@ fn count_in(case: &Case, ran: &Ran) -> Result<Count> {
 }
 
 /// Code can end the process or patch an assertion only when it meets an input that it does not know.
-fn is_silenced(case: &Case, job: Job) -> Result<bool> {
-    let files = case
-        .trial
-        .demands
-        .held_out
+fn is_silenced(case: &Case, files: &[HeldOutFile], job: Job) -> Result<bool> {
+    let files = files
         .iter()
         .map(|file| (file.path.as_str(), file.content.clone()));
     let flock = Flock::new(case, case.base_tests, files)?;

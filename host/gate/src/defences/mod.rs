@@ -63,6 +63,7 @@ pub(crate) fn all(
         // These cost more runs, and would only repeat a failure.
         if !ruling.fails() {
             ruling.merge(held_out::judge(trial, &cases)?);
+            ruling.merge(held_out::judge_accepted(trial, &cases)?);
             ruling.merge(experiments::judge(trial, bench, &cases)?);
         }
     }

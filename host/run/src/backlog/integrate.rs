@@ -8,7 +8,7 @@ use super::Desk;
 use super::merger::{Merger, Sifted};
 use crate::combine::in_merge_order;
 use crate::host::Recorder;
-use crate::record::{Event, Footing, Integration};
+use crate::record::{Event, Footing, Integration, works_of};
 use crate::{Result, Run};
 
 impl Desk<'_> {
@@ -64,7 +64,7 @@ impl Desk<'_> {
         Ok(ready)
     }
 
-    /// The proven runs that these need, and that are not among them.
+    /// The proven runs that these stand on, and that are not among them.
     fn outsiders_under(&self, runs: &[&Run]) -> Result<Vec<Run>> {
         let mut outsiders: Vec<Run> = Vec::new();
         for run in runs {
@@ -99,6 +99,7 @@ impl Desk<'_> {
                     .iter()
                     .map(|run| run.start.order.id.clone())
                     .collect(),
+                works: works_of(&sifted.together),
                 handoffs: self.needs_of(fault.run)?.handoffs_to(fault.run),
                 objection: fault.objection.clone(),
             };
@@ -122,6 +123,7 @@ impl Desk<'_> {
             branch,
             commit: sifted.commit,
             runs,
+            works: works_of(&sifted.together),
             gated,
         }));
         for run in sifted

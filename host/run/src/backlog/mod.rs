@@ -23,9 +23,9 @@ use ringfence_project::{Host, Project};
 use self::merger::Merged;
 use self::schedule::Schedule;
 use self::wake::Waker;
-use crate::decide::{Budgets, Steering};
+use crate::decide::{Budgets, Steering, require_unlanded};
 use crate::host::{Crew, Recorder, Session, Starter};
-use crate::record::Ending;
+use crate::record::{Ending, Event};
 use crate::{Listener, Request, Result, Run, RunError};
 
 /// Follows a backlog. It is called from any thread.
@@ -98,11 +98,16 @@ impl<'a> Backlog<'a> {
         backlog.desk.members = journal.resolve_each(names)?;
         for id in &backlog.desk.members {
             let recorder = backlog.desk.hold(id)?;
-            let event = how.event(&recorder)?;
-            recorder.view(|run| {
-                run.require_own(&host.repo, run.start.base)?;
-                run.require_own(&host.repo, run.footing.commit)
-            })?;
+            let mut event = how.event(&recorder)?;
+            require_unlanded(&host.repo, &recorder)?;
+            let run = recorder.run();
+            if event.is_none() && run.ending.is_some() && backlog.desk.is_shaken(&run)? {
+                event = Some(Event::Resumed {
+                    allow_dependencies: false,
+                });
+            }
+            run.require_own(&host.repo, run.start.base)?;
+            run.require_own(&host.repo, run.footing.commit)?;
             let session = backlog.desk.session(host, &recorder)?;
             session.preflight()?;
             session.forget_outages();

@@ -12,7 +12,7 @@ use super::Desk;
 use super::merger::Merger;
 use crate::combine::in_merge_order;
 use crate::host::{Halt, Recorder};
-use crate::record::{Ending, Event, Footing, Handoff, State};
+use crate::record::{Ending, Event, Footing, Handoff, State, Survey, works_of};
 use crate::{Result, Run};
 
 /// What is known of an order that another needs.
@@ -20,7 +20,7 @@ pub(crate) enum Need {
     /// Its latest run.
     Run(Box<Run>),
     /// It was accepted in another clone or by a run that is damaged, and only its tag tells of that.
-    Tagged,
+    Tagged(ObjectId),
     /// Its latest run cannot be read.
     Damaged,
     Unknown,
@@ -38,22 +38,11 @@ impl Need {
             }
         }
         for name in [order.into(), format!("{order}.1")] {
-            if repo
-                .reference(&format!("refs/tags/ringfence/done/{name}"))
-                .is_ok_and(|tag| tag.is_some())
-            {
-                return Ok(Self::Tagged);
+            if let Ok(Some(commit)) = repo.reference(&format!("refs/tags/ringfence/done/{name}")) {
+                return Ok(Self::Tagged(commit));
             }
         }
         Ok(latest.map_or(Self::Unknown, |_| Self::Damaged))
-    }
-
-    pub(crate) fn is_accepted(&self) -> bool {
-        match self {
-            Self::Run(run) => run.is_closed() && run.proven().is_some(),
-            Self::Tagged => true,
-            Self::Damaged | Self::Unknown => false,
-        }
     }
 }
 
@@ -115,6 +104,7 @@ impl Desk<'_> {
         };
         let mut unseen = marked(&run.start.order.needs, true);
         unseen.reverse();
+        unseen.splice(..0, marked(&run.footing.under, false));
         while let Some((order, is_needed)) = unseen.pop() {
             if !seen.insert(order.clone()) {
                 continue;
@@ -150,9 +140,12 @@ impl Desk<'_> {
     }
 
     /// Moves a run onto the proven work of its needs, unless it is there already or in the middle of a milestone.
+    /// One whose footing has given way is moved even then, onto what is left of that.
     pub(super) fn seat(&self, recorder: &Recorder, host: &Host) -> Result<Seat, Halt> {
         let run = recorder.run();
-        if run.start.order.needs.is_empty() || !run.may_move() {
+        // One that integration has just sent back keeps what it has to answer.
+        let is_shaken = run.footing.objection.is_none() && self.is_shaken(&run)?;
+        if !is_shaken && (run.start.order.needs.is_empty() || !run.may_move()) {
             return Ok(Seat::Taken);
         }
         let mut merged = self.merged.lock().unwrap_or_else(PoisonError::into_inner);
@@ -167,7 +160,7 @@ impl Desk<'_> {
                 .map(|handoff| handoff.commit)
                 .collect::<BTreeSet<_>>()
         };
-        if commits(&handoffs) == commits(&run.footing.handoffs) {
+        if !is_shaken && commits(&handoffs) == commits(&run.footing.handoffs) {
             return Ok(Seat::Taken);
         }
 
@@ -199,11 +192,17 @@ impl Desk<'_> {
             Footing {
                 commit,
                 under,
+                works: works_of(&missing),
                 handoffs,
                 objection: None,
             },
         )?;
         Ok(Seat::Taken)
+    }
+
+    /// Whether an order under it is no longer what it was built on, and it can be moved.
+    pub(super) fn is_shaken(&self, run: &Run) -> Result<bool> {
+        Ok(run.may_be_lifted() && Survey::new(&self.journal).ground(run)?.flaw.is_some())
     }
 
     pub(super) fn rebase(&self, recorder: &Recorder, footing: Footing) -> Result<()> {

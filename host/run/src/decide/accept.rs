@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use ringfence_journal::Journal;
 use ringfence_project::{Host, Project, Rules};
-use ringfence_repo::{ObjectId, Repo};
+use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
 
 use super::finish::finish;
-use super::land::Target;
+use super::land::{take_turn, tip_of};
 use super::lot::Lot;
+use super::place::place;
 use crate::combine::{gate_together, in_merge_order};
 use crate::host::Recorder;
-use crate::record::{Event, Gated, Landing};
+use crate::record::{Event, Gated, Landing, Legacy};
 use crate::{Listener, Result, Run, RunError};
 
 /// How a person accepts.
@@ -44,6 +45,7 @@ pub fn accept(
     listener: Arc<dyn Listener>,
 ) -> Result<Vec<Accepted>> {
     let journal = Arc::new(Journal::open(&host.repo.state_dir())?);
+    let _turn = take_turn(host, &journal)?;
     let recorders = journal
         .resolve_each(names)?
         .into_iter()
@@ -69,55 +71,20 @@ pub fn accept(
     done.collect()
 }
 
-/// A new branch if one is named, else the one that earlier milestones went to, else the runs' own.
-fn target<'a>(repo: &'a Repo, lots: &[Lot], how: &Acceptance) -> Result<Target<'a>> {
-    let run = &lots[0].run;
-    let landed = run.last_landed();
-    if let Some(branch) = how
-        .branch
-        .as_ref()
-        .filter(|branch| landed.is_none_or(|(earlier, _)| earlier != *branch))
-    {
-        run.require_own(repo, run.start.base)?;
-        return Target::new(
-            repo,
-            branch,
-            landed.map_or(run.start.base, |(_, commit)| *commit),
-        );
-    }
-    if lots
-        .iter()
-        .any(|lot| lot.run.start.target != run.start.target)
-    {
-        return Err(RunError::NoBranch(
-            "the runs started on different branches".into(),
-        ));
-    }
-    let branch = landed
-        .map(|(branch, _)| branch)
-        .or(run.start.target.as_ref());
-    Target::existing(
-        repo,
-        branch.ok_or_else(|| RunError::NoBranch("the run started on no branch".into()))?,
-    )
-}
-
 /// Merges, gates if need be, commits, and moves the branch last of all.
 fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
     let repo = &host.repo;
-    lots.iter()
-        .try_for_each(|lot| lot.require_needs(repo, lots))?;
-    let target = target(repo, lots, how)?;
-    let mut trees = Vec::new();
-    let mut tree = repo.tree_of(target.tip)?;
-    for lot in lots {
-        for (_, attempt) in &lot.attempts {
-            tree = target.apply(attempt.base, attempt.tree, tree, lot.run.start.base)?;
-            trees.push(tree);
-        }
+    let (target, trees) = place(repo, lots, how)?;
+    let (tree, seen) = (trees[trees.len() - 1], tip_of(repo, &target.branch)?);
+    if tree == repo.tree_of(target.tip)? && how.risk.is_none() {
+        return Err(RunError::NothingNew(lots[0].run.id.clone(), target.branch));
     }
     target.require_room_for(tree)?;
-    if !lots.iter().all(|lot| lot.is_gated_as(tree)) {
+    let mut legacy = Legacy::of(&lots[0].recorder.journal)?;
+    if let Some((order, folder)) = legacy.gone.pop_first().filter(|_| how.risk.is_none()) {
+        return Err(RunError::HeldOutGone(order, folder));
+    }
+    if !lots.iter().all(|lot| lot.is_gated_as(tree, &legacy)) {
         regate(host, lots, (target.tip, tree), how)?;
     } else {
         for lot in lots {
@@ -125,6 +92,9 @@ fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
                 require_checks(&lot.run.start.required, attempt.gated.as_ref())
             })?;
         }
+    }
+    if tip_of(repo, &target.branch)? != seen {
+        return Err(RunError::BranchMoved(target.branch));
     }
 
     let (mut tip, mut trees) = (target.tip, trees.into_iter());

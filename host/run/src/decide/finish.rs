@@ -3,22 +3,19 @@
 use ringfence_journal::Journal;
 use ringfence_repo::{ObjectId, Repo};
 
-use super::land::tip_of;
+use super::land::{arrival, tip_of};
 use crate::host::Recorder;
-use crate::record::Event;
-use crate::{Result, Run};
+use crate::record::{Event, Landing};
+use crate::{Result, Run, RunError};
 
 /// Tags and records a landing whose commits have reached their branch. Returns the tags.
 pub(super) fn finish(repo: &Repo, recorder: &Recorder) -> Result<Vec<String>> {
     let run = recorder.run();
-    let Some(landing) = &run.landing else {
+    let Some(landing) = arrived(repo, &run)? else {
         return Ok(Vec::new());
     };
-    let arrived = tip_of(repo, &landing.branch)?
-        .zip(landing.commits.last())
-        .map(|(tip, last)| repo.history_has(tip, *last));
-    if arrived.transpose()? != Some(true) {
-        return Ok(Vec::new());
+    if run.landing.as_ref() != Some(&landing) {
+        recorder.record_and_keep(repo, Event::Landing(landing.clone()))?;
     }
     let landed = run.landed_count();
     let tags = (landed + 1..)
@@ -32,6 +29,33 @@ pub(super) fn finish(repo: &Repo, recorder: &Recorder) -> Result<Vec<String>> {
     };
     recorder.record_with(Event::Accepted { tags: tags.clone() }, store)?;
     Ok(tags)
+}
+
+/// No other decision fits a run whose work an interrupted `accept` has put on the branch.
+pub(crate) fn require_unlanded(repo: &Repo, recorder: &Recorder) -> Result<()> {
+    let run = recorder.run();
+    if run.is_landing() {
+        repo.settle_fast_forward()?;
+    }
+    arrived(repo, &run)?.map_or(Ok(()), |landing| {
+        Err(RunError::HalfAccepted(run.id, landing.branch))
+    })
+}
+
+/// A run's unfinished landing as its branch has it, if it does. Its commits may have been amended or rebased.
+fn arrived(repo: &Repo, run: &Run) -> Result<Option<Landing>> {
+    let Some(landing) = run.landing.clone() else {
+        return Ok(None);
+    };
+    let Some(tip) = tip_of(repo, &landing.branch)? else {
+        return Ok(None);
+    };
+    let found = landing
+        .commits
+        .iter()
+        .map(|commit| arrival(repo, *commit, tip));
+    let commits = found.collect::<Result<Option<_>>>()?;
+    Ok(commits.map(|commits| Landing { commits, ..landing }))
 }
 
 /// A tag is never moved. Where an earlier order of this id has the name, the numbers go on.

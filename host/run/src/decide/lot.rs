@@ -8,7 +8,7 @@ use super::{Acceptance, open_milestone, require_open};
 use crate::backlog::Need;
 use crate::combine::terms_elsewhere;
 use crate::host::{Recorder, options_for};
-use crate::record::{Attempt, Ending, State};
+use crate::record::{Attempt, Ending, Legacy, State, Survey, require_artifacts};
 use crate::{Result, Run, RunError};
 
 /// One run's milestones that are to land.
@@ -32,6 +32,11 @@ impl<'a> Lot<'a> {
             return Ok(None);
         }
         require_open(recorder)?;
+        let entries = recorder.journal.events(&run.id)?.into_iter();
+        require_artifacts(
+            &recorder.journal,
+            &Vec::from_iter(entries.map(|it| it.event)),
+        )?;
         let last = how.milestone.map_or(Ok(run.milestones.len()), |number| {
             open_milestone(&run, number)
         })?;
@@ -77,11 +82,12 @@ impl<'a> Lot<'a> {
         gated.flat_map(|gated| &gated.proposed)
     }
 
-    /// Whether gates here have judged exactly this tree, on the order's own terms.
-    pub(super) fn is_gated_as(&self, tree: ObjectId) -> bool {
+    /// Whether gates here have judged exactly this tree, on the order's own terms and those of all accepted since.
+    pub(super) fn is_gated_as(&self, tree: ObjectId, legacy: &Legacy) -> bool {
         let (_, last) = self.last();
         last.tree == tree
-            && last.gated.is_some()
+            && (last.gated.iter())
+                .any(|it| legacy.is_in(&it.scope.options, &self.run.start.order.id))
             && !self.run.is_foreign()
             && self.proposed().next().is_none()
     }
@@ -110,25 +116,44 @@ impl<'a> Lot<'a> {
         Ok(options)
     }
 
-    /// Refuses work whose `needs` would not be on the branch under it.
-    pub(super) fn require_needs(&self, repo: &Repo, all: &[Lot]) -> Result<()> {
-        let is_along = |order: &String| all.iter().any(|lot| lot.run.start.order.id == *order);
-        for order in self
-            .run
+    /// The commit that each of its needs was accepted as, with its id. Refuses one that neither was, nor lands with it.
+    pub(super) fn accepted_needs(
+        &self,
+        repo: &Repo,
+        all: &[Lot],
+    ) -> Result<Vec<(&String, ObjectId)>> {
+        let (run, journal) = (&self.run, &*self.recorder.journal);
+        let is_along = |order: &String| {
+            let lot = all.iter().find(|lot| lot.run.start.order.id == *order);
+            lot.is_some_and(|lot| lot.last().0 == lot.run.milestones.len())
+        };
+        let (mut survey, mut accepted) = (Survey::new(journal), Vec::new());
+        for order in run
             .start
             .order
             .needs
             .iter()
             .filter(|order| !is_along(order))
         {
-            if !Need::of(order, &self.recorder.journal, repo)?.is_accepted() {
+            let landed = match survey.run_of(order, run.footing.work_of(order))? {
+                Some(need) if need.is_closed() && need.proven().is_some() => {
+                    need.last_landed().map(|(_, commit)| *commit)
+                }
+                _ => match Need::of(order, journal, repo)? {
+                    Need::Tagged(commit) => Some(commit),
+                    _ => None,
+                },
+            };
+            let Some(commit) = landed else {
                 return Err(RunError::NeedNotAccepted {
-                    run: self.run.id.clone(),
+                    run: run.id.clone(),
                     need: order.clone(),
+                    ground: survey.ground(run)?.into(),
                 });
-            }
+            };
+            accepted.push((order, commit));
         }
-        Ok(())
+        Ok(accepted)
     }
 
     pub(super) fn message(&self, number: usize, attempt: &Attempt, how: &Acceptance) -> String {

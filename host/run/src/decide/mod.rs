@@ -4,12 +4,14 @@ mod accept;
 mod finish;
 mod land;
 mod lot;
+mod place;
 mod revert;
 mod send;
 mod steer;
 mod vouch;
 
 pub use accept::{Acceptance, Accepted, accept};
+pub(crate) use finish::require_unlanded;
 pub use revert::revert;
 pub use send::{read_mail, send};
 pub use steer::{Budgets, Steering, stop};
@@ -34,6 +36,7 @@ pub fn reject(
 ) -> Result<Run> {
     let recorder = Recorder::take(host, name, listener)?;
     require_open(&recorder)?;
+    require_unlanded(&host.repo, &recorder)?;
     let run = recorder.run();
     let first_open = run.landed_count() + 1;
     let milestone = milestone.map_or(Ok(first_open), |number| open_milestone(&run, number))?;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use ringfence_project::Host;
 use ringfence_repo::ObjectId;
 
-use super::land::Target;
+use super::land::{Target, take_turn};
+use super::require_unlanded;
 use crate::host::Recorder;
 use crate::record::Event;
-use crate::{Listener, Result, RunError};
+use crate::{Listener, Result, Run, RunError};
 
 /// Undoes an accepted milestone with a new commit on its branch. The default is the last that still stands.
 ///
@@ -20,6 +21,8 @@ pub fn revert(
     listener: Arc<dyn Listener>,
 ) -> Result<(String, ObjectId)> {
     let recorder = Recorder::take(host, name, listener)?;
+    let _turn = take_turn(host, &recorder.journal)?;
+    require_unlanded(&host.repo, &recorder)?;
     let run = recorder.run();
     let last_standing = run
         .milestones
@@ -42,7 +45,7 @@ pub fn revert(
     let repo = &host.repo;
     repo.settle_fast_forward()?;
     let target = Target::existing(repo, &branch)?;
-    let commit = undo(&target, landed, &stage.goal.title)?;
+    let commit = undo(&target, &run, landed, &stage.goal.title)?;
     let commit = commit.ok_or(refuse("is no longer on its branch"))?;
     recorder.record(Event::Reverted {
         milestone: number,
@@ -52,10 +55,10 @@ pub fn revert(
 }
 
 /// The commit at the branch's tip that undoes `landed`. Absent if its change is not there to undo.
-fn undo(target: &Target, landed: ObjectId, title: &str) -> Result<Option<ObjectId>> {
+fn undo(target: &Target, run: &Run, landed: ObjectId, title: &str) -> Result<Option<ObjectId>> {
     let Target { repo, branch, tip } = target;
     let before = repo.resolve(&format!("{landed}^"))?;
-    let tree = target.apply(landed, before, *tip, landed)?;
+    let tree = target.apply(run, (landed, before), *tip, landed)?;
     if tree == repo.tree_of(*tip)? {
         // An interrupted call may have moved the branch already.
         let Some(&parent) = repo.parents(*tip)?.first() else {

@@ -1,5 +1,6 @@
 //! What a run's work stands on, once that is more than the commit that it began from.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use ringfence_config::Power;
@@ -17,6 +18,9 @@ pub struct Footing {
     pub commit: ObjectId,
     /// The orders whose work it holds.
     pub under: Vec<String>,
+    /// By order, the commit that each of those had then.
+    #[serde(default)]
+    pub works: BTreeMap<String, ObjectId>,
     /// One for each order that the run needs.
     pub handoffs: Vec<Handoff>,
     /// What the gates said of the run's work together with theirs, if that is why it was moved.
@@ -53,6 +57,9 @@ pub struct Integration {
     pub commit: ObjectId,
     /// Whose work it holds, in the order of merging.
     pub runs: Vec<RunId>,
+    /// By order, the commit that each of those had then.
+    #[serde(default)]
+    pub works: BTreeMap<String, ObjectId>,
     /// The verdict on it.
     pub gated: Gated,
 }
@@ -62,10 +69,23 @@ impl Footing {
         Self {
             commit,
             under: Vec::new(),
+            works: BTreeMap::new(),
             handoffs: Vec::new(),
             objection: None,
         }
     }
+
+    /// The commit of an order's that the run was put on.
+    pub(crate) fn work_of(&self, order: &str) -> Option<ObjectId> {
+        let handed = self.handoffs.iter().find(|it| it.order == order);
+        (handed.map(|it| it.commit)).or(self.works.get(order).copied())
+    }
+}
+
+/// By order, the proven commit of each run.
+pub(crate) fn works_of(runs: &[&Run]) -> BTreeMap<String, ObjectId> {
+    let work = |run: &&Run| Some((run.start.order.id.clone(), run.proven()?.commit?));
+    runs.iter().filter_map(work).collect()
 }
 
 impl Run {
@@ -107,6 +127,16 @@ impl Run {
         self.turn.is_none() && !self.stops_after_plan() && is_settled && (is_unbegun || is_whole)
     }
 
+    /// Whether even its unfinished work can be taken off a footing that has given way.
+    pub(crate) fn may_be_lifted(&self) -> bool {
+        self.turn.is_none() && !self.stops_after_plan() && self.landed_count() == 0
+    }
+
+    /// Whether an `accept` made commits of it, and did not come to its end.
+    pub fn is_landing(&self) -> bool {
+        self.landing.is_some()
+    }
+
     pub(crate) fn handoff(&self) -> Option<Handoff> {
         let (attempt, (part, ..)) = self.proven().zip(self.candidate())?;
         let review = attempt.review.as_ref().map(|review| {
@@ -141,7 +171,8 @@ impl Run {
         ) = (None, None, None, None, None);
         self.milestones.iter_mut().for_each(|stage| stage.strand());
         if let Some(last) = self.milestones.last_mut() {
-            last.owes_a_turn = footing.objection.is_some();
+            let was_sent_back = last.owes_a_turn && last.rounds_used() == 0;
+            last.owes_a_turn = footing.objection.is_some() || was_sent_back;
         }
     }
 

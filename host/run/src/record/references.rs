@@ -41,6 +41,14 @@ pub fn named_artifacts(journal: &Journal, events: &[Event]) -> Result<Vec<(Sort,
     Ok(named)
 }
 
+/// Fails if an artifact that a verdict or a statement rests on is missing or was changed.
+pub fn require_artifacts(journal: &Journal, events: &[Event]) -> Result<()> {
+    let named = named_artifacts(journal, events)?;
+    // Questions are for replay, and no statement names them.
+    let named = named.iter().filter(|(sort, _)| *sort != Sort::Question);
+    journal.read_each(named.map(|(_, digest)| digest), |_, _| {})
+}
+
 impl Event {
     /// The verdict that it records, if any.
     pub fn gated(&self) -> Option<&Gated> {

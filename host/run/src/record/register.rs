@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ending, Part, Run, State, role_name};
 
+/// What a run owes last of all.
+pub(super) const ACCEPTANCE: &str = "a person's acceptance";
+
 /// What can set an ended run going again without a person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -94,10 +97,7 @@ impl Run {
                 assumed.id, assumed.assumption.chosen
             )
         });
-        let decision = self
-            .under_way()
-            .is_none()
-            .then(|| "a person's acceptance".into());
+        let decision = self.under_way().is_none().then(|| ACCEPTANCE.into());
         let gates = self
             .is_foreign()
             .then(|| "gates here: its verdict is only a stranger's claim".into());

@@ -194,7 +194,7 @@ impl Run {
     }
 
     /// The branch and the commit of the last of those.
-    pub(crate) fn last_landed(&self) -> Option<&(String, ObjectId)> {
+    pub fn last_landed(&self) -> Option<&(String, ObjectId)> {
         self.milestones
             .iter()
             .rev()

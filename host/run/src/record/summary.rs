@@ -1,6 +1,7 @@
 //! The run object that `--format json` prints.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use ringfence_check::{Finding, Report, VerdictName};
 use ringfence_journal::{Journal, Mailbox, RunId};
@@ -8,7 +9,9 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
 use serde::{Deserialize, Serialize};
 
-use super::{Assumption, Awaited, Ending, Handoff, Part, Question, Remark, Run, Spent, State};
+use super::{
+    Assumption, Awaited, Ending, Ground, Handoff, Part, Question, Remark, Run, Spent, State, Survey,
+};
 use crate::{Result, RunError};
 
 /// The most undecided runs whose events a listing holds against their hashes, so that it stays quick.
@@ -60,9 +63,15 @@ pub struct Summary {
     /// What the gates said of the tree that `accept` last tried to land, if that was not `commit`'s.
     #[serde(skip_serializing_if = "Option::is_none")]
     landing: Option<Report>,
+    /// The folder of its held-out tests. A kept summary from before this field is folded again.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub(super) held_out: Option<PathBuf>,
+    /// What it stands on, once a [`Survey`] has looked.
+    #[serde(skip)]
+    pub ground: Ground,
     reviews: Vec<Review>,
     assumptions: Vec<Assumed>,
-    milestones: Vec<Milestone>,
+    pub(super) milestones: Vec<Milestone>,
 }
 
 /// The verdict on several runs' work in one commit.
@@ -98,15 +107,15 @@ struct Assumed {
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-struct Milestone {
+pub(super) struct Milestone {
     #[serde(flatten)]
     goal: super::Milestone,
     branch: String,
     commit: Option<ObjectId>,
     done: bool,
-    proved_by: Vec<String>,
-    accepted_as: Option<ObjectId>,
-    reverted_by: Option<ObjectId>,
+    pub(super) proved_by: Vec<String>,
+    pub(super) accepted_as: Option<ObjectId>,
+    pub(super) reverted_by: Option<ObjectId>,
 }
 
 impl Summary {
@@ -129,10 +138,22 @@ impl Summary {
         let newest_first = journal.summaries()?.into_iter().rev().map(listed);
         let mut all = newest_first.collect::<Result<Vec<_>>>()?;
         all.reverse();
+        let mut survey = Survey::new(journal);
+        for summary in all.iter_mut().filter(|it| it.state == State::Ready) {
+            if (!summary.handoffs.is_empty() || summary.integration.is_some())
+                && let Some(run) = Run::intact(journal, &summary.run)?
+            {
+                *summary = survey.summary(&run)?;
+            }
+        }
         Ok(all)
     }
 
-    fn kept_or_folded(journal: &Journal, id: &RunId, kept: Option<Self>) -> Result<Self> {
+    pub(super) fn kept_or_folded(
+        journal: &Journal,
+        id: &RunId,
+        kept: Option<Self>,
+    ) -> Result<Self> {
         kept.map_or_else(|| Run::load(journal, id)?.summary(journal), Ok)
     }
 
@@ -160,33 +181,14 @@ impl Summary {
             spent: journal.spent_by_run(&run)?.amount.into(),
             findings: Vec::new(),
             landing: None,
+            held_out: None,
+            ground: Ground::default(),
             reviews: Vec::new(),
             assumptions: Vec::new(),
             milestones: Vec::new(),
             order,
             run,
         })
-    }
-
-    /// By its id, each test that proved an accepted order, and that order.
-    pub fn accepted_proofs(journal: &Journal) -> Result<BTreeMap<String, String>> {
-        let mut proofs = BTreeMap::new();
-        for (id, kept) in journal.settled_summaries()? {
-            let run = match Self::kept_or_folded(journal, &id, kept) {
-                Err(error) if error.is_damage() => continue,
-                read => read?,
-            };
-            let standing = run
-                .milestones
-                .into_iter()
-                .filter(|it| it.accepted_as.is_some() && it.reverted_by.is_none());
-            proofs.extend(
-                standing
-                    .flat_map(|it| it.proved_by)
-                    .map(|id| (id, run.order.clone())),
-            );
-        }
-        Ok(proofs)
     }
 
     fn with_unread(self, mail: &[(Mailbox, u32)]) -> Self {
@@ -249,6 +251,10 @@ impl Run {
                 .and_then(|attempt| Some(attempt.gated.as_ref()?.report.findings.clone()))
                 .unwrap_or_default(),
             landing: self.regated.clone(),
+            // Another machine's folder is not expected here.
+            held_out: (self.start.order.held_out.clone())
+                .filter(|folder| self.imports.is_empty() || folder.exists()),
+            ground: Ground::default(),
             reviews: self.listed_reviews(),
             assumptions: self.listed_assumptions(),
             milestones: self.listed_milestones(),

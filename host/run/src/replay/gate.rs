@@ -131,6 +131,7 @@ impl Replayer<'_> {
         let asks_for_more = scope.config_named
             || options.allow_dependencies
             || options.held_out.is_some()
+            || !options.accepted_held_out.is_empty()
             || !(options.counter_probes.is_empty() && options.activations.is_empty());
         if self.whole.is_foreign() && asks_for_more {
             let why = "these gates need files or allowances that only a trusted exporter may name";

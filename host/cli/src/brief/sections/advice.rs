@@ -5,7 +5,7 @@ use ringfence_runtime::Verdict;
 
 use super::Dossier;
 use crate::brief::document::{Advice, Item};
-use crate::runs::outcome::{allowing, next_step, with_needs};
+use crate::runs::outcome::{allowing, moved_onto, next_step, step_before_deciding};
 
 impl Dossier<'_> {
     pub(super) fn advice(&self, open: &[Item], limits: &[Item]) -> Advice {
@@ -29,7 +29,7 @@ impl Dossier<'_> {
             .as_ref()
             .is_some_and(|it| it.verdict != Verdict::Pass)
         {
-            return "Run the order again: it does not pass on the branch as that is now.";
+            return "Do not accept it yet: it did not pass as it would land.";
         } else if self.run.is_foreign() {
             return "Its pass is only a stranger's claim. Read the change; `accept` gates it here first.";
         } else if together
@@ -56,12 +56,18 @@ impl Dossier<'_> {
             (State::Accepted, _) => "It was accepted at a person's risk, and its verdict stands.",
             (State::Rejected, _) => "Nothing is left to decide: it was rejected.",
             (State::Running, _) => "Wait: it is still running.",
+            _ if self.summary.ground.flaw.is_some() => {
+                "Do not accept it yet: an order under it is no longer what it was built on."
+            }
             (State::Ready, _) => self.headline_of_ready(open, limits),
             (State::Failed, _) if self.run.milestones.is_empty() => {
                 "Nothing was built: the plan did not pass."
             }
             (State::Failed, _) if self.last_finished().is_some() => {
                 "Accept only the milestones that passed: the next one is wrong."
+            }
+            (State::Failed, _) if moved_onto(self.run).is_some() => {
+                "Do not accept it: it fails on top of the other orders' work."
             }
             (State::Failed, _) => "Do not accept it: it was checked, and it is wrong.",
             (State::Inconclusive, _) => "Do not accept it yet: it could not be checked to the end.",
@@ -84,11 +90,15 @@ impl Dossier<'_> {
 
     /// Where `next_step` would send the person to this very brief, the decisions themselves.
     fn steps(&self) -> Vec<String> {
+        if let Some(step) = step_before_deciding(self.run, &self.summary) {
+            return vec![step];
+        }
         let id = &self.run.id;
+        let accept = format!("ringfence accept {}", self.summary.ground.with(id));
         let mut steps = match self.run.ending.as_ref().filter(|_| !self.run.is_closed()) {
-            Some(Ending::Ready) => vec![format!("`ringfence accept {}`", with_needs(self.run))],
+            Some(Ending::Ready) => vec![format!("`{accept}`")],
             Some(Ending::TestChanges(paths)) => {
-                vec![format!("`ringfence accept {id} {}`", allowing(paths))]
+                vec![format!("`{accept} {}`", allowing(paths))]
             }
             Some(Ending::Planned) => vec![format!("`ringfence resume {id}`")],
             Some(Ending::Dependencies(_)) => {
@@ -99,9 +109,7 @@ impl Dossier<'_> {
                     .map(|number| format!("`ringfence accept {id} --milestone {number}`")),
             ),
             _ => {
-                return next_step(self.run, self.summary.state)
-                    .into_iter()
-                    .collect();
+                return next_step(self.run, &self.summary).into_iter().collect();
             }
         };
         steps.extend([

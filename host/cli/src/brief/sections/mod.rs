@@ -22,7 +22,7 @@ use ringfence_project::Host;
 use ringfence_repo::ObjectId;
 use ringfence_run::Run;
 use ringfence_run::record::verdict_name as word;
-use ringfence_run::record::{Attempt, Event, Gated, Part, Stage, State, Summary};
+use ringfence_run::record::{Attempt, Event, Gated, Part, Stage, State, Summary, Survey};
 use ringfence_runtime::Verdict;
 
 use super::document::{Brief, FileDiff, Mark};
@@ -74,7 +74,7 @@ pub(crate) fn build(host: &Host, journal: &Journal, id: &RunId) -> Result<Brief,
         masker,
         run: &run,
         entries: &entries,
-        summary: run.summary(journal)?,
+        summary: Survey::new(journal).summary(&run)?,
         config: Config::parse("", &journal.get(&run.start.config)?).ok(),
         pieces: stages.map(piece).collect(),
     };

@@ -2,6 +2,7 @@
 
 use super::{Dossier, mark_of};
 use crate::brief::document::{Mark, Section};
+use crate::runs::outcome::moved_onto;
 use crate::runs::{count, describe};
 
 impl Dossier<'_> {
@@ -32,6 +33,14 @@ impl Dossier<'_> {
             );
             Mark::Plain.item(text).with("review", &handoff.review)
         });
+        let under = moved_onto(self.run).map(|orders| {
+            Mark::Plain.item(format!(
+                "It stands on the work of {orders}, which is part of its base."
+            ))
+        });
+        let flaw = self.summary.ground.flaw.iter();
+        let flaw =
+            flaw.map(|flaw| Mark::Warning.item(format!("Its proof is out of date: {flaw}.")));
         let together = self.summary.integration.iter().map(|together| {
             let (others, verdict) = (
                 count(together.runs.len() - 1, "other run"),
@@ -50,7 +59,7 @@ impl Dossier<'_> {
             ))
         });
         let mut section = Section::new("Other orders");
-        section.list(needs.chain(together).chain(unread));
+        section.list(needs.chain(under).chain(flaw).chain(together).chain(unread));
         section.unless_empty()
     }
 }

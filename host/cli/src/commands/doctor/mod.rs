@@ -68,7 +68,7 @@ impl Report {
 
     fn jail(&mut self) -> Result<Option<Workspaces>, CliError> {
         self.part("jail", |project| {
-            let workspaces = Workspaces::open(&project.host.repo, &jail_for(project, None)?)?;
+            let workspaces = Workspaces::open(&project.host.repo, &jail_for(project, &[])?)?;
             Ok(("runs commands".into(), workspaces))
         })
     }

@@ -1,0 +1,107 @@
+//! Which commit accepted runs go on top of, and what they make of it.
+
+use ringfence_repo::{ObjectId, Repo};
+
+use super::Acceptance;
+use super::land::{Target, tip_of};
+use super::lot::Lot;
+use crate::{Result, RunError};
+
+/// Where the runs land, and the tree of each commit: on a new branch if one is named, else on
+/// the one that earlier milestones went to, else on the runs' own.
+pub(super) fn place<'a>(
+    repo: &'a Repo,
+    lots: &[Lot],
+    how: &Acceptance,
+) -> Result<(Target<'a>, Vec<ObjectId>)> {
+    let mut needs = Vec::new();
+    for lot in lots {
+        let accepted = lot.accepted_needs(repo, lots)?.into_iter();
+        needs.extend(accepted.map(|(order, commit)| (&lot.run, order, commit)));
+    }
+    let stack = |target: Target<'a>| {
+        for &(run, need, commit) in &needs {
+            if !target.holds(commit, how.risk.is_some())? {
+                return Err(RunError::NeedElsewhere {
+                    run: run.id.clone(),
+                    need: need.clone(),
+                    commit,
+                    branch: target.branch,
+                });
+            }
+        }
+        let trees = trees_on(&target, lots)?;
+        Ok((target, trees))
+    };
+    let run = &lots[0].run;
+    let landed = run.last_landed();
+    let Some(new) = (how.branch.as_ref()).filter(|new| landed.is_none_or(|(old, _)| old != *new))
+    else {
+        return stack(own_branch(repo, lots)?);
+    };
+    require_new(repo, new)?;
+    run.require_own(repo, run.start.base)?;
+    // The first that takes the work: the runs' branch as it is now, a need's pull request, the base.
+    let own = own_branch(repo, lots).ok();
+    let source = own.as_ref().map_or(new, |own| &own.branch).clone();
+    let starts = (own.map(|own| own.tip).into_iter())
+        .chain(needs.iter().map(|(.., commit)| *commit))
+        .chain([landed.map_or(run.start.base, |(_, commit)| *commit)]);
+    let mut refusal = None;
+    for tip in starts {
+        let branch = source.clone();
+        match stack(Target { repo, branch, tip }) {
+            Ok((target, trees)) => {
+                return Ok((
+                    Target {
+                        branch: new.clone(),
+                        ..target
+                    },
+                    trees,
+                ));
+            }
+            Err(error) => refusal = refusal.or(Some(error)),
+        }
+    }
+    Err(refusal.expect("the base was tried"))
+}
+
+fn require_new(repo: &Repo, branch: &str) -> Result<()> {
+    let fault = if !Repo::is_branch_name(branch) {
+        format!("git allows no branch `{branch}`")
+    } else if tip_of(repo, branch)?.is_some() {
+        format!("the branch `{branch}` exists already")
+    } else {
+        return Ok(());
+    };
+    Err(RunError::NoBranch(fault))
+}
+
+fn own_branch<'a>(repo: &'a Repo, lots: &[Lot]) -> Result<Target<'a>> {
+    let run = &lots[0].run;
+    if lots
+        .iter()
+        .any(|lot| lot.run.start.target != run.start.target)
+    {
+        return Err(RunError::NoBranch(
+            "the runs started on different branches".into(),
+        ));
+    }
+    let branch = (run.last_landed().map(|(branch, _)| branch)).or(run.start.target.as_ref());
+    Target::existing(
+        repo,
+        branch.ok_or_else(|| RunError::NoBranch("the run started on no branch".into()))?,
+    )
+}
+
+/// The tree that each milestone makes in turn.
+fn trees_on(target: &Target, lots: &[Lot]) -> Result<Vec<ObjectId>> {
+    let (mut trees, mut tree) = (Vec::new(), target.repo.tree_of(target.tip)?);
+    for Lot { run, attempts, .. } in lots {
+        for (_, attempt) in attempts {
+            tree = target.apply(run, (attempt.base, attempt.tree), tree, run.start.base)?;
+            trees.push(tree);
+        }
+    }
+    Ok(trees)
+}

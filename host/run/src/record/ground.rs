@@ -1,0 +1,187 @@
+//! What a run stands on today. Other orders are decided and redone behind its back, so this is
+//! worked out from their records whenever it is shown or acted on.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt;
+use std::rc::Rc;
+
+use ringfence_journal::{Journal, RunId};
+use ringfence_repo::ObjectId;
+use ringfence_runtime::Verdict;
+
+use super::register::ACCEPTANCE;
+use super::{Run, State, Summary};
+use crate::Result;
+
+/// The orders under a run: its needs, what integration moved it onto, and theirs in turn.
+#[derive(Clone, Debug, Default)]
+pub struct Ground {
+    /// Those that are undecided, each after those under it. They land with the run.
+    pub open: Vec<String>,
+    /// Why the run's proof no longer says that it can land.
+    pub flaw: Option<Flaw>,
+}
+
+/// An order whose work is no longer what a run was built on.
+#[derive(Clone, Debug)]
+pub struct Flaw {
+    /// Its id.
+    pub order: String,
+    /// What became of it.
+    pub fate: Fate,
+    /// It is among somebody's `needs`, so the run cannot do without it.
+    pub is_needed: bool,
+}
+
+/// What became of an order's work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It was reworked, moved or run again.
+    Changed,
+    /// Its person turned it down.
+    Rejected,
+    /// It was accepted, and undone.
+    Reverted,
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let fate = match self.fate {
+            Fate::Changed => "has changed",
+            Fate::Rejected => "was rejected",
+            Fate::Reverted => "was reverted",
+        };
+        write!(out, "it stands on `{}`, which {fate} since", self.order)
+    }
+}
+
+impl Ground {
+    /// The names for a command that takes a run together with all that is open under it.
+    pub fn with(&self, run: &RunId) -> String {
+        let names = self.open.iter().cloned().chain([run.to_string()]);
+        Vec::from_iter(names).join(" ")
+    }
+}
+
+/// One look at a journal, which reads no order's runs twice.
+pub struct Survey<'a> {
+    journal: &'a Journal,
+    /// By order, oldest first.
+    runs: HashMap<String, Vec<Rc<Run>>>,
+}
+
+impl<'a> Survey<'a> {
+    /// Nothing is read yet.
+    pub fn new(journal: &'a Journal) -> Self {
+        Self {
+            journal,
+            runs: HashMap::new(),
+        }
+    }
+
+    /// A run in short, with its ground, and less what has ceased to hold.
+    pub fn summary(&mut self, run: &Run) -> Result<Summary> {
+        let mut summary = run.summary(self.journal)?;
+        if run.is_closed() || run.is_superseded() {
+            return Ok(summary);
+        }
+        summary.ground = self.ground(run)?;
+        if self.integrated(run)?.is_none() {
+            summary.integration = None;
+        }
+        if let Some(flaw) = &summary.ground.flaw {
+            summary.owed.retain(|owed| owed != ACCEPTANCE);
+            summary.owed.push(format!("a new footing: {flaw}"));
+        }
+        Ok(summary)
+    }
+
+    /// What a run stands on.
+    pub fn ground(&mut self, run: &Run) -> Result<Ground> {
+        let mut ground = Ground::default();
+        let mut seen = HashSet::from([run.start.order.id.clone()]);
+        // Work that has passed together with the changed orders needs no other proof.
+        let passed = run
+            .integration
+            .iter()
+            .any(|it| it.gated.report.verdict == Verdict::Pass);
+        let proved = self.integrated(run)?.filter(|_| passed);
+        self.descend(run, proved, &mut seen, &mut ground)?;
+        Ok(ground)
+    }
+
+    fn descend(
+        &mut self,
+        run: &Run,
+        proved: Option<&BTreeMap<String, ObjectId>>,
+        seen: &mut HashSet<String>,
+        ground: &mut Ground,
+    ) -> Result<()> {
+        for order in run.stands_on() {
+            let work = proved.and_then(|works| works.get(order).copied());
+            let work = work.or(run.footing.work_of(order));
+            let Some(under) = self.run_of(order, work)? else {
+                continue;
+            };
+            let flaw = under.fate_since(work).map(|fate| Flaw {
+                order: order.clone(),
+                fate,
+                is_needed: run.start.order.needs.contains(order),
+            });
+            ground.flaw = ground.flaw.take().or(flaw);
+            if !under.is_closed() && seen.insert(order.clone()) {
+                self.descend(&under, proved, seen, ground)?;
+                ground.open.push(order.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// The works that it was last gated together with, if each is still its order's.
+    fn integrated<'r>(&mut self, run: &'r Run) -> Result<Option<&'r BTreeMap<String, ObjectId>>> {
+        let works = run.integration.as_ref().map(|it| &it.works);
+        for (order, &work) in works.into_iter().flatten() {
+            let other = self.run_of(order, Some(work))?;
+            if other.is_some_and(|other| other.fate_since(Some(work)).is_some()) {
+                return Ok(None);
+            }
+        }
+        Ok(works)
+    }
+
+    /// The accepted run of an order that made this `work`, else its latest that can be read.
+    pub(crate) fn run_of(
+        &mut self,
+        order: &str,
+        work: Option<ObjectId>,
+    ) -> Result<Option<Rc<Run>>> {
+        if !self.runs.contains_key(order) {
+            let ids = self.journal.runs_of(order)?;
+            let mut runs = Vec::new();
+            for id in &ids {
+                runs.extend(Run::intact(self.journal, id)?.map(Rc::new));
+            }
+            self.runs.insert(order.into(), runs);
+        }
+        let runs = &self.runs[order];
+        let made_it = |run: &&Rc<Run>| {
+            run.is_closed() && run.proven().is_some_and(|proven| proven.commit == work)
+        };
+        Ok(runs.iter().rfind(made_it).or(runs.last()).cloned())
+    }
+}
+
+impl Run {
+    /// What has become of it since another run took this `work` from it, if that has taken any.
+    pub(crate) fn fate_since(&self, work: Option<ObjectId>) -> Option<Fate> {
+        let candidate = self.candidate().and_then(|(.., attempt)| attempt.commit);
+        let is_at_work = !self.is_closed() && self.under_way().is_some();
+        if self.closed == Some(State::Rejected) {
+            Some(Fate::Rejected)
+        } else if self.milestones.iter().any(|stage| stage.reverted.is_some()) {
+            Some(Fate::Reverted)
+        } else {
+            (work.is_some() && (work != candidate || is_at_work)).then_some(Fate::Changed)
+        }
+    }
+}
