@@ -116,3 +116,18 @@ fn a_damaged_artifact_does_not_spoil_the_next_run() {
     shop.ringfence(["verify", &saved(&shop, "attest add", "add.json")])
         .exits(0);
 }
+
+#[test]
+fn a_damaged_artifact_hides_no_other_runs_brief() {
+    let shop = ready(WORKER);
+    shop.write("greet.md", "# Greet\n");
+    shop.json("run greet.md").exits(0);
+    let gated = shop.events("gated");
+    let output = gated[0]["commands"][0]["output"].as_str().unwrap();
+    let change = "DELETE FROM artifacts WHERE digest = ?";
+    forge::database(&shop).execute(change, [output]).unwrap();
+    shop.ringfence(["report", "--format=html"])
+        .exits(3)
+        .says(output)
+        .says("Greet");
+}

@@ -47,7 +47,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         );
     }
     let host = context::host()?;
-    let mut briefs = Vec::new();
+    let (mut briefs, mut exit) = (Vec::new(), Exit::Pass);
     match (runs::journal(&host)?, args.runs.first()) {
         (Some(journal), first) => {
             let ids = match first {
@@ -59,7 +59,11 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
                 {
                     continue;
                 }
-                briefs.push(brief::build(&host, &journal, &id)?);
+                match brief::build(&host, &journal, &id) {
+                    Ok(brief) => briefs.push(brief),
+                    Err(error) if first.is_none() => exit = error.report(),
+                    Err(error) => return Err(error),
+                }
             }
         }
         (None, Some(name)) => return Err(JournalError::UnknownRun(name.clone()).into()),
@@ -71,7 +75,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         Format::Html if args.open => open(&host.repo.state_dir().join("briefs"), &briefs)?,
         Format::Html => terminal::print(render::html(&briefs))?,
     }
-    Ok(Exit::Pass)
+    Ok(exit)
 }
 
 fn open(folder: &Path, briefs: &[Brief]) -> Result<(), CliError> {
