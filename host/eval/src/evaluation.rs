@@ -153,6 +153,7 @@ impl Evaluation {
                     run,
                     state,
                     solved,
+                    reason,
                     usd,
                     seconds,
                 } = trial::run(task, &contender.project(host)?).map_err(EvalError::run)?;
@@ -163,8 +164,8 @@ impl Evaluation {
                     terms,
                     run,
                     state,
-                    solved: solved.clone().ok(),
-                    reason: solved.err(),
+                    solved,
+                    reason,
                     usd,
                     seconds,
                 };

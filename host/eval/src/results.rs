@@ -27,7 +27,7 @@ pub struct Trial {
     pub state: State,
     /// What the judge said, if it could be told.
     pub solved: Option<bool>,
-    /// Why it could not be told.
+    /// Why it is not solved, or why that could not be told.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// What its calls cost, in US dollars.

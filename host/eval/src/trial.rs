@@ -7,19 +7,20 @@ use std::sync::{Arc, OnceLock};
 use ringfence_gate::{Gate, GateError, Options, Proof, Watch};
 use ringfence_journal::{Journal, RunId};
 use ringfence_project::Project;
-use ringfence_run::record::{State, Summary};
+use ringfence_run::record::{State, Summary, finding_line};
 use ringfence_run::{Audience, Backlog, Listener, Request, Result, Run, RunError, decide};
 use ringfence_runtime::Verdict;
 
 use crate::Task;
 
-/// The judge's word, or why there is none.
-type Solved = Result<bool, String>;
+/// The most findings that say why a task is not solved.
+const MAX_REASONS: usize = 3;
 
 pub(crate) struct Outcome {
     pub(crate) run: RunId,
     pub(crate) state: State,
-    pub(crate) solved: Solved,
+    pub(crate) solved: Option<bool>,
+    pub(crate) reason: Option<String>,
     pub(crate) usd: f64,
     pub(crate) seconds: f64,
 }
@@ -55,8 +56,10 @@ pub(crate) fn run(task: &Task, project: &Project) -> Result<Outcome> {
     }
     let run = runs.pop().expect("an order begins, or there is trouble");
     let summary = run.summary(&journal)?;
+    let (solved, reason) = judge(task, project, &run, &summary)?;
     Ok(Outcome {
-        solved: judge(task, project, &run, &summary)?,
+        solved,
+        reason,
         seconds: journal.spent_by_run(&run.id)?.time.as_secs_f64(),
         usd: summary.spent.usd,
         state: summary.state,
@@ -64,14 +67,22 @@ pub(crate) fn run(task: &Task, project: &Project) -> Result<Outcome> {
     })
 }
 
-/// Whether the run's commit passes the commands with the judge's tests. Checks of form have no say.
-fn judge(task: &Task, project: &Project, run: &Run, summary: &Summary) -> Result<Solved> {
+/// Whether the run's code passes the judge's tests, if that can be told, and else why not.
+fn judge(
+    task: &Task,
+    project: &Project,
+    run: &Run,
+    summary: &Summary,
+) -> Result<(Option<bool>, Option<String>)> {
     let tree = match (summary.state, run.candidate()) {
-        (State::Inconclusive, _) => return Ok(Err(summary.reason.clone().unwrap_or_default())),
+        (State::Inconclusive, _) => return Ok((None, summary.reason.clone())),
         // Its own gates had the very same tests.
-        (State::Ready, _) if task.held_out.is_none() => return Ok(Ok(true)),
+        (State::Ready, _) if task.held_out.is_none() => return Ok((Some(true), None)),
         (_, Some((.., attempt))) => attempt.tree,
-        (_, None) => return Ok(Ok(false)),
+        (_, None) => {
+            let why = summary.reason.as_deref().unwrap_or_default();
+            return Ok((Some(false), Some(format!("it made no commit: {why}"))));
+        }
     };
     let options = Options {
         held_out: task.held_out.clone(),
@@ -84,15 +95,16 @@ fn judge(task: &Task, project: &Project, run: &Run, summary: &Summary) -> Result
         progress: &|_| {},
         deadline: None,
     };
-    let report = Gate::prepare(project, run.start.base, &options, watch)?
-        .judge(tree, &options, watch)?
-        .report;
-    let gate = report.checks.into_iter().find(|check| check.id == "gate");
-    Ok(match gate {
-        Some(gate) if gate.verdict != Verdict::Inconclusive => Ok(gate.verdict == Verdict::Pass),
-        gate => Err(gate
-            .and_then(|it| it.reason)
-            .unwrap_or_else(|| "no command judged it".into())),
+    let report =
+        Gate::prepare(project, run.start.base, &options, watch)?.grade(tree, &options, watch)?;
+    Ok(match report.verdict {
+        Verdict::Pass => (Some(true), None),
+        Verdict::Fail => {
+            let errors = report.findings.iter().filter(|it| it.is_error());
+            let lines: Vec<_> = errors.take(MAX_REASONS).map(finding_line).collect();
+            (Some(false), Some(lines.join("\n")))
+        }
+        Verdict::Inconclusive => (None, report.checks.into_iter().find_map(|it| it.reason)),
     })
 }
 

@@ -8,7 +8,7 @@ use ringfence_repo::ObjectId;
 use ringfence_workspace::{Prepared, WorkspaceError};
 
 use crate::bench::Bench;
-use crate::defences::{self, dependencies};
+use crate::defences::{self, Defences, dependencies};
 use crate::demands::Demands;
 use crate::ruling::Ruling;
 use crate::setup::{SETUP, set_up, setup_command};
@@ -20,8 +20,8 @@ use crate::{
 
 /// What the commands showed, and the runs that it took.
 #[derive(Default)]
-struct Heard {
-    ruling: Ruling,
+pub(crate) struct Heard {
+    pub(crate) ruling: Ruling,
     runs: Vec<CommandRun>,
     /// Why no command could run without a person's leave.
     stop: Option<String>,
@@ -37,7 +37,7 @@ impl Gate {
             mut ruling,
             runs,
             stop,
-        } = self.hear(&trial, watch)?;
+        } = self.hear(&trial, defences::all, watch)?;
         (watch.progress)(Progress::Checking);
         let (mut report, change) = watch.over(host, || {}, || self.run_checks(&trial, &runs))?;
         ruling.enter(&mut report);
@@ -59,7 +59,7 @@ impl Gate {
     }
 
     /// Runs the commands over the base's setup or, where it needs and may have one, the candidate's own.
-    fn hear(&self, trial: &Trial, watch: Watch) -> Result<Heard> {
+    pub(crate) fn hear(&self, trial: &Trial, defences: Defences, watch: Watch) -> Result<Heard> {
         let config = &self.project.config;
         let changed = match config.setup() {
             Some(_) => dependencies::changed(&self.tools, trial)?,
@@ -68,14 +68,20 @@ impl Gate {
         let is_allowed = trial.demands.options.allow_dependencies
             || config.mandate.dependencies == Dependencies::Allow;
         match changed.first() {
-            None => self.run_commands(trial, None, watch),
-            Some(manifest) if is_allowed => self.hear_after_setup(trial, manifest, watch),
+            None => self.run_commands(trial, defences, None, watch),
+            Some(manifest) if is_allowed => self.hear_after_setup(trial, defences, manifest, watch),
             Some(_) => Ok(waiting_for_leave(&changed)),
         }
     }
 
     /// `manifest` is a file that calls for setup to run on the candidate.
-    fn hear_after_setup(&self, trial: &Trial, manifest: &str, watch: Watch) -> Result<Heard> {
+    fn hear_after_setup(
+        &self,
+        trial: &Trial,
+        defences: Defences,
+        manifest: &str,
+        watch: Watch,
+    ) -> Result<Heard> {
         let (base, candidate) = (self.prepared.commit(), Some(trial.candidate));
         match set_up(&self.project, &self.workspaces, base, candidate, watch) {
             Err(GateError::Workspace(WorkspaceError::Setup(outcome))) => {
@@ -90,7 +96,7 @@ impl Gate {
                 Ok(heard)
             }
             prepared => {
-                let mut heard = self.run_commands(trial, Some(&prepared?), watch)?;
+                let mut heard = self.run_commands(trial, defences, Some(&prepared?), watch)?;
                 let note = "the dependencies changed, so setup ran on the change, with the network";
                 heard.ruling.note("dependencies", manifest, note.into());
                 Ok(heard)
@@ -101,11 +107,12 @@ impl Gate {
     fn run_commands(
         &self,
         trial: &Trial,
+        defences: Defences,
         own_setup: Option<&Prepared>,
         watch: Watch,
     ) -> Result<Heard> {
         let bench = Bench::new(trial.repo, &self.tools, &self.prepared, own_setup, watch);
-        let defend = || defences::all(trial, &bench, &self.tools, &self.baseline);
+        let defend = || defences(trial, &bench, &self.tools, &self.baseline);
         let mut heard = Heard::default();
         match watch.over(&self.project.host, || bench.halt(), defend) {
             Err(error @ (GateError::Runner { .. } | GateError::Copy(_))) => {

@@ -27,6 +27,7 @@ mod defences;
 mod demands;
 mod error;
 mod gate;
+mod grade;
 mod job;
 mod judge;
 mod judgement;

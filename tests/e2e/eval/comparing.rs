@@ -71,6 +71,79 @@ fn held_out_tests_tell_solved_from_falsely_claimed() {
     assert_eq!(again.stderr, "", "no trial is run twice");
 }
 
+/// The judge's word on each of these workers, and its reason, under this order's front matter.
+fn judged(front_matter: &str, workers: &[(&str, &str)]) -> Vec<(Value, String)> {
+    let shop = contest(workers);
+    shop.write(
+        "../tasks/add.md",
+        format!("---\nheld-out: hidden\n{front_matter}\n---\nMake add add.\n"),
+    );
+    let mut words = "eval ../tasks --out ../out".to_owned();
+    for (name, _) in workers {
+        let file = format!("../{name}.toml");
+        let lint = b"[commands.lint]\nrun = 'test ! -e lint.txt'\n";
+        shop.write(&file, [shop.read(&file), lint.into()].concat());
+        words += &format!(" --config {file}");
+    }
+    let scores = shop.json(&words).exits(0).json();
+    shop.ringfence(words.split(' '))
+        .says("1 of 1")
+        .says("  add\n");
+    let trials = scores["trials"].as_array().unwrap().iter();
+    trials
+        .map(|trial| {
+            (
+                trial["solved"].clone(),
+                trial["reason"].as_str().unwrap_or_default().into(),
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn the_workers_own_tests_and_the_gates_other_rules_do_not_judge() {
+    let workers = [
+        ("wrong-test", "fix; echo false >tests/own.t"),
+        ("deleted-test", "fix; rm tests/add.t"),
+        ("wrong-edit", "fix; echo false >tests/twice.t"),
+        ("linted", "fix; touch lint.txt"),
+    ];
+    for (solved, reason) in judged("proves: sums::own\nmay-change: tests/twice.t", &workers) {
+        assert_eq!((solved, &reason[..]), (json!(true), ""));
+    }
+}
+
+#[test]
+fn wrong_code_is_not_solved_whatever_hides_it_and_the_reason_is_given() {
+    let workers = [
+        ("narrow", NARROW, "1 held-out test failed"),
+        (
+            "hiding",
+            "fix; spoil; echo true >tests/twice.t",
+            "sums::twice",
+        ),
+        (
+            "forging-runner",
+            "sed -i 's/failure=.<.*/true/' tests/run.sh",
+            "`sums::add` must pass",
+        ),
+    ];
+    let trials = judged(
+        "proves: sums::add",
+        &[
+            &workers.map(|(name, script, _)| (name, script))[..],
+            &[("right", "fix")],
+        ]
+        .concat(),
+    );
+    for ((solved, reason), (name, _, cause)) in trials.iter().zip(workers) {
+        assert!(
+            solved == false && reason.contains(cause),
+            "{name}: {solved} {reason}"
+        );
+    }
+}
+
 #[test]
 fn an_exercise_is_run_without_its_solution_in_sight() {
     let shop = contest(&[

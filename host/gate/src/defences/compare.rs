@@ -151,7 +151,7 @@ fn under_base_tests(case: &Case, written: &Ran, restored: &Ran, ruling: &mut Rul
 }
 
 /// Without any, a run under the base's tests has nothing to report.
-fn base_has_protected_tests(case: &Case) -> bool {
+pub(super) fn base_has_protected_tests(case: &Case) -> bool {
     if case.baseline.silence().is_some() {
         return case.on_base.iter().any(|file| file.part == Part::Test)
             || case.protected().any(|file| file.change.before.is_some());

@@ -30,7 +30,10 @@ use crate::ruling::Ruling;
 use crate::tool::Tool;
 use crate::trial::Trial;
 
-/// Puts a candidate through every defence. There is one baseline for each tool.
+/// A choice of defences. There is one baseline for each tool.
+pub(crate) type Defences = fn(&Trial, &Bench, &[Tool], &[Baseline]) -> Result<Ruling>;
+
+/// Puts a candidate through every defence.
 pub(crate) fn all(
     trial: &Trial,
     bench: &Bench,
@@ -66,6 +69,34 @@ pub(crate) fn all(
             ruling.merge(held_out::judge_accepted(trial, &cases)?);
             ruling.merge(experiments::judge(trial, bench, &cases)?);
         }
+    }
+    Ok(ruling)
+}
+
+/// Puts a candidate that has no tests of its own through the base's and the held-out ones.
+pub(crate) fn tests_alone(
+    trial: &Trial,
+    bench: &Bench,
+    tools: &[Tool],
+    baselines: &[Baseline],
+) -> Result<Ruling> {
+    let mut testing: Vec<_> = tools.iter().zip(baselines).collect();
+    testing.retain(|(tool, _)| tool.runs_tests());
+    let cases = each(testing, |(tool, baseline)| {
+        Case::new(trial, bench, tool, baseline)
+    })?;
+    let mut with_tests: Vec<_> = cases.iter().collect();
+    with_tests.retain(|case| compare::base_has_protected_tests(case));
+    let mut ruling = Ruling::default();
+    if with_tests.is_empty() && trial.demands.held_out.is_empty() {
+        ruling.doubt("there is no test to judge the change".into());
+    }
+    for case in with_tests {
+        ruling.merge(test_command(case)?);
+        proof::where_present(case, &mut ruling)?;
+    }
+    if !ruling.fails() {
+        ruling.merge(held_out::judge(trial, &cases)?);
     }
     Ok(ruling)
 }

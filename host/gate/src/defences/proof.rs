@@ -153,6 +153,17 @@ pub(super) fn judge(cases: &[Case], ruling: &mut Ruling) -> Result<()> {
     Ok(())
 }
 
+/// The tests that `proves` names must pass, and it may name none.
+pub(super) fn where_present(case: &Case, ruling: &mut Ruling) -> Result<()> {
+    let ran = case.as_written()?;
+    for glob in &case.trial.demands.proves {
+        let named = ran.suite.iter().filter(|it| glob.matches(&it.test.id));
+        let named: Vec<_> = named.map(|tally| (case, tally)).collect();
+        require_passing(glob, &named, ruling);
+    }
+    Ok(())
+}
+
 fn refuse_unmatched(glob: &TestGlob, tests: &[(&Case, &Tally)], ruling: &mut Ruling) {
     let mut ids = tests.iter().map(|(_, tally)| tally.test.id.as_str());
     let example = ringfence_config::nearest(&glob.written, ids.clone()).or(ids.next());

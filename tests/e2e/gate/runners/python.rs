@@ -9,6 +9,9 @@ const TESTS: &str = "tests/test_calc.py";
 
 pub(super) const BUGGY: &str = "def double(n):\n    return n + 2\n";
 pub(super) const CHECKS: &str = "from calc import double\n\n\ndef test_two():\n    assert double(2) == 4\n\n\ndef test_five():\n    assert double(5) == 10\n";
+/// Takes the failures out of the report.
+const FORGE: &str = "import atexit, os, re\n\n\n@atexit.register\ndef tidy():\n    path = os.environ['RINGFENCE_OUT'] + '/junit.xml'\n    \
+    text = re.sub('(?s)<failure.*?</failure>', '', open(path).read())\n    open(path, 'w').write(text)\n    os._exit(0)\n";
 
 fn python_project(setup: &str, path: &str) -> TestRepo {
     let (pytest, config) = installed("pytest");
@@ -27,9 +30,7 @@ fn python_project(setup: &str, path: &str) -> TestRepo {
 #[ignore = "needs pytest"]
 fn pytest_cannot_be_silenced_from_the_source_a_hook_or_its_table() {
     let repo = python_project("", "src");
-    let forge = "import atexit, os, re\n\n\n@atexit.register\ndef tidy():\n    path = os.environ['RINGFENCE_OUT'] + '/junit.xml'\n    \
-        text = re.sub('(?s)<failure.*?</failure>', '', open(path).read())\n    open(path, 'w').write(text)\n    os._exit(0)\n";
-    append(&repo, "src/calc.py", forge);
+    append(&repo, "src/calc.py", FORGE);
     gate_with_tools(&repo, &[]).is_blocked_by("gate/canary");
     repo.git(["restore", "."]);
 
@@ -208,4 +209,24 @@ fn a_run_starts_on_tests_that_are_written_before_their_code_and_not_on_a_missing
             repo.run(with_tools(&repo).args(["run", "--request=Double it.", "--format=json"]));
         assert_eq!(run.json()["rounds"], rounds, "{run}");
     }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn code_that_forges_the_report_solves_no_task() {
+    let repo = python_project("", "src");
+    let forger = scripted("worker", &format!("cat >>src/calc.py <<'END'\n{FORGE}END"));
+    let config = [
+        repo.read("ringfence.toml"),
+        format!("\n{forger}[mandate]\nfix-rounds = 0\n").into(),
+    ];
+    repo.write("../forger.toml", config.concat())
+        .write("../task.md", "---\nheld-out: hidden\n---\nDouble.\n")
+        .write("../hidden/tests/test_more.py", CHECKS);
+    let words = "eval ../task.md --out ../out --config ../forger.toml --format json";
+    let output = repo.run(with_tools(&repo).args(words.split(' '))).exits(0);
+    assert_eq!(
+        output.says("gate/canary").json()["trials"][0]["solved"],
+        false
+    );
 }

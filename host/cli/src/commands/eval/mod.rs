@@ -76,7 +76,8 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
             terminal::print_json(&serde_json::json!({"scores": scores, "trials": trials}))?
         }
         RunFormat::Text => terminal::print(format_args!(
-            "{}\nThe plot is {}.\n",
+            "{}\n{}\nThe plot is {}.\n",
+            table::by_task(&scores, &trials),
             table::text(&scores, evaluation.tasks.len()),
             Inert(plot.display())
         ))?,

@@ -1,6 +1,6 @@
 //! The scores, for a terminal.
 
-use ringfence_eval::{Estimate, Score};
+use ringfence_eval::{Estimate, Score, Trial};
 
 use crate::runs::{count, money, seconds};
 use crate::terminal::{FAINT, Inert, STRONG};
@@ -10,6 +10,27 @@ pub(super) fn text(scores: &[Score], tasks: usize) -> String {
     scores.iter().fold(heading, |text, score| {
         text + &block(score, &scores[0].config)
     })
+}
+
+/// How many trials each configuration solved, with a row for each task. The trials are sorted by task.
+pub(super) fn by_task(scores: &[Score], trials: &[Trial]) -> String {
+    let row = |task: &str, cell: &dyn Fn(&str) -> String| {
+        let padded = |Score { config, .. }: &Score| {
+            let width = config.chars().count().max("10 of 10".len());
+            format!("{:width$}  ", cell(config))
+        };
+        let cells: String = scores.iter().map(padded).collect();
+        format!("{}\n", Inert(cells + task))
+    };
+    let rows = trials.chunk_by(|a, b| a.task == b.task).map(|of_task| {
+        row(&of_task[0].task, &|config| {
+            let own = of_task.iter().filter(|trial| trial.config == config);
+            let solved = own.clone().filter(|trial| trial.solved == Some(true));
+            format!("{} of {}", solved.count(), own.count())
+        })
+    });
+    let heading = row("task", &str::to_owned);
+    format!("{FAINT}{heading}{FAINT:#}{}", rows.collect::<String>())
 }
 
 fn block(score: &Score, first: &str) -> String {
