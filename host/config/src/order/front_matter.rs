@@ -151,7 +151,12 @@ fn text(key: &str, value: Node) -> Result<String, String> {
             Err(format!("`{key}` has curly quotes; write plain quotes"))
         }
         Node::Text(text) => Ok(text),
-        _ => Err(format!("`{key}` takes text")),
+        Node::Empty => Err(format!(
+            "`{key}` takes text; give it a value, or leave it out"
+        )),
+        _ => Err(format!(
+            "`{key}` takes text; a value with brackets or `: ` in it needs quotes"
+        )),
     }
 }
 

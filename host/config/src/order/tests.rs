@@ -79,14 +79,17 @@ fn with(front_matter: &str) -> Result<Order, Box<Problem>> {
 }
 
 #[test]
-fn what_yaml_takes_for_a_number_or_a_boolean_stays_as_written() {
-    for written in ["007", "1.10", "0x1f", "1_000", "1e3", "no", "On"] {
+fn what_yaml_takes_for_a_number_a_boolean_or_null_stays_as_written() {
+    let spellings =
+        "007 1.10 0x1f 1_000 1e3 1e999 .inf .NaN y Y n N yes NO true False On off null Null NULL ~";
+    for written in spellings.split(' ') {
         let order = with(&format!(
-            "# é\nid: {written}\nproves: {written}\nmay-change: [{written}]\n\
+            "# é\nid: {written}\nneeds: {written}\nproves: {written}\nmay-change: [{written}]\n\
              activations: [{{run: a, switch: B, shows: c, on-value: {written}}}]"
         ))
         .unwrap();
-        assert_eq!(order.id, written.to_lowercase().replace('.', "-"));
+        assert_eq!(order.id, written.to_lowercase().replace(['.', '~'], "-"));
+        assert_eq!(order.needs, [order.id]);
         assert_eq!([order.proves, order.may_change], [[written]; 2]);
         assert_eq!(order.activations[0].on_value.as_deref(), Some(written));
     }

@@ -1,10 +1,10 @@
-//! YAML in which every scalar is the text that was written: `007`, `1.10` and `off` stay as they are.
+//! YAML in which every scalar is the text that was written: `007`, `1.10`, `off` and `null` stay as they are.
 
 use std::fmt;
 use std::ops::Range;
 
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
-use serde_saphyr::{Location, Spanned};
+use serde_saphyr::{Location, NonFiniteFloatPolicy, Spanned};
 
 use crate::problem::lookalike_in;
 
@@ -35,14 +35,17 @@ impl Node {
 
 /// The entries of a document that is a mapping or empty. Else the line at fault, and why.
 pub(super) fn mapping(yaml: &str) -> Result<Vec<Entry>, (Range<usize>, String)> {
-    let (place, reason) = match serde_saphyr::from_str::<Spanned<Parsed>>(yaml) {
-        Ok(parsed) => match (parsed.referenced, as_written(parsed, yaml)) {
-            (_, Node::Mapping(entries)) => return Ok(entries),
-            (_, Node::Empty) => return Ok(Vec::new()),
-            (place, _) => (Some(place), "each line is `key: value`".to_owned()),
-        },
-        Err(error) => (error.location(), error.without_snippet().to_string()),
-    };
+    let options =
+        serde_saphyr::options! { non_finite_float_policy: NonFiniteFloatPolicy::PassThrough };
+    let (place, reason) =
+        match serde_saphyr::from_str_with_options::<Spanned<Parsed>>(yaml, options) {
+            Ok(parsed) => match (parsed.referenced, as_written(parsed, yaml)) {
+                (_, Node::Mapping(entries)) => return Ok(entries),
+                (_, Node::Empty) => return Ok(Vec::new()),
+                (place, _) => (Some(place), "each line is `key: value`".to_owned()),
+            },
+            Err(error) => (error.location(), error.without_snippet().to_string()),
+        };
     let line = line_at(yaml, place.map_or(1, |it| it.line() as usize));
     // The parser counts lines from the document's start, which is not the file's.
     let reason = reason.split(" at line ").next().unwrap_or_default();
@@ -75,10 +78,11 @@ fn as_written(parsed: Spanned<Parsed>, yaml: &str) -> Node {
         key: key.value,
         value: as_written(value, yaml),
     };
+    let written = &yaml[span(parsed.defined, yaml)];
     match parsed.value {
-        Parsed::Null => Node::Empty,
+        Parsed::Null if written != "~" && !written.eq_ignore_ascii_case("null") => Node::Empty,
         Parsed::Text(text) => Node::Text(text),
-        Parsed::Converted => Node::Text(yaml[span(parsed.defined, yaml)].into()),
+        Parsed::Null | Parsed::Converted => Node::Text(written.into()),
         Parsed::List(items) => {
             Node::List(items.into_iter().map(|it| as_written(it, yaml)).collect())
         }
