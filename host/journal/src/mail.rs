@@ -88,11 +88,11 @@ impl Journal {
         Ok(letters.into_iter().map(|letter| letter.message).collect())
     }
 
-    /// Each mailbox that is not empty, and how many messages wait there.
-    pub fn full_mailboxes(&self) -> Result<Vec<(Mailbox, u32)>> {
+    /// Each mailbox with messages that its reader has not been given, and how many.
+    pub fn unread(&self) -> Result<Vec<(Mailbox, u32)>> {
         self.read(|database| {
             let mut query = database.prepare_cached(
-                "SELECT order_id, reader, COUNT(*) FROM mail WHERE open GROUP BY 1, 2",
+                "SELECT order_id, reader, COUNT(*) FROM mail WHERE open AND delivered_ms IS NULL GROUP BY 1, 2",
             )?;
             let rows = query.query_map([], |row| {
                 Ok((

@@ -32,8 +32,13 @@ pub enum RunError {
     #[error("{}", .0.join(" needs "))]
     Cycle(Vec<String>),
     /// Several of the orders have this id.
-    #[error("two orders have the id `{0}`")]
-    SameId(String),
+    #[error("two orders have the id `{id}`: {}", files.join(" and "))]
+    SameId {
+        /// The id.
+        id: String,
+        /// Their files.
+        files: Vec<String>,
+    },
     /// An order needs one that was not given and has never run.
     #[error("`{order}` needs `{need}`, and there is no such order")]
     UnknownNeed {

@@ -23,7 +23,8 @@ fn orders_in_separate_processes_never_overspend_their_shared_budget() {
     let other = shop.spawn("run ../orders/c.md");
     shop.json("run ../orders/a.md ../orders/b.md --jobs 2")
         .exits(4)
-        .says("all undecided orders share");
+        .says("all undecided orders share")
+        .says(" of usd=0.06");
     shop.wait(other).exits(4);
     assert!((0.02..=0.06).contains(&spent()), "{}", spent());
 

@@ -132,3 +132,43 @@ fn what_cannot_be_sent_is_named() {
     shop.json("run ../orders").exits(0);
     assert!(shop.events("delivered").is_empty());
 }
+
+#[test]
+fn the_person_gets_a_copy_of_mail_that_no_open_order_will_read() {
+    let shop = obedient("");
+    shop.task("gone", "", "feature gone")
+        .json("run ../orders")
+        .exits(0);
+    shop.json("accept gone").exits(0);
+    shop.task("add", "", r#"fix; answer '{"messages": [{"to": "nobody", "text": "Lost?"}, {"to": "gone", "text": "Late?"}]}'"#);
+    assert_eq!(
+        shop.json("run ../orders/add.md").exits(0).json()["unread"],
+        json!({"person": 2})
+    );
+    shop.ringfence(["status"])
+        .says("2 messages for the person; see `ringfence mail add-");
+    shop.ringfence(["mail", "add"])
+        .says("`nobody`, which is no open order: Lost?")
+        .says("`gone`, which is no open order: Late?");
+    assert_eq!(shop.status_of("add")["unread"], json!({}));
+    assert!(!shop.ringfence(["status"]).stdout.contains("message"));
+}
+
+#[test]
+fn a_question_with_no_round_left_outlives_resume_and_its_answer_comes_with_rework() {
+    let shop = obedient("[mandate]\nfix-rounds = 0");
+    shop.task("add", "", r#"if round 1; then answer '{"outcome": "cannot", "summary": "Which sign?"}'; else fix; fi"#);
+    let asked = shop.json("run ../orders").exits(4).json()["questions"].clone();
+    shop.ringfence(["send", "add", "Plus."])
+        .says("only after `rework`");
+    shop.ringfence(["resume", "add"])
+        .exits(4)
+        .says("no round is left")
+        .says("ringfence rework add-");
+    assert_fields(
+        &shop.status_of("add"),
+        json!({"state": "stopped", "questions": asked}),
+    );
+    shop.json("rework add again").exits(0);
+    assert_eq!(steps(&shop), [[true, true]]);
+}

@@ -1,5 +1,6 @@
 //! Several orders at once, and what lies between them.
 
+mod again;
 mod budget;
 mod coordinator;
 mod fleet;

@@ -57,7 +57,7 @@ fn the_dependants_of_a_failed_order_wait_and_the_rest_go_on() {
     );
     assert_fields(
         &output.runs()["next"],
-        json!({"reason": "it needs `bad`, which is failed", "rounds": 0, "awaits": "needs"}),
+        json!({"reason": "it needs `bad`, which is failed", "rounds": 0, "awaits": "needs", "owner": "needs"}),
     );
     shop.json("resume next").exits(4);
 }
@@ -156,7 +156,9 @@ fn an_unknown_need_and_a_doubled_id_are_named_and_the_rest_go_on() {
         .says("`lost` needs `frea`, and there is no such order")
         .says("did you mean `free`?")
         .says("`after` needs `lost`, which did not start")
-        .says("two orders have the id `same`");
+        .says("two orders have the id `same`")
+        .says("orders/x.md and ")
+        .says("orders/y.md");
     assert_eq!(output.states(), "free ready");
 }
 

@@ -23,6 +23,10 @@ fn a_paused_order_keeps_its_files_and_the_others_go_on() {
         &shop.status_of("add"),
         json!({"state": "running", "owner": "worker"}),
     );
+    assert_eq!(
+        shop.status_of("queued")["owed"][0],
+        "a start: it is queued, or its base is being set up"
+    );
     for order in ["queued", "add"] {
         assert_fields(
             &shop.json(&format!("pause {order}")).exits(0).json(),
@@ -34,11 +38,18 @@ fn a_paused_order_keeps_its_files_and_the_others_go_on() {
         shop.wait(child).exits(4).states(),
         "add stopped, other ready, queued stopped"
     );
+    shop.ringfence(["status"]).says("why  a person paused it");
     assert_eq!(
         shop.json("resume add queued").exits(0).runs()["add"]["rounds"],
         1
     );
-    assert_eq!(shop.json("pause add").exits(0).json()["state"], "ready");
+    assert_eq!(
+        shop.json("pause add")
+            .exits(0)
+            .says("Nothing was paused")
+            .json()["state"],
+        "ready"
+    );
 }
 
 #[test]

@@ -82,10 +82,12 @@ fn send(
     format: RunFormat,
 ) -> Result<(), CliError> {
     let (message, is_new) = decide::send(host, journal, run, to, draft)?;
-    let news = if is_new {
-        format!("is queued. {}", when_read(&run.summary(journal)?))
-    } else {
+    let news = if !is_new {
         "was sent before. Nothing changed.".into()
+    } else if run.lacks_a_round() && message.to == run.party() {
+        "is queued. No round is left, so it is read only after `rework`.".into()
+    } else {
+        format!("is queued. {}", when_read(&run.summary(journal)?))
     };
     match format {
         RunFormat::Json => terminal::print_json(&message),

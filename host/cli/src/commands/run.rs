@@ -43,12 +43,13 @@ pub(crate) fn run(args: Args, plan_only: bool) -> Result<Exit, CliError> {
     let refused = |error| refusal(error, &host.repo, &base, &rules);
     let project =
         Project::open(host.clone(), rules.clone()).map_err(|error| refused(error.into()))?;
-    let orders = args.orders.read()?;
+    let (orders, from_folders) = args.orders.read()?;
     let request = Request {
         base: base.commit,
         plan_only,
         allow_dependencies: args.allow_dependencies,
         shared_budget: args.shared_budget.get(),
+        from_folders,
     };
     let reporter = args.attendance.reporter(orders.len());
     let backlog = Backlog::begin(project, &request, &orders, &reporter).map_err(refused)?;

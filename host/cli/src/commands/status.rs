@@ -1,6 +1,6 @@
 //! `status`: one run as it stands, or the register of all.
 
-use ringfence_run::record::Summary;
+use ringfence_run::record::{State, Summary};
 
 use crate::context;
 use crate::error::CliError;
@@ -71,19 +71,21 @@ fn entry(summary: &Summary, width: usize) -> String {
     let unread = summary.unread.iter().map(|(reader, unread)| {
         (
             "mail",
-            format!("{} for the {reader}", count(*unread, "message")),
+            format!(
+                "{} for the {reader}; see `ringfence mail {run}`",
+                count(*unread, "message")
+            ),
         )
     });
     let asked = summary
         .questions
         .iter()
         .map(|question| ("asks", question.text.clone()));
-    // A stopped run that is nobody's move owes nothing, so nothing else would say why it stopped.
-    let why = summary.reason.iter().filter(|_| summary.owner.is_none());
-    let why = why.map(|reason| ("over", reason.clone()));
+    let why = summary.reason.iter().filter(|_| *state != State::Ready);
+    let why = why.map(|reason| ("why", reason.clone()));
     for (label, line) in why.chain(owed).chain(unread).chain(asked) {
         text += &format!(
-            "  {FAINT}{label}{FAINT:#} {}\n",
+            "  {FAINT}{label:4}{FAINT:#} {}\n",
             Inert(line.lines().next().unwrap_or_default())
         );
     }

@@ -5,6 +5,7 @@ use ringfence_journal::{Journal, Raise, Stop};
 use ringfence_project::Host;
 use ringfence_run::Backlog;
 use ringfence_run::decide::{self, Budgets, Steering};
+use ringfence_run::record::Ending;
 
 use crate::context;
 use crate::error::CliError;
@@ -13,6 +14,7 @@ use crate::runs::limits::{SharedBudgetOption, parse_raise};
 use crate::runs::progress::Progress;
 use crate::runs::unattended::Attendance;
 use crate::runs::{RunFormat, outcome};
+use crate::terminal;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Steer {
@@ -128,6 +130,12 @@ impl Again {
 impl Stopping {
     fn go(self, host: &Host, how: Stop) -> Result<Exit, CliError> {
         let run = decide::stop(host, &self.run, how, Progress::new(None))?;
+        if how == Stop::Pause && run.ending != Some(Ending::Paused) {
+            terminal::tell(format_args!(
+                "Nothing was paused: run {} has ended.\n",
+                run.id
+            ));
+        }
         outcome::print(&run, &Journal::open(&host.repo.state_dir())?, self.format)?;
         Ok(Exit::Pass)
     }

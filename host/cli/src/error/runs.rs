@@ -23,7 +23,7 @@ impl From<RunError> for CliError {
             RunError::Superseded(ref run, ref by) => refused("the run is no longer open").hint(format_args!("decide on `{by}` instead; `ringfence status {run}` names the branch that keeps this one's work")),
             RunError::Revoked(_) => refused("the run cannot go on").hint("start the order afresh with `ringfence run`"),
             RunError::Cycle(_) => refused("the orders need each other, so none was started").hint("take one of those `needs` out"),
-            RunError::SameId(_) => refused(NOT_STARTED).hint("rename one file, or set `id` in its front matter"),
+            RunError::SameId { .. } => refused(NOT_STARTED).hint("rename one file, or set `id` in its front matter"),
             RunError::UnknownNeed { nearest: Some(ref id), .. } => refused(NOT_STARTED).hint(format_args!("did you mean `{id}`?")),
             RunError::UnknownNeed { .. } => refused(NOT_STARTED).hint("name that order's file too, or run it first"),
             RunError::NeedRefused(..) => refused(NOT_STARTED).hint("mend that order, and run both"),

@@ -47,8 +47,8 @@ pub(crate) struct Demands {
 }
 
 impl Orders {
-    /// Each order, with the command line's options over its own.
-    pub(crate) fn read(&self) -> Result<Vec<Order>, CliError> {
+    /// Each order, with the command line's options over its own, and the ids of those that only a folder names.
+    pub(crate) fn read(&self) -> Result<(Vec<Order>, BTreeSet<String>), CliError> {
         let mut files = Vec::new();
         for named in &self.files {
             files.extend(orders_in(named)?);
@@ -64,6 +64,12 @@ impl Orders {
             .iter()
             .map(|path| read_file(path))
             .collect::<Result<Vec<_>, _>>()?;
+        let mut from_folders: BTreeSet<_> = orders.iter().map(|order| order.id.clone()).collect();
+        for (file, order) in files.iter().zip(&orders) {
+            if self.files.contains(file) {
+                from_folders.remove(&order.id);
+            }
+        }
         if let Some(request) = &self.request {
             orders.push(
                 Order::from_request(request)
@@ -85,7 +91,7 @@ impl Orders {
         // A file may be named both by itself and by its folder.
         let mut seen = BTreeSet::new();
         orders.retain(|order| seen.insert(order.path.clone()));
-        Ok(orders)
+        Ok((orders, from_folders))
     }
 }
 

@@ -148,6 +148,9 @@ pub(crate) fn next_step(run: &Run, summary: &Summary) -> Option<String> {
         return Some(step);
     }
     Some(match ending {
+        _ if run.lacks_a_round() => format!(
+            "no round is left to resume; answer it with {rework}, or `ringfence reject {id}`"
+        ),
         Ending::Ready => format!(
             "read `ringfence report {id}`, then `ringfence accept {}`",
             ground.with(id)

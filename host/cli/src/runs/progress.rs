@@ -12,7 +12,7 @@ use anstyle::Style;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use ringfence_gate::Progress as Step;
 use ringfence_journal::RunId;
-use ringfence_run::record::{Event, Gated, Job};
+use ringfence_run::record::{Ending, Event, Gated, Job};
 use ringfence_run::{Listener, Run};
 use ringfence_runtime::Verdict;
 
@@ -151,6 +151,27 @@ impl Listener for Progress {
             Event::Ended { .. } | Event::Landing(_) => self.live.finish_and_clear(),
             _ => {}
         }
+    }
+
+    fn kept(&self, run: &Run) {
+        let news = if run.is_closed() {
+            format!("skipped: it was accepted with this text, as {}", run.id)
+        } else {
+            format!("kept: its run {} is ready, and it has not changed", run.id)
+        };
+        let order = &run.start.order.id;
+        self.print(
+            FAINT,
+            &format!("`{order}` is {news}; name its file to run it afresh"),
+        );
+    }
+
+    fn superseded(&self, run: &Run) {
+        let state = run.ending.as_ref().unwrap_or(&Ending::Interrupted).state();
+        self.print(
+            UNSURE,
+            &format!("it supersedes {}, which was {state}", run.id),
+        );
     }
 
     fn combined(&self, runs: &[RunId], gated: &Gated) {

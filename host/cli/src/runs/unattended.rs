@@ -9,7 +9,7 @@ use std::{env, io, thread};
 
 use ringfence_journal::Journal;
 use ringfence_project::Host;
-use ringfence_run::record::Survey;
+use ringfence_run::record::{Ending, Survey};
 use ringfence_run::{Backlog, Run};
 
 use super::reporter::Reporter;
@@ -58,7 +58,11 @@ impl Attendance {
             backlog.work(self.working.jobs)?;
         }
         let (journal, runs) = backlog.finish()?;
-        let is_handed_on = |run: &&Run| self.detach && run.ending.is_none();
+        let goes_on = self.detach && runs.iter().any(|run| run.ending.is_none());
+        // Those that were ready already go along, to be gated with the rest.
+        let is_handed_on = |run: &&Run| {
+            goes_on && !run.is_closed() && matches!(run.ending, None | Some(Ending::Ready))
+        };
         let handed_on: Vec<_> = runs.iter().filter(is_handed_on).collect();
         if !handed_on.is_empty() {
             self.detach(host, &journal, &handed_on).map_err(|error| {

@@ -4,20 +4,42 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ringfence_config::{Order, nearest};
+use ringfence_journal::RunId;
 
 use super::{Desk, Need};
 use crate::host::{Recorder, Starter};
-use crate::{Result, RunError};
+use crate::{Request, Result, RunError};
 
-/// Begins each order whose id is its own and whose `needs` are known. A cycle begins none.
+/// The runs of the given orders, each list in their order.
+pub(super) struct Admitted {
+    /// Those that were accepted or ready already.
+    pub(super) kept: Vec<RunId>,
+    pub(super) begun: Vec<Arc<Recorder>>,
+}
+
+/// Begins each order whose id is its own, whose `needs` are known and whose work is to be done. A cycle begins none.
 pub(super) fn admit(
     desk: &Desk,
     starter: &Starter,
+    request: &Request,
     orders: &[Order],
-) -> Result<Vec<Arc<Recorder>>> {
+) -> Result<Admitted> {
     let graph = graph(desk, orders)?;
     let mut refused = BTreeSet::new();
-    let mut begun = BTreeMap::new();
+    let (mut kept, mut begun) = (BTreeMap::new(), BTreeMap::new());
+    let mut admit_one = |order: &Order, refused: &BTreeSet<&String>| {
+        let listener = desk.audience.listener(Some(&order.id));
+        if request.from_folders.contains(&order.id)
+            && let Some(run) = starter.proven_before(order)?
+        {
+            listener.kept(&run);
+            kept.insert(order.id.clone(), run.id);
+        } else {
+            check_needs(order, &graph, refused)?;
+            begun.insert(order.id.clone(), Arc::new(starter.begin(order, listener)?));
+        }
+        Ok(())
+    };
     for id in needs_first(&graph, orders.iter().map(|order| &order.id)).map_err(RunError::Cycle)? {
         let outcome = match orders
             .iter()
@@ -25,22 +47,25 @@ pub(super) fn admit(
             .collect::<Vec<_>>()[..]
         {
             [] => continue,
-            [order] => check_needs(order, &graph, &refused)
-                .and_then(|()| starter.begin(order, desk.audience.listener(Some(id)))),
-            _ => Err(RunError::SameId(id.clone())),
+            [order] => admit_one(order, &refused),
+            ref alike => Err(RunError::SameId {
+                id: id.clone(),
+                files: alike
+                    .iter()
+                    .filter_map(|order| Some(order.path.as_ref()?.display().to_string()))
+                    .collect(),
+            }),
         };
-        match outcome {
-            Ok(recorder) => drop(begun.insert(id, Arc::new(recorder))),
-            Err(error) => {
-                refused.insert(id);
-                desk.audience.trouble(error);
-            }
+        if let Err(error) = outcome {
+            refused.insert(id);
+            desk.audience.trouble(error);
         }
     }
-    Ok(orders
-        .iter()
-        .filter_map(|order| begun.remove(&order.id))
-        .collect())
+    let ids = || orders.iter().map(|order| &order.id);
+    Ok(Admitted {
+        kept: ids().filter_map(|id| kept.remove(id)).collect(),
+        begun: ids().filter_map(|id| begun.remove(id)).collect(),
+    })
 }
 
 /// What each known order needs: those given, and the earlier ones that they lead to.

@@ -20,6 +20,7 @@ use ringfence_config::Order;
 use ringfence_journal::{Journal, JournalError, RunId};
 use ringfence_project::{Host, Project};
 
+use self::admit::Admitted;
 use self::merger::Merged;
 use self::schedule::Schedule;
 use self::wake::Waker;
@@ -53,8 +54,8 @@ struct Desk<'a> {
     audience: &'a dyn Audience,
     /// The runs that were given, in their order. Only these are integrated or sent back.
     members: Vec<RunId>,
-    /// The crew of all the members, if they began here under one configuration.
-    crew: Option<Arc<Crew>>,
+    /// The crew of the members that began here, under one configuration, and those members.
+    crew: Option<(Arc<Crew>, Vec<RunId>)>,
     /// The combinations that were gated. One thread merges at a time, and holds this meanwhile.
     merged: Mutex<Merged>,
 }
@@ -74,13 +75,12 @@ impl<'a> Backlog<'a> {
         let host = project.host.clone();
         let starter = Starter::new(project, request, orders)?;
         let mut backlog = Self::new(host, starter.journal.clone(), audience);
-        backlog.desk.crew = Some(starter.crew.clone());
-        backlog.queue = admit::admit(&backlog.desk, &starter, orders)?;
-        backlog.desk.members = backlog
-            .queue
-            .iter()
-            .map(|recorder| recorder.id.clone())
-            .collect();
+        let Admitted { kept, begun } = admit::admit(&backlog.desk, &starter, request, orders)?;
+        let new: Vec<_> = begun.iter().map(|recorder| recorder.id.clone()).collect();
+        // Of two that clash, the later is at fault, and that should be the one that nobody has read yet.
+        backlog.desk.members = [kept, new.clone()].concat();
+        backlog.desk.crew = Some((starter.crew.clone(), new));
+        backlog.queue = begun;
         Ok(backlog)
     }
 
@@ -207,7 +207,11 @@ impl Desk<'_> {
     }
 
     fn session(&self, host: &Host, recorder: &Arc<Recorder>) -> Result<Session> {
-        Session::open(host, recorder.clone(), self.crew.clone())
+        let own = self
+            .crew
+            .as_ref()
+            .filter(|(_, runs)| runs.contains(&recorder.id));
+        Session::open(host, recorder.clone(), own.map(|(crew, _)| crew.clone()))
     }
 
     fn hold(&self, id: &RunId) -> Result<Arc<Recorder>> {

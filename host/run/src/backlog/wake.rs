@@ -8,7 +8,7 @@ use ringfence_journal::RunId;
 
 use super::Desk;
 use crate::host::Recorder;
-use crate::record::{Awaited, Ending, Event, Summary};
+use crate::record::{Awaited, Ending, Event, Message, Summary};
 use crate::{Result, Run};
 
 /// How often the waiting runs are looked at.
@@ -99,13 +99,14 @@ impl Waker {
                 matches!(&run.ending, Some(Ending::Waiting { fingerprint, .. }) if *fingerprint != now)
             }
             Awaited::Mail => {
-                let mailboxes = desk.journal.full_mailboxes()?;
-                let awaited: Vec<_> = run
-                    .readers_awaited()
-                    .iter()
-                    .map(|reader| reader.mailbox(&run.start.order.id))
-                    .collect();
-                mailboxes.iter().any(|(full, _)| awaited.contains(full))
+                let mut waiting: Vec<Message> = Vec::new();
+                for reader in run.readers_awaited() {
+                    waiting.extend(
+                        desk.journal
+                            .unhandled(&reader.mailbox(&run.start.order.id))?,
+                    );
+                }
+                !waiting.is_empty()
             }
             Awaited::Provider => self.reach != Reach::Members,
         };

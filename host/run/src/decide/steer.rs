@@ -19,7 +19,7 @@ use crate::{Listener, Result, Run, RunError};
 pub enum Steering {
     /// As a process that `--detach` started takes it over. That is no decision, and leaves no event.
     HandOver,
-    /// Where it stopped. One that has come to its end stays as it is.
+    /// Where it stopped. One that has come to its end, or lacks a round, stays as it is.
     Resume { allow_dependencies: bool },
     /// With this `text` and new rounds, for the last milestone that was begun unless another is named.
     Rework {
@@ -56,6 +56,8 @@ impl Steering {
             {
                 None
             }
+            // Going on could only make it fail, and its question would be lost.
+            Self::Resume { .. } if run.lacks_a_round() => None,
             &Self::Resume { allow_dependencies } => Some(Event::Resumed { allow_dependencies }),
             Self::Rework { milestone, text } => Some(rework(&run, *milestone, text)?),
             Self::Overturn { assumption, text } => Some(overturn(&run, assumption, text)?),

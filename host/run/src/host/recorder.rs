@@ -18,6 +18,12 @@ pub trait Listener: Send + Sync {
     /// An event has been journalled, and left the run like this.
     fn event(&self, _run: &Run, _event: &Event) {}
 
+    /// No run begins, since this one has done the order's work.
+    fn kept(&self, _run: &Run) {}
+
+    /// The new run takes the place of this one, as it stood.
+    fn superseded(&self, _run: &Run) {}
+
     /// The gates have begun a step, which is not journalled until they end.
     fn gate_step(&self, _step: Progress) {}
 

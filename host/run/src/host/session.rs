@@ -135,7 +135,7 @@ impl Session {
         }
         match action {
             Action::Send => Ok(Event::Sent {
-                messages: run.sealed_outbox(),
+                messages: run.sealed_outbox(&self.recorder.journal)?,
             }),
             Action::End(ending) => Ok(Event::Ended { ending }),
             Action::Decide(progress) => Ok(self.decide(run, &progress)),

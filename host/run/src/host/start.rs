@@ -1,12 +1,13 @@
 //! Beginning a run. All that can be refused is refused before anything is recorded.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use ringfence_config::{Order, SharedBudget};
 use ringfence_gate::{Gate, GateError, Options};
-use ringfence_journal::{Claim, Journal, RunId};
+use ringfence_journal::{Claim, Journal};
 use ringfence_project::{Project, Rules};
 use ringfence_repo::{ObjectId, Repo};
 use ringfence_runtime::Role;
@@ -36,6 +37,8 @@ pub struct Request {
     pub allow_dependencies: bool,
     /// Stands over the mandate's.
     pub shared_budget: SharedBudget,
+    /// The ids of the orders that only their folder names. Their proven work is not done again.
+    pub from_folders: BTreeSet<String>,
 }
 
 impl Request {
@@ -46,6 +49,7 @@ impl Request {
             plan_only: false,
             allow_dependencies: false,
             shared_budget: SharedBudget::default(),
+            from_folders: BTreeSet::new(),
         }
     }
 }
@@ -94,6 +98,28 @@ impl Starter {
         })
     }
 
+    /// The order's latest run, if it is accepted or ready and a new one would only repeat it.
+    pub(crate) fn proven_before(&self, order: &Order) -> Result<Option<Run>> {
+        let Some(run) = latest_run(&self.journal, order)? else {
+            return Ok(None);
+        };
+        let (then, now) = (&run.start, &self.common);
+        let moved = Order {
+            path: order.path.clone(),
+            ..then.order.clone()
+        };
+        let stands = match run.proven() {
+            None => false,
+            Some(_) if run.is_closed() => then.order.text == order.text,
+            Some(_) => {
+                moved == *order
+                    && then.target == now.target
+                    && self.project.host.repo.history_has(now.base, then.base)?
+            }
+        };
+        Ok(stands.then_some(run))
+    }
+
     /// Records a new run, in the place of the order's undecided ones.
     pub(crate) fn begin(&self, order: &Order, listener: Arc<dyn Listener>) -> Result<Recorder> {
         let journal = &self.journal;
@@ -111,10 +137,11 @@ impl Starter {
             text: &order.text,
             path: path.as_deref(),
         };
-        let id = journal.begin(&claim, &started, &earlier, |by| Event::Ended {
+        let replaced: Vec<_> = earlier.iter().map(|run| run.id.clone()).collect();
+        let id = journal.begin(&claim, &started, &replaced, |by| Event::Ended {
             ending: Ending::Superseded(by.to_string()),
         })?;
-        for run in &earlier {
+        for run in &replaced {
             journal.keep_summary(run, &Run::load(journal, run)?.summary(journal)?)?;
         }
 
@@ -126,6 +153,7 @@ impl Starter {
             .repo
             .set_reference(&keeper(&run, "base"), run.start.base)?;
         listener.event(&run, &started);
+        earlier.iter().for_each(|run| listener.superseded(run));
         Ok(recorder)
     }
 }
@@ -208,23 +236,25 @@ fn left_out(repo: &Repo, orders: &[Order]) -> Result<Vec<String>> {
     Ok(paths)
 }
 
+/// The order's latest run, unless that is damaged.
+fn latest_run(journal: &Journal, order: &Order) -> Result<Option<Run>> {
+    let id = journal.runs_of(&order.id)?.pop();
+    id.map_or(Ok(None), |id| Run::intact(journal, &id))
+}
+
 /// What a person ruled in the order's last run, unless its id has since passed to other work.
 fn standing_rulings(journal: &Journal, order: &Order) -> Result<Vec<String>> {
-    let last = journal
-        .runs_of(&order.id)?
-        .pop()
-        .map_or(Ok(None), |id| Run::intact(journal, &id))?
-        .filter(|run| !run.is_foreign());
+    let last = latest_run(journal, order)?.filter(|run| !run.is_foreign());
     let same_work = last.filter(|run| !run.is_closed() || run.start.order.text == order.text);
     Ok(same_work.as_ref().map(Run::rulings).unwrap_or_default())
 }
 
 /// The order's runs that are neither decided nor superseded. Nothing is added to a damaged one.
-fn standing_runs(journal: &Journal, order: &Order) -> Result<Vec<RunId>> {
+fn standing_runs(journal: &Journal, order: &Order) -> Result<Vec<Run>> {
     let mut standing = Vec::new();
     for id in journal.open_runs(&order.id)? {
-        if Run::intact(journal, &id)?.is_some_and(|run| !run.is_superseded()) {
-            standing.push(id);
+        if let Some(run) = Run::intact(journal, &id)?.filter(|run| !run.is_superseded()) {
+            standing.push(run);
         }
     }
     Ok(standing)

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ringfence_config::Power;
-use ringfence_journal::{Addressed, Digest, Mailbox};
+use ringfence_journal::{Addressed, Digest, Journal, JournalError, Mailbox};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Role;
 use ringfence_runtime::policy::Step;
@@ -244,7 +244,9 @@ impl Run {
     }
 
     /// The messages that wait to be sent, with their references pinned.
-    pub(crate) fn sealed_outbox(&self) -> Vec<Message> {
+    ///
+    /// One for an order that is not open may never be read, so the person gets a copy.
+    pub(crate) fn sealed_outbox(&self, journal: &Journal) -> Result<Vec<Message>, JournalError> {
         let commit = self.previous_commit().unwrap_or(self.footing.commit);
         let seal = |(from, draft): &(Party, Draft)| {
             let to = match Party::named(&draft.to) {
@@ -262,7 +264,25 @@ impl Run {
                 &self.id.to_string(),
             )
         };
-        self.outbox.iter().map(seal).collect()
+        let mut messages = Vec::new();
+        for message in self.outbox.iter().map(seal) {
+            if let Party::Order(reader) = &message.to
+                && journal.open_runs(reader)?.is_empty()
+            {
+                messages.push(Message {
+                    id: format!("{}-copy", message.id),
+                    to: Party::Person,
+                    order: self.start.order.id.clone(),
+                    text: format!(
+                        "This was sent to `{reader}`, which is no open order: {}",
+                        message.text
+                    ),
+                    ..message.clone()
+                });
+            }
+            messages.push(message);
+        }
+        Ok(messages)
     }
 
     pub(super) fn wrote(&mut self, answer: &Answer) {

@@ -1,11 +1,12 @@
 //! A run's line in the register: whose move it is, what is owed, and what its person is asked.
 
-use ringfence_config::Power;
+use ringfence_config::{Power, SharedBudget};
+use ringfence_journal::Journal;
 use ringfence_repo::ObjectId;
-use ringfence_runtime::Role;
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Part, Run, State, role_name};
+use super::{Ending, Part, Run, Spent, State, role_name};
+use crate::Result;
 
 /// What a run owes last of all.
 pub(super) const ACCEPTANCE: &str = "a person's acceptance";
@@ -48,6 +49,29 @@ impl Run {
         (!self.is_closed() && self.start.delegated.contains(&Power::Wake)).then_some(awaited)
     }
 
+    /// Whether it stopped on something that only its author's next turn could settle, and has none left.
+    pub fn lacks_a_round(&self) -> bool {
+        matches!(self.ending, Some(Ending::Cannot(_) | Ending::Clash(_))) && self.rounds_left() == 0
+    }
+
+    /// Why it ended so. A spent shared budget comes with its figures, which a higher one must pass.
+    pub(super) fn reason(&self, ending: &Ending, journal: &Journal) -> Result<String> {
+        if *ending != Ending::SharedBudgetSpent {
+            return Ok(ending.to_string());
+        }
+        let spent = Spent::from(journal.spent_by_undecided(&self.id)?.amount);
+        let SharedBudget { usd, tokens } = self.shared_budget;
+        let used_tokens = spent.input_tokens + spent.output_tokens;
+        let figures = [
+            usd.map(|limit| format!("${:.4} of usd={limit}", spent.usd)),
+            tokens.map(|limit| format!("{used_tokens} of tokens={limit}")),
+        ];
+        let figures = Vec::from_iter(figures.into_iter().flatten()).join(" and ");
+        Ok(format!(
+            "{ending}: they have used {figures}, and the next call must fit too"
+        ))
+    }
+
     /// Whose move it is.
     pub(super) fn owner(&self, state: State) -> Option<&'static str> {
         let under_way = self.turn.as_ref().map(|turn| turn.assignment.job.role());
@@ -55,7 +79,7 @@ impl Run {
             (State::Accepted | State::Rejected, _) => None,
             _ if self.is_superseded() => None,
             (State::Running, _) => Some(under_way.map_or("host", role_name)),
-            (_, Some(Awaited::Needs)) => Some(role_name(Role::Coordinator)),
+            (_, Some(Awaited::Needs)) => Some("needs"),
             (_, Some(Awaited::Provider)) => Some("provider"),
             _ => Some("person"),
         }
@@ -66,12 +90,14 @@ impl Run {
         if self.is_closed() || self.is_superseded() {
             return Vec::new();
         }
-        let needs = self
-            .start
-            .order
-            .needs
-            .iter()
-            .filter(|_| matches!(self.ending, Some(Ending::Waiting { .. })));
+        let is_unbegun = self.baselined.is_empty() && self.turn.is_none() && self.rounds() == 0;
+        let start = match self.ending {
+            Some(Ending::Waiting { .. }) => {
+                Some("a start, by `watch` or `resume`, once all that it needs is proven")
+            }
+            None if is_unbegun => Some("a start: it is queued, or its base is being set up"),
+            _ => None,
+        };
         let parts = self
             .stages()
             .filter(|(_, stage)| stage.done.is_none())
@@ -101,8 +127,9 @@ impl Run {
         let gates = self
             .is_foreign()
             .then(|| "gates here: its verdict is only a stranger's claim".into());
-        needs
-            .map(|order| format!("a start on the work of `{order}`"))
+        start
+            .map(String::from)
+            .into_iter()
             .chain(parts)
             .chain(remarks)
             .chain(assumed)
@@ -177,7 +204,11 @@ impl Run {
             Ending::Clash(_) => ask(
                 "May its worker adapt it to the other orders' work?",
                 "That takes a round and may change what you have read. Until then the orders cannot land together.",
-                "Resume it, unless the other order is the one that should change.",
+                if self.lacks_a_round() {
+                    "Rework it, as no round is left, unless the other order is the one that should change."
+                } else {
+                    "Resume it, unless the other order is the one that should change."
+                },
             ),
             Ending::Policy(reason) => ask(
                 reason,

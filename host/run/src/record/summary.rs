@@ -36,7 +36,7 @@ pub struct Summary {
     pub claimed_by: Option<String>,
     /// Why it is not running.
     pub reason: Option<String>,
-    /// Whose move it is: a role, `host`, `provider` or `person`. Nobody's once it is decided.
+    /// Whose move it is: a role, `host`, `needs`, `provider` or `person`. Nobody's once it is decided.
     pub owner: Option<String>,
     /// What would set it going again without a person.
     pub awaits: Option<Awaited>,
@@ -44,7 +44,7 @@ pub struct Summary {
     pub owed: Vec<String>,
     /// What its person is asked.
     pub questions: Vec<Question>,
-    /// How many messages about it wait, by reader.
+    /// How many messages about it have not been delivered, by reader.
     pub unread: BTreeMap<String, u32>,
     /// What it was handed by the orders that it needs.
     pub handoffs: Vec<Handoff>,
@@ -121,7 +121,7 @@ pub(super) struct Milestone {
 impl Summary {
     /// Every run, oldest first.
     pub fn all(journal: &Journal) -> Result<Vec<Self>> {
-        let mail = journal.full_mailboxes()?;
+        let mail = journal.unread()?;
         let mut checks_left = CHECKED_RUNS;
         let mut read = |id: &RunId, kept: Option<Self>| {
             // A kept summary would not show damage, and nobody must be asked to decide on that.
@@ -242,7 +242,8 @@ impl Run {
                 .as_ref()
                 .or(died)
                 .filter(|_| !self.is_closed())
-                .map(Ending::to_string),
+                .map(|ending| self.reason(ending, journal))
+                .transpose()?,
             branch: self.branch(candidate.map_or(Part::Milestone(1), |(part, ..)| part)),
             commit: candidate.and_then(|(_, _, attempt)| attempt.commit),
             rounds: self.rounds(),
@@ -259,7 +260,7 @@ impl Run {
             assumptions: self.listed_assumptions(),
             milestones: self.listed_milestones(),
         };
-        Ok(summary.with_unread(&journal.full_mailboxes()?))
+        Ok(summary.with_unread(&journal.unread()?))
     }
 
     fn listed_reviews(&self) -> Vec<Review> {
