@@ -64,6 +64,8 @@ fn a_need_that_was_rejected_or_reverted_is_named() {
         }
         let remedy = format!("`a`, which was {fate} since; run that order again");
         shop.ringfence(["status", "c"]).says(&remedy);
+        let owed = format!("a new footing: it stands on `a`, which was {fate} since");
+        assert_eq!(shop.json("status").runs()["c"]["owed"], json!([owed]));
         shop.json("accept b c").exits(2).says(&remedy);
         shop.ringfence(["report", "b"]).says("Do not accept it yet");
     }

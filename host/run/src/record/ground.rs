@@ -96,6 +96,29 @@ impl<'a> Survey<'a> {
         Ok(summary)
     }
 
+    /// Does the same to a list of summaries, oldest first. Only a run whose needs or partners may
+    /// have changed is read, since reading a thousand would take half a second.
+    pub(super) fn revise(&mut self, all: &mut [Summary]) -> Result<()> {
+        let standing = all.iter().filter(|it| it.stands());
+        let together: HashMap<_, _> = standing
+            .filter_map(|it| Some((it.run.clone(), it.integration.as_ref()?.commit)))
+            .collect();
+        let mut sound = HashMap::new();
+        for summary in all.iter_mut().filter(|it| it.stands()) {
+            let needs_hold = (summary.handoffs.iter())
+                .all(|need| sound.get(&need.run) == Some(&Some(need.commit)));
+            let partners_hold = summary.integration.iter().all(|it| {
+                (it.runs.iter()).all(|partner| together.get(partner) == Some(&it.commit))
+            });
+            if summary.state == State::Accepted || needs_hold && partners_hold {
+                sound.insert(summary.run.clone(), summary.commit);
+            } else if let Some(run) = Run::intact(self.journal, &summary.run)? {
+                *summary = self.summary(&run)?;
+            }
+        }
+        Ok(())
+    }
+
     /// What a run stands on.
     pub fn ground(&mut self, run: &Run) -> Result<Ground> {
         let mut ground = Ground::default();
@@ -168,6 +191,14 @@ impl<'a> Survey<'a> {
             run.is_closed() && run.proven().is_some_and(|proven| proven.commit == work)
         };
         Ok(runs.iter().rfind(made_it).or(runs.last()).cloned())
+    }
+}
+
+impl Summary {
+    /// Its work is proven or has landed, and none of it was undone.
+    fn stands(&self) -> bool {
+        matches!(self.state, State::Ready | State::Accepted)
+            && self.milestones.iter().all(|it| it.reverted_by.is_none())
     }
 }
 

@@ -138,14 +138,7 @@ impl Summary {
         let newest_first = journal.summaries()?.into_iter().rev().map(listed);
         let mut all = newest_first.collect::<Result<Vec<_>>>()?;
         all.reverse();
-        let mut survey = Survey::new(journal);
-        for summary in all.iter_mut().filter(|it| it.state == State::Ready) {
-            if (!summary.handoffs.is_empty() || summary.integration.is_some())
-                && let Some(run) = Run::intact(journal, &summary.run)?
-            {
-                *summary = survey.summary(&run)?;
-            }
-        }
+        Survey::new(journal).revise(&mut all)?;
         Ok(all)
     }
 
