@@ -7,7 +7,7 @@ use ringfence_runtime::Verdict;
 use super::Desk;
 use super::merger::{Merger, Sifted};
 use crate::combine::in_merge_order;
-use crate::host::Recorder;
+use crate::host::{Recorder, keep};
 use crate::record::{Event, Footing, Integration, works_of};
 use crate::{Result, Run};
 
@@ -111,7 +111,7 @@ impl Desk<'_> {
 
     /// Shows a combination on a branch, and records its verdict in each of its members.
     fn publish(&self, sifted: Sifted) -> Result<()> {
-        let Some(gated) = sifted.gated else {
+        let Some((gated, first)) = sifted.gated.zip(sifted.together.first()) else {
             return Ok(());
         };
         let runs: Vec<_> = sifted.together.iter().map(|run| run.id.clone()).collect();
@@ -126,13 +126,13 @@ impl Desk<'_> {
             works: works_of(&sifted.together),
             gated,
         }));
-        for run in sifted
-            .together
-            .iter()
-            .filter(|run| self.members.contains(&run.id))
-        {
-            if let Some(recorder) = self.hold_unchanged(run)? {
-                recorder.record_and_keep(&self.host.repo, integrated.clone())?;
+        // All name the same objects, so one run's references keep them for the rest.
+        keep(&self.host.repo, first, integrated.lasting_objects())?;
+        for run in &sifted.together {
+            if self.members.contains(&run.id)
+                && let Some(recorder) = self.hold_unchanged(run)?
+            {
+                recorder.record(integrated.clone())?;
             }
         }
         Ok(())

@@ -35,7 +35,11 @@ impl Recorder {
 }
 
 /// What was pruned before an export was written is not here to be kept.
-fn keep(repo: &Repo, run: &Run, objects: impl IntoIterator<Item = ObjectId>) -> Result<()> {
+pub(crate) fn keep(
+    repo: &Repo,
+    run: &Run,
+    objects: impl IntoIterator<Item = ObjectId>,
+) -> Result<()> {
     for object in objects {
         if repo.has(object)? {
             repo.set_reference(&keeper(run, &format!("on-{}", object.short())), object)?;

@@ -19,7 +19,7 @@ pub use evidence::keep_judgement;
 pub use recorder::Listener;
 pub use start::Request;
 
-pub(crate) use branches::keeper;
+pub(crate) use branches::{keep, keeper};
 pub(crate) use budget::Limits;
 pub(crate) use crew::Crew;
 pub(crate) use judge::options_for;
