@@ -211,14 +211,13 @@ fn an_altered_export_is_refused_by_name_and_changes_nothing() {
         "cut off in or after artifacts/",
     );
     refused(b"# An order\n", 2, "not an export");
+    let plain = forge::tar(&members);
+    refused(&plain, 2, "not an export of a run, which is a .tar.gz");
     refused(&forge::gzip(&whole[20..]), 2, "not an export");
 
     let intact = "its content is intact, and only its packing differs from what `export` wrote";
-    let plain = forge::tar(&members);
     for (bytes, how) in [
         (forge::gzip(&plain), "it was compressed anew"),
-        (plain, "it was decompressed"),
-        (forge::gzip(&whole), "it was compressed a second time"),
         (
             changed(&|members| members.reverse()),
             "it was unpacked and packed again",

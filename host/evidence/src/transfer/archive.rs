@@ -16,7 +16,7 @@ use crate::{EvidenceError, Result};
 /// The most bytes of an archive before it is compressed.
 const BYTES: u64 = 1 << 30;
 const TOO_LARGE: EvidenceError = EvidenceError::TooLarge("1 GiB");
-const NOT_AN_EXPORT: EvidenceError = EvidenceError::NotA("an export of a run");
+const NOT_AN_EXPORT: EvidenceError = EvidenceError::NotA("an export of a run, which is a .tar.gz");
 
 /// The most that tar adds to a member.
 const OVERHEAD: u64 = 1024;
@@ -38,17 +38,12 @@ impl Members {
         let mut file = BufReader::new(File::open(path).map_err(EvidenceError::at(path))?);
         let start = file.fill_buf().map_err(EvidenceError::at(path))?;
         let has_our_header = start.starts_with(&HEADER);
-        let (stream, layers) = decompressed(&mut file)?;
         let mut members = Self {
-            repacked: match layers {
-                0 => Some("it was decompressed"),
-                1 if has_our_header => None,
-                1 => Some("it was compressed anew, or its gzip header was changed"),
-                _ => Some("it was compressed a second time"),
-            },
+            repacked: (!has_our_header)
+                .then_some("it was compressed anew, or its gzip header was changed"),
             ..Self::default()
         };
-        let mut archive = tar::Archive::new(stream);
+        let mut archive = tar::Archive::new(GzDecoder::new(&mut file));
         let manifest = match members.fill(&mut archive, vet) {
             Ok(Some(manifest)) => manifest,
             Ok(None) if members.by_name.is_empty() => return Err(NOT_AN_EXPORT),
@@ -62,7 +57,7 @@ impl Members {
         let rest = io::copy(&mut archive.into_inner().take(1 << 20), &mut io::sink());
         if rest.is_err() {
             members.repacked = Some("its end was altered or cut off");
-        } else if layers == 1 && !file.fill_buf().map_err(EvidenceError::at(path))?.is_empty() {
+        } else if !file.fill_buf().map_err(EvidenceError::at(path))?.is_empty() {
             members.repacked = Some("bytes were added after its end");
         }
         Ok((manifest, members))
@@ -134,17 +129,6 @@ impl From<EvidenceError> for Fault {
     fn from(error: EvidenceError) -> Self {
         Self::Refused(error)
     }
-}
-
-/// What lies under at most two layers of gzip, and how many there were.
-fn decompressed<'a>(file: impl BufRead + 'a) -> Result<(Box<dyn BufRead + 'a>, u8)> {
-    let (mut stream, mut layers): (Box<dyn BufRead>, _) = (Box::new(file), 0);
-    while layers < 2 && (stream.fill_buf().map_err(|_| unreadable(None))?).starts_with(&HEADER[..2])
-    {
-        stream = Box::new(BufReader::new(GzDecoder::new(stream)));
-        layers += 1;
-    }
-    Ok((stream, layers))
 }
 
 fn missing(name: &str) -> EvidenceError {

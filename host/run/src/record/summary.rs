@@ -63,8 +63,7 @@ pub struct Summary {
     /// What the gates said of the tree that `accept` last tried to land, if that was not `commit`'s.
     #[serde(skip_serializing_if = "Option::is_none")]
     landing: Option<Report>,
-    /// The folder of its held-out tests. A kept summary from before this field is folded again.
-    #[serde(deserialize_with = "Option::deserialize")]
+    /// The folder of its held-out tests.
     pub(super) held_out: Option<PathBuf>,
     /// What it stands on, once a [`Survey`] has looked.
     #[serde(skip)]
