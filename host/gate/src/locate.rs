@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use bstr::{BString, ByteSlice};
-use ringfence_repo::{Entry, Mode, Repo};
+use ringfence_repo::{Entry, Repo};
 use ringfence_runtime::runner::{Class, Part, Test};
 
 /// The files of one tree that may hold tests, the likeliest first.
@@ -105,7 +105,7 @@ impl TestFile<'_> {
 }
 
 pub(crate) fn is_regular(entry: &Entry) -> bool {
-    matches!(entry.mode, Mode::File | Mode::Executable)
+    entry.mode.is_regular()
 }
 
 /// Whether the text holds a name, other than as part of a longer one.

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use ringfence_config::{Capability, CheckConfig, Config, Loosening, Patterns, is_id};
 use ringfence_project::Project;
-use ringfence_repo::{Listed, Mode};
+use ringfence_repo::Listed;
 use ringfence_runtime::check::{Literal, Manifest, Wants};
 use ringfence_runtime::{Fault, Kind, LoadError, Source};
 
@@ -217,7 +217,7 @@ impl Check {
 
     /// Whether it wants this file, going by its name and kind.
     pub(crate) fn takes(&self, file: &Listed) -> bool {
-        (self.wants().links || matches!(file.mode, Mode::File | Mode::Executable))
+        (self.wants().links || file.mode.is_regular())
             && self.files.matches(file)
             && (self.exclude.written().is_empty() || !self.exclude.matches(file.os_path()))
     }

@@ -37,7 +37,8 @@ pub struct Verified {
     pub allowances: Vec<Allowance>,
 }
 
-/// Checks the attestation in a file, or those of a saved note, of which any will do. With no `commit`, it may be about any of the repository's.
+/// Checks the attestation in a file, or those of a saved note, of which any will do.
+/// With no `commit`, it may be about any of the repository's.
 pub fn verify_file(
     repo: &Repo,
     path: &Path,
