@@ -1,6 +1,7 @@
 //! The `secrets` check: finds credentials by the shapes that their issuers give them.
 
 mod checksum;
+mod database;
 mod index;
 mod kinds;
 mod placeholder;

@@ -58,22 +58,35 @@ pub(crate) fn has_telling_word(token: &[u8]) -> bool {
     })
 }
 
-/// Whether `scheme://user:password@host` has a generated password and a host that others can reach.
-pub(crate) fn is_real_login(url: &[u8]) -> bool {
-    let url = String::from_utf8_lossy(url);
-    let Some((login, host)) = url.rsplit_once('@') else {
-        return false;
-    };
-    let password = login.rsplit(':').next().unwrap_or_default();
+/// Whether others can reach this host.
+pub(crate) fn is_remote(host: &[u8]) -> bool {
+    let host = String::from_utf8_lossy(host).to_ascii_lowercase();
+    let endings = [
+        ".local",
+        ".localhost",
+        ".test",
+        ".invalid",
+        ".docker.internal",
+    ];
+    host.trim_matches('.').contains('.')
+        && !["127.", "0."].iter().any(|it| host.starts_with(it))
+        && !endings.iter().any(|it| host.ends_with(it))
+}
+
+/// Whether a password looks generated, and is no variable such as `$DB_PW_2` or `config.db2_login`.
+pub(crate) fn is_real_password(password: &[u8]) -> bool {
+    let password = String::from_utf8_lossy(password);
     let lower = password.to_ascii_lowercase();
-    let is_local = !host.contains('.')
-        || ["127.", "0."].iter().any(|it| host.starts_with(it))
-        || [".local", ".localhost", ".test", ".invalid"]
-            .iter()
-            .any(|it| host.ends_with(it));
-    !is_local
-        && !is_made_up(url.as_bytes(), password.as_bytes())
+    let is_one_case = password == lower || password == password.to_ascii_uppercase();
+    let is_name = password.contains(['_', '.'])
+        && is_one_case
+        && password
+            .split(['_', '.'])
+            .all(|word| word.matches(char::is_numeric).count() <= 4);
+    let is_wrapped = |sign| password.starts_with(sign) && password.ends_with(sign);
+    (12..=128).contains(&password.len())
         && password.contains(|it: char| it.is_ascii_digit())
         && password.contains(|it: char| it.is_ascii_alphabetic())
+        && !(is_name || password.starts_with('$') || ['%', '@', '#'].into_iter().any(is_wrapped))
         && !["pass", "secret"].iter().any(|it| lower.contains(it))
 }

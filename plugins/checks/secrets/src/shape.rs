@@ -25,6 +25,8 @@ pub(crate) const ASSIGN: Class = Class(0).and(" \t\"'`\\:=>],(");
 pub(crate) const MANY: usize = 2_000;
 
 impl Class {
+    pub(crate) const NONE: Self = Self(0);
+
     pub(crate) const fn and(mut self, characters: &str) -> Self {
         let mut bytes = characters.as_bytes();
         while let [byte, rest @ ..] = bytes {
@@ -60,7 +62,7 @@ pub(crate) enum Proof {
     Random,
     /// It passes this test, such as a checksum, which is proof wherever it stands.
     Test(fn(&[u8]) -> bool),
-    /// It is a header, and this finds the whole block from it.
+    /// It is a header or a key, and this finds the whole credential from it.
     Block(fn(&[u8], Range<usize>) -> Option<Range<usize>>),
 }
 

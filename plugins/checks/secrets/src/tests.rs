@@ -164,6 +164,85 @@ fn a_password_in_a_url_counts_if_it_and_its_host_are_real() {
     }
 }
 
+/// `*` stands for the password, and `HOST` for the host.
+const CONNECTIONS: [&str; 25] = [
+    "postgresql+asyncpg://app:*@HOST/shop",
+    "mysql+pymysql://app%40shop:*@HOST:3306",
+    "mysql2://app@shop:*@HOST/shop",
+    "mssql+pyodbc://app:*@HOST/shop?driver=ODBC+Driver+18",
+    "oracle+oracledb://app:*@HOST:1521",
+    "mariadb://app:*@HOST",
+    "rediss://:*@HOST:6380/0",
+    "mongodb://app:*@HOST:27017,HOST:27018/shop",
+    "jdbc:mysql:loadbalance://app:*@HOST/shop",
+    "jdbc:oracle:thin:app/*@HOST:1521:shop",
+    "jdbc:oracle:thin:app/*@//HOST:1521/shop",
+    "jdbc:oracle:thin:@//HOST:1521/shop?user=app&password=*",
+    "jdbc:postgresql://HOST/shop?password=*&user=app",
+    "<url>jdbc:mysql://HOST/shop?user=app&amp;password=*</url>",
+    "postgres://app@HOST/shop?sslmode=require&password=*",
+    "postgresql:///shop?host=HOST&password=*",
+    "jdbc:sqlserver://HOST:1433;databaseName=shop;user=app;password=*;encrypt=true",
+    "jdbc:sqlserver://;serverName=HOST;password={*}",
+    "jdbc:db2://HOST:50000/shop:user=app;password=*;",
+    "sqlserver://HOST:1433;database=shop;user=app;password=*",
+    "Server=tcp:HOST,1433;Initial Catalog=shop;User ID=app;Password=*;",
+    "Password=*; User ID=app; Data Source=HOST",
+    "DRIVER={ODBC Driver 18};SERVER=HOST;UID=app;PWD=*",
+    "Host=HOST;Username=app;Password='*'",
+    "host=HOST dbname=shop user=app password=* sslmode=require",
+];
+
+fn connection(form: &str, password: &str, host: &str) -> Vec<String> {
+    let text = form.replace('*', password).replace("HOST", host);
+    rules(format!("url = \"{text}\"\n"))
+}
+
+#[test]
+fn a_password_is_found_in_every_form_of_connection() {
+    for form in CONNECTIONS {
+        for password in ["q7Lm2Xv9Rt4Kd8Wn", "q7L!m2$Xv9%40Rt@4Kd"] {
+            let found = connection(form, password, "db.acme.io");
+            assert_eq!(found, ["database-password"], "{form} {password}");
+        }
+    }
+}
+
+#[test]
+fn a_placeholder_or_a_local_host_passes_in_every_form_of_connection() {
+    let placeholders = "${DB2_LOGIN_KEY} $DB2_LOGIN_KEY $(db2LoginKey) %DB2LOGINKEY1% {{db2LoginKey}} \
+        <db2LoginKey1> %(db2loginkey)s DB2_LOGIN_KEY self.db2_login_key YourDbLogin2024 xxxxxxxxxxx1x \
+        readLoginKey2() short1";
+    for form in CONNECTIONS {
+        for password in placeholders.split(' ') {
+            let found = connection(form, password, "db.acme.io");
+            assert!(found.is_empty(), "{form} {password}");
+        }
+        for host in [
+            "localhost",
+            "db",
+            "127.0.0.1",
+            "db.example.com",
+            "${DB_HOST}",
+        ] {
+            let found = connection(form, "q7Lm2Xv9Rt4Kd8Wn", host);
+            assert!(found.is_empty(), "{form} {host}");
+        }
+    }
+}
+
+#[test]
+fn code_that_hands_over_a_password_passes() {
+    for code in [
+        "connect(host=cfg.host, dbname=cfg.name, password=loginKey2ForProd)",
+        "connect(\"postgres://db.acme.io/shop\", password=loginKey2ForProd)",
+        "\"jdbc:mysql://db.acme.io/shop?password=\"+loginKey2ForProd+\"&ssl=true\"",
+        "postgres://db.acme.io:5432/shop?owner=someone2024abc@acme.io",
+    ] {
+        assert!(rules(code).is_empty(), "{code}");
+    }
+}
+
 #[test]
 fn an_allow_comment_covers_its_own_line() {
     let token = github_token();

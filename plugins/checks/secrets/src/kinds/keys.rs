@@ -2,18 +2,16 @@
 
 use crate::shape::Part::{Run, Text};
 use crate::shape::*;
-use crate::{checksum, placeholder, private_key};
+use crate::{checksum, database, private_key};
 
 const KEY_BLOCK: Proof = Proof::Block(private_key::block);
 const ENCODED_KEY: &[Part] = &[Run(BASE64, 100, MANY)];
-const REAL_LOGIN: Proof = Proof::Test(placeholder::is_real_login);
-const LOGIN: &[Part] = &[
-    Run(URL_SAFE.and(".%"), 0, 64),
-    Text(":"),
-    Run(URL_SAFE.and(".%~!*+="), 12, 128),
-    Text("@"),
-    Run(URL_SAFE.and("."), 4, MANY),
-];
+const PARAMETER: Proof = Proof::Block(database::parameter);
+
+/// A database's URL whose scheme has this in it.
+const fn url(marker: &'static str) -> Shape {
+    shape(marker, &[]).proved(Proof::Block(database::login))
+}
 
 kinds! {
     /// It is a PEM, OpenSSH, PGP, PuTTY or OpenVPN key, encrypted or not, also inside a string or
@@ -33,18 +31,41 @@ kinds! {
     "age-secret-key", "an age secret key": [
         shape("AGE-SECRET-KEY-1", &[Run(UPPER, 58, 58)]).proved(Proof::Test(checksum::age_bech32)),
     ];
-    /// It is in a PostgreSQL, MySQL, MongoDB, Redis or AMQP URL, and has twelve or more characters
-    /// with letters and digits among them. URLs of local and example hosts pass.
+    /// It is in the URL of a database or a queue, with or without a driver's name, in a JDBC URL, or in a
+    /// connection string of ODBC, ADO.NET or libpq: in the login, or after `password=` or `pwd=`. It has
+    /// twelve or more characters with letters and digits among them. Variables, and local and example hosts, pass.
     "database-password", "a database's password": [
-        shape("postgres://", LOGIN).proved(REAL_LOGIN),
-        shape("postgresql://", LOGIN).proved(REAL_LOGIN),
-        shape("mysql://", LOGIN).proved(REAL_LOGIN),
-        shape("mongodb://", LOGIN).proved(REAL_LOGIN),
-        shape("mongodb+srv://", LOGIN).proved(REAL_LOGIN),
-        shape("redis://", LOGIN).proved(REAL_LOGIN),
-        shape("rediss://", LOGIN).proved(REAL_LOGIN),
-        shape("amqp://", LOGIN).proved(REAL_LOGIN),
-        shape("amqps://", LOGIN).proved(REAL_LOGIN),
+        shape("jdbc:oracle:", &[]).proved(Proof::Block(database::oracle_login)),
+        url("postg"),
+        url("pgsql"),
+        url("cockroach"),
+        url("redshift"),
+        url("mysql"),
+        url("mariadb"),
+        url("mssql"),
+        url("sqlserver"),
+        url("oracle:"),
+        url("oracle+"),
+        url("db2:"),
+        url("db2+"),
+        url("snowflake"),
+        url("clickhouse"),
+        url("trino:"),
+        url("mongodb"),
+        url("neo4j"),
+        url("redis:"),
+        url("rediss:"),
+        url("redis+"),
+        url("redis-s"),
+        url("valkey"),
+        url("amqp"),
+        url("r2dbc:"),
+        url("jdbc:"),
+        shape("assword=", &[]).proved(PARAMETER),
+        shape("ASSWORD=", &[]).proved(PARAMETER),
+        shape("pwd=", &[]).proved(PARAMETER),
+        shape("Pwd=", &[]).proved(PARAMETER),
+        shape("PWD=", &[]).proved(PARAMETER),
     ];
     /// It starts with `A3-`, and with the account's password it opens the vaults.
     "1password-secret-key", "a 1Password secret key": [
