@@ -102,6 +102,8 @@ def run(binary: Path, url: str, task: str) -> tuple[list[float], int]:
             "RINGFENCE_HOME": f"{folder}/home",
             "BENCH_KEY": os.urandom(24).hex(),
         }
+        trust = [str(binary), "trust", "key", "BENCH_KEY"]
+        subprocess.run(trust, cwd=repo, env=env, capture_output=True, check=True)
         order = [
             str(binary),
             "run",

@@ -64,6 +64,7 @@ jobs:
           ORDER: ${{ matrix.order }}
           SHARE: ${{ needs.prepare.outputs.share }}
         run: |
+          ringfence trust key MODEL_KEY
           ringfence bundle fetch
           result=$(ringfence run "$ORDER" --shared-budget "usd=$SHARE" --format json) || test -n "$result"
           run=$(jq --raw-output .run <<<"$result")
@@ -103,6 +104,7 @@ jobs:
           MODEL_KEY: ${{ secrets.MODEL_KEY }}
         run: |
           ready() { ringfence status --format json | jq --raw-output 'select(.state == "ready").run'; }
+          ringfence trust key MODEL_KEY
           ringfence bundle fetch
           cat "$RUNNER_TEMP"/runs/*.pub >"$RUNNER_TEMP/keys"
           ringfence import "$RUNNER_TEMP"/runs/*.tar.gz --key "$RUNNER_TEMP/keys"

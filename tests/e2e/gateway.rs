@@ -11,7 +11,9 @@ const KEY: &str = "demo-key-Zq81LmWx04PbTn7cYh25KdRv96Gs";
 /// The `loop` agent on the model that this table calls `main`, with one round.
 fn workshop(table: &str) -> Workshop {
     let rest = "key-env = 'KEY'\n[roles.worker]\nmodel = 'main'\n[mandate]\nfix-rounds = 0\n";
-    Workshop::new(&format!("{table}{rest}"))
+    let shop = Workshop::new(&format!("{table}{rest}"));
+    shop.ringfence(["trust", "key", "KEY"]).exits(0);
+    shop
 }
 
 fn run(shop: &Workshop, env: &[(&str, &str)]) -> Output {

@@ -41,7 +41,7 @@ fn setup_gets_a_variable_only_once_trusted_and_never_shows_it() {
     gate()
         .exits(3)
         .says("exited with code 9")
-        .says("refused *********");
+        .says("refused [secret]");
 }
 
 #[test]

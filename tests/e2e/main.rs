@@ -16,6 +16,7 @@ mod guides;
 mod hook;
 mod init;
 mod jail;
+mod leaks;
 mod plugin;
 mod run;
 mod runtime;

@@ -18,7 +18,7 @@ pub enum Outcome {
     CutShort(Cut),
 }
 
-/// What is known of an agent's breaking down.
+/// What is known of an agent's breaking down. It is not masked yet.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{reason}")]
 pub struct Breakdown {

@@ -135,6 +135,7 @@ impl<'a> Stage<'a> {
             .timeout_seconds
             .map_or(past_deadline, |seconds| Duration::from_secs(seconds.into()));
         let command = jail::Command::new(&command.script, timeout)
+            .verbatim()
             .envs(command.env.iter().cloned())
             .env("RINGFENCE_PROMPT", &self.prompt)
             .env("RINGFENCE_ROUND", self.round.to_string())

@@ -18,8 +18,9 @@ use crate::{Breakdown, Intent, Observer, Outcome, Performed, Rehearsal};
 /// Waiting for an opened command's lines is not counted; the deadline ends that.
 pub const MAX_ACTIONS: usize = 5_000;
 
-/// How much of the last command's output a [`Breakdown`] holds.
-const TAIL_BYTES: usize = 4_000;
+/// How much of the last command's output a [`Breakdown`] holds. It is far more than is shown, so that
+/// a secret which begins before the shown part can still be told.
+const TAIL_BYTES: usize = 64 << 10;
 
 /// All that one turn needs.
 pub struct Turn<'a> {
@@ -177,8 +178,7 @@ impl Record {
         }
     }
 
-    fn broke(self, mut reason: String) -> Outcome {
-        reason.truncate(reason.floor_char_boundary(TAIL_BYTES));
+    fn broke(self, reason: String) -> Outcome {
         Outcome::Broke(Breakdown {
             reason,
             tail: self.tail,

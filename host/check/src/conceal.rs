@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
+use ringfence_mask::MASK;
 use ringfence_project::Host;
 use ringfence_runtime::check::{Batch, File, FileKind, Instance, Place, Status};
 use ringfence_runtime::{Kind, Source, default_fuel};
@@ -19,8 +20,6 @@ const QUOTED_BYTES: usize = 8;
 
 /// Pieces of messages that [`may_quote`] looks for. With more, a search for secrets is as quick.
 const PIECES: usize = 32;
-
-pub(crate) const MASK: &str = "[secret]";
 
 /// Finds secrets for hiding.
 pub(crate) struct Guard<'a> {
@@ -66,11 +65,7 @@ impl<'a> Guard<'a> {
     }
 
     /// Where a text's secrets are, or none if it could not be searched.
-    pub(crate) fn find(
-        &self,
-        text: &[u8],
-        instance: &mut Option<Instance>,
-    ) -> Option<Vec<Range<usize>>> {
+    fn find(&self, text: &[u8], instance: &mut Option<Instance>) -> Option<Vec<Range<usize>>> {
         let check = self.check.get_or_init(|| self.describe()).as_ref()?;
         if !check.is_drawn_to(text) {
             return Some(Vec::new());

@@ -13,7 +13,6 @@ mod fix;
 mod history;
 mod known;
 mod lineup;
-mod mask;
 mod outcome;
 mod paths;
 mod report;
@@ -29,7 +28,6 @@ pub use lineup::{
     Selection, Undescribed, WAIVER_RULE, builtin_manifests, capabilities, describe, manifests,
     validate,
 };
-pub use mask::Masker;
 pub use report::{CheckEntry, Excerpt, Finding, Report, VerdictName};
 pub use ringfence_runtime::Verdict;
 pub use ringfence_runtime::check::Severity;

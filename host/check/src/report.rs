@@ -104,8 +104,12 @@ impl Default for Report {
 }
 
 impl Report {
-    /// Adds a check and what it found. An error among the findings makes it fail.
-    pub fn add(&mut self, mut check: CheckEntry, findings: Vec<Finding>) {
+    /// Adds a check and what it found, with its words made inert. An error among the findings makes it fail.
+    pub fn add(&mut self, mut check: CheckEntry, mut findings: Vec<Finding>) {
+        let messages = findings.iter_mut().map(|finding| &mut finding.message);
+        messages
+            .chain(&mut check.reason)
+            .for_each(ringfence_mask::make_inert);
         if findings.iter().any(Finding::is_error) {
             check.verdict = Verdict::Fail;
         }

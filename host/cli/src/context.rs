@@ -1,7 +1,6 @@
 //! What commands start from: the repository, the user's state and the rules.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use ringfence_config::Home;
 use ringfence_project::{Host, Project, Rules};
@@ -37,12 +36,8 @@ pub(crate) fn host() -> Result<Host, CliError> {
 }
 
 pub(crate) fn host_of(repo: Repo, home: Home) -> Host {
-    Host {
-        repo: repo.into(),
-        runtime: runtime(&home).into(),
-        home,
-        interrupted: Arc::default(),
-    }
+    let runtime = runtime(&home).into();
+    Host::new(repo, home, runtime)
 }
 
 /// With the built-in components.

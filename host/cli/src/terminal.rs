@@ -21,8 +21,7 @@ pub(crate) struct Inert<T>(pub(crate) T);
 impl<T: Display> Display for Inert<T> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         for letter in self.0.to_string().chars() {
-            let reorders = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            if reorders || (letter.is_control() && letter != '\t') {
+            if letter == '\n' || ringfence_mask::is_active(letter) {
                 write!(out, "{}", letter.escape_default())?;
             } else {
                 out.write_char(letter)?;
@@ -43,8 +42,7 @@ pub(crate) fn indented(margin: &str, text: &str) -> String {
 pub(crate) fn last_lines(output: &[u8]) -> String {
     const LINES: usize = 30;
     const WIDTH: usize = 300;
-    // Some programs colour even a pipe.
-    let text = anstream::adapter::strip_str(&String::from_utf8_lossy(output)).to_string();
+    let text = String::from_utf8_lossy(output);
     let lines = ringfence_run::record::last_lines(&text, LINES).lines();
     let lines: Vec<String> = lines
         .map(|line| line.chars().take(WIDTH).collect())

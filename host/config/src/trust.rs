@@ -1,4 +1,4 @@
-//! `trust.toml`: the origins, paths and commands that the user has allowed.
+//! `trust.toml`: the keys, origins, paths and commands that the user has allowed.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -22,6 +22,16 @@ pub struct Trust {
     origins: BTreeSet<String>,
     paths: BTreeSet<PathBuf>,
     commands: BTreeSet<TrustedCommand>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    keys: BTreeSet<TrustedKey>,
+}
+
+/// A variable that may serve as a model's key.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+struct TrustedKey {
+    /// A repository's git directory, or a configuration file.
+    owner: PathBuf,
+    variable: String,
 }
 
 /// One command of one repository, exactly as it stood when the user allowed it.
@@ -50,6 +60,7 @@ impl Default for Trust {
             origins: BTreeSet::new(),
             paths: BTreeSet::new(),
             commands: BTreeSet::new(),
+            keys: BTreeSet::new(),
         }
     }
 }
@@ -86,6 +97,17 @@ impl Trust {
     /// Whether keys may be sent to this URL.
     pub fn has_origin(&self, url: &Url) -> bool {
         self.origins.contains(&url.origin().ascii_serialization())
+    }
+
+    /// Lets a repository or a configuration file, by its canonical path, use this variable as a model's key.
+    pub fn add_key(&mut self, owner: &Path, variable: &str) {
+        let (owner, variable) = (owner.into(), variable.into());
+        self.keys.insert(TrustedKey { owner, variable });
+    }
+
+    /// Whether this repository or configuration file may use this variable as a model's key.
+    pub fn has_key(&self, owner: &Path, variable: &str) -> bool {
+        (self.keys.iter()).any(|key| key.owner == owner && key.variable == variable)
     }
 
     /// Lets jails read this canonical path and all below it.

@@ -34,10 +34,7 @@ pub(crate) fn run(task: &Task, project: &Project) -> Result<Outcome> {
     }
     .validate(project)?;
     // Closing the last trial gives this one a whole budget.
-    if !Journal::open(&host.repo.state_dir())?
-        .open_runs(task.id())?
-        .is_empty()
-    {
+    if !host.journal()?.open_runs(task.id())?.is_empty() {
         decide::reject(host, task.id(), None, Arc::new(Unheard))?;
     }
     let trouble = FirstTrouble::default();

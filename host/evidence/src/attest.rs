@@ -39,7 +39,7 @@ pub fn attest(
 
 /// Gives each commit that `accept` made of a run its attestation, as a git note. It is safe to repeat.
 pub fn note_accepted(host: &Host, id: &RunId) -> Result<()> {
-    let (repo, journal) = (&host.repo, Journal::open(&host.repo.state_dir())?);
+    let (repo, journal) = (&host.repo, host.journal()?);
     let record = Record::read(&journal, id)?;
     let (key, own) = (SigningKey::open(&host.home)?, Keys::own(&host.home)?);
     for stage in &record.run.milestones {
@@ -74,7 +74,7 @@ pub fn note_reverted(host: &Host, run: &Run, commit: ObjectId) -> Result<()> {
 
 /// Attests a judgement of this commit's tree, and adds that to the commit's note.
 pub fn attest_gate(host: &Host, commit: ObjectId, judgement: Judgement) -> Result<Envelope> {
-    let (repo, journal) = (&host.repo, Journal::open(&host.repo.state_dir())?);
+    let (repo, journal) = (&host.repo, host.journal()?);
     let gated = keep_judgement(&journal, judgement, Vec::new())?;
     if gated.scope.tree != repo.tree_of(commit)? {
         return Err(EvidenceError::mismatch("the gates judged another tree"));
@@ -104,7 +104,8 @@ struct Record<'a> {
 impl<'a> Record<'a> {
     fn read(journal: &'a Journal, id: &RunId) -> Result<Self> {
         let chain = journal.chain(id)?;
-        let mut events = Vec::from_iter(chain.entries::<Event>()?.into_iter().map(|it| it.event));
+        let entries = chain.masked_entries::<Event>(journal.masker())?;
+        let mut events = Vec::from_iter(entries.into_iter().map(|it| it.event));
         let run = Run::from_events(id, &events)?;
         require_artifacts(journal, &events)?;
         let is_strangers =

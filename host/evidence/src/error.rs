@@ -43,6 +43,9 @@ pub enum EvidenceError {
     /// It is past this limit.
     #[error("it holds more than {0}")]
     TooLarge(&'static str),
+    /// The export would hold a secret, in these places and maybe more.
+    #[error("it would hold a secret, in {}", .0.join(", and in "))]
+    HoldsSecret(Vec<String>),
     /// The repository lacks a commit that the evidence stands on.
     #[error("this repository does not have the commit {0}")]
     NeedsCommit(ObjectId),

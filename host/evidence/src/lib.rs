@@ -20,7 +20,7 @@ pub use error::{EvidenceError, Result};
 pub use gc::gc;
 pub use key::{Keys, SigningKey};
 pub use statement::Allowance;
-pub use transfer::{Imported, export, import};
+pub use transfer::{Imported, Secrets, export, import};
 pub use verify::{Verified, verify_file, verify_range};
 
 /// The git notes that hold attestations, one on each line.

@@ -29,7 +29,7 @@ pub struct CommandRun {
     pub duration: Duration,
     /// It ran outside the jail.
     pub unconfined: bool,
-    /// Standard output and standard error, as they came.
+    /// Standard output and standard error, masked and inert.
     pub output: Vec<u8>,
     /// What it wrote, sorted by kind and path.
     pub reports: Vec<ReportFile>,
@@ -165,6 +165,6 @@ pub struct ReportFile {
     pub kind: ReportKind,
     /// Under `$RINGFENCE_OUT`, else in the workspace.
     pub path: String,
-    /// Its bytes, or why they were not read.
+    /// Its bytes less any secret, or why they were not read.
     pub content: Result<Vec<u8>, String>,
 }

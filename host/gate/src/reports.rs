@@ -46,7 +46,7 @@ impl<'a> Expected<'a> {
         Ok(expected)
     }
 
-    /// What each glob matches under `$RINGFENCE_OUT`, else in the tree.
+    /// What each glob matches under `$RINGFENCE_OUT`, else in the tree, without its secrets.
     pub(crate) fn gather(&self, copy: &Workspace) -> io::Result<Vec<ReportFile>> {
         let mut reports = Vec::new();
         for &(kind, glob) in &self.globs {
@@ -62,10 +62,11 @@ impl<'a> Expected<'a> {
                     read => read.map_err(|error| format!("it cannot be read: {error}")),
                 };
                 room -= content.as_ref().map_or(0, |content| content.len() as u64);
+                let masker = copy.cell().masker();
                 reports.push(ReportFile {
                     kind,
-                    path: path.to_string_lossy().into(),
-                    content,
+                    path: masker.text(&path.to_string_lossy()).into(),
+                    content: content.map(|content| masker.file(&content).into()),
                 });
             }
         }

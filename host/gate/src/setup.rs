@@ -18,6 +18,7 @@ pub(crate) const SETUP: &str = "setup";
 pub fn jail_for(project: &Project, held_out: &[&PathBuf]) -> Result<Jail> {
     let (repo, home) = (&project.host.repo, &project.host.home);
     let user = User::current(repo.root(), repo.common_dir(), home);
+    let user = user.masked_by(project.host.masker.clone());
     let user = (held_out.iter()).fold(user, |user, folder| user.hiding(folder));
     Ok(Jail::new(&project.config.jail, &Trust::load(home)?, user)?)
 }

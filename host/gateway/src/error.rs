@@ -1,6 +1,7 @@
 //! Why a model cannot be used, why a call gave no answer, and why one attempt failed.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ringfence_config::{Problem, TrustError};
@@ -30,6 +31,16 @@ pub enum PrepareError {
     UnfitKey {
         /// The variable.
         variable: String,
+    },
+    /// Its `key-env` names a variable that the user has not allowed. The variable was not read.
+    #[error("model `{name}` asks for your ${variable} as its key, which you have not allowed")]
+    UntrustedKey {
+        /// The model's name in `[models]`.
+        name: String,
+        /// The variable.
+        variable: String,
+        /// The configuration, if it is not the repository's own.
+        file: Option<PathBuf>,
     },
     /// Its key would go to an origin that the user has not allowed.
     #[error("model `{name}` would send ${variable} to {origin}, which you have not trusted")]

@@ -1,12 +1,14 @@
 //! Turns a `[models.NAME]` table into something that can be called, or says what is wrong with it.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use ringfence_config::{ModelConfig, Reasoning, Trust};
 use ringfence_http::is_loopback;
-use ringfence_project::Project;
+use ringfence_project::{Project, Rules};
+use ringfence_repo::Repo;
 use ringfence_runtime::provider::{self, Instance, Manifest};
 use ringfence_runtime::{Fault, Kind, Plugin};
 use url::Url;
@@ -79,6 +81,9 @@ impl<'a> Table<'a> {
         let (header, key) = match self.config.key_env.as_ref().or(usual) {
             None => (None, String::new()),
             Some(variable) => {
+                if Some(variable) != usual {
+                    self.check_variable(variable)?;
+                }
                 if !at_home {
                     self.check_origin(&url, variable)?;
                 }
@@ -137,6 +142,29 @@ impl<'a> Table<'a> {
                 let keys = ["models", self.name, "model"];
                 PrepareError::NoPrice(self.project.config.problem(&keys, &message))
             })
+    }
+
+    /// A cloned configuration could name any variable, and have its value sent off as a key.
+    fn check_variable(&self, variable: &str) -> Result<(), PrepareError> {
+        let Project { host, rules, .. } = self.project;
+        let trust = Trust::load(&host.home)?;
+        let trusts = |repo: &Repo| trust.has_key(repo.common_dir(), variable);
+        let file = match rules {
+            Rules::File(path) => Some(path.canonicalize().unwrap_or_else(|_| path.clone())),
+            _ => None,
+        };
+        // `eval` and `drive` work in repositories of their own, for the one that they were started in.
+        let trusts_file = |file: &PathBuf| {
+            trust.has_key(file, variable) || Repo::discover().is_ok_and(|repo| trusts(&repo))
+        };
+        if trusts(&host.repo) || file.as_ref().is_some_and(trusts_file) {
+            return Ok(());
+        }
+        Err(PrepareError::UntrustedKey {
+            name: self.name.into(),
+            variable: variable.into(),
+            file,
+        })
     }
 
     fn check_origin(&self, url: &Url, variable: &str) -> Result<(), PrepareError> {

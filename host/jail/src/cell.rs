@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::{fs, io};
 
 use cap_std::fs::Dir;
+use ringfence_mask::Masker;
 
 use crate::job::{Access, HOST_NAME, ID, Job, Node, Plan};
 use crate::layout::{Layout, make_folders};
@@ -12,6 +13,10 @@ use crate::mirrors::Mirrors;
 use crate::platform::Helper;
 use crate::view::View;
 use crate::{Command, HOME, Jail, OUT, Outcome, Pipes, Process, Result, Secrets, TREE};
+
+/// Follows the output of a setup that failed without them.
+const NO_LOGINS: &str = "\nringfence: setup got your mirror and proxy URLs without their logins; \
+    `ringfence trust command setup` hands those over\n";
 
 /// A tree, a home, a `/tmp` and a loopback, shared by the commands that run in it, in turn or at once.
 ///
@@ -65,6 +70,11 @@ impl Cell {
         &self.tree
     }
 
+    /// For the files that its commands write.
+    pub fn masker(&self) -> &Masker {
+        &self.jail.0.user.masker
+    }
+
     /// A socket on a free port of the cell's own 127.0.0.1, for the host to serve.
     pub fn listen(&self) -> Result<TcpListener> {
         let [socket] = Helper::start(&Job::Listen, &self.namespaces())?.ready()?;
@@ -78,7 +88,9 @@ impl Cell {
 
     fn run_plan(&self, plan: Plan, command: &Command, cancel: &AtomicBool) -> Result<Outcome> {
         let mut outcome = self.start(plan, None)?.wait(cancel)?;
-        Secrets::of_passed(&command.passed).strike(&mut outcome.output);
+        if !command.verbatim {
+            outcome.output = self.masker().output(&outcome.output).into();
+        }
         Ok(outcome)
     }
 
@@ -123,6 +135,9 @@ impl Cell {
         }
         let secrets = mirrors.secrets(&command.passed);
         secrets.strike(&mut outcome.output);
+        if mirrors.lacks_logins && !outcome.end.is_success() {
+            outcome.output.extend(NO_LOGINS.bytes());
+        }
         Ok((outcome, secrets))
     }
 

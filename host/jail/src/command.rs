@@ -3,9 +3,8 @@ use std::ffi::OsString;
 use std::fmt;
 use std::time::Duration;
 
+use ringfence_mask::{is_secret_name, logins};
 use serde::{Deserialize, Serialize};
-
-use crate::secrets::{is_secret_name, logins};
 
 /// A script for `sh -c`. [`Jail::command`](crate::Jail::command) makes one from the configuration.
 #[derive(Clone)]
@@ -17,6 +16,7 @@ pub struct Command {
     pub(crate) passed: BTreeMap<OsString, OsString>,
     pub(crate) trusted: bool,
     pub(crate) unconfined: bool,
+    pub(crate) verbatim: bool,
 }
 
 impl Command {
@@ -29,6 +29,7 @@ impl Command {
             passed: BTreeMap::new(),
             trusted: false,
             unconfined: false,
+            verbatim: false,
         }
     }
 
@@ -54,6 +55,13 @@ impl Command {
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// Leaves its output unmasked, for an agent: one that read a mask in a file would write it back.
+    #[must_use]
+    pub fn verbatim(self) -> Self {
+        let verbatim = true;
+        Self { verbatim, ..self }
     }
 
     /// What `sh -c` is given.
@@ -84,7 +92,8 @@ impl Command {
 pub struct Outcome {
     /// Why it ended.
     pub end: End,
-    /// Standard output and error as they were written, up to `[jail] output`.
+    /// Standard output and error up to `[jail] output`. It is masked and inert, unless the command is
+    /// [`verbatim`](Command::verbatim) or was [spawned](crate::Cell::spawn).
     pub output: Vec<u8>,
     /// From its start to its end.
     pub elapsed: Duration,

@@ -92,11 +92,15 @@ impl Jail {
                 asks,
             });
         }
-        let passed = config.pass_env.iter();
+        let mut passed = BTreeMap::new();
+        for name in &config.pass_env {
+            if let Some(value) = user.var(name) {
+                user.masker.learn(name, &value.to_string_lossy());
+                passed.insert(name.into(), value.clone());
+            }
+        }
         Ok(Command {
-            passed: passed
-                .filter_map(|name| Some((name.into(), user.var(name)?.clone())))
-                .collect(),
+            passed,
             trusted,
             unconfined: config.unconfined,
             ..Command::new(&config.run, config.timeout).envs(&config.env)
@@ -116,6 +120,7 @@ impl Jail {
                 &command.env,
                 &command.passed,
                 command.unconfined,
+                command.trusted,
             ),
             (
                 &toolchains.path,

@@ -10,6 +10,7 @@ mod error;
 mod jail;
 mod job;
 mod layout;
+mod logins;
 mod mirrors;
 mod process;
 mod room;

@@ -5,7 +5,9 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
 
-use crate::secrets::{is_secret_name, logins};
+use ringfence_mask::is_secret_name;
+
+use crate::logins::without_logins;
 use crate::{Secrets, User};
 
 /// In upper case, though they are matched in any.
@@ -60,11 +62,12 @@ pub(crate) struct Mirrors {
     pub(crate) env: BTreeMap<OsString, OsString>,
     /// By their path from the jail's home.
     pub(crate) files: Vec<(&'static str, String)>,
+    /// A URL had a login, which was taken out.
+    pub(crate) lacks_logins: bool,
 }
 
 impl Mirrors {
-    /// URLs stay as they are. Tokens and passwords stored apart from them go only to a trusted
-    /// command, since the same files hold the ones that publish packages.
+    /// Logins, tokens and passwords go only to a trusted command, since setup can send them anywhere.
     pub(crate) fn find(user: &User, trusted: bool) -> Self {
         let is_wanted = |name: &OsString| {
             VARIABLES
@@ -83,7 +86,11 @@ impl Mirrors {
         let sources: [(_, _, Clean); 9] = [
             (
                 ".pip/pip.conf",
-                read([user.in_home(".pip/pip.conf"), Some("/etc/pip.conf".into())]),
+                read([
+                    user.in_home(".pip/pip.conf"),
+                    Some("/etc/pip.conf".into()),
+                    Some("/etc/xdg/pip/pip.conf".into()),
+                ]),
                 without_secret_lines,
             ),
             (
@@ -93,12 +100,16 @@ impl Mirrors {
             ),
             (
                 ".config/uv/uv.toml",
-                read([xdg("uv/uv.toml")]),
+                read([xdg("uv/uv.toml"), Some("/etc/uv/uv.toml".into())]),
                 without_secret_lines,
             ),
             (
                 ".npmrc",
-                read([npm, Some("/etc/npmrc".into())]),
+                read([
+                    npm,
+                    Some("/etc/npmrc".into()),
+                    Some("/usr/local/etc/npmrc".into()),
+                ]),
                 without_secret_lines,
             ),
             (
@@ -110,7 +121,7 @@ impl Mirrors {
                 ".m2/settings.xml",
                 read([user.in_home(".m2/settings.xml")])
                     .map(|text| without_element(&text, "localRepository")),
-                |text| without_element(text, "servers"),
+                without_maven_logins,
             ),
             (
                 ".cargo/config.toml",
@@ -124,15 +135,27 @@ impl Mirrors {
                 String::new()
             }),
         ];
+        let mut lacks_logins = false;
+        let mut allowed = |text: &str| {
+            let kept = if trusted {
+                text.into()
+            } else {
+                without_logins(text)
+            };
+            lacks_logins |= kept != text;
+            kept
+        };
+        let env = env.map(|(name, value)| (name.clone(), allowed(&value.to_string_lossy()).into()));
+        let env = env.collect();
         let files = sources.into_iter().filter_map(|(place, text, clean)| {
-            let text = if trusted { text? } else { clean(&text?) };
+            let text = allowed(&if trusted { text? } else { clean(&text?) });
             (!text.is_empty()).then_some((place, text))
         });
+        let files = files.collect();
         Self {
-            env: env
-                .map(|(name, value)| (name.clone(), value.clone()))
-                .collect(),
-            files: files.collect(),
+            env,
+            files,
+            lacks_logins,
         }
     }
 
@@ -177,11 +200,8 @@ impl Mirrors {
 
 /// Cargo files its downloads under their mirror's name, so even an offline jail must know it.
 pub(crate) fn cargo_sources(user: &User) -> String {
-    let text =
-        without_secret_lines(&cargo_tables(user, &["source", "registries"]).unwrap_or_default());
-    logins(&text).fold(text.clone(), |text, login| {
-        text.replace(&format!("{login}@"), "")
-    })
+    let tables = cargo_tables(user, &["source", "registries"]).unwrap_or_default();
+    without_logins(&without_secret_lines(&tables))
 }
 
 /// The first of these files that can be read.
@@ -218,11 +238,24 @@ fn go_mirrors(text: &str) -> String {
     keep_lines(text, |key| VARIABLES.contains(&key))
 }
 
+/// A proxy has its login in elements of its own, and people keep other passwords in properties and comments.
+fn without_maven_logins(xml: &str) -> String {
+    let names = xml
+        .split('<')
+        .filter_map(|tag| Some(tag.split_once('>')?.0));
+    let secret = names.filter(|name| is_secret_name(name));
+    let xml = (["servers", "username"].into_iter().chain(secret))
+        .fold(xml.to_owned(), |xml, name| without_element(&xml, name));
+    without_between(&xml, "<!--", "-->")
+}
+
 fn without_element(xml: &str, name: &str) -> String {
-    let close = format!("</{name}>");
-    let open = format!("<{name}>");
-    let mut pieces = xml.split(&open);
+    without_between(xml, &format!("<{name}>"), &format!("</{name}>"))
+}
+
+fn without_between(text: &str, open: &str, close: &str) -> String {
+    let mut pieces = text.split(open);
     let before = pieces.next();
-    let after = pieces.map(|piece| piece.split_once(&close).map_or("", |(_, after)| after));
+    let after = pieces.map(|piece| piece.split_once(close).map_or("", |(_, after)| after));
     before.into_iter().chain(after).collect()
 }

@@ -1,22 +1,13 @@
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
+use std::collections::BTreeSet;
 
 use memchr::memmem;
+use ringfence_mask::{is_secret_name, logins};
 
 /// The credentials that setup was given, so that they can be struck from what it leaves.
 #[derive(Default)]
 pub struct Secrets(BTreeSet<String>);
 
 impl Secrets {
-    /// Every value that `pass-env` hands over, whatever its name, for striking from output.
-    pub(crate) fn of_passed(passed: &BTreeMap<OsString, OsString>) -> Self {
-        let mut secrets = Self::default();
-        passed
-            .values()
-            .for_each(|value| secrets.note_value(&value.to_string_lossy()));
-        secrets
-    }
-
     /// Whether there is nothing to look for.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -73,33 +64,4 @@ impl Secrets {
             self.0.insert(value.into());
         }
     }
-}
-
-/// Judges by a name's last word, so that `NPM_TOKEN` is one and `TOKEN_URL` is not.
-pub(crate) fn is_secret_name(name: &str) -> bool {
-    let name = name.trim().to_lowercase();
-    let endings = [
-        "token",
-        "password",
-        "passwd",
-        "passphrase",
-        "_pass",
-        "secret",
-        "key",
-        "auth",
-        "credentials",
-        "_pat",
-    ];
-    !name.starts_with('/') && endings.iter().any(|ending| name.ends_with(ending))
-        || name.contains(":_")
-}
-
-/// The `user:password` of each URL in a text.
-pub(crate) fn logins(text: &str) -> impl Iterator<Item = &str> {
-    text.split("://").skip(1).filter_map(|rest| {
-        let authority = rest
-            .split(|c: char| c.is_whitespace() || "/\"'".contains(c))
-            .next()?;
-        Some(authority.rsplit_once('@')?.0)
-    })
 }

@@ -2,8 +2,10 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ringfence_config::Home;
+use ringfence_mask::Masker;
 
 /// Whom a jail works for: where their toolchains are, and what it must not show.
 #[derive(Clone)]
@@ -15,6 +17,7 @@ pub struct User {
     pub(crate) git_dir: PathBuf,
     /// Absent even when a folder above them is readable.
     pub(crate) private: Vec<PathBuf>,
+    pub(crate) masker: Arc<Masker>,
 }
 
 impl User {
@@ -49,7 +52,14 @@ impl User {
             checkout: canonical(checkout),
             git_dir: git_dir.into(),
             private: vec![canonical(git_dir)],
+            masker: Arc::default(),
         }
+    }
+
+    /// Masks what commands print with this. Without it, only their `pass-env` values are masked.
+    #[must_use]
+    pub fn masked_by(self, masker: Arc<Masker>) -> Self {
+        Self { masker, ..self }
     }
 
     /// Keeps one more path out of every jail, such as a folder of held-out tests.

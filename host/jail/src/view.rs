@@ -26,7 +26,7 @@ const SYSTEM: [&str; 11] = [
 pub(crate) const OWN_FOLDERS: [&str; 3] = ["/dev", "/proc", "/ringfence"];
 
 /// Where tools keep tokens, from the top of a toolchain or of any other readable folder.
-const CREDENTIALS: [&str; 13] = [
+const CREDENTIALS: [&str; 16] = [
     ".condarc",
     ".env",
     ".git-credentials",
@@ -37,9 +37,12 @@ const CREDENTIALS: [&str; 13] = [
     "credentials.toml",
     "environment",
     "etc/npmrc",
+    "local/etc/npmrc",
     "npmrc",
     "pip.conf",
     "settings.xml",
+    "uv/uv.toml",
+    "xdg/pip/pip.conf",
 ];
 
 /// More symbolic links on one path than Linux follows.

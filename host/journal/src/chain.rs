@@ -1,5 +1,6 @@
 //! A run's events exactly as they are hashed, for checking them and for taking them elsewhere.
 
+use ringfence_mask::Masker;
 use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,20 @@ pub struct Link {
     pub(crate) unix_ms: i64,
     pub(crate) body: String,
     pub(crate) hash: String,
+}
+
+impl Link {
+    /// The event as JSON.
+    pub fn body(&self) -> &str {
+        &self.body
+    }
+
+    fn entry<E: DeserializeOwned>(&self, body: &str) -> Result<Entry<E>> {
+        Ok(Entry {
+            at: time_at(self.unix_ms),
+            event: serde_json::from_str(body)?,
+        })
+    }
 }
 
 /// A run's events, each of which follows from the one before.
@@ -61,14 +76,17 @@ impl Chain {
         self.links.iter().any(|link| link.hash == head)
     }
 
-    /// The events.
+    /// The events as they were stored, which is how a replay and an export need them.
     pub fn entries<E: DeserializeOwned>(&self) -> Result<Vec<Entry<E>>> {
-        let entry = |link: &Link| {
-            Ok(Entry {
-                at: time_at(link.unix_ms),
-                event: serde_json::from_str(&link.body)?,
-            })
-        };
+        self.links.iter().map(|it| it.entry(&it.body)).collect()
+    }
+
+    /// The events as they may be shown.
+    pub fn masked_entries<E: DeserializeOwned>(&self, masker: &Masker) -> Result<Vec<Entry<E>>> {
+        if masker.is_clean(&String::from_iter(self.links.iter().map(Link::body))) {
+            return self.entries();
+        }
+        let entry = |link: &Link| link.entry(&masker.json(&link.body));
         self.links.iter().map(entry).collect()
     }
 }

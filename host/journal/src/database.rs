@@ -2,9 +2,10 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use ringfence_mask::Masker;
 use rusqlite::{Connection, TransactionBehavior};
 
 use crate::{JournalError, Result};
@@ -15,6 +16,7 @@ const FILE_NAME: &str = "journal.sqlite";
 /// One repository's journal. Threads may share it.
 pub struct Journal {
     pub(crate) folder: PathBuf,
+    pub(crate) masker: Arc<Masker>,
     connection: Mutex<Connection>,
 }
 
@@ -51,8 +53,21 @@ impl Journal {
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         Ok(Self {
             folder: folder.into(),
+            masker: Arc::default(),
             connection: connection.into(),
         })
+    }
+
+    /// Has events, summaries and mail masked as they are read. An earlier release or another
+    /// machine may have stored secrets in them, and a chain of hashes cannot be edited.
+    #[must_use]
+    pub fn masked_by(self, masker: Arc<Masker>) -> Self {
+        Self { masker, ..self }
+    }
+
+    /// What it masks with, for those who write to it.
+    pub fn masker(&self) -> &Masker {
+        &self.masker
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {

@@ -27,9 +27,9 @@ impl Journal {
         self.write(|database| append(database, run, event))
     }
 
-    /// A run's events in order, if their chain of hashes is whole.
+    /// A run's events in order and masked, if their chain of hashes is whole.
     pub fn events<E: DeserializeOwned>(&self, run: &RunId) -> Result<Vec<Entry<E>>> {
-        self.chain(run)?.entries()
+        self.chain(run)?.masked_entries(&self.masker)
     }
 }
 

@@ -127,7 +127,7 @@ impl Journal {
             let mut query = database.prepare_cached(&query)?;
             let letters = query.query_and_then(values, |row| {
                 Ok(Letter {
-                    message: serde_json::from_str(&row.get::<_, String>(0)?)?,
+                    message: serde_json::from_str(&self.masker.json(&row.get::<_, String>(0)?))?,
                     queued: time_at(row.get(1)?),
                     delivered: row.get::<_, Option<_>>(2)?.map(time_at),
                     handled: row.get::<_, Option<_>>(3)?.map(time_at),

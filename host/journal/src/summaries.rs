@@ -40,7 +40,8 @@ impl Journal {
             let mut query = database.prepare_cached(&query)?;
             let rows = query.query_map([], |row| {
                 let body = row.get_ref(1)?.as_str().ok();
-                let summary = body.and_then(|body| serde_json::from_str(body).ok());
+                let summary =
+                    body.and_then(|body| serde_json::from_str(&self.masker.json(body)).ok());
                 Ok((RunId(row.get(0)?), summary))
             })?;
             Ok(rows.collect::<Result<_, _>>()?)

@@ -5,33 +5,22 @@
 
 mod bundles;
 mod digests;
+mod host;
 mod rules;
+mod scanner;
 
 use std::error::Error;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use ringfence_bundle::{BundleError, Signers};
 use ringfence_config::files::FileError;
-use ringfence_config::{BundleName, Config, FILE_NAME, Home, Problem};
-use ringfence_repo::{ObjectId, Repo, RepoError};
-use ringfence_runtime::{Kind, LoadError, Plugin, Runtime, Source};
+use ringfence_config::{BundleName, Config, FILE_NAME, Problem};
+use ringfence_repo::{ObjectId, RepoError};
+use ringfence_runtime::{Kind, LoadError, Plugin, Source};
 
 pub use bundles::{Bundles, Pinned};
+pub use host::Host;
 pub use rules::Rules;
-
-/// What does not depend on any configuration. It is cheap to clone.
-#[derive(Clone)]
-pub struct Host {
-    /// The user's repository.
-    pub repo: Arc<Repo>,
-    /// The user's own state.
-    pub home: Home,
-    /// Loads components.
-    pub runtime: Arc<Runtime>,
-    /// Set when the user interrupts. Whatever waits looks at it at least ten times a second.
-    pub interrupted: Arc<AtomicBool>,
-}
 
 /// A [`Host`] with a configuration.
 #[derive(Clone)]
@@ -96,6 +85,7 @@ impl Project {
         mut config: Config,
         pinned: Vec<Pinned>,
     ) -> Result<Self, ProjectError> {
+        host.learn_secrets(&config);
         Ok(Self {
             bundles: Bundles::adopt(pinned, &mut config)?,
             host,

@@ -18,5 +18,5 @@ mod prompt;
 
 pub use backlog::{Audience, Backlog};
 pub use error::{Result, RunError};
-pub use host::{Listener, Request, keep_judgement, restore_references};
+pub use host::{Listener, Request, keep_judgement, learn_secrets_of, restore_references};
 pub use record::Run;

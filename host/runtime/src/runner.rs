@@ -1,5 +1,6 @@
 //! Calls `runner` components.
 
+use ringfence_mask::make_inert;
 use serde::Serialize;
 use wasmtime::Store;
 
@@ -47,9 +48,15 @@ impl Runner {
     /// Reads one run's reports or, where there are none, its output.
     pub fn read(&self, reports: &[Vec<u8>], output: &[u8]) -> Result<Vec<Test>, Fault> {
         let taped = (Function::Read, [reports, &[output.into()]].concat());
-        self.call(taped, size(reports) + output.len(), |runner, store| {
+        let mut tests = self.call(taped, size(reports) + output.len(), |runner, store| {
             runner.call_read(store, &self.settings, reports, output)
-        })
+        })?;
+        // A report's escapes may stand for control characters, which the runner has now undone.
+        for Test { id, message, .. } in &mut tests {
+            make_inert(id);
+            make_inert(message);
+        }
+        Ok(tests)
     }
 
     /// The test parts of `tests` with all else of `code`.

@@ -159,7 +159,8 @@ impl Workspace {
         base.with(self.publish(KEPT, &base.layers[0].key_above(key), &Secrets::default())?)
     }
 
-    pub(crate) fn cell(&self) -> &Cell {
+    /// The jail's cell that its commands run in.
+    pub fn cell(&self) -> &Cell {
         self.is_used.store(true, Ordering::Relaxed);
         &self.cell
     }

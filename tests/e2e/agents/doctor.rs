@@ -36,10 +36,11 @@ fn every_fault_is_listed_with_its_next_step() {
         .replace("retries", "key-env = 'MY_KEY'\nretries");
     let absent = role("reviewer", "codex", "openai-responses", &server.url)
         + "command = 'no-such-program'\n";
-    let output = Workshop::new(&format!(
+    let shop = Workshop::new(&format!(
         "{keyless}{absent}[roles.planner]\nagent = 'command'\n"
-    ))
-    .ringfence(["doctor"]);
+    ));
+    shop.ringfence(["trust", "key", "MY_KEY"]).exits(0);
+    let output = shop.ringfence(["doctor"]);
     let verdicts = output
         .stdout
         .lines()

@@ -22,6 +22,7 @@ fn completes_an_order(agent: &str, provider: &str, more: &str) -> Seen {
     let tables = role("worker", agent, provider, &server.url)
         .replace("retries", "key-env = 'MY_KEY'\nretries");
     let shop = Workshop::new(&(tables + more));
+    shop.ringfence(["trust", "key", "MY_KEY"]).exits(0);
     let run = shop
         .run(
             shop.binary()

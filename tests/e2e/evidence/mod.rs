@@ -42,6 +42,7 @@ fn ready_by_a_model(more: &str) -> Workshop {
     let model = model_table("fast", "some-model", &server.url);
     let worker = "[roles.worker]\nagent = 'loop'\nmodel = 'fast'\n";
     let shop = Workshop::new(&format!("{more}{model}key-env = 'MY_KEY'\n{worker}"));
+    shop.ringfence(["trust", "key", "MY_KEY"]).exits(0);
     let mut run = shop.binary();
     shop.run(
         run.args(["run", "add.md"])

@@ -48,6 +48,7 @@ pub(crate) fn served_by(url: &str, more: &str) -> Workshop {
 fn every_call_is_metered_and_journalled_and_the_key_is_not() {
     let server = Server::new(fixer);
     let shop = served_by(&server.url, "key-env = 'MY_KEY'\n");
+    shop.ringfence(["trust", "key", "MY_KEY"]).exits(0);
     let output = shop
         .run(
             shop.binary()

@@ -256,7 +256,7 @@ fn a_passed_variable_is_struck_from_output_whatever_its_name() {
             .env("INDEX", "made-up-4471"),
     )
     .exits(3)
-    .says("got ************");
+    .says("got [secret]");
     shop.run(shop.command("grep").args(["-r", "made-up-4471", "."]))
         .exits(1);
 }
@@ -278,7 +278,7 @@ fn the_log_has_all_that_setup_printed_less_its_secrets() {
             .says("`setup` on the base");
         let output = &shop.events("set-up")[0]["command"]["output"];
         shop.ringfence(["log", "add", "--artifact", output.as_str().unwrap()])
-            .says("got ************\n1\n");
+            .says("got [secret]\n1\n");
         shop.run(shop.command("grep").args(["-r", "made-up-4471", "."]))
             .exits(1);
         shop.ringfence(["replay", "add"]).exits(0);

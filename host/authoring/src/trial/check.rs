@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::symlink;
 use std::path::Path;
-use std::sync::Arc;
 use std::{fs, io};
 
 use ringfence_check::{
@@ -114,12 +113,7 @@ impl Stage {
             bench.plugin.source().wasm(),
         )?;
         carried::write(&config, configuration(case, bench, grants)?)?;
-        let host = Host {
-            repo: repo.into(),
-            home: bench.home.clone(),
-            runtime: bench.runtime.clone(),
-            interrupted: Arc::default(),
-        };
+        let host = Host::new(repo, bench.home.clone(), bench.runtime.clone());
         let project = Project::open(host, Rules::File(config)).map_err(CheckError::from)?;
         Ok(Self {
             project,

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use clap::builder::NonEmptyStringValueParser;
 use ringfence_evidence::SigningKey;
-use ringfence_journal::Journal;
 use ringfence_project::Host;
 use ringfence_run::decide::{self, Acceptance, Accepted};
 use ringfence_run::record::Survey;
@@ -145,7 +144,7 @@ pub(crate) fn accept(
 
 /// The way on for runs that cannot land as they were named. It keeps their work where one does.
 fn remedy(host: &Host, names: &[String], error: &RunError) -> Result<String, CliError> {
-    let journal = Journal::open(&host.repo.state_dir())?;
+    let journal = host.journal()?;
     let mut survey = Survey::new(&journal);
     let (mut named, mut under) = (Vec::new(), Vec::new());
     for id in journal.resolve_each(names)? {
@@ -259,6 +258,6 @@ fn landed(Accepted { run, tags }: &Accepted) -> String {
 }
 
 fn print_json(host: &Host, run: &Run) -> Result<(), CliError> {
-    let journal = Journal::open(&host.repo.state_dir())?;
+    let journal = host.journal()?;
     terminal::print_json(&run.summary(&journal)?)
 }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use ringfence_journal::{Entry, Journal};
-use ringfence_run::record::Event;
+use ringfence_run::record::{Event, readable};
 use serde::Serialize;
 
 use crate::context;
@@ -62,10 +62,26 @@ fn print_artifact(journal: &Journal, digits: &str) -> Result<Exit, CliError> {
         .hint("copy its digits from `ringfence log`")
     })?;
     let bytes = journal.get(&digest)?;
-    if io::stdout().is_terminal() {
-        terminal::print(terminal::indented("", &String::from_utf8_lossy(&bytes)))?;
+    // What passed between an agent, its model and its files is stored as it was, for replay.
+    let (masker, bytes) = (journal.masker(), readable(&bytes));
+    let shown = if is_media(&bytes) && !io::stdout().is_terminal() {
+        masker.file(&bytes).into_owned()
     } else {
-        terminal::written(io::stdout().write_all(&bytes))?;
-    }
+        masker.output(&bytes).into()
+    };
+    terminal::written(io::stdout().write_all(&shown))?;
     Ok(Exit::Pass)
+}
+
+/// Whether it is a screenshot, a video or a component, which only its own bytes will do for.
+fn is_media(bytes: &[u8]) -> bool {
+    let starts: [&[u8]; 6] = [
+        b"\x89PNG",
+        b"\xff\xd8\xff",
+        b"GIF8",
+        b"RIFF",
+        b"\x1a\x45\xdf\xa3",
+        b"\0asm",
+    ];
+    starts.iter().any(|start| bytes.starts_with(start)) || bytes.get(4..8) == Some(b"ftyp")
 }

@@ -1,7 +1,7 @@
 //! `resume`, `rework` and `overturn` set runs going again, and `pause` and `revoke` stop one.
 
 use clap::builder::NonEmptyStringValueParser;
-use ringfence_journal::{Journal, Raise, Stop};
+use ringfence_journal::{Raise, Stop};
 use ringfence_project::Host;
 use ringfence_run::Backlog;
 use ringfence_run::decide::{self, Budgets, Steering};
@@ -136,7 +136,7 @@ impl Stopping {
                 run.id
             ));
         }
-        outcome::print(&run, &Journal::open(&host.repo.state_dir())?, self.format)?;
+        outcome::print(&run, &host.journal()?, self.format)?;
         Ok(Exit::Pass)
     }
 }

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ringfence_evidence::{Imported, Keys};
-use ringfence_journal::Journal;
+use ringfence_evidence::{Imported, Keys, Secrets};
 use ringfence_project::Host;
 
 use crate::context;
@@ -21,6 +20,9 @@ pub(crate) enum Transfer {
         /// The default is RUN.tar.gz
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
+        /// Write it even if a file, a reply or an output in it holds a secret
+        #[arg(long)]
+        allow_secrets: bool,
     },
     /// Check exported runs, and add them to this repository
     Import {
@@ -38,11 +40,20 @@ pub(crate) enum Transfer {
 pub(crate) fn run(transfer: Transfer) -> Result<Exit, CliError> {
     let host = context::host()?;
     match transfer {
-        Transfer::Export { run, output } => {
+        Transfer::Export {
+            run,
+            output,
+            allow_secrets,
+        } => {
+            let secrets = if allow_secrets {
+                Secrets::Allow
+            } else {
+                Secrets::Refuse
+            };
             let refused = |error| CliError::evidence("cannot export the run", error);
             let (journal, run) = runs::locate(&host, &run)?;
             let path = output.unwrap_or_else(|| format!("{run}.tar.gz").into());
-            ringfence_evidence::export(&host, &journal, &run, &path).map_err(refused)?;
+            ringfence_evidence::export(&host, &journal, &run, &path, secrets).map_err(refused)?;
             terminal::print(format_args!("{}\n", Inert(path.display())))?;
             Ok(Exit::Pass)
         }
@@ -78,5 +89,5 @@ fn import(host: &Host, file: &Path, trusted: &Keys, format: RunFormat) -> Result
             Inert(stranger)
         ));
     }
-    runs::outcome::print(&run, &Journal::open(&host.repo.state_dir())?, format).map(drop)
+    runs::outcome::print(&run, &host.journal()?, format).map(drop)
 }

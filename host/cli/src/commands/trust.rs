@@ -12,6 +12,13 @@ use crate::terminal::{self, Inert};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Grant {
+    /// Let this repository use this variable of yours as a model's key
+    Key {
+        variable: String,
+        /// Let this configuration file use it instead, in any repository
+        #[arg(long, value_name = "FILE")]
+        config: Option<PathBuf>,
+    },
     /// Let model keys be sent to this scheme, host and port
     Origin { url: Url },
     /// Let `[jail] read` name this path, or anything below it
@@ -53,6 +60,7 @@ pub(crate) fn run(grant: Grant) -> Result<Exit, CliError> {
     let home = Home::locate()?;
     let mut edited = Trust::file(&home);
     let granted = match grant {
+        Grant::Key { variable, config } => trust_key(&home, &variable, config)?,
         Grant::Origin { url } => trust_origin(&home, &url)?,
         Grant::Path { dir } => trust_path(&home, &dir)?,
         Grant::Command { name, config } => trust_command(&home, &name, config)?,
@@ -114,6 +122,29 @@ fn trust_source(list: &Path, server: &str) -> Result<String, CliError> {
     Ok(format!("Pinned bundles may be fetched from {origin}."))
 }
 
+fn trust_key(home: &Home, variable: &str, config: Option<PathBuf>) -> Result<String, CliError> {
+    let is_name = variable
+        .chars()
+        .all(|it| it.is_ascii_alphanumeric() || it == '_');
+    // What was given is not quoted, since it may be the key itself.
+    if !is_name || variable.is_empty() {
+        return Err(CliError::usage("that is not a variable's name")
+            .hint("give the model's `key-env` without `$`, such as MODEL_KEY"));
+    }
+    let (owner, who) = match config {
+        Some(file) => {
+            let file = existing(&file)?;
+            (file.clone(), Inert(file.display()).to_string())
+        }
+        None => (
+            context::host()?.repo.common_dir().into(),
+            "This repository".into(),
+        ),
+    };
+    Trust::update(home, |trust| trust.add_key(&owner, variable))?;
+    Ok(format!("{who} may use your ${variable} as a model's key."))
+}
+
 fn trust_origin(home: &Home, url: &Url) -> Result<String, CliError> {
     if !matches!(url.scheme(), "http" | "https") {
         return Err(
@@ -128,12 +159,16 @@ fn trust_origin(home: &Home, url: &Url) -> Result<String, CliError> {
     ))
 }
 
-fn trust_path(home: &Home, path: &Path) -> Result<String, CliError> {
-    let path = path.canonicalize().map_err(|error| {
+fn existing(path: &Path) -> Result<PathBuf, CliError> {
+    path.canonicalize().map_err(|error| {
         CliError::usage(format_args!("cannot find {}", path.display()))
             .because(&error)
             .hint("name a path that exists")
-    })?;
+    })
+}
+
+fn trust_path(home: &Home, path: &Path) -> Result<String, CliError> {
+    let path = existing(path)?;
     let granted = format!("Jails may read {}.", Inert(path.display()));
     Trust::update(home, |trust| trust.add_path(path))?;
     Ok(granted)

@@ -28,6 +28,21 @@ impl From<PrepareError> for CliError {
                 )
             }
             PrepareError::UnfitKey { ref variable } => format!("set {variable} to the key alone"),
+            PrepareError::UntrustedKey {
+                ref variable,
+                ref file,
+                ..
+            } => {
+                let mut words =
+                    Vec::from(["ringfence", "trust", "key", variable].map(String::from));
+                if let Some(file) = file {
+                    words.extend(["--config".into(), file.to_string_lossy().into()]);
+                }
+                format!(
+                    "if it holds that model's key, run `{}`",
+                    shell_words::join(words)
+                )
+            }
             PrepareError::UntrustedOrigin { ref origin, .. } => {
                 format!("if that server may have the key, run `ringfence trust origin {origin}`")
             }

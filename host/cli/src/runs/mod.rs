@@ -31,10 +31,8 @@ pub(crate) enum RunFormat {
 
 /// The repository's journal, if it has one. Reading about runs never makes one.
 pub(crate) fn journal(host: &Host) -> Result<Option<Journal>, CliError> {
-    let folder = host.repo.state_dir();
-    Ok(Journal::exists(&folder)
-        .then(|| Journal::open(&folder))
-        .transpose()?)
+    let exists = Journal::exists(&host.repo.state_dir());
+    Ok(exists.then(|| host.journal()).transpose()?)
 }
 
 /// The run of this name, or the latest run of the order of this name.
@@ -48,6 +46,7 @@ pub(crate) fn find(host: &Host, name: &str) -> Result<(Journal, Run), CliError> 
 pub(crate) fn locate(host: &Host, name: &str) -> Result<(Journal, RunId), CliError> {
     let journal = journal(host)?.ok_or_else(|| JournalError::UnknownRun(name.into()))?;
     let id = journal.resolve(name)?;
+    ringfence_run::learn_secrets_of(host, &journal, &id);
     Ok((journal, id))
 }
 

@@ -5,6 +5,7 @@ use ringfence_project::Host;
 use ringfence_run::Run;
 use ringfence_run::record::{Event, Sort, named_artifacts};
 
+use super::secrets::{Secrets, require_none};
 use super::{
     EVENTS, FORMAT, MANIFEST, Manifest, PAYLOAD_TYPE, archive, artifact_name, object_name,
 };
@@ -12,7 +13,13 @@ use crate::envelope::Envelope;
 use crate::{Result, SigningKey};
 
 /// Writes a run to one signed file. What the held-out tests printed and wrote stays here.
-pub fn export(host: &Host, journal: &Journal, id: &RunId, path: &Path) -> Result<()> {
+pub fn export(
+    host: &Host,
+    journal: &Journal,
+    id: &RunId,
+    path: &Path,
+    secrets: Secrets,
+) -> Result<()> {
     let (repo, chain) = (&host.repo, journal.chain(id)?);
     let events = Vec::from_iter(chain.entries::<Event>()?.into_iter().map(|it| it.event));
     let run = Run::from_events(id, &events)?;
@@ -23,6 +30,11 @@ pub fn export(host: &Host, journal: &Journal, id: &RunId, path: &Path) -> Result
     let branch = target.map_or_else(|| repo.head(), Ok)?;
     let parcel = repo.parcel(&roots, run.start.base, branch)?;
 
+    let artifacts = pieces(journal, &events)?;
+    if secrets == Secrets::Refuse {
+        require_none(host, &chain, &artifacts, &parcel, &roots)?;
+    }
+
     let key = SigningKey::open(&host.home)?;
     let manifest = Manifest {
         format: FORMAT,
@@ -32,7 +44,7 @@ pub fn export(host: &Host, journal: &Journal, id: &RunId, path: &Path) -> Result
         running_ms: journal.spent_by_run(&run.id)?.time.as_millis() as u64,
         needs: parcel.needs,
         objects: parcel.objects.keys().copied().collect(),
-        artifacts: pieces(journal, &events)?,
+        artifacts,
     };
     let sealed = Envelope::seal(&key, PAYLOAD_TYPE, &manifest).to_json();
     let line = |link| serde_json::to_string(link).expect("a link is plain data") + "\n";

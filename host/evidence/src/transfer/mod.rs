@@ -3,9 +3,11 @@
 mod archive;
 mod export;
 mod import;
+mod secrets;
 
 pub use export::export;
 pub use import::{Imported, import};
+pub use secrets::Secrets;
 
 use std::collections::BTreeSet;
 

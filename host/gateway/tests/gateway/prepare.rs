@@ -2,6 +2,7 @@
 
 use ringfence_config::{Config, Trust};
 use ringfence_gateway::{Model, PrepareError};
+use ringfence_project::Host;
 
 use crate::support::{PRICE, prepare, project, table};
 
@@ -26,6 +27,27 @@ fn a_key_goes_to_a_strange_origin_only_once_that_is_trusted() {
     })
     .unwrap();
     assert!(prepare(&project).is_ok());
+}
+
+#[test]
+fn any_variable_but_the_usual_one_at_home_is_read_only_once_it_is_trusted_here() {
+    let model = "[models.main]\nprovider = 'anthropic'\nmodel = 'claude-opus-5'\n";
+    let usual = format!("{model}key-env = 'ANTHROPIC_API_KEY'\n");
+    let with_key = |project| Model::prepare_in(project, "main", &|_| Some("key".into()));
+    let at_home = project(&usual);
+    assert!(with_key(&at_home.0).is_ok());
+    for (config, variable) in [
+        (format!("{model}key-env = 'OTHER'"), "OTHER"),
+        (format!("{usual}base-url = '{LOCAL}'"), "ANTHROPIC_API_KEY"),
+    ] {
+        let (project, _folder) = project(&config);
+        let Host { home, repo, .. } = &project.host;
+        Trust::update(home, |trust| trust.add_key("/other".as_ref(), variable)).unwrap();
+        let unread = Model::prepare_in(&project, "main", &|name| panic!("{name} was read"));
+        assert!(matches!(unread, Err(PrepareError::UntrustedKey { .. })));
+        Trust::update(home, |trust| trust.add_key(repo.common_dir(), variable)).unwrap();
+        assert!(Model::prepare_in(&project, "main", &|_| Some("key".into())).is_ok());
+    }
 }
 
 #[test]

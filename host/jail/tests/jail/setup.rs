@@ -27,7 +27,7 @@ fn behind_a_mirror() -> Machine {
     );
     machine.write(
         "home/.m2/settings.xml",
-        "<settings><servers><password>maven-token-1</password></servers><url>https://maven.example</url></settings>",
+        "<settings><servers><password>maven-token-1</password></servers><proxy><password>maven-pw-1</password></proxy><url>https://maven.example</url></settings>",
     );
     machine.write(
         "home/.netrc",
@@ -57,14 +57,14 @@ fn setup_reaches_a_mirror_and_its_certificate_and_later_commands_do_not() {
 }
 
 #[test]
-fn an_untrusted_setup_gets_the_mirrors_and_no_token() {
+fn an_untrusted_setup_gets_the_mirrors_and_no_token_or_login() {
     let machine = behind_a_mirror();
     let cell = machine.cell();
     cell.run_setup(&command(&format!("({SHOW}) >seen")), &NEVER)
         .unwrap();
     let seen = sh(&cell, "cat seen");
     for wanted in [
-        "proxy-pw-1@proxy.example",
+        "http://proxy.example",
         "npm.example",
         "pip.example",
         "cargo.example",
@@ -73,9 +73,16 @@ fn an_untrusted_setup_gets_the_mirrors_and_no_token() {
         assert!(seen.contains(wanted), "{wanted} in {seen}");
     }
     assert!(
-        !seen.contains("-token-") && !seen.contains("/elsewhere"),
+        !seen.contains("-token-") && !seen.contains("-pw-") && !seen.contains("/elsewhere"),
         "{seen}"
     );
+}
+
+#[test]
+fn a_setup_that_fails_without_its_logins_says_how_to_get_them() {
+    let machine = behind_a_mirror();
+    let (outcome, _) = machine.cell().run_setup(&command("false"), &NEVER).unwrap();
+    assert!(text(&outcome).contains("`ringfence trust command setup`"));
 }
 
 #[test]
@@ -85,6 +92,7 @@ fn a_trusted_setup_gets_the_tokens_and_leaves_none_in_its_output_or_home() {
     let cell = machine.cell();
     let (outcome, _) = cell.run_setup(&trusted, &NEVER).unwrap();
     assert_eq!(sh(&cell, "cat seen").matches("-token-").count(), 5);
+    assert_eq!(sh(&cell, "cat seen").matches("-pw-").count(), 3);
     for printed in [text(&outcome), sh(&cell, SHOW)] {
         assert!(printed.contains("cargo.example"));
         assert!(

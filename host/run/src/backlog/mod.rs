@@ -73,6 +73,7 @@ impl<'a> Backlog<'a> {
         audience: &'a dyn Audience,
     ) -> Result<Self> {
         let host = project.host.clone();
+        let orders = &(host.masker.record(orders.to_vec())).map_err(JournalError::from)?;
         let starter = Starter::new(project, request, orders)?;
         let mut backlog = Self::new(host, starter.journal.clone(), audience);
         let Admitted { kept, begun } = admit::admit(&backlog.desk, &starter, request, orders)?;
@@ -92,7 +93,7 @@ impl<'a> Backlog<'a> {
         budgets: &Budgets,
         audience: &'a dyn Audience,
     ) -> Result<Self> {
-        let journal = Arc::new(Journal::open(&host.repo.state_dir())?);
+        let journal = Arc::new(host.journal()?);
         let mut backlog = Self::new(host.clone(), journal.clone(), audience);
         let mut steered = Vec::new();
         backlog.desk.members = journal.resolve_each(names)?;
@@ -133,7 +134,7 @@ impl<'a> Backlog<'a> {
         once: bool,
         audience: &'a dyn Audience,
     ) -> Result<()> {
-        let journal = Journal::open(&host.repo.state_dir())?;
+        let journal = host.journal()?;
         let desk = Self::new(host.clone(), journal.into(), audience).desk;
         Schedule::new(&desk, jobs, Waker::for_all(once)).work(Vec::new())
     }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use ringfence_journal::Journal;
 use ringfence_project::{Host, Project, Rules};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
@@ -44,7 +43,7 @@ pub fn accept(
     how: &Acceptance,
     listener: Arc<dyn Listener>,
 ) -> Result<Vec<Accepted>> {
-    let journal = Arc::new(Journal::open(&host.repo.state_dir())?);
+    let journal = Arc::new(host.journal()?);
     let _turn = take_turn(host, &journal)?;
     let recorders = journal
         .resolve_each(names)?

@@ -163,8 +163,8 @@ impl<'a> Lot<'a> {
             .replace(['\n', '\r'], " ");
         let mut trailers = format!("Ringfence-Run: {}", self.run.id);
         trailers.extend(
-            how.risk
-                .iter()
+            (how.risk.iter())
+                .map(|risk| self.recorder.journal.masker().text(risk))
                 .map(|risk| format!("\nRingfence-Risk: {}", risk.replace(['\n', '\r'], " "))),
         );
         let paragraphs = [title.trim(), attempt.answer.summary.trim(), &trailers];

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use ringfence_journal::{Journal, Letter, Post};
+use ringfence_journal::{Journal, JournalError, Letter, Post};
 use ringfence_project::Host;
 
 use super::require_undecided;
@@ -38,6 +38,7 @@ pub fn send(
         if draft.id.is_some() { 0 } else { read.count() }
     );
     let message = draft.seal(Party::Person, to, order, head, &scope);
+    let message = host.masker.record(message).map_err(JournalError::from)?;
     for reference in &message.references {
         if !matches!(host.repo.read(head, &reference.path), Ok(Some(_))) {
             return Err(RunError::Unsendable(format!(

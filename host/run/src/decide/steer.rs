@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use ringfence_config::SharedBudget;
 use ringfence_gate::GateError;
-use ringfence_journal::{Journal, JournalError, Raise, Stop};
+use ringfence_journal::{JournalError, Raise, Stop};
 use ringfence_project::Host;
 
 use super::{open_milestone, require_open};
@@ -86,7 +86,7 @@ impl Budgets {
 ///
 /// A run that is ready or has failed does nothing that could be paused, and stays as it is.
 pub fn stop(host: &Host, name: &str, how: Stop, listener: Arc<dyn Listener>) -> Result<Run> {
-    let journal = Arc::new(Journal::open(&host.repo.state_dir())?);
+    let journal = Arc::new(host.journal()?);
     let id = journal.resolve(name)?;
     super::require_undecided(&Run::load(&journal, &id)?, &journal)?;
     journal.request(&id, Some(how))?;

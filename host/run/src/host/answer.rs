@@ -7,6 +7,9 @@ use crate::Run;
 use crate::prompt::{self, PLAN_PATH};
 use crate::record::{Answer, Assignment, Counsel, Ending, Event, Job, OpenTurn, Review, role_name};
 
+/// The most bytes that are kept of an agent's reason for breaking down, and of its output.
+const BREAKDOWN_BYTES: usize = 4_000;
+
 impl Session {
     /// An answer that is not valid is sent back once, and takes no round.
     pub(super) fn read_answer(
@@ -48,7 +51,8 @@ impl Session {
     /// The base with the plan as a document, so that a plan is checked, reviewed and compared as code is.
     fn plan_tree(&self, run: &Run, answer: &Answer) -> Result<ObjectId, Halt> {
         let repo = &self.project.host.repo;
-        let id = repo.store(prompt::plan_document(answer).as_bytes())?;
+        let document = prompt::plan_document(answer);
+        let id = repo.store(self.project.host.masker.text(&document).as_bytes())?;
         let document = Entry {
             mode: Mode::File,
             id,
@@ -62,6 +66,12 @@ impl Session {
         reason: String,
         output: &str,
     ) -> Result<Event, Halt> {
+        // Masking comes first, since a secret that was cut short could no longer be told.
+        let masker = self.recorder.journal.masker();
+        let (reason, output) = (masker.text(&reason), masker.output(output.as_bytes()));
+        let reason = reason[..reason.floor_char_boundary(BREAKDOWN_BYTES)].to_owned();
+        let output =
+            &output[output.ceil_char_boundary(output.len().saturating_sub(BREAKDOWN_BYTES))..];
         let ending = Ending::Inconclusive(format!(
             "the {} broke down: {reason}{}",
             role_name(assignment.job.role()),

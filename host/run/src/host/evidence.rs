@@ -19,7 +19,7 @@ pub fn keep_judgement(
     judgement: Judgement,
     proposed: Vec<String>,
 ) -> Result<Gated> {
-    Ok(Gated {
+    let gated = Gated {
         commands: keep_commands(journal, &judgement.runs)?,
         scope: keep_basis(journal, judgement.basis, &judgement.report)?,
         report: judgement.report,
@@ -28,7 +28,9 @@ pub fn keep_judgement(
         proposed,
         needs_dependencies: judgement.stop,
         runners: judgement.components,
-    })
+    };
+    // `gate --attest` signs this without recording an event, and a script may hold a token.
+    Ok(journal.masker().record(gated)?)
 }
 
 /// Only the checks that have a part in the report are kept.

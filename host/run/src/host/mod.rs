@@ -16,7 +16,7 @@ mod turn;
 
 pub use branches::restore_references;
 pub use evidence::keep_judgement;
-pub use recorder::Listener;
+pub use recorder::{Listener, learn_secrets_of};
 pub use start::Request;
 
 pub(crate) use branches::{keep, keeper};

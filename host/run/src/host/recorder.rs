@@ -59,7 +59,7 @@ impl Recorder {
 
     /// Takes over the run of this name, unless another process is at work on its order.
     pub(crate) fn take(host: &Host, name: &str, listener: Arc<dyn Listener>) -> Result<Self> {
-        let journal = Journal::open(&host.repo.state_dir())?;
+        let journal = host.journal()?;
         let id = journal.resolve(name)?;
         Self::hold(journal.into(), id, listener)
     }
@@ -106,12 +106,13 @@ impl Recorder {
         self.record(Event::Ended { ending })
     }
 
-    /// Records an event by way of `store`, which may write more in the same transaction.
+    /// Masks an event, and records it by way of `store`, which may write more in the same transaction.
     pub(crate) fn record_with(
         &self,
         event: Event,
         store: impl FnOnce(&Journal, &RunId, &Event) -> Result<(), JournalError>,
     ) -> Result<()> {
+        let event = (self.journal.masker().record(event)).map_err(JournalError::from)?;
         let mut run = self.lock();
         // An event that is out of turn must never be stored, or the run could not be read again.
         run.apply(&event)?;
@@ -130,7 +131,7 @@ impl Recorder {
     pub(super) fn abandoned(&self, command: &str, output: &[u8]) -> Result<()> {
         self.record(Event::Abandoned {
             command: command.into(),
-            output: self.journal.put(output)?,
+            output: (self.journal).put(self.journal.masker().output(output).as_bytes())?,
         })
     }
 
@@ -178,6 +179,22 @@ pub(crate) fn project_of(run: &Run, host: &Host, journal: &Journal) -> Result<Pr
     };
     let config = Config::parse(&file.to_string_lossy(), &journal.get(&run.start.config)?)?;
     Ok(Project::new(host.clone(), Rules::File(file), config)?)
+}
+
+/// Has the host mask the `pass-env` values of a run's own configuration, which an earlier release
+/// may have stored. What is wrong with the run is left for whoever reads it to report.
+pub fn learn_secrets_of(host: &Host, journal: &Journal, id: &RunId) {
+    let config = || {
+        let chain = journal.chain(id).ok()?;
+        let Event::Started(start) = serde_json::from_str(chain.links().first()?.body()).ok()?
+        else {
+            return None;
+        };
+        Config::parse("", &journal.get(&start.config).ok()?).ok()
+    };
+    if let Some(config) = config() {
+        host.learn_secrets(&config);
+    }
 }
 
 fn post_of<'a>(event: &'a Event, inbox: &'a [Message]) -> Post<'a, Message> {

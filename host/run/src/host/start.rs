@@ -89,7 +89,7 @@ impl Starter {
         if project.host.interrupted.load(Ordering::Relaxed) {
             return Err(GateError::Interrupted.into());
         }
-        let journal = Journal::open(&project.host.repo.state_dir())?;
+        let journal = project.host.journal()?;
         Ok(Self {
             common: describe(&project, request, orders, &crew, &journal)?,
             project,

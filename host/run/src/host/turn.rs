@@ -140,6 +140,8 @@ impl Session {
             run,
         }
         .package(assignment)?;
+        // It quotes the repository's files and diffs, which are masked nowhere before this.
+        let prompt = self.project.host.masker.text(&prompt);
         let member = self.crew.member(assignment.job.role());
         let briefing = Briefing {
             settings: member.settings.clone(),

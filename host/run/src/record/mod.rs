@@ -39,7 +39,7 @@ pub use ground::{Fate, Flaw, Ground, Survey};
 pub use import::Import;
 pub use legacy::Legacy;
 pub use mail::{Counsel, Draft, Message, Party, Reference};
-pub use references::{Sort, named_artifacts, require_artifacts};
+pub use references::{Sort, named_artifacts, readable, require_artifacts};
 pub use register::{Awaited, Question};
 pub use run::{Assumed, Run, Spike};
 pub use scope::{Exchange, Scope};

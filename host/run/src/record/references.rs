@@ -1,10 +1,12 @@
 //! What events name outside themselves: artifacts and git objects. An export carries exactly these.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use ringfence_gate::Purpose;
 use ringfence_journal::{Digest, Journal, Result};
 use ringfence_repo::ObjectId;
+use ringfence_runtime::agent;
 
 use super::scope::Inputs;
 use super::{CommandRecord, Event, Gated};
@@ -39,6 +41,15 @@ pub fn named_artifacts(journal: &Journal, events: &[Event]) -> Result<Vec<(Sort,
     named.sort_by_key(|(sort, _)| *sort);
     named.retain(|(_, digest)| seen.insert(digest.clone()));
     Ok(named)
+}
+
+/// An artifact as people and searches need it. A file that an agent read is stored as a list of numbers.
+pub fn readable(artifact: &[u8]) -> Cow<'_, [u8]> {
+    let is_file = artifact.starts_with(br#"{"Content":["#);
+    match is_file.then(|| serde_json::from_slice(artifact)) {
+        Some(Ok(agent::Event::Content(content))) => content.into(),
+        _ => artifact.into(),
+    }
 }
 
 /// Fails if an artifact that a verdict or a statement rests on is missing or was changed.

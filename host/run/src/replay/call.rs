@@ -49,7 +49,7 @@ impl Replayer<'_> {
             Some(outcome) => (outcome.reply.ok(), outcome.model, outcome.usage),
             None => (None, None, None),
         };
-        same("the model that answered", answered_by, &model)?;
+        self.same_but_masked("the model that answered", answered_by, &model)?;
         same("the call's usage", usage, &used)?;
         same("the provider's fuel", exchange.fuel, done.fuel)?;
         if let Some(agent) = self.agent.as_mut().filter(|_| is_the_agents) {

@@ -90,7 +90,13 @@ impl Replayer<'_> {
         for id in BTreeSet::from_iter(ids) {
             let (then, now) = (part_of(recorded, id), part_of(&again, id));
             self.found.replayed.checks += 1;
-            same(&format!("the findings of check `{id}`"), then.1, now.1)?;
+            // Findings of earlier releases were not made inert.
+            let (mut earlier, what) = (Report::default(), format!("the findings of check `{id}`"));
+            earlier.add(
+                CheckEntry::checked(""),
+                then.1.into_iter().cloned().collect(),
+            );
+            self.same_but_masked(&what, Vec::from_iter(&earlier.findings), now.1)?;
             let brief = |entry: Option<&CheckEntry>| entry.map(|it| (it.verdict, it.fuel));
             same(
                 &format!("the verdict and fuel of check `{id}`"),

@@ -13,12 +13,14 @@ use std::fmt::Debug;
 use ringfence_config::Config;
 use ringfence_gate::Watch;
 use ringfence_journal::{Digest, Journal, JournalError, RunId};
+use ringfence_mask::is_masked_form;
 use ringfence_project::Host;
 use ringfence_repo::ObjectId;
 use ringfence_runtime::policy::{self, Step};
 use ringfence_runtime::{Kind, Plugin, Source, Verdict};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::record::{Action, Call, CommandRecord, Component, Ending, Event, named_artifacts};
 use crate::{Result, Run, RunError};
@@ -58,7 +60,7 @@ pub struct Tally {
 pub struct Remark {
     /// The event's place in the log, from 1.
     pub event: usize,
-    /// It may hold an agent's or a plugin's own text.
+    /// It may hold an agent's or a plugin's own text, masked.
     pub message: String,
 }
 
@@ -80,7 +82,8 @@ pub fn replay(
     id: &RunId,
     execute: Option<Watch>,
 ) -> Result<Replay> {
-    let events = Vec::from_iter(journal.events::<Event>(id)?.into_iter().map(|it| it.event));
+    let entries = journal.chain(id)?.entries::<Event>()?;
+    let events = Vec::from_iter(entries.into_iter().map(|it| it.event));
     let whole = Run::from_events(id, &events)?;
     let named = named_artifacts(journal, &events)?;
     journal.read_each(named.iter().map(|(_, digest)| digest), |_, _| {})?;
@@ -97,9 +100,9 @@ pub fn replay(
         found: Replay::default(),
     };
     for (event, number) in events.iter().zip(1..).skip(1) {
-        let remark = |message| Remark {
+        let remark = |message: String| Remark {
             event: number,
-            message,
+            message: host.masker.text(&message).into(),
         };
         match replayer.check(&run, event) {
             Ok(()) => {}
@@ -138,11 +141,17 @@ fn same<T: PartialEq + Debug>(what: &str, recorded: T, replayed: T) -> Checked {
     if recorded == replayed {
         return Ok(());
     }
+    Err(differs(
+        what,
+        &format!("{recorded:?}"),
+        &format!("{replayed:?}"),
+    ))
+}
+
+fn differs(what: &str, recorded: &str, replayed: &str) -> Miss {
     let [recorded, replayed] =
-        [recorded, replayed].map(|it| String::from_iter(format!("{it:?}").chars().take(SHOWN)));
-    Err(Miss::Differs(format!(
-        "{what}: recorded {recorded}, replayed {replayed}"
-    )))
+        [recorded, replayed].map(|it| String::from_iter(it.chars().take(SHOWN)));
+    Miss::Differs(format!("{what}: recorded {recorded}, replayed {replayed}"))
 }
 
 struct Replayer<'a> {
@@ -192,12 +201,22 @@ impl Replayer<'_> {
         let decided = policy::decide(&plugin, &config.mandate.settings.to_json(), &progress);
         let (asked, used) =
             decided.map_err(|fault| Miss::Differs(format!("the policy {fault}")))?;
-        same(
+        self.same_but_masked(
             "the policy's step",
             Ok(step.clone()),
             run.vet(asked, &progress),
         )?;
         same("the policy's fuel", fuel, used)
+    }
+
+    /// As [`same`], for what was masked when it was recorded. Which secrets were known then is not recorded.
+    fn same_but_masked<T: Serialize>(&self, what: &str, recorded: T, replayed: T) -> Checked {
+        let [recorded, replayed] = [recorded, replayed].map(|it| serde_json::json!(it));
+        if is_masked_form(&recorded, &replayed) {
+            return Ok(());
+        }
+        let shown = |value: Value| self.host.masker.text(&value.to_string()).into_owned();
+        Err(differs(what, &shown(recorded), &shown(replayed)))
     }
 
     /// The policy, agent or provider that the run began with.

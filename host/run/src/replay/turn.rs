@@ -95,7 +95,7 @@ impl Replayer<'_> {
             (_, None) => None,
             (Event::Acting { number, intent }, Some((agent, turn))) => {
                 let agent = self.resumed(agent, turn, number.saturating_sub(1))?;
-                same("the agent's action", intent, &agent.rehearsal()?.intent())?;
+                self.same_but_masked("the agent's action", intent, &agent.rehearsal()?.intent())?;
                 Some(Agent {
                     is_acting: true,
                     ..agent
@@ -111,7 +111,7 @@ impl Replayer<'_> {
                 },
                 Some((agent, _)),
             ) => Some(self.acted(agent, result, *fuel, *tree)?),
-            (_, Some((agent, turn))) => follow_answer(agent, turn, event)?,
+            (_, Some((agent, turn))) => self.follow_answer(agent, turn, event)?,
         };
         Ok(())
     }
@@ -161,54 +161,59 @@ impl Replayer<'_> {
             _ => Ok(()),
         }
     }
-}
 
-/// Compares an event that ends the turn with the agent's answer. After any other, the agent goes on.
-fn follow_answer(agent: Agent, turn: &OpenTurn, event: &Event) -> Checked<Option<Agent>> {
-    const ANSWER: &str = "the agent's answer";
-    match (event, turn.assignment.job) {
-        (Event::Authored { answer, tree }, Job::Work) => {
-            same(
-                ANSWER,
-                Ok(answer),
-                Answer::of_worker(agent.answer()?.as_deref()).as_ref(),
-            )?;
-            same("the worker's tree", *tree, turn.workspace())?;
-        }
-        (Event::Authored { answer, .. } | Event::Split { answer }, _) => {
-            same(
-                ANSWER,
-                Ok(answer),
-                Answer::of_planner(agent.answer()?.as_deref()).as_ref(),
-            )?;
-        }
-        // A spike that runs out of its time has no answer of the agent's.
-        (Event::Spiked { answer, .. }, _) => {
-            if let Ok(text) = agent.answer() {
-                same(
+    /// Compares an event that ends the turn with the agent's answer. After any other, the agent goes on.
+    fn follow_answer(
+        &self,
+        agent: Agent,
+        turn: &OpenTurn,
+        event: &Event,
+    ) -> Checked<Option<Agent>> {
+        const ANSWER: &str = "the agent's answer";
+        match (event, turn.assignment.job) {
+            (Event::Authored { answer, tree }, Job::Work) => {
+                self.same_but_masked(
                     ANSWER,
                     Ok(answer),
-                    Answer::of_worker(text.as_deref()).as_ref(),
+                    Answer::of_worker(agent.answer()?.as_deref()).as_ref(),
+                )?;
+                same("the worker's tree", *tree, turn.workspace())?;
+            }
+            (Event::Authored { answer, .. } | Event::Split { answer }, _) => {
+                self.same_but_masked(
+                    ANSWER,
+                    Ok(answer),
+                    Answer::of_planner(agent.answer()?.as_deref()).as_ref(),
                 )?;
             }
+            // A spike that runs out of its time has no answer of the agent's.
+            (Event::Spiked { answer, .. }, _) => {
+                if let Ok(text) = agent.answer() {
+                    self.same_but_masked(
+                        ANSWER,
+                        Ok(answer),
+                        Answer::of_worker(text.as_deref()).as_ref(),
+                    )?;
+                }
+            }
+            (Event::Reviewed(review), _) if review.reason.is_none() => {
+                let said = Ok((review.opinion, review.findings.clone()));
+                self.same_but_masked("the review", said, Review::read(agent.answer()?.as_deref()))?;
+            }
+            (
+                Event::Coordinated {
+                    counsel: Some(counsel),
+                },
+                _,
+            ) => {
+                self.same_but_masked(
+                    ANSWER,
+                    Ok(counsel),
+                    Counsel::read(agent.answer()?.as_deref()).as_ref(),
+                )?;
+            }
+            _ => return Ok(Some(agent)),
         }
-        (Event::Reviewed(review), _) if review.reason.is_none() => {
-            let said = Ok((review.opinion, review.findings.clone()));
-            same("the review", said, Review::read(agent.answer()?.as_deref()))?;
-        }
-        (
-            Event::Coordinated {
-                counsel: Some(counsel),
-            },
-            _,
-        ) => {
-            same(
-                ANSWER,
-                Ok(counsel),
-                Counsel::read(agent.answer()?.as_deref()).as_ref(),
-            )?;
-        }
-        _ => return Ok(Some(agent)),
+        Ok(None)
     }
-    Ok(None)
 }

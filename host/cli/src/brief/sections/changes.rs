@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ringfence_check::Masker;
+use ringfence_mask::Masker;
 use ringfence_repo::Repo;
 use ringfence_run::record::Attempt;
 
 use super::glance::few;
-use super::{Dossier, masked, shortened};
+use super::{Dossier, shortened};
 use crate::brief::document::{Block, FileDiff, Mark, Section};
 use crate::runs::count;
 
@@ -83,7 +83,7 @@ fn file(masker: &Masker, lines: &[&str]) -> FileDiff {
         field("Binary files "),
         field("new mode "),
     ) {
-        (Some(from), ..) => Some(format!("Moved from `{}`.", masker.mask(from))),
+        (Some(from), ..) => Some(format!("Moved from `{}`.", masker.text(from))),
         (_, Some(_), _) => Some("A binary file.".into()),
         (.., Some(mode)) => Some(format!("Its mode is now {mode}.")),
         _ => field("deleted file ").map(|_| "Deleted.".into()),
@@ -91,7 +91,7 @@ fn file(masker: &Masker, lines: &[&str]) -> FileDiff {
     let marked = |sign| hunks.iter().filter(|line| line.starts_with(sign)).count();
     FileDiff {
         path: masker
-            .mask(
+            .text(
                 field("rename to ")
                     .or(second)
                     .unwrap_or(both)
@@ -100,12 +100,23 @@ fn file(masker: &Masker, lines: &[&str]) -> FileDiff {
             .into(),
         added: marked('+'),
         removed: marked('-'),
-        lines: masked::hunks(masker, hunks)
+        lines: masked_hunks(masker, hunks)
             .iter()
             .map(|line| shortened(line, MAX_COLUMNS))
             .collect(),
         note,
     }
+}
+
+/// A diff's lines, searched without their signs, which would break up a secret of many lines.
+fn masked_hunks(masker: &Masker, lines: &[&str]) -> Vec<String> {
+    let (signs, texts): (Vec<_>, Vec<_>) = (lines.iter())
+        .map(|line| line.split_at(line.ceil_char_boundary(1)))
+        .unzip();
+    let texts = texts.join("\n");
+    let masked = masker.text(&texts);
+    let lines = signs.into_iter().zip(masked.split('\n'));
+    lines.map(|(sign, text)| [sign, text].concat()).collect()
 }
 
 /// A path as a patch spells it.

@@ -142,10 +142,9 @@ impl Dossier<'_> {
         }
         let bytes = self.journal.get(output)?;
         let shown = MAX_LOG_BYTES.min(*room);
-        let searched =
-            String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(shown + LEAD_IN_BYTES)..]);
-        let text = anstream::adapter::strip_str(&searched).to_string();
-        let text = self.masker.mask(&text);
+        // Earlier releases stored outputs unmasked.
+        let searched = &bytes[bytes.len().saturating_sub(shown + LEAD_IN_BYTES)..];
+        let text = self.masker.output(searched);
         let (before, end) =
             text.split_at(text.ceil_char_boundary(text.len().saturating_sub(shown)));
         *room -= end.len();

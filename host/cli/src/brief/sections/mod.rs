@@ -6,7 +6,6 @@ mod criteria;
 mod gates;
 mod glance;
 mod logs;
-mod masked;
 mod media;
 mod others;
 mod paper;
@@ -15,9 +14,9 @@ mod rounds;
 mod rulings;
 mod timeline;
 
-use ringfence_check::Masker;
 use ringfence_config::Config;
 use ringfence_journal::{Entry, Journal, RunId};
+use ringfence_mask::Masker;
 use ringfence_project::Host;
 use ringfence_repo::ObjectId;
 use ringfence_run::Run;
@@ -29,10 +28,10 @@ use super::document::{Brief, FileDiff, Mark};
 use crate::error::CliError;
 use crate::runs::{count, money};
 
-/// All that a brief is built from. Its events and diffs are masked; what is read later must be too.
+/// All that a brief is built from. Its events and diffs are masked; an artifact may not be.
 struct Dossier<'a> {
     journal: &'a Journal,
-    masker: &'a Masker<'a>,
+    masker: &'a Masker,
     run: &'a Run,
     entries: &'a [Entry<Event>],
     summary: Summary,
@@ -51,8 +50,8 @@ struct Piece<'a> {
 
 /// The brief of one run.
 pub(crate) fn build(host: &Host, journal: &Journal, id: &RunId) -> Result<Brief, CliError> {
-    let masker = &Masker::new(host);
-    let entries = masked::events(masker, journal, id)?;
+    ringfence_run::learn_secrets_of(host, journal, id);
+    let (masker, entries) = (journal.masker(), journal.events::<Event>(id)?);
     let run = Run::from_events(id, entries.iter().map(|entry| &entry.event))?;
     let stages = run
         .stages()

@@ -69,7 +69,7 @@ impl Dossier<'_> {
             .with(
                 "definition",
                 defined.map_or(rules.into(), |it| {
-                    format!("`{}` in {rules}", self.masker.mask(it.run.trim()))
+                    format!("`{}` in {rules}", self.masker.text(it.run.trim()))
                 }),
             )
             .linked(

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use ringfence_agent::{Cut, Intent, Observer, Outcome, Performed, Turn};
 use ringfence_config::RoleConfig;
 use ringfence_gateway::{CallError, Gateway, Model};
+use ringfence_mask::Masker;
 use ringfence_project::Project;
 use ringfence_run::record::role_name;
 use ringfence_runtime::{Fault, Kind, Role};
@@ -14,6 +15,7 @@ use ringfence_workspace::Prepared;
 
 use super::ledger::Unbooked;
 use crate::error::CliError;
+use crate::terminal;
 
 const PROMPT: &str = "This is only a test of your set-up. Change nothing, and finish at once.\n";
 
@@ -52,10 +54,10 @@ pub(super) fn try_out(
         interrupted,
     };
     let Ok(outcome) = turn.drive(&[], &mut Unobserved);
-    judge(outcome, ledger.refusal.get())
+    judge(&project.host.masker, outcome, ledger.refusal.get())
 }
 
-fn judge(outcome: Outcome, refusal: Option<&String>) -> Result<String, CliError> {
+fn judge(masker: &Masker, outcome: Outcome, refusal: Option<&String>) -> Result<String, CliError> {
     let failed = CliError::inconclusive("the agent does not work here");
     match (outcome, refusal) {
         (Outcome::CutShort(Cut::Model(CallError::BudgetSpent { .. })), _) => {
@@ -68,7 +70,11 @@ fn judge(outcome: Outcome, refusal: Option<&String>) -> Result<String, CliError>
             .hint("give the role a model whose `provider` speaks the agent's API")),
         (Outcome::Ended { .. }, None) => Ok("runs to its end without calling a model".into()),
         (Outcome::Broke(breakdown), None) => Err(failed
-            .cause(format_args!("{breakdown}\n{}", breakdown.tail))
+            .cause(format_args!(
+                "{}\n{}",
+                masker.text(&breakdown.reason),
+                terminal::last_lines(masker.output(breakdown.tail.as_bytes()).as_bytes())
+            ))
             .hint(
                 "the jail shows the committed files and the programs on your PATH; \
             `[jail] read` adds other paths",

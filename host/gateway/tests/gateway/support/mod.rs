@@ -7,7 +7,7 @@ mod server;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
-use ringfence_config::{Config, Home};
+use ringfence_config::{Config, Home, Trust};
 use ringfence_gateway::{Endpoint, Gateway, Model, PrepareError};
 use ringfence_project::{Host, Project, Rules};
 use ringfence_repo::Repo;
@@ -51,12 +51,14 @@ pub(crate) fn project(config: &str) -> (Project, TempDir) {
     });
     let folder = TempDir::new().unwrap();
     git2::Repository::init(folder.path()).unwrap();
-    let host = Host {
-        repo: Repo::open(folder.path()).unwrap().into(),
-        home: Home::at(&folder.path().join("home")),
-        runtime: RUNTIME.clone(),
-        interrupted: Arc::default(),
-    };
+    let repo = Repo::open(folder.path()).unwrap();
+    let host = Host::new(repo, Home::at(&folder.path().join("home")), RUNTIME.clone());
+    Trust::update(&host.home, |trust| {
+        for variable in ["KEY", "UNSET"] {
+            trust.add_key(host.repo.common_dir(), variable);
+        }
+    })
+    .unwrap();
     let config = Config::parse("ringfence.toml", config.as_bytes())
         .unwrap()
         .into();

@@ -1,0 +1,83 @@
+//! Finds the secrets that an export would hold. It cannot mask them: hashes and replay need the very bytes.
+
+use bstr::ByteSlice;
+use ringfence_journal::{Chain, Piece};
+use ringfence_mask::{MASK, Masker};
+use ringfence_project::Host;
+use ringfence_repo::{ObjectId, Parcel, Repo};
+use ringfence_run::record::readable;
+
+use crate::{EvidenceError, Result};
+
+/// The most places that a refusal names.
+const NAMED: usize = 5;
+
+/// What to do about an export that would hold a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Secrets {
+    /// Write nothing.
+    Refuse,
+    /// Write it all the same.
+    Allow,
+}
+
+/// Fails, naming the first places, if any of these holds a secret. `roots` lead to the parcel's files.
+pub(super) fn require_none(
+    host: &Host,
+    chain: &Chain,
+    artifacts: &[Piece],
+    parcel: &Parcel,
+    roots: &[ObjectId],
+) -> Result<()> {
+    let (masker, run) = (&host.masker, chain.run());
+    let objects = (parcel.objects.iter())
+        .filter(|(_, object)| object_has_secret(masker, object))
+        .map(|(id, object)| place_of(&host.repo, roots, *id, object));
+    let events = (chain.links().iter().zip(1..))
+        .filter(|(link, _)| event_has_secret(masker, link.body()))
+        .map(|(_, number)| format!("event {number} of `ringfence log {run}`"));
+    let artifacts = (artifacts.iter())
+        .filter(|piece| !piece.bytes.starts_with(b"\0asm"))
+        .filter(|piece| masker.finds_secret(&readable(&piece.bytes)))
+        .map(|piece| {
+            format!(
+                "`ringfence log {run} --artifact {}`",
+                &piece.digest.hex()[..12]
+            )
+        });
+    let places = objects.chain(events).chain(artifacts).take(NAMED);
+    match Vec::from_iter(places.map(|place| masker.text(&place).into_owned())) {
+        places if places.is_empty() => Ok(()),
+        places => Err(EvidenceError::HoldsSecret(places)),
+    }
+}
+
+/// Masking also makes an event inert, which is no reason to refuse it.
+fn event_has_secret(masker: &Masker, body: &str) -> bool {
+    masker.json(body).matches(MASK).count() > body.matches(MASK).count()
+}
+
+/// A commit's header is left out: it is made of hashes, and `GITHUB_SHA` may be passed to a command.
+fn object_has_secret(masker: &Masker, object: &[u8]) -> bool {
+    let separator = if object.starts_with(b"commit ") {
+        "\n\n"
+    } else {
+        "\0"
+    };
+    let content = object.split_once_str(separator);
+    content.is_some_and(|(_, content)| masker.finds_secret(content))
+}
+
+fn place_of(repo: &Repo, roots: &[ObjectId], id: ObjectId, object: &[u8]) -> String {
+    if object.starts_with(b"commit ") {
+        return format!("the message of commit {}", id.short());
+    }
+    // The latest is the candidate, where a file matters most.
+    let mut trees = roots.iter().rev();
+    let found = trees.find_map(|root| {
+        let mut files = repo.files(*root).ok()?.into_iter();
+        let (path, _) = files.find(|(_, entry)| entry.id == id)?;
+        Some(format!("the file {path} in {}", root.short()))
+    });
+    found.unwrap_or_else(|| format!("the git object {}", id.short()))
+}
