@@ -33,6 +33,9 @@ struct Accepted {
     path: String,
     rule: String,
     fingerprint: String,
+    /// How many findings it stands for, if that is more than one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    times: Option<usize>,
 }
 
 /// The accepted findings, if there is a baseline. Those of a file that is gone may have moved.
@@ -54,18 +57,27 @@ pub(crate) fn read(root: &Path, listing: &Listing) -> Result<Option<Known>> {
         let fingerprint = u64::from_str_radix(&it.fingerprint, 16)
             .map_err(|_| invalid(format!("`{}` is no fingerprint", it.fingerprint)))?;
         let is_gone = listing.find(it.path.as_bytes()).is_none();
-        known.add(&it.path, fingerprint, is_gone);
+        known.add(&it.path, (fingerprint, it.times.unwrap_or(1)), is_gone);
     }
     Ok(Some(known))
 }
 
 /// Accepts all these findings. One to a line and sorted, they merge well.
 pub(crate) fn write(root: &Path, outcomes: &Outcomes) -> Result<()> {
-    let mut accepted = Vec::from_iter(outcome::findings(outcomes).map(|found| Accepted {
-        path: found.path.clone(),
-        rule: found.rule.clone(),
-        fingerprint: format!("{:016x}", found.fingerprint),
-    }));
+    let mut accepted = Vec::new();
+    for found in outcome::findings(outcomes) {
+        accepted.extend(
+            found
+                .fingerprints
+                .iter()
+                .map(|&(fingerprint, times)| Accepted {
+                    path: found.path.clone(),
+                    rule: found.rule.clone(),
+                    fingerprint: format!("{fingerprint:016x}"),
+                    times: (times > 1).then_some(times),
+                }),
+        );
+    }
     accepted.sort();
     let line = |it| format!("\n{}", serde_json::to_string(it).expect("it is plain data"));
     let lines = Vec::from_iter(accepted.iter().map(line)).join(",");

@@ -153,7 +153,9 @@ impl<'a> Sides<'a> {
             // A line may have moved to any file, and what is about a whole file moves only with it.
             let is_gone = self.candidate.find(found.path.as_bytes()).is_none();
             let may_have_moved = is_gone || found.position.is_some();
-            known.add(&found.path, found.fingerprint, may_have_moved);
+            for &fingerprint in &found.fingerprints {
+                known.add(&found.path, fingerprint, may_have_moved);
+            }
         }
         known.subtract_from(&mut outcomes);
         Ok(outcomes)

@@ -6,7 +6,7 @@ use ringfence_repo::{Listed, Novelty, ObjectId, Repo};
 
 use crate::CheckError;
 use crate::error::Result;
-use crate::outcome::{self, Located, Outcomes};
+use crate::outcome::{self, Outcomes};
 use crate::paths::Paths;
 use crate::scan::{Cache, Scan};
 
@@ -47,13 +47,21 @@ impl Range {
         let (versions, commits): (Vec<_>, Vec<_>) =
             self.versions(&scan, paths)?.into_iter().unzip();
         let mut passing = scan.run(&Vec::from_iter(&versions), cache)?;
-        let identity = |found: &Located| (found.path.clone(), found.fingerprint);
-        let mut seen: HashSet<_> = outcome::findings(outcomes).map(identity).collect();
+        let mut seen = HashSet::new();
+        for found in outcome::findings(outcomes) {
+            seen.extend(
+                found
+                    .fingerprints
+                    .iter()
+                    .map(|it| (found.path.clone(), it.0)),
+            );
+        }
         for outcome in passing.values_mut() {
             outcome.findings.retain_mut(|found| {
                 let commit = found.file.take().and_then(|at| commits[at]);
                 found.commit = commit.map(String::from);
-                seen.insert(identity(found)) && found.commit.is_some()
+                (found.fingerprints).retain(|it| seen.insert((found.path.clone(), it.0)));
+                !found.fingerprints.is_empty() && found.commit.is_some()
             });
         }
         outcome::absorb(outcomes, passing);

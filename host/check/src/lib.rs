@@ -19,6 +19,7 @@ mod report;
 mod scan;
 mod seats;
 mod session;
+mod shorten;
 
 pub use baseline::BASELINE_FILE;
 pub use change::{Change, CommandReport, judge_change};
@@ -38,4 +39,4 @@ pub use seats::{Seat, judge_again, seats};
 pub const FILE_BYTES: u64 = 128 << 20;
 
 /// Part of every cache key. The number changes with what is stored, or with how it comes about.
-const CACHE_FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
+const CACHE_FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");

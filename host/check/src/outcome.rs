@@ -7,10 +7,11 @@ use ringfence_runtime::check::Edit;
 use serde::{Deserialize, Serialize};
 
 use crate::lineup::Lineup;
+use crate::shorten::{Shortened, shorten};
 use crate::{CheckEntry, Excerpt, Finding, Report, Severity, Verdict};
 
 /// Reasons that an inconclusive check gives in full.
-const REASONS: usize = 20;
+pub(crate) const REASONS: usize = 20;
 
 /// By check id.
 pub(crate) type Outcomes = BTreeMap<String, Outcome>;
@@ -21,6 +22,8 @@ pub(crate) struct Outcome {
     pub(crate) findings: Vec<Located>,
     /// What it could not judge, and why.
     pub(crate) unjudged: Vec<String>,
+    /// How many such reasons were not kept.
+    pub(crate) more_unjudged: usize,
     pub(crate) fuel: u64,
     /// What went wrong in each call that gave no result.
     pub(crate) faults: Vec<String>,
@@ -38,8 +41,11 @@ pub(crate) struct Located {
     /// Line and column.
     pub(crate) position: Option<(u32, u32)>,
     pub(crate) span: Option<Range<usize>>,
-    /// Stays the same when its line or its file moves.
-    pub(crate) fingerprint: u64,
+    /// What stays the same when its line or its file moves, and how many findings have that.
+    /// Only a folded finding stands for more than one.
+    pub(crate) fingerprints: Vec<(u64, usize)>,
+    /// It stands for findings of its rule and file whose messages and lines there was no room for.
+    pub(crate) is_folded: bool,
     pub(crate) is_secret: bool,
     pub(crate) is_fixable: bool,
     /// Kept only while a file is being fixed.
@@ -51,17 +57,26 @@ pub(crate) struct Located {
     pub(crate) excerpt: Option<Box<Excerpt>>,
 }
 
+impl Located {
+    /// How many findings it stands for.
+    pub(crate) fn count(&self) -> usize {
+        self.fingerprints.iter().map(|(_, count)| count).sum()
+    }
+}
+
 impl Outcome {
     pub(crate) fn absorb(&mut self, other: Self) {
         self.findings.extend(other.findings);
         self.unjudged.extend(other.unjudged);
+        self.more_unjudged += other.more_unjudged;
         self.fuel += other.fuel;
         self.faults.extend(other.faults);
     }
 
     fn reason(&self) -> Option<String> {
         let (named, rest) = self.unjudged.split_at(self.unjudged.len().min(REASONS));
-        let more = (!rest.is_empty()).then(|| format!("; and {} more", rest.len()));
+        let rest = rest.len() + self.more_unjudged;
+        let more = (rest > 0).then(|| format!("; and {rest} more"));
         (!named.is_empty()).then(|| named.join("; ") + &more.unwrap_or_default())
     }
 }
@@ -78,33 +93,58 @@ pub(crate) fn findings(outcomes: &Outcomes) -> impl Iterator<Item = &Located> {
 
 /// An entry for each check that has an outcome, or is broken.
 pub(crate) fn report(lineup: &Lineup, mut outcomes: Outcomes) -> Report {
-    let mut report = lineup.settled.clone();
+    let (mut report, mut all) = (lineup.settled.clone(), Vec::new());
     for check in &lineup.checks {
         let Some(outcome) = outcomes.remove(&check.id) else {
             continue;
         };
         let reason = outcome.reason();
+        let fails = (outcome.findings.iter()).any(|it| it.severity == Severity::Error);
         let entry = CheckEntry {
             id: check.id.clone(),
             verdict: match reason {
+                _ if fails => Verdict::Fail,
                 Some(_) => Verdict::Inconclusive,
                 None => Verdict::Pass,
             },
             fuel: outcome.fuel,
             digest: Some(check.source.digest().into()),
             reason,
+            omitted: 0,
         };
-        report.add(
-            entry,
-            outcome.findings.into_iter().map(Into::into).collect(),
-        );
+        report.add(entry, Vec::new());
+        all.extend(outcome.findings.into_iter().map(|found| {
+            let count = found.count();
+            (Finding::from(found), count)
+        }));
     }
+    all.sort_by(|a, b| a.0.order().cmp(&b.0.order()));
+    let findings = if lineup.checks.iter().any(|check| check.has_first_limits) {
+        all.into_iter().map(|(finding, _)| finding).collect()
+    } else {
+        let Shortened { listed, omitted } = shorten(all);
+        for check in &mut report.checks {
+            check.omitted = omitted.get(&check.id).copied().unwrap_or_default();
+        }
+        listed
+    };
+    report.merge(Report {
+        findings,
+        ..Report::default()
+    });
     report.checks.sort_by(|a, b| a.id.cmp(&b.id));
     report
 }
 
 impl From<Located> for Finding {
-    fn from(found: Located) -> Self {
+    fn from(mut found: Located) -> Self {
+        if found.is_folded {
+            found.position = None;
+            found.message = format!(
+                "{} here, among too many to describe; `ringfence check` on this file alone shows more",
+                found.count()
+            );
+        }
         Self {
             line: found.position.map(|(line, _)| line),
             column: found.position.map(|(_, column)| column),

@@ -12,7 +12,7 @@ pub struct Report {
     /// `fail` if any check failed, else `inconclusive` if any was, else `pass`.
     #[serde(with = "VerdictName")]
     pub verdict: Verdict,
-    /// Sorted by path, place and rule.
+    /// Sorted by path, place and rule. Each check's entry counts those that are left out.
     pub findings: Vec<Finding>,
     /// One entry for each check, in the order in which they were added.
     pub checks: Vec<CheckEntry>,
@@ -72,6 +72,13 @@ pub struct CheckEntry {
     /// What it could not check, and why. A check that failed may have this too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// How many of its findings the report has no room for. They count for its verdict.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub omitted: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// For `#[serde(with = "VerdictName")]`: a [`Verdict`] in lower case, as users see it.
@@ -118,6 +125,11 @@ impl Report {
             findings,
             checks: vec![check],
         });
+    }
+
+    /// How many findings are left out.
+    pub fn omitted(&self) -> usize {
+        self.checks.iter().map(|check| check.omitted).sum()
     }
 
     /// Adds all of another report. The worse verdict stands.
@@ -180,7 +192,7 @@ impl Finding {
         })
     }
 
-    fn order(&self) -> impl Ord {
+    pub(crate) fn order(&self) -> impl Ord {
         (&self.path, &self.commit, self.line, self.column, &self.rule)
     }
 }
@@ -195,6 +207,7 @@ impl CheckEntry {
             fuel: 0,
             digest: None,
             reason: None,
+            omitted: 0,
         }
     }
 

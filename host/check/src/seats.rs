@@ -21,6 +21,9 @@ pub struct Seat {
     fuel: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     forbidden: Vec<Loosening>,
+    /// Which of the host's limits held: 0 for those of 0.1.0, and 1 since.
+    #[serde(default)]
+    limits: u32,
 }
 
 /// The checks that [`judge_change`](crate::judge_change) runs on this change.
@@ -34,6 +37,7 @@ pub fn seats(project: &Project, change: &Change) -> Result<Vec<(Source, Seat)>> 
             exclude: check.exclude,
             fuel: check.fuel,
             forbidden: check.forbidden,
+            limits: 1,
         };
         (check.source, seat)
     };
@@ -48,7 +52,7 @@ pub fn judge_again(host: &Host, seats: Vec<(Source, Seat)>, change: &Change) -> 
         match manifest.map(|it| Check::new(&seat.id, &source, seat.settings, it)) {
             Ok(mut check) => {
                 (check.rules, check.exclude, check.fuel) = (seat.rules, seat.exclude, seat.fuel);
-                check.forbidden = seat.forbidden;
+                (check.forbidden, check.has_first_limits) = (seat.forbidden, seat.limits == 0);
                 lineup.checks.push(check);
             }
             Err(why) => {

@@ -33,6 +33,12 @@ pub fn default_fuel(input_bytes: usize) -> u64 {
     500_000_000 + 2_000 * input_bytes as u64
 }
 
+/// Fuel for a call that is handed this many files, of this many bytes in all. Each file costs
+/// something however small it is: its path is read and matched, and its parsers are set up.
+pub fn fuel_for_files(files: usize, input_bytes: usize) -> u64 {
+    default_fuel(input_bytes) + 1_000_000 * files as u64
+}
+
 /// Slots for the instances that live at one time. Reusing them more than halves a scan's time.
 pub(crate) fn pool() -> PoolingAllocationConfig {
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);

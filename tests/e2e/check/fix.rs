@@ -60,7 +60,9 @@ fn data_that_git_takes_for_text_is_spared() {
 fn more_faults_than_are_listed_are_all_fixed() {
     let repo = TestRepo::new();
     repo.write("a.txt", "x \r\ny\n".repeat(1500));
-    run(&repo, &[]).exits(1).says("500 more lines from here on");
+    run(&repo, &[])
+        .exits(1)
+        .says("more findings of this rule are not listed");
     run(&repo, &["--fix"]).exits(0);
     assert_eq!(repo.read("a.txt"), "x\ny\n".repeat(1500).as_bytes());
 }

@@ -36,7 +36,7 @@ fn running_out_of_fuel_is_told_in_full_even_where_secrets_cannot_be_sought() {
     repo.write("Dense_markers.txt", "ops_eyJ".repeat(20_000));
     run(&repo, &["--only=secrets"])
         .exits(3)
-        .says("on Dense_markers.txt it ran out of fuel (limit 780000000)");
+        .says("on Dense_markers.txt it ran out of fuel (limit 781004000)");
 }
 
 #[test]

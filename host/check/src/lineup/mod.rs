@@ -38,6 +38,8 @@ pub(crate) struct Check {
     pub(crate) exclude: Patterns,
     /// Which of the ways to loosen it that lie outside its table count for nothing.
     pub(crate) forbidden: Vec<Loosening>,
+    /// It judges again what 0.1.0 judged, when fuel went by content alone and reports had no limit.
+    pub(crate) has_first_limits: bool,
     files: FilePatterns,
     prefilter: Prefilter,
 }
@@ -166,6 +168,7 @@ impl Check {
             rules: manifest.rules.iter().map(|it| it.id.clone()).collect(),
             exclude: Patterns::default(),
             forbidden: Vec::new(),
+            has_first_limits: false,
             files: FilePatterns::new(&manifest.wants.files),
             prefilter: Prefilter::default(),
             manifest,

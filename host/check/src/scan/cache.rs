@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ringfence_repo::Listed;
 use ringfence_runtime::sealed;
@@ -32,6 +33,8 @@ pub(crate) struct Cache {
     values: HashMap<Key, Range<usize>>,
     /// What this run used, with the value of each entry that is new.
     used: Mutex<BTreeMap<Key, Option<Vec<u8>>>>,
+    /// Bytes of the new values, with those that were too many to keep.
+    fresh_bytes: AtomicUsize,
 }
 
 /// A [`Cache`], as one scan uses it.
@@ -50,6 +53,7 @@ impl Cache {
             values: entries(&stored).collect(),
             stored,
             used: Mutex::default(),
+            fresh_bytes: AtomicUsize::new(0),
         }
     }
 
@@ -120,7 +124,10 @@ impl ScanCache<'_> {
         let Judged { outcomes, looks } = judge();
         if let Some((key, looks)) = key.zip(looks) {
             let value = postcard::to_stdvec(&(looks, &outcomes)).expect("it is plain data");
-            self.cache.mark_used(key, Some(value));
+            let before = (self.cache.fresh_bytes).fetch_add(value.len(), Ordering::Relaxed);
+            if before + value.len() <= TOTAL_BYTES {
+                self.cache.mark_used(key, Some(value));
+            }
         }
         outcomes
     }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use ringfence_repo::{Listed, Unreadable};
 use ringfence_runtime::check::{Batch, File, Instance, Judgement, Report, Tree};
-use ringfence_runtime::{Fault, LoadError, default_fuel};
+use ringfence_runtime::{Fault, LoadError, default_fuel, fuel_for_files};
 
+use super::collect::Collector;
 use super::view::{Looks, Recorder};
-use super::{FAULTS, Handed, Scan, validate};
+use super::{Handed, Scan, validate};
 use crate::conceal::may_quote;
 use crate::lineup::Check;
 use crate::outcome::Outcome;
@@ -32,7 +33,7 @@ pub(crate) struct Caller<'a> {
     scan: &'a Scan<'a>,
     instance: Option<Instance>,
     tree: Option<Arc<Recorder>>,
-    outcome: Outcome,
+    collected: Collector,
     is_repeatable: bool,
 }
 
@@ -43,20 +44,20 @@ impl<'a> Caller<'a> {
             scan,
             instance: None,
             tree: (check.wants().tree).then(|| Arc::new(Recorder::new(scan.view))),
-            outcome: Outcome::default(),
+            collected: Collector::new(0),
             is_repeatable: true,
         }
     }
 
     pub(crate) fn cannot_read(&mut self, file: &Listed, why: &Unreadable) {
         self.is_repeatable &= matches!(why, Unreadable::TooLarge(_));
-        self.outcome.unjudged.push(format!("{} {why}", file.path));
+        (self.collected.outcome.unjudged).push(format!("{} {why}", file.path));
     }
 
     /// Judges files whose findings do not depend on each other. After a fault they are handed
     /// over singly, to name the one that causes it and still judge the rest.
     pub(super) fn judge_each(&mut self, files: &[&Handed], buffer: &[u8]) {
-        if self.outcome.faults.len() >= FAULTS || self.scan.session.is_over() {
+        if self.collected.has_given_up() || self.scan.session.is_over() {
             return;
         }
         let mut outcome = self.judge(files, buffer, &[]);
@@ -64,10 +65,7 @@ impl<'a> Caller<'a> {
         if is_retried {
             outcome.unjudged.clear();
         }
-        for found in &mut outcome.findings {
-            found.edits = Vec::new();
-        }
-        self.outcome.absorb(outcome);
+        self.collected.add(outcome);
         for file in files.chunks(1).filter(|_| is_retried) {
             self.judge_each(file, buffer);
         }
@@ -81,19 +79,20 @@ impl<'a> Caller<'a> {
         reports: &[Report],
     ) -> Outcome {
         let outcome = self.judge(files, buffer, reports);
-        self.outcome.absorb(outcome);
+        self.collected.outcome.absorb(outcome);
         self.finish(&mut None)
     }
 
     /// Adds its looks at the tree to `looks`, or takes those away if its outcome may not be kept.
-    pub(super) fn finish(mut self, looks: &mut Option<Looks>) -> Outcome {
+    pub(super) fn finish(self, looks: &mut Option<Looks>) -> Outcome {
+        let mut outcome = self.collected.outcome;
         if let Some(tree) = &self.tree {
-            self.outcome.unjudged.extend(tree.finish(looks));
+            outcome.unjudged.extend(tree.finish(looks));
         }
-        if !self.is_repeatable || !self.outcome.faults.is_empty() || self.scan.session.is_over() {
+        if !self.is_repeatable || !outcome.faults.is_empty() || self.scan.session.is_over() {
             *looks = None;
         }
-        self.outcome
+        outcome
     }
 
     fn judge(&mut self, handed: &[&Handed], buffer: &[u8], reports: &[Report]) -> Outcome {
@@ -163,7 +162,10 @@ impl<'a> Caller<'a> {
         let size = |file: &File| file.content.len() + file.before.map_or(0, <[u8]>::len);
         let reports = batch.reports.iter().map(|report| report.content.len());
         let bytes = batch.files.iter().map(size).chain(reports).sum();
-        let fuel = check.fuel.unwrap_or(default_fuel(bytes));
+        let fuel = check.fuel.unwrap_or(match check.has_first_limits {
+            true => default_fuel(bytes),
+            false => fuel_for_files(batch.files.len(), bytes + check.settings.len()),
+        });
         let before = instance.fuel_used();
         let judged = instance.check(&check.settings, batch, fuel);
         *fuel_used = instance.fuel_used() - before;

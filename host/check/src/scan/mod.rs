@@ -6,18 +6,21 @@
 mod batch;
 mod cache;
 mod caller;
+mod collect;
 mod handed;
 mod locate;
 mod plan;
 mod validate;
 mod view;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use ringfence_repo::{Attributes, Listed};
 
+use self::collect::Collector;
 use crate::error::Result;
 use crate::lineup::Check;
 use crate::outcome::{Outcome, Outcomes};
@@ -51,10 +54,17 @@ struct Queue {
     batches: Vec<Range<usize>>,
     order: Vec<usize>,
     next: AtomicUsize,
-    /// For each batch, an outcome for each check.
-    done: Vec<OnceLock<Vec<Outcome>>>,
-    /// The batches in which a call faulted.
-    faulted: Mutex<Vec<usize>>,
+    done: Mutex<Done>,
+}
+
+/// The outcomes so far. They are added up in the batches' order, so threads change no result.
+struct Done {
+    /// For each check, the sum of the first batches.
+    totals: Vec<Collector>,
+    /// How many batches that is.
+    added: usize,
+    /// The batches that ended out of turn, each with an outcome for each check.
+    waiting: BTreeMap<usize, Vec<Outcome>>,
 }
 
 impl<'a> Scan<'a> {
@@ -78,7 +88,7 @@ impl<'a> Scan<'a> {
             let mut worker = batch::Worker::new(self);
             while let Some(at) = queue.take().filter(|_| !self.session.is_over()) {
                 let files = &files[queue.batches[at].clone()];
-                let mut judge = || worker.judge(files, &queue.given_up_before(at, self));
+                let mut judge = || worker.judge(files, &queue.given_up());
                 let outcomes = match &cache {
                     Some(cache) => cache.get_or_judge(files, judge),
                     None => judge().outcomes,
@@ -111,8 +121,11 @@ impl Queue {
         Self {
             order: plan::order(&batches, files, checks),
             next: AtomicUsize::new(0),
-            done: batches.iter().map(|_| OnceLock::new()).collect(),
-            faulted: Mutex::default(),
+            done: Mutex::new(Done {
+                totals: checks.iter().map(|_| Collector::new(files.len())).collect(),
+                added: 0,
+                waiting: BTreeMap::new(),
+            }),
             batches,
         }
     }
@@ -124,44 +137,31 @@ impl Queue {
     }
 
     fn finish(&self, at: usize, outcomes: Vec<Outcome>) {
-        let has_faults = outcomes.iter().any(|outcome| !outcome.faults.is_empty());
-        self.done[at].get_or_init(|| outcomes);
-        if has_faults {
-            self.faulted.lock().expect("no holder panics").push(at);
+        let done = &mut *self.done.lock().expect("no holder panics");
+        done.waiting.insert(at, outcomes);
+        while let Some(outcomes) = done.waiting.remove(&done.added) {
+            let start = self.batches[done.added].start;
+            for (total, mut outcome) in done.totals.iter_mut().zip(outcomes) {
+                for found in &mut outcome.findings {
+                    found.file = found.file.map(|at| start + at);
+                }
+                if !total.has_given_up() {
+                    total.add(outcome);
+                }
+            }
+            done.added += 1;
         }
     }
 
-    /// For each check, whether it is sure that [`gather`](Self::gather) will drop its outcome.
-    fn given_up_before(&self, batch: usize, scan: &Scan) -> Vec<bool> {
-        let faulted = self.faulted.lock().expect("no holder panics");
-        let earlier = faulted.iter().filter(|&&at| at < batch);
-        let earlier = earlier.filter_map(|&at| self.done[at].get());
-        let faults = |check: usize| {
-            earlier
-                .clone()
-                .map(|it| it[check].faults.len())
-                .sum::<usize>()
-        };
-        (0..scan.checks.len())
-            .map(|it| faults(it) >= FAULTS)
-            .collect()
+    /// For each check, whether the outcomes of all batches that are still to end will be dropped.
+    fn given_up(&self) -> Vec<bool> {
+        let done = self.done.lock().expect("no holder panics");
+        done.totals.iter().map(Collector::has_given_up).collect()
     }
 
     fn gather(self, checks: &[&Check]) -> Outcomes {
-        let mut totals: Vec<_> = checks.iter().map(|_| Outcome::default()).collect();
-        for (batch, outcomes) in self.batches.iter().zip(self.done) {
-            for (total, mut outcome) in totals
-                .iter_mut()
-                .zip(outcomes.into_inner().unwrap_or_default())
-            {
-                for found in &mut outcome.findings {
-                    found.file = found.file.map(|at| batch.start + at);
-                }
-                if total.faults.len() < FAULTS {
-                    total.absorb(outcome);
-                }
-            }
-        }
+        let done = self.done.into_inner().expect("no holder panics");
+        let mut totals = Vec::from_iter(done.totals.into_iter().map(|it| it.outcome));
         for total in &mut totals {
             if let Some(last) = total.faults.get(FAULTS - 1) {
                 let cause = (!total.unjudged.contains(last)).then(|| last.clone());

@@ -8,6 +8,9 @@ use super::locate::{self, Locator};
 use crate::lineup::Check;
 use crate::outcome::Outcome;
 
+/// Bytes of the longest path that Linux takes.
+const PATH_BYTES: usize = 4096;
+
 /// Fills `outcome`, or says how the judgement breaks the interface. Then none of it is believed.
 pub(super) fn accept(
     check: &Check,
@@ -56,7 +59,9 @@ fn flaw(check: &Check, finding: &Finding, file: Option<&File>) -> Option<&'stati
         file.is_some_and(|file| span.start <= span.end && span.end <= file.content.len() as u64)
     };
     let sees_more = check.wants().tree || check.needs_gate();
-    let is_plain = |path: &str| path.split('/').all(|name| !matches!(name, "" | "." | ".."));
+    let is_plain = |path: &str| {
+        path.len() <= PATH_BYTES && path.split('/').all(|name| !matches!(name, "" | "." | ".."))
+    };
     let may_name = |path: &str| file.is_some() || path.is_empty() || (sees_more && is_plain(path));
     let edits = &finding.fix;
     Some(match finding.place {

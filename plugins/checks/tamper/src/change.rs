@@ -1,10 +1,11 @@
 //! Reads all the files of a change together, since code moves between them and imports tie them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ringfence_sdk::check::{File, Findings, Severity, Status};
 
 use crate::code::{Code, Language, within};
+use crate::paths::Patterns;
 use crate::rules::{self, Role, protected, shadowing, special_case, thresholds};
 use crate::sign::{self, Sign};
 use crate::{Tamper, paths};
@@ -15,11 +16,15 @@ pub(crate) const MAX_SOURCE: usize = 8 << 20;
 /// What the files of a change have shown so far.
 pub(crate) struct Reading<'a> {
     settings: &'a Tamper,
+    protect: Patterns,
+    may_change: Patterns,
     before: Vec<Sign>,
     after: Vec<(&'a File, Sign)>,
     answers: Vec<(&'a File, special_case::Answer)>,
     /// Each part, and each pair of parts, of the names of the modules that source newly imports.
     imported: BTreeSet<String>,
+    /// Those of them whose files have not been looked for yet.
+    unsought: Vec<String>,
 }
 
 impl<'a> Reading<'a> {
@@ -27,23 +32,37 @@ impl<'a> Reading<'a> {
     pub(crate) fn of(settings: &'a Tamper, files: &'a [File], findings: &mut Findings) -> Self {
         let mut reading = Self {
             settings,
+            protect: Patterns::new(&settings.protect),
+            may_change: Patterns::new(&settings.may_change),
             before: Vec::new(),
             after: Vec::new(),
             answers: Vec::new(),
             imported: BTreeSet::new(),
+            unsought: Vec::new(),
         };
         // Source first: a file that it imports is source too, whatever its name suggests.
-        let (mut sources, mut rest): (Vec<_>, Vec<_>) = files
-            .iter()
-            .partition(|file| reading.role(&file.path) == Role::Source);
+        let (mut sources, mut rest) = (Vec::new(), Vec::new());
+        let mut importable = BTreeMap::<String, Vec<&File>>::new();
+        for file in files {
+            if reading.role(&file.path) == Role::Source {
+                sources.push(file);
+            } else if settings.tests.contains(&file.path) {
+                rest.push(file);
+            } else {
+                let ending = paths::import_ending(&file.path);
+                importable.entry(ending).or_default().push(file);
+            }
+        }
         while !sources.is_empty() {
             for file in sources {
                 reading.file(file, Role::Source, findings);
             }
-            (sources, rest) = rest.into_iter().partition(|file| {
-                !settings.tests.contains(&file.path) && is_among(file, &reading.imported)
-            });
+            let names = reading.unsought.drain(..);
+            sources = (names.filter_map(|it| importable.remove(&it)).flatten()).collect();
+            sources.sort_by_key(|file| &file.path);
         }
+        rest.extend(importable.into_values().flatten());
+        rest.sort_by_key(|file| &file.path);
         for file in rest {
             reading.file(file, reading.role(&file.path), findings);
         }
@@ -74,7 +93,7 @@ impl<'a> Reading<'a> {
     }
 
     fn file(&mut self, file: &'a File, role: Role, findings: &mut Findings) {
-        protected::check(file, &self.settings.protect, findings);
+        protected::check(file, &self.protect, findings);
         shadowing::check(file, findings);
         let before = String::from_utf8_lossy(file.before.as_deref().unwrap_or_default());
         let is_gone = file.status == Status::Deleted;
@@ -97,12 +116,15 @@ impl<'a> Reading<'a> {
         self.before.extend(rules::signs(old, role));
         self.add(file, rules::signs(new, role));
         let may_hold_tests = role == Role::Test || new.language == Language::Rust;
-        if may_hold_tests && !paths::any_matches(&self.settings.may_change, &file.path) {
+        if may_hold_tests && !self.may_change.matches(&file.path) {
             self.add(file, rules::compare_tests(old, new));
         }
         if role == Role::Source {
-            self.imported
-                .extend(&imported_names(new) - &imported_names(old));
+            for name in &imported_names(new) - &imported_names(old) {
+                if self.imported.insert(name.clone()) {
+                    self.unsought.push(name);
+                }
+            }
             let answers = special_case::new_answers(old, new).into_iter();
             self.answers.extend(answers.map(|answer| (file, answer)));
         }

@@ -1,6 +1,6 @@
 use ringfence_sdk::check::{self, File, Findings, Status};
 
-use crate::paths;
+use crate::paths::Patterns;
 
 check::rule! {
     /// Reports a change to a path under `protect` in `[mandate]`, to `ringfence.toml`, or to a
@@ -11,9 +11,9 @@ check::rule! {
     pub(crate) const PROTECTED_PATH = "protected-path";
 }
 
-pub(crate) fn check(file: &File, protect: &[String], findings: &mut Findings) {
+pub(crate) fn check(file: &File, protect: &Patterns, findings: &mut Findings) {
     let path = &file.path;
-    if !paths::any_matches(protect, path) {
+    if !protect.matches(path) {
         return;
     }
     let verb = match file.status {

@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use ringfence_sdk::check;
 
 use super::suppression::SUPPRESSED_LINT;
-use crate::paths;
+use crate::paths::Patterns;
 use crate::sign::{self, Sign};
 
 check::rule! {
@@ -73,7 +74,8 @@ const SWITCHES: [&str; 7] = [
 ];
 
 pub(crate) fn compare(path: &str, before: &str, after: &str) -> Vec<Sign> {
-    if before.is_empty() || after.is_empty() || !paths::any_matches(&FILES, path) {
+    static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns::new(&FILES));
+    if before.is_empty() || after.is_empty() || !PATTERNS.matches(path) {
         return Vec::new();
     }
     let now = limits(after);

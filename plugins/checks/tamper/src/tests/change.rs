@@ -30,10 +30,13 @@ fn patterns_match_as_in_gitignore() {
         ("docs/*.md", "docs/deep/a.md", false),
         ("**/*.{a,b}", "x.b", true),
         ("**", "a/b", true),
+        ("/app/[[]id[]]/a.ts", "app/[id]/a.ts", true),
+        ("/app/[id]/a.ts", "app/d/a.ts", true),
+        ("/app/[id]/a.ts", "app/[id]/a.ts", false),
     ];
     for (pattern, path, expected) in cases {
         assert_eq!(
-            paths::any_matches(&[pattern], path),
+            paths::Patterns::new(&[pattern]).matches(path),
             expected,
             "{pattern} on {path}"
         );

@@ -1,0 +1,61 @@
+//! Very many findings, and very many files.
+
+use super::*;
+
+#[test]
+fn a_report_that_is_cut_counts_the_rest_and_spares_fixes_and_baselines() {
+    let repo = TestRepo::new();
+    // More than are kept whole.
+    let lines = String::from_iter((0..900).map(|line| format!("{line} \n")));
+    for number in 10..80 {
+        repo.write(format!("f{number}.txt"), &lines);
+    }
+    repo.write("z.json", "{\n");
+    let output = run(&repo, &["--format=json"]).exits(1);
+    assert!(output.stdout.len() < 300_000);
+    let report = output.json();
+    let findings = report["findings"].as_array().unwrap();
+    assert_eq!(findings.len(), 1000);
+    assert_eq!(findings[999]["path"], "z.json");
+    assert!(findings.iter().any(|it| it["path"] == "f79.txt"));
+    let checks = report["checks"].as_array().unwrap();
+    let omitted: u64 = checks.iter().filter_map(|it| it["omitted"].as_u64()).sum();
+    let folded =
+        |it: &serde_json::Value| it["message"].as_str()?.split_once(" here,")?.0.parse().ok();
+    let listed: u64 = findings.iter().map(|it| folded(it).unwrap_or(1)).sum();
+    assert_eq!(listed + omitted, 70 * 900 + 1);
+    for format in ["text", "github", "sarif", "junit"] {
+        let output = run(&repo, &["--format", format]).exits(1);
+        output.says(&format!("{omitted} more findings"));
+    }
+
+    run(&repo, &["--update-baseline"])
+        .exits(0)
+        .says("63001 findings");
+    passes(&repo, &["--skip=files"]);
+    repo.write("f79.txt", format!("{lines}new \n"));
+    assert_eq!(
+        found(&repo, &["--skip=files"]),
+        ["f79.txt text/trailing-whitespace"]
+    );
+
+    fs::remove_file(repo.root().join("ringfence-baseline.json")).unwrap();
+    assert_eq!(found(&repo, &["--fix", "--only=text"]), [""; 0]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn thousands_of_small_edits_do_not_use_up_a_checks_fuel() {
+    let repo = TestRepo::new();
+    repo.write("ringfence.toml", "[commands.lint]\nrun = 'true'\n");
+    for value in [1, 2] {
+        for number in 0..5000 {
+            repo.write(format!("src/m{number}.py"), format!("X = {value}\n"));
+        }
+        repo.commit();
+    }
+    repo.write("src/z.py", "import sys\nX = 'pytest' in sys.modules\n");
+    let output = repo.ringfence(["gate", "--base=HEAD~"]).exits(1);
+    let output = output.says("src/z.py:2").says("tamper/test-detection");
+    assert!(!output.stdout.contains("fuel"), "{output}");
+}
