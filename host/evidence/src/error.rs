@@ -5,6 +5,8 @@ use ringfence_journal::{JournalError, RunId};
 use ringfence_repo::{ObjectId, RepoError};
 use ringfence_run::RunError;
 
+use crate::Weakness;
+
 /// This crate's result.
 pub type Result<T, E = EvidenceError> = std::result::Result<T, E>;
 
@@ -14,6 +16,9 @@ pub enum EvidenceError {
     /// Something was checked and does not match, in these words.
     #[error("{0}")]
     Mismatch(String),
+    /// It passed, but only with these weaknesses, each with what shows it.
+    #[error("{}", Vec::from_iter(.0.iter().map(|it| &*it.1)).join("; "))]
+    NotAllowed(Vec<(Weakness, String)>),
     /// None of the keys made any of its signatures.
     #[error("it was altered, or its signature is by another key")]
     Unsigned,
@@ -81,6 +86,9 @@ pub enum EvidenceError {
     /// The workspaces cannot be freed.
     #[error(transparent)]
     Workspace(#[from] ringfence_workspace::WorkspaceError),
+    /// A built-in runner cannot say which files are tests, or read a report.
+    #[error("cannot tell what the tests were: {0}")]
+    Runner(String),
     /// The repository cannot be used.
     #[error(transparent)]
     Repo(#[from] RepoError),

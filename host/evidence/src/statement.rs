@@ -57,9 +57,10 @@ pub(crate) struct Claim {
     pub(crate) landed_with: Option<ObjectId>,
     pub(crate) allowances: Vec<Allowance>,
     pub(crate) journal: Option<Anchor>,
-    /// All of the gate and of the run that `verify` has no need of.
-    #[serde(skip_deserializing)]
+    /// What was demanded, and what ran.
+    #[serde(default)]
     pub(crate) gate: Value,
+    /// All of the run that `verify` has no need of.
     #[serde(skip_deserializing)]
     pub(crate) run: Value,
 }

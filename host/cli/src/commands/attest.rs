@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ringfence_config::Home;
-use ringfence_evidence::{EvidenceError, Keys, NOTES, SigningKey, Verified};
+use ringfence_evidence::{EvidenceError, Keys, NOTES, SigningKey, Verified, Verifier, Weakness};
 use ringfence_project::with_causes;
-use ringfence_repo::{ObjectId, Repo};
+use ringfence_repo::ObjectId;
 use serde_json::{Value, json};
 
 use crate::context;
-use crate::error::CliError;
+use crate::error::{CliError, allowing};
 use crate::exit::Exit;
 use crate::runs::progress::Progress;
 use crate::runs::{self, RunFormat};
@@ -43,8 +44,18 @@ pub(crate) struct Verify {
     /// Public keys, one on each line, of which any will do [default: your own]
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
+    /// Accept a pass that rested on commands outside the jail, or on a may-change of every test
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', value_parser = weakness())]
+    allow: Vec<Weakness>,
     #[arg(long, value_enum, default_value_t)]
     format: RunFormat,
+}
+
+fn weakness() -> impl TypedValueParser<Value = Weakness> {
+    PossibleValuesParser::new(Weakness::ALL.map(Weakness::name)).map(|name| {
+        let named = Weakness::ALL.into_iter().find(|it| it.name() == name);
+        named.expect("only their names are possible")
+    })
 }
 
 pub(crate) fn run(command: Proof) -> Result<Exit, CliError> {
@@ -69,10 +80,16 @@ pub(crate) fn run(command: Proof) -> Result<Exit, CliError> {
 
 impl Verify {
     fn run(self) -> Result<Exit, CliError> {
-        let repo = Repo::discover()?;
+        let host = context::host()?;
         let keys = match &self.key {
             Some(path) => Keys::read(path)?,
-            None => Keys::own(&Home::locate()?)?,
+            None => Keys::own(&host.home)?,
+        };
+        let repo = &host.repo;
+        let verifier = Verifier {
+            host: &host,
+            keys: &keys,
+            allowed: &self.allow,
         };
         let commit = self.commit.as_ref().map(|name| repo.resolve(name));
         let what = self.what.to_string_lossy();
@@ -82,16 +99,16 @@ impl Verify {
                     format_args!("for that commit alone, verify `{what}~..{what}`"),
                 ),
             ),
-            (None, commit) => self.file(&repo, commit, &keys),
-            (Some((from, to)), None) => self.range(&repo, from, to, &keys),
+            (None, commit) => self.file(verifier, commit),
+            (Some((from, to)), None) => self.range(verifier, from, to),
             (Some(_), Some(_)) => {
                 Err(CliError::usage("a range names its own commits").hint("leave out `--commit`"))
             }
         }
     }
 
-    fn file(&self, repo: &Repo, commit: Option<ObjectId>, keys: &Keys) -> Result<Exit, CliError> {
-        let result = ringfence_evidence::verify_file(repo, &self.what, commit, keys);
+    fn file(&self, verifier: Verifier, commit: Option<ObjectId>) -> Result<Exit, CliError> {
+        let result = verifier.file(&self.what, commit);
         match (self.format, &result) {
             (RunFormat::Json, _) => terminal::print_json(&as_json(commit, &result))?,
             (RunFormat::Text, Ok(verified)) => terminal::print(as_text(verified))?,
@@ -104,9 +121,9 @@ impl Verify {
         )
     }
 
-    fn range(&self, repo: &Repo, from: &str, to: &str, keys: &Keys) -> Result<Exit, CliError> {
-        let results =
-            ringfence_evidence::verify_range(repo, repo.resolve(from)?, repo.resolve(to)?, keys)?;
+    fn range(&self, verifier: Verifier, from: &str, to: &str) -> Result<Exit, CliError> {
+        let repo = &verifier.host.repo;
+        let results = verifier.range(repo.resolve(from)?, repo.resolve(to)?)?;
         if results.is_empty() {
             return Err(CliError::usage("the range holds no commit")
                 .hint("give the older end first, as in origin/main..HEAD"));
@@ -144,7 +161,10 @@ impl Verify {
 fn is_unchecked(error: &EvidenceError) -> bool {
     matches!(
         error,
-        EvidenceError::NeedsCommit(_) | EvidenceError::Shallow | EvidenceError::Repo(_)
+        EvidenceError::NeedsCommit(_)
+            | EvidenceError::Shallow
+            | EvidenceError::Repo(_)
+            | EvidenceError::Runner(_)
     )
 }
 
@@ -160,6 +180,10 @@ fn remedies(error: &EvidenceError, from: &str) -> Vec<String> {
         ],
         EvidenceError::Unsigned => {
             vec!["`--key FILE` must hold what `ringfence key` prints for each signer".into()]
+        }
+        EvidenceError::NotAllowed(found) => vec![allowing(found)],
+        EvidenceError::Runner(_) => {
+            vec!["verify it with the release of ringfence that signed it".into()]
         }
         error if is_unchecked(error) => {
             vec![
@@ -198,7 +222,7 @@ fn as_json(commit: Option<ObjectId>, result: &Result<Verified, EvidenceError>) -
     let (mut object, verdict) = match result {
         Ok(verified) => (json!(verified), "pass"),
         Err(error) => (
-            json!({"commit": commit, "reason": with_causes(error)}),
+            json!({"commit": commit, "reason": with_causes(error), "findings": []}),
             if is_unchecked(error) {
                 "inconclusive"
             } else {

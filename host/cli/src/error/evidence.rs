@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use ringfence_evidence::EvidenceError;
+use ringfence_evidence::{EvidenceError, Weakness};
 use ringfence_journal::JournalError;
 use ringfence_repo::RepoError;
 use ringfence_run::RunError;
@@ -29,7 +29,8 @@ impl CliError {
             ) => with(Exit::Fail).hint("it is no evidence as it stands; run the order again, or import an earlier export into another clone"),
             EvidenceError::Unsigned | EvidenceError::NoNote => with(Exit::Fail).hint("if another machine signed it, save what `ringfence key` prints there, and name that with `--key FILE`"),
             EvidenceError::NoCommit(ref run) => with(Exit::Usage).hint(format_args!("`ringfence status {run}` says what it needs")),
-            EvidenceError::Workspace(_) => with(Exit::Inconclusive),
+            EvidenceError::NotAllowed(ref found) => with(Exit::Fail).hint(allowing(found)),
+            EvidenceError::Workspace(_) | EvidenceError::Runner(_) => with(Exit::Inconclusive),
             EvidenceError::NotA(_) => with(Exit::Usage).hint("`ringfence export RUN` writes an export, and `ringfence attest RUN` an attestation"),
             EvidenceError::TooNew { .. } => with(Exit::Usage).hint("upgrade ringfence"),
             EvidenceError::TooLarge(_) => with(Exit::Usage).hint("`git push` can move the run's branch instead"),
@@ -45,6 +46,15 @@ impl CliError {
             EvidenceError::Repo(error) => error.into(),
         }
     }
+}
+
+/// The next step for a pass that rested on these.
+pub(crate) fn allowing(found: &[(Weakness, String)]) -> String {
+    let names = Vec::from_iter(found.iter().map(|(weakness, _)| weakness.name()));
+    format!(
+        "gate it again without that, or accept such a pass with `--allow {}`",
+        names.join(",")
+    )
 }
 
 impl From<EvidenceError> for CliError {

@@ -1,6 +1,8 @@
 //! Checking an attestation against the repository: of one commit, or of each in a range.
 
 mod range;
+mod suite;
+mod weakness;
 
 use std::fs::File;
 use std::io::Read;
@@ -9,15 +11,16 @@ use std::path::Path;
 use ringfence_check::Verdict;
 use ringfence_config::FILE_NAME;
 use ringfence_journal::{Digest, Journal, JournalError};
+use ringfence_project::Host;
 use ringfence_repo::{ObjectId, Repo};
 use ringfence_run::Run;
 use ringfence_run::record::verdict_name;
 use serde::Serialize;
 
-use crate::statement::{Allowance, Anchor, Signed};
+use crate::statement::{Allowance, Anchor, Claim, Signed};
 use crate::{Envelope, EvidenceError, Keys, Result};
 
-pub use range::verify_range;
+pub use weakness::Weakness;
 
 /// The most bytes of an attestation. One of 10,000 model calls has about 5 MB.
 const BYTES: u64 = 64 << 20;
@@ -37,33 +40,58 @@ pub struct Verified {
     pub allowances: Vec<Allowance>,
 }
 
-/// Checks the attestation in a file, or those of a saved note, of which any will do.
-/// With no `commit`, it may be about any of the repository's.
-pub fn verify_file(
-    repo: &Repo,
-    path: &Path,
-    commit: Option<ObjectId>,
-    keys: &Keys,
-) -> Result<Verified> {
-    let mut json = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(BYTES + 1).read_to_end(&mut json));
-    if read.map_err(EvidenceError::at(path))? as u64 > BYTES {
-        return Err(EvidenceError::NotA(
-            "an attestation, which has at most 64 MiB",
-        ));
-    }
-    let verify = |envelope| {
-        let signed = Signed::open(&envelope, keys)?;
-        require_scope(repo, &signed, commit.unwrap_or(signed.about.git_commit))?;
-        if let Some(anchor) = &signed.claim.journal {
-            require_journal(repo, anchor)?;
+/// Someone who demands proof, and what they accept as such.
+#[derive(Clone, Copy)]
+pub struct Verifier<'a> {
+    /// Their clone.
+    pub host: &'a Host,
+    /// The signers, of whom any will do.
+    pub keys: &'a Keys,
+    /// What a pass may rest on all the same.
+    pub allowed: &'a [Weakness],
+}
+
+impl Verifier<'_> {
+    /// Checks the attestation in a file, or those of a saved note, of which any will do.
+    /// With no `commit`, it may be about any of the repository's.
+    pub fn file(self, path: &Path, commit: Option<ObjectId>) -> Result<Verified> {
+        let (repo, mut json) = (&self.host.repo, Vec::new());
+        let read = File::open(path).and_then(|file| file.take(BYTES + 1).read_to_end(&mut json));
+        if read.map_err(EvidenceError::at(path))? as u64 > BYTES {
+            return Err(EvidenceError::NotA(
+                "an attestation, which has at most 64 MiB",
+            ));
         }
-        passed(signed, None)
-    };
-    let results = Envelope::read_all(&json)?.into_iter().map(verify);
-    results
-        .reduce(|first, next| first.or(next))
-        .unwrap_or(Err(EvidenceError::NotA("an attestation: it is empty")))
+        let verify = |envelope| {
+            let signed = Signed::open(&envelope, self.keys)?;
+            require_scope(repo, &signed, commit.unwrap_or(signed.about.git_commit))?;
+            if let Some(anchor) = &signed.claim.journal {
+                require_journal(repo, anchor)?;
+            }
+            self.passed(signed, None)
+        };
+        let results = Envelope::read_all(&json)?.into_iter().map(verify);
+        results
+            .reduce(|first, next| first.or(next))
+            .unwrap_or(Err(EvidenceError::NotA("an attestation: it is empty")))
+    }
+
+    fn passed(self, signed: Signed, landed_with: Option<ObjectId>) -> Result<Verified> {
+        let Signed {
+            signer,
+            about,
+            claim,
+        } = signed;
+        require_pass(&claim, landed_with)?;
+        self.require_strength(&claim)?;
+        Ok(Verified {
+            commit: about.git_commit,
+            base: claim.base,
+            signer,
+            landed_with,
+            allowances: claim.allowances,
+        })
+    }
 }
 
 /// What a shallow clone's history does not show may be there all the same.
@@ -143,14 +171,7 @@ fn require_journal(repo: &Repo, anchor: &Anchor) -> Result<()> {
     ))
 }
 
-fn passed(
-    Signed {
-        signer,
-        about,
-        claim,
-    }: Signed,
-    landed_with: Option<ObjectId>,
-) -> Result<Verified> {
+fn require_pass(claim: &Claim, landed_with: Option<ObjectId>) -> Result<()> {
     match claim.verdict {
         Verdict::Pass => {}
         Verdict::Inconclusive if landed_with.is_some() => {}
@@ -171,11 +192,5 @@ fn passed(
             ));
         }
     }
-    Ok(Verified {
-        commit: about.git_commit,
-        base: claim.base,
-        signer,
-        landed_with,
-        allowances: claim.allowances,
-    })
+    Ok(())
 }

@@ -7,48 +7,46 @@ use std::collections::HashSet;
 
 use ringfence_repo::{ObjectId, Repo};
 
-use super::{Verified, mismatch, passed, require_scope, unless_shallow};
+use super::{Verified, Verifier, mismatch, require_scope, unless_shallow};
 use crate::statement::Signed;
-use crate::{Envelope, EvidenceError, Keys, NOTES, Result};
+use crate::{Envelope, EvidenceError, NOTES, Result};
 
-/// Checks the note of each commit of `from..to`, oldest first.
-pub fn verify_range(
-    repo: &Repo,
-    from: ObjectId,
-    to: ObjectId,
-    keys: &Keys,
-) -> Result<Vec<(ObjectId, Result<Verified>)>> {
-    let commits = repo.commits_between(from, to)?;
-    let mut range = Range {
-        repo,
-        keys,
-        from,
-        bases: HashSet::new(),
-        on_the_start: HashSet::from([from]),
-        proved: Vec::new(),
-    };
-    for &commit in &commits {
-        let parents = repo.parents(commit)?;
-        if parents.iter().any(|it| range.on_the_start.contains(it)) {
-            range.on_the_start.insert(commit);
+impl Verifier<'_> {
+    /// Checks the note of each commit of `from..to`, oldest first.
+    pub fn range(self, from: ObjectId, to: ObjectId) -> Result<Vec<(ObjectId, Result<Verified>)>> {
+        let repo = &*self.host.repo;
+        let commits = repo.commits_between(from, to)?;
+        let mut range = Range {
+            repo,
+            verifier: self,
+            from,
+            bases: HashSet::new(),
+            on_the_start: HashSet::from([from]),
+            proved: Vec::new(),
+        };
+        for &commit in &commits {
+            let parents = repo.parents(commit)?;
+            if parents.iter().any(|it| range.on_the_start.contains(it)) {
+                range.on_the_start.insert(commit);
+            }
+            range.bases.extend(parents);
         }
-        range.bases.extend(parents);
+        // Newest first, as a commit may lean on a later one.
+        let each = commits.into_iter().rev();
+        let mut results = Vec::from_iter(each.map(|commit| (commit, range.verify(commit))));
+        if let Some((_, end @ Ok(_))) = results.first_mut()
+            && !range.on_the_start.contains(&to)
+        {
+            *end = Err(unless_shallow(repo, EvidenceError::Behind(from)));
+        }
+        results.reverse();
+        Ok(results)
     }
-    // Newest first, as a commit may lean on a later one.
-    let each = commits.into_iter().rev();
-    let mut results = Vec::from_iter(each.map(|commit| (commit, range.verify(commit))));
-    if let Some((_, end @ Ok(_))) = results.first_mut()
-        && !range.on_the_start.contains(&to)
-    {
-        *end = Err(unless_shallow(repo, EvidenceError::Behind(from)));
-    }
-    results.reverse();
-    Ok(results)
 }
 
 struct Range<'a> {
     repo: &'a Repo,
-    keys: &'a Keys,
+    verifier: Verifier<'a>,
     from: ObjectId,
     /// What its commits may be judged against. An older commit may have had laxer rules and fewer tests.
     bases: HashSet<ObjectId>,
@@ -74,7 +72,7 @@ impl Range<'_> {
     }
 
     fn verify_line(&mut self, commit: ObjectId, line: &[u8]) -> Result<Verified> {
-        let signed = Signed::open(&Envelope::read(line)?, self.keys)?;
+        let signed = Signed::open(&Envelope::read(line)?, self.verifier.keys)?;
         require_scope(self.repo, &signed, commit)?;
         let (tree, base) = (signed.about.git_tree, signed.claim.base);
         if !self.bases.contains(&base) {
@@ -90,7 +88,7 @@ impl Range<'_> {
             ));
         }
         let Some(gated) = signed.claim.landed_with else {
-            let verified = passed(signed, None)?;
+            let verified = self.verifier.passed(signed, None)?;
             self.proved.push((commit, (tree, base)));
             return Ok(verified);
         };
@@ -100,9 +98,9 @@ impl Range<'_> {
             .rfind(|(_, judged)| *judged == (gated, base));
         match later {
             Some(&(later, _)) if self.repo.history_has(later, commit)? => {
-                passed(signed, Some(later))
+                self.verifier.passed(signed, Some(later))
             }
-            _ => passed(signed, None),
+            _ => self.verifier.passed(signed, None),
         }
     }
 }
