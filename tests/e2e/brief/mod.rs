@@ -2,6 +2,7 @@
 
 mod content;
 mod inert;
+mod length;
 mod orders;
 mod page;
 mod secrecy;
