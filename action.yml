@@ -9,7 +9,9 @@ inputs:
     description: '`check`, or `gate` to run the project''s commands in the jail as well.'
     default: check
   base:
-    description: Judge only what changed since this commit. If empty, judge the whole tree.
+    description: >-
+      Judge only what changed since this commit. The default follows the pull request's branch to
+      where it is now. If empty, `check` judges the whole tree, and `gate` what was pushed.
     default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
   only:
     description: Checks or rules for `check` to run, separated by commas. If empty, all.
@@ -58,4 +60,8 @@ runs:
         BASE: ${{ inputs.base }}
         ONLY: ${{ inputs.only }}
         SARIF: ${{ inputs.sarif }}
+        PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        BEFORE: ${{ github.event.before }}
       run: '"$GITHUB_ACTION_PATH/.github/action/check.sh"'

@@ -1,37 +1,80 @@
 #!/bin/sh
-# Runs ringfence with the action's inputs: COMMAND, BASE, ONLY and SARIF.
+# Runs ringfence once with the action's inputs: COMMAND, BASE, ONLY and SARIF.
+# PULL_BASE, PULL_HEAD, DEFAULT_BRANCH and BEFORE come from the event.
 set -eu
+
+# A file from an earlier job must not be uploaded in place of a report.
+stop() {
+    echo "::error::$1"
+    [ -z "$SARIF" ] || rm -f -- "$SARIF"
+    exit 2
+}
+
+commit() {
+    git rev-parse --quiet --verify "$1^{commit}"
+}
+
+# A branch of the origin as it is now, or failing that as the checkout has it.
+tip() {
+    git fetch --quiet --no-tags origin "+refs/heads/$1:refs/remotes/origin/$1" >&2 || :
+    commit "refs/remotes/origin/$1"
+}
+
+# Whether HEAD is the merge that GitHub made, and not one that the pull request's author did.
+is_test_merge() {
+    second=$(commit HEAD^2) || return
+    case ${GITHUB_REF-} in
+    refs/pull/*/merge) [ "$(commit HEAD)" != "${GITHUB_SHA-}" ] || return 0 ;;
+    esac
+    [ "$second" = "${PULL_HEAD-}" ]
+}
+
+# The event's base.sha can be older than the commits that HEAD has from that branch.
+pull_request_base() {
+    if is_test_merge; then
+        commit HEAD^1
+    elif [ -n "${GITHUB_BASE_REF-}" ] && now=$(tip "$GITHUB_BASE_REF") &&
+        ! git merge-base --is-ancestor HEAD "$now"; then
+        echo "$now"
+    else
+        echo "$BASE"
+    fi
+}
+
+# Any branch but the default is judged whole, or one push could bring the rules for the next.
+push_base() {
+    if [ "${GITHUB_REF-}" != "refs/heads/$DEFAULT_BRANCH" ]; then
+        tip "$DEFAULT_BRANCH" || stop "cannot fetch $DEFAULT_BRANCH; give the input 'base'" >&2
+    else
+        commit "${BEFORE:-HEAD^1}" || commit HEAD^1 || stop "there is no earlier commit" >&2
+    fi
+}
 
 case $COMMAND in
 check | gate) set -- "$COMMAND" ;;
-*)
-    echo "::error::the input 'command' must be check or gate"
-    exit 2
-    ;;
+*) stop "the input 'command' must be check or gate" ;;
 esac
-if [ -n "$BASE" ]; then
+
+if [ -n "$BASE" ] || [ "$COMMAND" = gate ]; then
     # A secret that a later commit removed is only in the history, which a checkout leaves out.
     if [ "$(git rev-parse --is-shallow-repository)" = true ] &&
         ! git fetch --quiet --no-tags --unshallow origin "$(git rev-parse HEAD)"; then
-        echo "::error::cannot fetch the history; give actions/checkout 'fetch-depth: 0'"
-        exit 2
+        stop "cannot fetch the history; give actions/checkout 'fetch-depth: 0'"
     fi
-    set -- "$@" "--base=$BASE"
+    if [ -z "$BASE" ]; then
+        [ -z "${DEFAULT_BRANCH-}" ] || BASE=$(push_base)
+    elif [ "$BASE" = "${PULL_BASE-$BASE}" ]; then
+        BASE=$(pull_request_base)
+    fi
 fi
-if [ -n "$ONLY" ]; then
-    set -- "$@" "--only=$ONLY"
-fi
+[ -z "$BASE" ] || set -- "$@" "--base=$BASE"
+[ -z "$ONLY" ] || set -- "$@" "--only=$ONLY"
+[ -z "$SARIF" ] || set -- "$@" "--sarif=$SARIF"
 
-# The workflow has chosen this repository, and so the servers of its bundles.
+# The workflow has chosen this repository, and so the servers of its bundles. If one that is
+# needed cannot be had, the report says so.
 if [ -e ringfence.lock ]; then
-    ringfence bundle fetch >&2
+    ringfence bundle fetch >&2 || :
 fi
 
-status=0
-ringfence "$@" --format github || status=$?
-if [ -n "$SARIF" ]; then
-    # Written elsewhere first, so that the report is not among the files that it judges.
-    ringfence "$@" --format sarif >"$RUNNER_TEMP/ringfence.sarif" || status=$?
-    mv "$RUNNER_TEMP/ringfence.sarif" "$SARIF"
-fi
-exit "$status"
+exec ringfence "$@" --format github

@@ -15,7 +15,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::CliError;
+use crate::error::{CliError, Readers};
+use crate::exit::Exit;
 
 /// Runs coding agents in a jail under a hard budget, and lets tools decide what is done.
 #[derive(Parser)]
@@ -98,7 +99,23 @@ fn main() -> ExitCode {
     {
         return ringfence_runtime::compile_in_this_process();
     }
-    let outcome = match Cli::parse().command {
+    let exit = match Cli::try_parse() {
+        Ok(cli) => run(cli.command).unwrap_or_else(CliError::report),
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => {
+            let _ = error.print();
+            CliError::keep_refusal(&error);
+            Exit::Usage
+        }
+    };
+    if exit != Exit::Pass {
+        Readers::of_this_process().tell_of_errors();
+    }
+    exit.into()
+}
+
+fn run(command: Command) -> Result<Exit, CliError> {
+    match command {
         Command::Demo(args) => commands::demo::run(args),
         Command::Init(args) => commands::init::run(args),
         Command::Doctor(args) => commands::doctor::run(args),
@@ -126,6 +143,5 @@ fn main() -> ExitCode {
         Command::Plugin(action) => commands::plugin::run(action),
         Command::Bundle(action) => commands::bundle::run(action),
         Command::Trust(grant) => commands::trust::run(grant),
-    };
-    outcome.unwrap_or_else(CliError::report).into()
+    }
 }

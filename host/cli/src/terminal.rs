@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -14,6 +15,8 @@ pub(crate) const UNSURE: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const HINT: Style = AnsiColor::Cyan.on_default().bold();
 pub(crate) const STRONG: Style = Style::new().bold();
 pub(crate) const FAINT: Style = Style::new().dimmed();
+
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 
 /// Text from a user, model or plugin, shown on one line with its control characters escaped.
 pub(crate) struct Inert<T>(pub(crate) T);
@@ -60,7 +63,14 @@ pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 /// Writes a command's result to standard output, styled only on a terminal.
 pub(crate) fn print(text: impl Display) -> Result<(), CliError> {
-    written(anstream::stdout().write_all(text.to_string().as_bytes()))
+    let text = text.to_string();
+    HAS_PRINTED.fetch_or(!text.is_empty(), Ordering::Relaxed);
+    written(anstream::stdout().write_all(text.as_bytes()))
+}
+
+/// Whether standard output has had a result.
+pub(crate) fn has_printed() -> bool {
+    HAS_PRINTED.load(Ordering::Relaxed)
 }
 
 /// What came of a write to standard output.

@@ -149,6 +149,121 @@ fn sarif_has_places_as_uris_and_says_what_was_not_checked() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn sarif_has_what_github_demands_of_each_result_and_rule() {
+    let repo = TestRepo::new();
+    repo.write("ringfence.toml", "[commands.lint]\nrun = 'test ! -e a:b'\n")
+        .commit();
+    repo.write("a:b", "text\n");
+    let gate = repo.ringfence(["gate", "--base=main", "--format=sarif", "--sarif=../out"]);
+    let log = gate.exits(1).json();
+    assert_eq!(repo.read("../out"), format!("{log}\n").as_bytes());
+    let run = &log["runs"][0];
+    for (rule, uri, about) in [
+        ("gate/command-fails", "ringfence.toml", "The change fails"),
+        ("files/windows-name", "a%3Ab", "Windows"),
+    ] {
+        let of_rule = |list: &serde_json::Value, key| {
+            let mut all = list.as_array().unwrap().iter();
+            all.find(|it| it[key] == rule).unwrap().clone()
+        };
+        let place = &of_rule(&run["results"], "ruleId")["locations"][0]["physicalLocation"];
+        assert_eq!(place["artifactLocation"]["uri"], uri);
+        assert_eq!(place["region"]["startLine"], 1);
+        let described = of_rule(&run["tool"]["driver"]["rules"], "id");
+        for key in ["shortDescription", "fullDescription", "help"] {
+            assert!(
+                described[key]["text"].as_str().unwrap().contains(about),
+                "{described}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_command_that_fails_prints_one_object() {
+    let repo = TestRepo::new();
+    repo.write("ringfence.toml", "[no-such-table]\n").commit();
+    let commands = [
+        "check",
+        "check --no-such-option",
+        "check --base nowhere",
+        "gate --base HEAD",
+        "run --request x",
+        "plan --request x",
+        "status x",
+        "log x",
+        "accept x",
+        "reject x",
+        "revert x",
+        "resume x",
+        "mail x",
+        "verify x",
+        "replay x",
+        "import x",
+        "attest x",
+        "plugin inspect x",
+        "eval x --config y",
+        "report",
+    ];
+    for words in commands {
+        for format in [&["--format=json"][..], &["--format", "json"]] {
+            let output = repo.ringfence(words.split(' ').chain(format.iter().copied()));
+            let object = output.json();
+            assert!(
+                output.exit > 0 && object["verdict"] != "pass",
+                "{words}: {output}"
+            );
+            assert!(
+                object["reason"].as_str().is_some_and(|it| !it.is_empty()),
+                "{words}: {output}"
+            );
+            assert_eq!(object["findings"], serde_json::json!([]), "{words}");
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_gate_that_cannot_finish_looks_like_a_pass_in_no_format() {
+    let repo = TestRepo::new();
+    let lint = "[commands.lint]\nrun = 'true'\n";
+    repo.write(
+        "ringfence.toml",
+        format!("{lint}[commands.setup]\nrun = 'exit 7'\n"),
+    )
+    .commit();
+    repo.write("a.txt", "text\n").write("../out", "stale");
+    let gate = |more: &[&str]| repo.ringfence([&["gate", "--base=main"], more].concat());
+    let object = gate(&["--format=json", "--sarif", "../out"])
+        .exits(3)
+        .json();
+    assert_eq!(object["verdict"], "inconclusive");
+    assert!(
+        object["reason"].as_str().unwrap().contains("setup"),
+        "{object}"
+    );
+    let log = gate(&["--format=sarif"]).exits(3).json();
+    assert_eq!(
+        log["runs"][0]["invocations"][0]["executionSuccessful"],
+        false
+    );
+    assert_eq!(repo.read("../out"), format!("{log}\n").as_bytes());
+    gate(&["--format=junit"]).says("errors=\"1\"");
+    gate(&["--format=github"]).says("::error ");
+
+    repo.write("ringfence.toml", lint).commit();
+    repo.write("b.txt", "text\n").commit();
+    let unsaved = repo.ringfence([
+        "gate",
+        "--base=HEAD~",
+        "--attest=no/folder",
+        "--format=json",
+    ]);
+    assert_eq!(unsaved.exits(2).json()["verdict"], "inconclusive");
+}
+
+#[test]
 #[ignore = "needs check-jsonschema and the SARIF schema"]
 fn sarif_is_valid_under_its_schema() {
     let repo = TestRepo::new();
@@ -164,5 +279,11 @@ fn sarif_is_valid_under_its_schema() {
     };
     validate(run(&repo, &["--format=sarif"]).exits(0).stdout).exits(0);
     validate(written("sarif")).exits(0);
+    validate(
+        run(&repo, &["--format=sarif", "--only=none"])
+            .exits(2)
+            .stdout,
+    )
+    .exits(0);
     validate(written("sarif").replace("\"error\"", "\"grave\"")).exits(1);
 }

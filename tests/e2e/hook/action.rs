@@ -1,6 +1,7 @@
 //! The GitHub action's scripts, with the variables that a runner sets.
 
 use std::fs;
+use std::process::Command;
 
 use super::{FAULTY, path_with_ringfence, shipped};
 use crate::support::TestRepo;
@@ -41,6 +42,113 @@ fn it_can_run_the_gate() {
     repo.run(step.env("COMMAND", "check")).exits(0);
     repo.run(step.env("COMMAND", "gate")).exits(1).says("lint");
     repo.run(step.env("COMMAND", "accept")).exits(2);
+}
+
+/// `main` gets a fault and new rules after the pull request's event. The branch `pull` is then
+/// GitHub's merge. Returns the repository, and the event's base and head.
+fn overtaken_pull_request() -> (TestRepo, String, String) {
+    let repo = TestRepo::new();
+    let config = "[commands.lint]\nrun = 'test ! -e bad'\n";
+    let stale = repo.write("ringfence.toml", config).commit();
+    repo.git(["switch", "--create", "topic"]);
+    let head = repo.write("mine.txt", "fine\n").commit();
+    repo.git(["switch", "main"]);
+    repo.write("theirs.txt", FAULTY)
+        .write("ringfence.toml", format!("# New.\n{config}"))
+        .commit();
+    repo.git(["switch", "--create", "pull"]);
+    repo.git(["merge", "--no-ff", "--no-edit", "topic"]);
+    (repo, stale, head)
+}
+
+/// The step, in a new shallow checkout of this branch.
+fn step_on(repo: &TestRepo, branch: &str, command: &str) -> Command {
+    let (url, folder) = (
+        format!("file://{}", repo.root().display()),
+        repo.outside("checkout"),
+    );
+    let _ = fs::remove_dir_all(&folder);
+    repo.git([
+        "clone",
+        "--depth=1",
+        "--branch",
+        branch,
+        &url,
+        "../checkout",
+    ]);
+    let mut step = repo.command(shipped(".github/action/check.sh"));
+    step.current_dir(folder)
+        .env("PATH", path_with_ringfence())
+        .envs([
+            ("COMMAND", command),
+            ("BASE", ""),
+            ("ONLY", ""),
+            ("SARIF", ""),
+        ])
+        .envs([("PULL_BASE", ""), ("DEFAULT_BRANCH", "main")]);
+    step
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_pull_request_is_not_blamed_for_what_its_base_got_since() {
+    let (repo, stale, head) = overtaken_pull_request();
+    let event = [
+        ("BASE", &*stale),
+        ("PULL_BASE", &stale),
+        ("PULL_HEAD", &head),
+    ];
+    repo.run(step_on(&repo, "pull", "check").envs(event))
+        .exits(0);
+    let mut gate = step_on(&repo, "pull", "gate");
+    let output = repo
+        .run(gate.envs(event).env("SARIF", "out.sarif"))
+        .exits(0);
+    assert_eq!(output.stderr.matches("pass, against").count(), 1);
+    assert!(repo.outside("checkout/out.sarif").exists());
+
+    let mut named = step_on(&repo, "pull", "check");
+    repo.run(named.envs(event).env("PULL_BASE", "another"))
+        .exits(1)
+        .says("file=theirs.txt");
+}
+
+#[test]
+fn an_authors_own_merge_does_not_hide_their_earlier_commits() {
+    let (repo, stale, _) = overtaken_pull_request();
+    repo.git(["switch", "topic"]);
+    repo.write("mine.txt", FAULTY).commit();
+    repo.git(["merge", "--no-edit", "main"]);
+    let head = repo.git(["rev-parse", "HEAD"]);
+    let mut step = step_on(&repo, "topic", "check");
+    step.envs([
+        ("BASE", &*stale),
+        ("PULL_BASE", &stale),
+        ("PULL_HEAD", &head),
+    ])
+    .envs([
+        ("GITHUB_REF", "refs/pull/1/merge"),
+        ("GITHUB_BASE_REF", "main"),
+    ])
+    .env("GITHUB_SHA", repo.git(["rev-parse", "pull"]));
+    let output = repo.run(&mut step).exits(1).says("file=mine.txt");
+    assert!(!output.stdout.contains("theirs.txt"), "{output}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_push_is_gated_whole() {
+    let (repo, ..) = overtaken_pull_request();
+    for branch in ["topic", "main"] {
+        repo.git(["switch", branch]);
+        let start = repo.git(["rev-parse", "HEAD"]);
+        let between = repo.write("late.txt", FAULTY).commit();
+        repo.write("last.txt", "fine\n").commit();
+        let mut step = step_on(&repo, branch, "gate");
+        step.env("GITHUB_REF", format!("refs/heads/{branch}"))
+            .env("BEFORE", if branch == "main" { start } else { between });
+        repo.run(&mut step).exits(1).says("file=late.txt");
+    }
 }
 
 /// With stand-ins for `sysctl` and `sudo`, so that this machine's settings stay as they are.

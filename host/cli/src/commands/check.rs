@@ -8,7 +8,7 @@ use ringfence_project::Rules;
 use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
-use crate::format::{self, Format};
+use crate::format::{self, Format, Output};
 use crate::terminal::{self, BAD, GOOD, HINT, Inert, UNSURE, count};
 
 #[derive(clap::Args)]
@@ -40,9 +40,8 @@ pub(crate) struct Args {
     /// Accept all present findings, by writing them to ringfence-baseline.json
     #[arg(long, conflicts_with_all = ["paths", "staged", "base", "only", "skip", "fix", "no_baseline"])]
     update_baseline: bool,
-    /// How the report is written
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    output: Output,
     #[command(flatten)]
     config: ConfigOption,
 }
@@ -69,7 +68,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
             "{BASELINE_FILE} now accepts {accepted}. Commit it.\n"
         ));
     }
-    let exit = format::print(&checked.report, args.format)?;
+    let exit = args.output.write(&checked.report, &project)?;
     if request.excerpts {
         terminal::tell(summary(&checked));
     }
@@ -100,7 +99,7 @@ impl Args {
                 (_, true) => BaselineUse::Ignore,
                 _ => BaselineUse::Apply,
             },
-            excerpts: self.format == Format::Text && format::is_for_a_person(),
+            excerpts: self.output.format == Format::Text && format::is_for_a_person(),
         }
     }
 }
@@ -113,7 +112,7 @@ fn summary(checked: &Checked) -> String {
         Verdict::Inconclusive => (UNSURE, "inconclusive"),
     };
     let (found, files) = (
-        count(findings.len(), "finding"),
+        count(findings.len() + checked.report.omitted(), "finding"),
         count(checked.files, "file"),
     );
     let mut text = format!("{style}{verdict}{style:#}: {found} in {files}");
@@ -122,6 +121,10 @@ fn summary(checked: &Checked) -> String {
     }
     let fixable = findings.iter().filter(|finding| finding.fixable).count();
     if fixable > 0 {
+        let fixable = match checked.report.omitted() {
+            0 => fixable.to_string(),
+            _ => format!("at least {fixable}"),
+        };
         text += &format!("\n{HINT}hint:{HINT:#} `--fix` repairs {fixable} of them");
     }
     if let Some(finding) = (findings.iter()).find(|it| !it.fixable && it.rule != WAIVER_RULE) {

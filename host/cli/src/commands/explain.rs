@@ -8,26 +8,8 @@ use ringfence_runtime::check::{Manifest, Rule};
 use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
+use crate::format::own_rules;
 use crate::terminal;
-
-/// Findings that come from no check: how their rules start, and the section of the manual about them.
-const OWN_RULES: [(&str, &str, &str); 3] = [
-    (
-        "run",
-        include_str!("../../../../docs/runs.md"),
-        "## Rounds\n",
-    ),
-    (
-        "gate",
-        include_str!("../../../../docs/gate.md"),
-        "## What blocks\n",
-    ),
-    (
-        "bundle",
-        include_str!("../../../../docs/bundles.md"),
-        "## Required checks\n",
-    ),
-];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -83,12 +65,6 @@ fn page(id: &str, manifest: &Manifest) -> String {
 
 fn section(check: &str, rule: &Rule) -> String {
     format!("## {check}/{}\n\n{}\n", rule.id, rule.doc.trim())
-}
-
-fn own_rules(name: &str) -> Option<String> {
-    let owner = name.split('/').next()?;
-    let (_, page, heading) = OWN_RULES.iter().find(|(id, ..)| *id == owner)?;
-    Some(page[page.find(heading)?..].split("\n## ").next()?.into())
 }
 
 /// A rule may be named without its check.

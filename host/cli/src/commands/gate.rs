@@ -1,9 +1,11 @@
 //! `ringfence gate`: judges the working tree against a base.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use ringfence_check::CheckEntry;
+use ringfence_evidence::EvidenceError;
 use ringfence_gate::{CommandRun, Gate, Judgement, Options, Progress, Watch};
-use ringfence_project::{Project, Rules};
+use ringfence_project::{Host, Project, Rules, with_causes};
 use ringfence_repo::{ObjectId, Repo};
 use ringfence_run::record::Legacy;
 use ringfence_runtime::Verdict;
@@ -12,7 +14,7 @@ use super::base::Base;
 use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
-use crate::format::{self, Format};
+use crate::format::Output;
 use crate::runs::orders::{self, Demands};
 use crate::terminal::{self, BAD, FAINT, GOOD, Inert, STRONG, UNSURE, last_lines};
 
@@ -32,9 +34,8 @@ pub(crate) struct Args {
     /// Sign the verdict on HEAD, as a git note and in this file
     #[arg(long, value_name = "FILE")]
     attest: Option<Option<PathBuf>>,
-    /// How to print the report
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    output: Output,
     #[command(flatten)]
     config: ConfigOption,
 }
@@ -62,16 +63,23 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let gate = Gate::prepare(&project, base.commit, &options, watch)?;
     let judgement = gate.judge(candidate, &options, watch)?;
     show_failures(&judgement);
-    let exit = match format::print(&judgement.report, args.format)? {
-        Exit::Inconclusive if judgement.stop.is_some() => Exit::Stopped,
+    let (mut report, is_stopped) = (judgement.report.clone(), judgement.stop.is_some());
+    let attested =
+        (args.attest.as_ref()).map(|file| attest(&host, head, judgement, file.as_deref()));
+    // Whoever reads only the report must not take a command that failed for a pass.
+    if let Some(Err(error)) = &attested {
+        report.add(
+            CheckEntry::inconclusive("attest", with_causes(error)),
+            Vec::new(),
+        );
+    }
+    let exit = match args.output.write(&report, &project)? {
+        Exit::Inconclusive if is_stopped => Exit::Stopped,
         exit => exit,
     };
     show_verdict(exit, &base);
-    if let Some(file) = args.attest {
-        let unsigned = |error| CliError::evidence("cannot attest the commit", error);
-        let envelope = ringfence_evidence::attest_gate(&host, head, judgement).map_err(unsigned)?;
-        file.map_or(Ok(()), |path| envelope.save(&path))
-            .map_err(unsigned)?;
+    if let Some(attested) = attested {
+        attested.map_err(|error| CliError::evidence("cannot attest the commit", error))?;
         if base.commit == head || is_named {
             terminal::tell(format_args!(
                 "{UNSURE}note:{UNSURE:#} `verify` will refuse this. It needs an earlier base, as with `--base HEAD~`, and no `--config`\n"
@@ -79,6 +87,16 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         }
     }
     Ok(exit)
+}
+
+fn attest(
+    host: &Host,
+    head: ObjectId,
+    judgement: Judgement,
+    file: Option<&Path>,
+) -> Result<(), EvidenceError> {
+    let envelope = ringfence_evidence::attest_gate(host, head, judgement)?;
+    file.map_or(Ok(()), |path| envelope.save(path))
 }
 
 fn require_committed(repo: &Repo, head: ObjectId, tree: ObjectId) -> Result<(), CliError> {

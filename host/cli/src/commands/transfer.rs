@@ -63,6 +63,9 @@ pub(crate) fn run(transfer: Transfer) -> Result<Exit, CliError> {
             let mut exit = Exit::Pass;
             for file in &files {
                 if let Err(error) = import(&host, file, &trusted, format) {
+                    if format == RunFormat::Json {
+                        terminal::print_json(&error.to_json())?;
+                    }
                     let refused = error.report();
                     exit = if exit == Exit::Fail { exit } else { refused };
                 }

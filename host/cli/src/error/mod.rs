@@ -7,6 +7,7 @@ mod bundle;
 mod check;
 mod eval;
 mod evidence;
+mod for_programs;
 mod gate;
 mod gateway;
 mod jail;
@@ -23,7 +24,11 @@ use ringfence_config::Problem;
 use crate::exit::Exit;
 use crate::terminal::{self, BAD, HINT, Inert, STRONG};
 
+pub(crate) use evidence::allowing;
+pub(crate) use for_programs::Readers;
+
 /// A command could not do its job.
+#[derive(Clone)]
 pub(crate) struct CliError {
     exit: Exit,
     title: String,
@@ -85,7 +90,7 @@ impl CliError {
         }
     }
 
-    /// Prints it to standard error.
+    /// Prints it to standard error, and keeps it for [`Readers`].
     pub(crate) fn report(self) -> Exit {
         let mut text = format!(
             "{BAD}error:{BAD:#} {STRONG}{}{STRONG:#}\n",
@@ -94,11 +99,12 @@ impl CliError {
         if let Some(cause) = &self.cause {
             text += &format!("{STRONG}cause:{STRONG:#} {}", hanging(cause, "cause: "));
         }
-        text.extend(self.place);
+        text.extend(self.place.as_deref());
         if let Some(hint) = &self.hint {
             text += &format!("{HINT}hint:{HINT:#} {}", hanging(hint, "hint: "));
         }
         terminal::tell(text);
+        for_programs::keep(&self);
         self.exit
     }
 }

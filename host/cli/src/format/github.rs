@@ -2,7 +2,7 @@
 
 use ringfence_check::{Finding, Report, Severity};
 
-use super::{gaps, message};
+use super::{gaps, message, omission};
 use crate::terminal::Inert;
 
 pub(super) fn render(report: &Report) -> String {
@@ -15,6 +15,7 @@ pub(super) fn render(report: &Report) -> String {
         .iter()
         .map(annotation)
         .chain(gaps(report).map(gap)))
+    .chain(omission(report).map(|words| format!("::notice::{}\n", data(&words))))
     .collect()
 }
 

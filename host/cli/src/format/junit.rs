@@ -42,6 +42,13 @@ fn suite(check: &CheckEntry, findings: &[&Finding]) -> String {
             &check.reason.as_ref().map(error).unwrap_or_default(),
         ));
     }
+    if check.omitted > 0 {
+        let note = format!(
+            "<system-out>{} more findings are not listed</system-out>",
+            check.omitted
+        );
+        cases.push(case(&id, "omitted", &note));
+    }
     let failures = findings.iter().filter(|it| it.is_error()).count();
     let (tests, errors) = (cases.len(), usize::from(check.reason.is_some()));
     format!(

@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice};
 use ringfence_check::{Excerpt, Finding, Report, Severity};
 
-use super::{gaps, message, severity};
+use super::{gaps, message, omission, severity};
 use crate::terminal::{BAD, HINT, Inert, STRONG, UNSURE};
 
 /// Whether standard output is a terminal, or colours are forced as for one.
@@ -23,6 +23,7 @@ pub(crate) fn render(report: &Report) -> String {
         let (id, reason) = (Inert(id), Inert(reason));
         text += &format!("{UNSURE}inconclusive{UNSURE:#} {STRONG}{id}{STRONG:#}: {reason}\n");
     }
+    text.extend(omission(report).map(|words| format!("{HINT}note:{HINT:#} {words}\n")));
     text
 }
 

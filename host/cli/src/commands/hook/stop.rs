@@ -40,7 +40,13 @@ fn check_uncommitted() -> Result<Report, CliError> {
 
 fn reply(mut report: Report, is_first_stop: bool) -> Result<(), CliError> {
     report.findings.retain(|finding| finding.is_error());
-    let errors = terminal::count(report.findings.len(), "error");
+    let errors = match (
+        terminal::count(report.findings.len(), "error"),
+        report.omitted(),
+    ) {
+        (errors, 0) => errors,
+        (errors, _) => format!("at least {errors}"),
+    };
     report.findings.truncate(SHOWN_FINDINGS);
     let lines = anstream::adapter::strip_str(&format::as_text(&report)).to_string();
     terminal::print_json(&match report.verdict {
