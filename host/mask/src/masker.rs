@@ -259,6 +259,8 @@ pub(crate) mod tests {
         }
         let masker = knowing("PYTHONPATH", "backend/src");
         assert!(!masker.finds_secret(b"backend/src/app.py"));
+        let masked = knowing("APP", "my_project").text("my_project/a.py my_project.a my_project.");
+        assert_eq!(masked, "my_project/a.py my_project.a [secret].");
     }
 
     #[test]

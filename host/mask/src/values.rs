@@ -31,8 +31,30 @@ pub(crate) struct Values {
 #[derive(Clone)]
 struct Form {
     variable: String,
-    /// It is short or plain, so it counts only where it stands alone.
-    is_word: bool,
+    kind: Kind,
+}
+
+/// Where a value counts.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// Anywhere.
+    Distinct,
+    /// A short or plain secret: not inside a longer word.
+    Word,
+    /// Such as `my_project`, under a plain name: not inside a path or a module's name either.
+    Name,
+}
+
+impl Kind {
+    fn counts_between(self, before: &[u8], after: &[u8]) -> bool {
+        let in_word = |it: &u8| it.is_ascii_alphanumeric() || *it == b'_';
+        let joins = |sign: Option<&u8>, beyond: Option<&u8>| match sign {
+            Some(b'/') => self == Self::Name,
+            Some(b'.') => self == Self::Name && beyond.is_some_and(in_word),
+            sign => self != Self::Distinct && sign.is_some_and(in_word),
+        };
+        !joins(before.last(), before.iter().nth_back(1)) && !joins(after.first(), after.get(1))
+    }
 }
 
 impl Values {
@@ -60,13 +82,19 @@ impl Values {
         if value.len() < SHORTEST || is_default || (!is_secret && (is_word || is_path(value))) {
             return;
         }
+        let is_name = (value.bytes()).all(|it| it.is_ascii_lowercase() || b"_-.".contains(&it));
+        let kind = match (is_word, is_name && !is_secret) {
+            (true, _) => Kind::Word,
+            (_, true) => Kind::Name,
+            _ => Kind::Distinct,
+        };
         let mut add = |text: &[u8]| {
             let variable = variable.into();
-            self.forms.insert(text.into(), Form { variable, is_word });
+            self.forms.insert(text.into(), Form { variable, kind });
         };
         let value = value.as_bytes();
         add(value);
-        if is_word {
+        if kind != Kind::Distinct {
             return;
         }
         // A text is searched with all its escapes undone, also those that are part of the value.
@@ -82,12 +110,11 @@ impl Values {
         let Some((automaton, forms)) = &self.automaton else {
             return Vec::new();
         };
-        let in_word = |it: &u8| it.is_ascii_alphanumeric() || *it == b'_';
         let found = automaton.find_overlapping_iter(text).filter_map(|found| {
             let form = &forms[found.pattern().as_usize()];
-            let sides = [text[..found.start()].last(), text.get(found.end())];
-            let is_glued = form.is_word && sides.into_iter().flatten().any(in_word);
-            (!is_glued).then_some((found.range(), form.variable.as_str()))
+            let (before, after) = (&text[..found.start()], &text[found.end()..]);
+            (form.kind.counts_between(before, after))
+                .then_some((found.range(), form.variable.as_str()))
         });
         found.collect()
     }
