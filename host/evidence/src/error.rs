@@ -49,8 +49,13 @@ pub enum EvidenceError {
     #[error("it holds more than {0}")]
     TooLarge(&'static str),
     /// The export would hold a secret, in these places and maybe more.
-    #[error("it would hold a secret, in {}", .0.join(", and in "))]
+    #[error("it would hold a secret, in\n{}", .0.join("\n"))]
     HoldsSecret(Vec<String>),
+    /// The run is older than masking, and a command got this variable, whose value is not known now.
+    #[error(
+        "an earlier release recorded it unmasked, so it may hold the value of ${0}, which is not set"
+    )]
+    MayHoldValue(String),
     /// The repository lacks a commit that the evidence stands on.
     #[error("this repository does not have the commit {0}")]
     NeedsCommit(ObjectId),

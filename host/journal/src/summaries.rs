@@ -1,5 +1,7 @@
 //! A cache of what each run came to. The events stay the only record.
 
+use std::borrow::Cow;
+
 use rusqlite::params;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -36,15 +38,27 @@ impl Journal {
              LEFT JOIN summaries ON run = id AND summaries.head = runs.head
              WHERE {which} ORDER BY runs.rowid"
         );
-        self.read(|database| {
+        let rows: Vec<(RunId, Option<String>)> = self.read(|database| {
             let mut query = database.prepare_cached(&query)?;
             let rows = query.query_map([], |row| {
                 let body = row.get_ref(1)?.as_str().ok();
-                let summary =
-                    body.and_then(|body| serde_json::from_str(&self.masker.json(body)).ok());
-                Ok((RunId(row.get(0)?), summary))
+                Ok((RunId(row.get(0)?), body.map(String::from)))
             })?;
             Ok(rows.collect::<Result<_, _>>()?)
-        })
+        })?;
+        let all = String::from_iter(rows.iter().filter_map(|(_, body)| body.as_deref()));
+        let is_clean = self.masker.is_clean(&all);
+        let read = |body: String| {
+            let body = if is_clean {
+                Cow::from(&body)
+            } else {
+                self.masker.json(&body)
+            };
+            serde_json::from_str(&body).ok()
+        };
+        Ok(Vec::from_iter(
+            rows.into_iter()
+                .map(|(run, body)| (run, body.and_then(read))),
+        ))
     }
 }

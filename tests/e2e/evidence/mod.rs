@@ -8,6 +8,7 @@ mod notes;
 mod replay;
 mod samples;
 mod transfer;
+mod unmasked;
 mod weak;
 
 use serde_json::json;

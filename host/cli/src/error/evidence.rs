@@ -35,6 +35,7 @@ impl CliError {
             EvidenceError::TooNew { .. } => with(Exit::Usage).hint("upgrade ringfence"),
             EvidenceError::TooLarge(_) => with(Exit::Usage).hint("`git push` can move the run's branch instead"),
             EvidenceError::HoldsSecret(_) => with(Exit::Fail).hint("a replay needs those bytes as they are; if all who get the file may have the secret, add `--allow-secrets`"),
+            EvidenceError::MayHoldValue(_) => with(Exit::Inconclusive).hint("set it as it was in the run, so that it can be looked for, or add `--allow-secrets`"),
             EvidenceError::NeedsCommit(_) | EvidenceError::Shallow => with(Exit::Inconclusive).hint("`git fetch` it; a shallow clone may need `--unshallow`"),
             EvidenceError::Diverged(_) | EvidenceError::DamagedHere(_) => with(Exit::Usage).hint("import it into another clone"),
             EvidenceError::OrderOpen(ref run) => with(Exit::Usage).hint(format_args!("accept or reject `{run}` first")),

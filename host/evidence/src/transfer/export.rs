@@ -5,7 +5,7 @@ use ringfence_project::Host;
 use ringfence_run::Run;
 use ringfence_run::record::{Event, Sort, named_artifacts};
 
-use super::secrets::{Secrets, require_none};
+use super::secrets::{Secrets, require_none, require_searchable};
 use super::{
     EVENTS, FORMAT, MANIFEST, Manifest, PAYLOAD_TYPE, archive, artifact_name, object_name,
 };
@@ -32,6 +32,7 @@ pub fn export(
 
     let artifacts = pieces(journal, &events)?;
     if secrets == Secrets::Refuse {
+        require_searchable(journal, &run.start)?;
         require_none(host, &chain, &artifacts, &parcel, &roots)?;
     }
 

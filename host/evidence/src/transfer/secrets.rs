@@ -1,11 +1,12 @@
 //! Finds the secrets that an export would hold. It cannot mask them: hashes and replay need the very bytes.
 
 use bstr::ByteSlice;
-use ringfence_journal::{Chain, Piece};
+use ringfence_config::Config;
+use ringfence_journal::{Chain, Journal, Piece};
 use ringfence_mask::{MASK, Masker};
 use ringfence_project::Host;
 use ringfence_repo::{ObjectId, Parcel, Repo};
-use ringfence_run::record::readable;
+use ringfence_run::record::{Start, readable};
 
 use crate::{EvidenceError, Result};
 
@@ -19,6 +20,18 @@ pub enum Secrets {
     Refuse,
     /// Write it all the same.
     Allow,
+}
+
+/// Fails if the run may hold a `pass-env` value that cannot be looked for, as its variable is not set.
+pub(super) fn require_searchable(journal: &Journal, start: &Start) -> Result<()> {
+    let config = Config::parse("", &journal.get(&start.config)?).ok();
+    let unmasked = config.iter().filter(|_| !start.masked);
+    let commands = unmasked.flat_map(|config| config.commands.values());
+    let mut passed = commands.flat_map(|command| &command.pass_env);
+    match passed.find(|name| std::env::var_os(name).is_none()) {
+        Some(name) => Err(EvidenceError::MayHoldValue(name.clone())),
+        None => Ok(()),
+    }
 }
 
 /// Fails, naming the first places, if any of these holds a secret. `roots` lead to the parcel's files.

@@ -197,6 +197,7 @@ fn describe(
         .chain(mandate.stop.iter().map(String::as_str));
     Ok(Start {
         version: env!("CARGO_PKG_VERSION").into(),
+        masked: true,
         order: orders[0].clone(),
         base: request.base,
         target: repo.current_branch()?,

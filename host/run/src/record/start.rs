@@ -14,6 +14,9 @@ use serde::{Deserialize, Serialize};
 pub struct Start {
     /// The release of ringfence.
     pub version: String,
+    /// Whether that release masked what commands wrote. The first one did not.
+    #[serde(default)]
+    pub masked: bool,
     /// What was asked for.
     pub order: Order,
     /// The commit that was checked out.
