@@ -138,6 +138,7 @@ pub(crate) fn report(lineup: &Lineup, mut outcomes: Outcomes) -> Report {
 
 impl From<Located> for Finding {
     fn from(mut found: Located) -> Self {
+        ringfence_mask::make_inert(&mut found.message);
         if found.is_folded {
             found.position = None;
             found.message = format!(
