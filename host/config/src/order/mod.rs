@@ -13,6 +13,8 @@ use std::str::FromStr;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use self::front_matter::FrontMatter;
 use crate::Problem;
@@ -23,6 +25,8 @@ pub use probes::{Activation, CounterProbe};
 const MAX_BYTES: usize = 1 << 20;
 /// The longest id, in characters. It is part of branch and file names.
 const MAX_ID: usize = 100;
+/// Hex digits of a name's SHA-256 that tell it from others with the same ASCII letters.
+const HASH_DIGITS: usize = 8;
 
 /// A piece of work that a person asks for.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -149,7 +153,20 @@ fn id_of_file(path: &Path) -> String {
     slug(&path.file_stem().unwrap_or_default().to_string_lossy())
 }
 
+/// The id that a name gives. Letters outside ASCII have no place in one, so a hash stands for them.
 fn slug(name: &str) -> String {
     let allowed = |letter| matches!(letter, 'a'..='z' | '0'..='9' | '_' | '-');
-    name.to_lowercase().replace(|letter| !allowed(letter), "-")
+    let name = name.to_lowercase();
+    if name.is_ascii() {
+        return name.replace(|letter| !allowed(letter), "-");
+    }
+    // File systems differ in whether an accent is a character of its own.
+    let name = String::from_iter(name.nfd());
+    let bare = name.replace(is_combining_mark, "");
+    let words = bare.split(|letter| !allowed(letter) || letter == '-');
+    let mut stem = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+    stem.truncate(MAX_ID - HASH_DIGITS - 1);
+    let stem = if stem.is_empty() { "order" } else { &stem };
+    let digest = format!("{:x}", Sha256::digest(&name));
+    format!("{stem}-{}", &digest[..HASH_DIGITS])
 }

@@ -74,6 +74,32 @@ fn a_request_is_named_by_its_digest() {
     );
 }
 
+#[test]
+fn names_in_any_script_get_distinct_ids() {
+    let id = |name: &str| {
+        Order::parse(format!("{name}.md").as_ref(), b"Do it")
+            .unwrap()
+            .id
+    };
+    let long = "é".repeat(120);
+    let names = [
+        "登录", "注册", "вход", "тест", "が", "か", "café", "cafè", "🙂", "🙃", &long,
+    ];
+    let ids = std::collections::BTreeSet::from(names.map(id));
+    assert_eq!(ids.len(), names.len());
+    assert!(
+        ids.iter()
+            .all(|id| super::slug(id) == *id && !id.starts_with('-'))
+    );
+    assert_eq!(id("Caf\u{e9} 2"), id("cafe\u{301} 2"));
+    assert!(id("Café 2").starts_with("cafe-2-"));
+    assert_eq!(id("Fix it (v1.2)"), "fix-it--v1-2-");
+    assert_eq!(
+        with("needs: [登录.md, Вход]").unwrap().needs,
+        ["登录", "вход"].map(id)
+    );
+}
+
 fn with(front_matter: &str) -> Result<Order, Box<Problem>> {
     parse(&format!("---\n{front_matter}\n---\nDo it\n"))
 }
