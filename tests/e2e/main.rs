@@ -12,6 +12,7 @@ mod evidence;
 mod faults;
 mod gate;
 mod gateway;
+mod git;
 mod guides;
 mod hook;
 mod init;

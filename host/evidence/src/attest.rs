@@ -179,7 +179,10 @@ impl<'a> Record<'a> {
             Some(gated) => claim_of(self.journal, gated)?,
             None => Claim::ungated(attempt.base, run.start.config.clone()),
         };
-        let of_the_run = stage.finished().map_or(run.verdict(), |_| Verdict::Pass);
+        let of_the_run = match stage.finished().is_some() || stage.mended {
+            true => Verdict::Pass,
+            false => run.verdict(),
+        };
         if deciding.is_none() {
             let passed =
                 at_landing.filter(|it| [it.report.verdict, of_the_run] == [Verdict::Pass; 2]);

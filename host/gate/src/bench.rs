@@ -25,9 +25,6 @@ const ACTIVATION: &str = "activation";
 /// When either run of an activation proof is stopped.
 const ACTIVATION_TIMEOUT: Duration = Duration::from_mins(30);
 
-/// The most bytes of a formatted file. A larger one stays as it was.
-const FORMATTED_BYTES: u64 = 128 << 20;
-
 /// Edits to a tree, as a formatter made them.
 type Rewritten = Vec<(BString, Option<Entry>)>;
 
@@ -132,16 +129,15 @@ impl<'a> Bench<'a> {
         changes: &[Change],
     ) -> Result<(CommandRun, Rewritten)> {
         self.execute(tool, job, |_, copy| {
-            let mut edits = Vec::new();
+            let (formatted, mut edits) = (copy.snapshot_tracked()?, Vec::new());
             for (path, entry) in changes
                 .iter()
                 .filter_map(|change| Some((&change.path, change.after.filter(is_regular)?)))
             {
-                if let Ok(content) = copy.tree().read(path.to_path_lossy(), FORMATTED_BYTES) {
-                    let id = self.repo.store(&content)?;
-                    edits.extend(
-                        (id != entry.id).then(|| (path.clone(), Some(Entry { id, ..entry }))),
-                    );
+                let now = self.repo.entry(formatted, path.to_path_lossy())?;
+                if let Some(Entry { id, .. }) = now.filter(|it| is_regular(it) && it.id != entry.id)
+                {
+                    edits.push((path.clone(), Some(Entry { id, ..entry })));
                 }
             }
             Ok(edits)

@@ -23,7 +23,12 @@ impl Repo {
 
     /// The last commit that `HEAD` shares with this one. A shallow clone may lack it.
     pub fn fork_point(&self, other: ObjectId) -> Result<Option<ObjectId>> {
-        match self.git()?.merge_base(self.head()?.0, other.0) {
+        self.merge_base(self.head()?, other)
+    }
+
+    /// The last commit that two others share.
+    pub fn merge_base(&self, one: ObjectId, other: ObjectId) -> Result<Option<ObjectId>> {
+        match self.git()?.merge_base(one.0, other.0) {
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
             found => Ok(Some(ObjectId(found?))),
         }

@@ -1,7 +1,7 @@
-//! Turns the difference between two trees into files. No hook or filter program runs.
+//! Turns the difference between two trees into files. The user's filters run, and no hook.
 
 use std::ffi::OsStr;
-use std::io;
+use std::io::{self, Cursor, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicBool;
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
+use crate::filters::{FilterRules, Filters};
 use crate::line_endings::LineEndings;
 use crate::{Change, Entry, Mode, ObjectId, Repo, RepoError, Result};
 
@@ -19,7 +20,7 @@ const BATCH: usize = 512;
 pub trait Checkout: Sync {
     /// Puts a file or link at a path, in place of whatever is there or in the way.
     /// A submodule arrives as an empty folder, then as its files.
-    fn put(&self, path: &Path, mode: Mode, content: &[u8]) -> io::Result<()>;
+    fn put(&self, path: &Path, mode: Mode, content: &mut dyn Read) -> io::Result<()>;
 
     /// Takes a path away, and the folders that this leaves empty.
     fn take(&self, path: &Path) -> io::Result<()>;
@@ -58,43 +59,51 @@ impl Repo {
             let place = top.join(path_of(change));
             into.take(&place).map_err(RepoError::at(&place))?;
         }
+        let written = changes.iter().filter_map(|change| change.after);
+        self.fetch_missing(
+            written
+                .filter(|it| it.mode != Mode::Submodule)
+                .map(|it| it.id),
+        )?;
         changes.par_chunks(BATCH).try_for_each(|batch| {
             let mut endings = LineEndings::of(self, to);
+            let (mut rules, mut filters) = (FilterRules::of_tree(self, to), Filters::new(self));
+            let mut content_of = |path: &Path, entry: Entry| -> Result<Box<dyn Read>> {
+                let blob = match entry.mode {
+                    Mode::Submodule => return Ok(Box::new(io::empty())),
+                    Mode::Symlink => return Ok(Box::new(Cursor::new(self.blob(entry.id)?))),
+                    _ => endings.for_checkout(path, self.blob(entry.id)?)?,
+                };
+                match rules.filter_of(path)? {
+                    Some(name) => filters.smudge(&name, path, blob),
+                    None => Ok(Box::new(Cursor::new(blob))),
+                }
+            };
             let mut written = batch
                 .iter()
                 .filter_map(|change| Some((path_of(change), change.after?)));
             written.try_for_each(|(path, entry)| {
                 RepoError::unless(cancel)?;
-                self.put(top, path, entry, &mut endings, into, cancel)
+                let place = top.join(path);
+                into.put(&place, entry.mode, &mut content_of(path, entry)?)
+                    .map_err(RepoError::at(&place))?;
+                if entry.mode == Mode::Submodule
+                    && let Some(module) = self.submodule_with(path, entry.id)
+                {
+                    module.check_out_at(&place, None, entry.id, into, cancel)?;
+                }
+                Ok(())
             })
         })
     }
 
-    fn put(
-        &self,
-        top: &Path,
-        path: &Path,
-        entry: Entry,
-        endings: &mut LineEndings,
-        into: &impl Checkout,
-        cancel: &AtomicBool,
-    ) -> Result<()> {
-        let content = match entry.mode {
-            Mode::File | Mode::Executable => endings.for_checkout(path, self.blob(entry.id)?)?,
-            Mode::Symlink => self.blob(entry.id)?,
-            Mode::Submodule => Vec::new(),
-        };
-        let place = top.join(path);
-        into.put(&place, entry.mode, &content)
-            .map_err(RepoError::at(&place))?;
-        if entry.mode == Mode::Submodule
-            && let Some(module) = self
-                .submodule(path)
-                .filter(|module| module.tree(entry.id).is_ok())
-        {
-            module.check_out_at(&place, None, entry.id, into, cancel)?;
-        }
-        Ok(())
+    /// Whether a checkout can fill the submodule at this path with this commit.
+    pub fn can_fill(&self, path: &Path, commit: ObjectId) -> bool {
+        self.submodule_with(path, commit).is_some()
+    }
+
+    pub(crate) fn submodule_with(&self, path: &Path, commit: ObjectId) -> Option<Self> {
+        self.submodule(path).filter(|it| it.tree(commit).is_ok())
     }
 
     /// The repository at a path of the working tree, unless a link leads there.
@@ -138,7 +147,7 @@ mod tests {
     }
 
     impl Checkout for Impatient {
-        fn put(&self, _: &Path, _: Mode, _: &[u8]) -> io::Result<()> {
+        fn put(&self, _: &Path, _: Mode, _: &mut dyn Read) -> io::Result<()> {
             self.cancel.store(true, Ordering::Relaxed);
             self.files.fetch_add(1, Ordering::Relaxed);
             Ok(())

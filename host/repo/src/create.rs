@@ -9,6 +9,7 @@ impl Repo {
     /// Makes a folder a repository of its own, with all its files in one commit on `main`.
     /// Commits there are ringfence's, and are not signed.
     pub fn create_from_files(root: &Path) -> Result<Self> {
+        crate::open::allow_partial_clones();
         let git = Repository::init_opts(
             root,
             RepositoryInitOptions::new()

@@ -37,15 +37,20 @@ impl Repo {
         let from = from.map(|id| self.tree_of(id)).transpose()?;
         let top = [from, Some(self.tree_of(to)?)].map(|side| side.map(|id| id.0));
         let (mut folders, mut changes) = (vec![(Vec::new(), top)], Vec::new());
-        while let Some((prefix, trees)) = folders.pop() {
-            let Contents { inner, files } = self.side_by_side(&prefix, trees)?;
-            folders.extend(inner.into_iter().filter(|(_, [old, new])| old != new));
-            let differing = files.into_iter().filter(|(_, [old, new])| old != new);
-            changes.extend(differing.map(|(path, [before, after])| Change {
-                path: path.into(),
-                before,
-                after,
-            }));
+        // Level by level, so that a partial clone fetches each level's folders at once.
+        while !folders.is_empty() {
+            let trees = folders.iter().flat_map(|(_, trees)| trees.iter().flatten());
+            self.fetch_missing(trees.copied().map(ObjectId))?;
+            for (prefix, trees) in std::mem::take(&mut folders) {
+                let Contents { inner, files } = self.side_by_side(&prefix, trees)?;
+                folders.extend(inner.into_iter().filter(|(_, [old, new])| old != new));
+                let differing = files.into_iter().filter(|(_, [old, new])| old != new);
+                changes.extend(differing.map(|(path, [before, after])| Change {
+                    path: path.into(),
+                    before,
+                    after,
+                }));
+            }
         }
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(changes)
@@ -105,6 +110,7 @@ impl Repo {
         to: ObjectId,
         options: Option<&mut DiffOptions>,
     ) -> Result<Diff<'_>> {
+        self.fetch_differences(from, &[to])?;
         let (from, to) = (self.tree(from)?, self.tree(to)?);
         Ok(self
             .git()?

@@ -14,6 +14,25 @@ pub enum RepoError {
     /// The repository has no working tree.
     #[error("{} is a bare repository", .0.display())]
     Bare(PathBuf),
+    /// It belongs to another user, and git does not trust it either. These are git's words.
+    #[error("{0}")]
+    NotOwned(String),
+    /// A partial clone lacks this object, and fetching it failed for this reason.
+    #[error("this partial clone lacks the object {0}, and {1}")]
+    NotFetched(crate::ObjectId, String),
+    /// A clean or smudge filter did not do its work.
+    #[error("the filter `{name}` failed on {}: {said}", path.display())]
+    Filter {
+        /// Its name in `.gitattributes`.
+        name: String,
+        /// The file.
+        path: PathBuf,
+        /// Why.
+        said: String,
+    },
+    /// A file holds the plaintext of an encrypted one, at a path where it would not be encrypted.
+    #[error("it is a copy in the clear of an encrypted file")]
+    InTheClear,
     /// `HEAD` names a branch that has no commit yet.
     #[error("the repository has no commit yet")]
     NoCommit,

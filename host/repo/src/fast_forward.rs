@@ -7,11 +7,11 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bstr::{BStr, ByteSlice};
 
-use crate::users_git::{git, run, run_to_its_end};
+use crate::users_git::{run, run_to_its_end};
 use crate::{ObjectId, Repo, RepoError, Result};
 
 impl Repo {
@@ -22,16 +22,17 @@ impl Repo {
     pub fn fast_forward(&self, branch: &str, commit: ObjectId) -> Result<()> {
         let mut command;
         if let Some(worktree) = self.worktree_of(branch)? {
-            command = git(&worktree);
+            command = worktree.users_git();
             // The branch's `mergeOptions` could ask for a squash, which would not move it.
             command.args(["merge", "--ff-only", "--no-squash", "--no-autostash"]);
             command.args(["--no-overwrite-ignore", "--no-verify-signatures"]);
             command.arg(commit.to_string());
         } else {
             // Unlike `update-ref`, this refuses a branch that is in the middle of a rebase.
-            command = git(self.root());
+            command = self.users_git();
             command.args(["-c", "protocol.version=2", "fetch", "--no-tags"]);
-            command.args(["--no-write-fetch-head", "--no-recurse-submodules", "."]);
+            command.args(["--no-write-fetch-head", "--no-recurse-submodules"]);
+            command.arg(self.git_dir());
             command.arg(format!("{commit}:refs/heads/{branch}"));
         }
         let baton = Baton::take(self)?;
@@ -66,7 +67,7 @@ impl Repo {
 
     /// Only what git may have left is touched: an index entry of either commit, and a file that is
     /// missing or holds the start of either version. Anything else is the user's.
-    fn take_back(&self, worktree: &Path, branch: &str, from: ObjectId, to: ObjectId) -> Result<()> {
+    fn take_back(&self, worktree: &Self, branch: &str, from: ObjectId, to: ObjectId) -> Result<()> {
         let mut paths = self.in_the_way(branch, from, to)?;
         paths.retain(|path| is_half_written(worktree, path.as_bstr(), [from, to]));
         if paths.is_empty() {
@@ -74,27 +75,35 @@ impl Repo {
         }
         // First, to make room on a full disk.
         for path in &paths {
-            _ = fs::remove_file(worktree.join(path.to_path_lossy()));
+            _ = fs::remove_file(worktree.root().join(path.to_path_lossy()));
         }
         let back = [to, from].map(|commit| commit.to_string());
-        run_to_its_end(git(worktree).args(["read-tree", "-i", "-m"]).args(back))?;
+        run_to_its_end(
+            worktree
+                .users_git()
+                .args(["read-tree", "-i", "-m"])
+                .args(back),
+        )?;
         for path in paths.iter().map(|path| path.to_path_lossy()) {
             if self.entry(from, &path)?.is_some() {
                 let restore = ["checkout-index", "--force", "--"];
-                run_to_its_end(git(worktree).args(restore).arg(&*path))?;
+                run_to_its_end(worktree.users_git().args(restore).arg(&*path))?;
             }
         }
         Ok(())
     }
 }
 
-fn is_half_written(worktree: &Path, path: &BStr, versions: [ObjectId; 2]) -> bool {
-    let file = worktree.join(path.to_path_lossy());
+fn is_half_written(worktree: &Repo, path: &BStr, versions: [ObjectId; 2]) -> bool {
+    let file = worktree.root().join(path.to_path_lossy());
     let target = fs::read_link(&file).map(|target| target.into_os_string().into_vec());
     match target.or_else(|_| fs::read(&file)) {
         Ok(found) => versions.iter().any(|commit| {
-            let version =
-                run(git(worktree).args(["cat-file", "--filters", &format!("{commit}:{path}")]));
+            let version = run(worktree.users_git().args([
+                "cat-file",
+                "--filters",
+                &format!("{commit}:{path}"),
+            ]));
             version.is_ok_and(|whole| whole.starts_with(&found))
         }),
         Err(error) => error.kind() == io::ErrorKind::NotFound,

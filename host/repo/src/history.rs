@@ -33,6 +33,7 @@ impl Repo {
         cancel: &AtomicBool,
     ) -> Result<()> {
         let git = self.git()?;
+        self.fetch_whole(&[commit])?;
         let packs = folder.join("objects/pack");
         fs::create_dir_all(&packs).map_err(RepoError::at(&packs))?;
         let mut ancestors = earlier

@@ -1,6 +1,7 @@
 //! Reads and writes git repositories. The only user of git2.
 
 mod ancestry;
+mod branches;
 mod checkout;
 mod commits;
 mod create;
@@ -8,6 +9,7 @@ mod differences;
 mod edit;
 mod error;
 mod fast_forward;
+mod filters;
 mod history;
 mod hooks;
 mod id;
@@ -20,6 +22,7 @@ mod objects;
 mod open;
 mod parcel;
 mod private_git;
+mod promisor;
 mod scratch_index;
 mod settings;
 mod snapshot;
@@ -30,6 +33,7 @@ mod working_tree;
 pub use checkout::Checkout;
 pub use differences::Change;
 pub use error::{RepoError, Result};
+pub use filters::FilterChange;
 pub use id::ObjectId;
 pub use listing::{
     AttributeReader, Attributes, Content, Listed, Listing, Marks, Novelty, Opened, Stamp,

@@ -15,18 +15,19 @@ pub struct Merge {
 }
 
 impl Repo {
-    /// Applies the change from one tree to another `onto` a third.
+    /// Applies the change from one tree to another `onto` a third. Where the third gives one of
+    /// its files another filter, that file is stored anew.
     pub fn apply_change(&self, from: ObjectId, to: ObjectId, onto: ObjectId) -> Result<Merge> {
         let git = self.git()?;
-        let (from, to, onto) = (self.tree(from)?, self.tree(to)?, self.tree(onto)?);
         let mut conflicts = Vec::new();
-        if from.id() == onto.id() {
-            return Ok(Merge {
-                tree: ObjectId(to.id()),
-                conflicts,
-            });
+        if self.tree_of(from)? == self.tree_of(onto)? {
+            let tree = self.tree_of(to)?;
+            return Ok(Merge { tree, conflicts });
         }
-        let mut merged = git.merge_trees(&from, &onto, &to, None)?;
+        // libgit2 builds no tree with a blob that it lacks.
+        self.fetch_whole(&[from, to, onto])?;
+        let [ancestor, ours, theirs] = [self.tree(from)?, self.tree(onto)?, self.tree(to)?];
+        let mut merged = git.merge_trees(&ancestor, &ours, &theirs, None)?;
         let clashes = merged.conflicts()?.collect::<Result<Vec<_>, _>>()?;
         let mut kept = Vec::new();
         for clash in clashes {
@@ -45,7 +46,7 @@ impl Repo {
         }
         kept.iter().try_for_each(|entry| merged.add(entry))?;
         Ok(Merge {
-            tree: ObjectId(merged.write_tree_to(git)?),
+            tree: self.refilter((from, to), ObjectId(merged.write_tree_to(git)?))?,
             conflicts,
         })
     }

@@ -4,15 +4,27 @@ use git2::{ErrorClass, ErrorCode};
 
 use crate::commits::{EMAIL, NAME};
 use crate::fast_forward::Baton;
-use crate::users_git::{git, run_to_its_end};
-use crate::{ObjectId, Repo, Result};
+use crate::users_git::run_to_its_end;
+use crate::{ObjectId, Repo, RepoError, Result};
 
 impl Repo {
     /// A commit's note under this reference. It is empty if there is none.
     pub fn note(&self, notes: &str, commit: ObjectId) -> Result<Vec<u8>> {
-        match self.git()?.find_note(Some(notes), commit.0) {
-            // A partial clone may lack the text of a note that is there.
-            Err(error)
+        let find = || {
+            self.git()?
+                .find_note(Some(notes), commit.0)
+                .map_err(RepoError::Git)
+        };
+        let found = match (find(), self.reference(notes)?) {
+            (Err(RepoError::Git(error)), Some(tip)) if error.class() == ErrorClass::Odb => {
+                self.fetch_whole(&[tip])?;
+                find()
+            }
+            (found, _) => found,
+        };
+        match found {
+            // An object that is missing from the store is no missing note.
+            Err(RepoError::Git(error))
                 if error.code() == ErrorCode::NotFound && error.class() != ErrorClass::Odb =>
             {
                 Ok(Vec::new())
@@ -31,7 +43,7 @@ impl Repo {
         }
         let text = String::from_iter(note.lines().chain([line]).flat_map(|it| [it, "\n"]));
         let ids = [self.store(text.as_bytes())?, commit].map(|id| id.to_string());
-        let mut add = git(self.root());
+        let mut add = self.users_git();
         add.args(["-c", &format!("user.name={NAME}")]);
         add.args(["-c", &format!("user.email={EMAIL}")]);
         add.args(["notes", "--ref", notes, "add", "--force", "--reuse-message"]);

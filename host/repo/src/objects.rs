@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use git2::{ErrorCode, Tree};
+use git2::{ErrorClass, ErrorCode, Tree};
 
 use crate::{ObjectId, Repo, Result};
 
@@ -57,22 +57,37 @@ pub struct Entry {
 
 impl Repo {
     pub(crate) fn tree(&self, id: ObjectId) -> Result<Tree<'_>> {
-        Ok(self.git()?.find_object(id.0, None)?.peel_to_tree()?)
+        let git = self.git()?;
+        self.fetch_missing([id])?;
+        let object = git.find_object(id.0, None)?;
+        self.fetch_missing(object.as_commit().map(|it| ObjectId(it.tree_id())))?;
+        Ok(object.peel_to_tree()?)
     }
 
     /// The tree of a commit.
     pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
-        Ok(ObjectId(self.tree(commit)?.id()))
+        match self.git()?.find_commit(commit.0) {
+            Ok(commit) => Ok(ObjectId(commit.tree_id())),
+            Err(_) => Ok(ObjectId(self.tree(commit)?.id())),
+        }
     }
 
     /// A blob's bytes.
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
+        self.fetch_missing([id])?;
         Ok(self.git()?.find_blob(id.0)?.content().to_vec())
     }
 
     /// The file at a path of a tree, if there is one.
     pub fn entry(&self, tree: ObjectId, path: impl AsRef<Path>) -> Result<Option<Entry>> {
-        match self.tree(tree)?.get_path(path.as_ref()) {
+        let found = match self.tree(tree)?.get_path(path.as_ref()) {
+            Err(error) if error.class() == ErrorClass::Odb && self.is_partial() => {
+                self.fetch_trees(&[tree])?;
+                self.tree(tree)?.get_path(path.as_ref())
+            }
+            found => found,
+        };
+        match found {
             Ok(found) => Ok(Mode::from_bits(found.filemode()).map(|mode| Entry {
                 mode,
                 id: ObjectId(found.id()),

@@ -1,8 +1,13 @@
+use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Once, OnceLock};
 
-use git2::{ErrorCode, ObjectFormat, Repository};
+use git2::{ErrorCode, ObjectFormat, Repository, RepositoryOpenFlags};
 use thread_local::ThreadLocal;
 
+use crate::users_git::run;
 use crate::{ObjectId, RepoError, Result};
 
 /// A repository with a working tree. Threads may share it.
@@ -10,8 +15,11 @@ pub struct Repo {
     root: PathBuf,
     git_dir: PathBuf,
     common_dir: PathBuf,
+    /// Whether it is the one that the current folder and the `GIT_*` variables speak of.
+    pub(crate) is_current: bool,
     /// Whether objects are named by SHA-1 or SHA-256.
     pub(crate) format: ObjectFormat,
+    pub(crate) promisors: OnceLock<Vec<String>>,
     /// libgit2's handles serve one thread at a time.
     handles: ThreadLocal<Repository>,
 }
@@ -22,7 +30,9 @@ impl Clone for Repo {
             root: self.root.clone(),
             git_dir: self.git_dir.clone(),
             common_dir: self.common_dir.clone(),
+            is_current: self.is_current,
             format: self.format,
+            promisors: self.promisors.clone(),
             handles: ThreadLocal::new(),
         }
     }
@@ -31,21 +41,47 @@ impl Clone for Repo {
 impl Repo {
     /// Finds the repository as git would, from the current folder and the `GIT_*` variables.
     pub fn discover() -> Result<Self> {
-        let git = Repository::open_from_env().map_err(|error| match error.code() {
+        allow_partial_clones();
+        let open = || {
+            // With no path, libgit2 heeds `GIT_DIR`. With one, it has to be told.
+            let (start, search) = match variable("GIT_DIR") {
+                Some(named) => (named, RepositoryOpenFlags::NO_SEARCH),
+                None => (".".into(), RepositoryOpenFlags::empty()),
+            };
+            let ceilings = env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
+            Repository::open_ext(
+                start,
+                flags_from_env() | search,
+                env::split_paths(&ceilings),
+            )
+        };
+        let opened = match open() {
+            Err(error) if error.code() == ErrorCode::Owner => {
+                trust_if_git_does()?;
+                open()
+            }
+            opened => opened,
+        };
+        let mut git = opened.map_err(|error| match error.code() {
             ErrorCode::NotFound => {
-                RepoError::NotARepository(std::env::current_dir().unwrap_or_default())
+                RepoError::NotARepository(env::current_dir().unwrap_or_default())
             }
             _ => error.into(),
         })?;
-        Self::new(git)
+        if let Some(root) = named_root(&git) {
+            let root = root.canonicalize().map_err(RepoError::at(&root))?;
+            git.set_workdir(&root, false)?;
+        }
+        Self::new(git, true)
     }
 
     /// Opens the repository whose working tree is at `root`.
     pub fn open(root: &Path) -> Result<Self> {
-        Self::new(Repository::open(root)?)
+        allow_partial_clones();
+        Self::new(Repository::open(root)?, false)
     }
 
-    fn new(git: Repository) -> Result<Self> {
+    fn new(git: Repository, is_current: bool) -> Result<Self> {
         let root = git
             .workdir()
             .ok_or_else(|| RepoError::Bare(git.path().into()))?;
@@ -53,7 +89,9 @@ impl Repo {
             root: root.components().collect(),
             git_dir: git.path().components().collect(),
             common_dir: git.commondir().components().collect(),
+            is_current,
             format: git.object_format(),
+            promisors: OnceLock::new(),
             handles: ThreadLocal::new(),
         };
         repo.handles.get_or(|| git);
@@ -66,9 +104,20 @@ impl Repo {
 
     /// A handle that nothing else uses, so that it may be given an index of its own.
     pub(crate) fn new_handle(&self) -> Result<Repository> {
-        let mut git = Repository::open(&self.git_dir)?;
+        let flags = match self.is_current {
+            true => flags_from_env() | RepositoryOpenFlags::NO_SEARCH,
+            false => RepositoryOpenFlags::NO_SEARCH,
+        };
+        let mut git = Repository::open_ext(&self.git_dir, flags, [] as [&OsStr; 0])?;
         git.set_workdir(&self.root, false)?;
         Ok(git)
+    }
+
+    /// The same repository, where all that this thread stores stays in memory.
+    pub(crate) fn in_memory(&self) -> Result<Self> {
+        let copy = self.clone();
+        copy.git()?.odb()?.add_new_mempack_backend(1000)?;
+        Ok(copy)
     }
 
     /// The top of the working tree.
@@ -108,4 +157,46 @@ impl Repo {
         let commit = commit.map_err(|_| RepoError::UnknownRevision(revision.into()))?;
         Ok(ObjectId(commit.id()))
     }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    let value = env::var_os(name).filter(|value| !value.is_empty());
+    value.map(PathBuf::from)
+}
+
+/// libgit2 reads `GIT_WORK_TREE` from the git directory, not the current one, so it is kept from that.
+fn flags_from_env() -> RepositoryOpenFlags {
+    match variable("GIT_WORK_TREE") {
+        Some(_) => RepositoryOpenFlags::FROM_ENV | RepositoryOpenFlags::BARE,
+        None => RepositoryOpenFlags::FROM_ENV,
+    }
+}
+
+/// The top of the working tree, where git takes it from the environment and libgit2 does not.
+fn named_root(git: &Repository) -> Option<PathBuf> {
+    variable("GIT_WORK_TREE").or_else(|| {
+        variable("GIT_DIR")?;
+        let is_told = git.is_bare()
+            || git.is_worktree()
+            || git.path().ends_with(".git")
+            || git.config().ok()?.get_path("core.worktree").is_ok();
+        (!is_told).then(|| ".".into())
+    })
+}
+
+/// Git knows more ways to be told of a `safe.directory` than libgit2, such as `GIT_CONFIG_COUNT`.
+fn trust_if_git_does() -> Result<()> {
+    match run(Command::new("git").args(["rev-parse", "--git-dir"])) {
+        Err(RepoError::Refused(words)) => return Err(RepoError::NotOwned(words)),
+        asked => asked?,
+    };
+    // SAFETY: this sets one flag of libgit2's, while no repository is open yet.
+    Ok(unsafe { git2::opts::set_verify_owner_validation(false) }?)
+}
+
+/// libgit2 opens no repository with an extension that it was not told of.
+pub(crate) fn allow_partial_clones() {
+    static TOLD: Once = Once::new();
+    // SAFETY: libgit2 reads the list only to open a repository, and each opening waits for this.
+    TOLD.call_once(|| _ = unsafe { git2::opts::set_extensions(&["partialclone"]) });
 }

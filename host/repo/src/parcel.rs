@@ -41,6 +41,7 @@ impl Repo {
                 Ok(_) if !seen.insert(id) => {}
                 Ok(commit) if self.history_has(shared, ObjectId(id))? => {
                     parcel.needs.insert(ObjectId(id));
+                    self.fetch_trees(&[ObjectId(id)])?;
                     reach(git, commit.tree_id(), &mut seen)?;
                 }
                 Ok(commit) => {
@@ -51,7 +52,10 @@ impl Repo {
             }
         }
         for tree in trees {
-            for id in reach(git, tree, &mut seen)? {
+            self.fetch_trees(&[ObjectId(tree)])?;
+            let reached = reach(git, tree, &mut seen)?;
+            self.fetch_missing(reached.iter().copied().map(ObjectId))?;
+            for id in reached {
                 parcel.add(git, id)?;
             }
         }
@@ -60,6 +64,9 @@ impl Repo {
 
     /// Checks a stranger's parcel, and that each of `commits` has that tree. Nothing is stored.
     pub fn inspect(&self, parcel: &Parcel, commits: &[(ObjectId, ObjectId)]) -> Result<()> {
+        let mut shared = Vec::from_iter(parcel.needs.iter().copied());
+        shared.retain(|id| self.git().is_ok_and(|git| git.find_commit(id.0).is_ok()));
+        self.fetch_whole(&shared)?;
         let git = self.new_handle()?;
         let odb = git.odb()?;
         odb.add_new_mempack_backend(1000)?;

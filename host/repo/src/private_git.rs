@@ -4,9 +4,14 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use git2::{Index, ObjectFormat, ObjectType, Oid, PackBuilder, Repository, Signature, Tree};
+use git2::{
+    Index, IndexEntryExtendedFlag, ObjectFormat, ObjectType, Oid, PackBuilder, Repository,
+    Signature, Tree,
+};
 
 use crate::commits::{EMAIL, NAME};
+use crate::filters::FilterRules;
+use crate::listing::os_path;
 use crate::{ObjectId, Repo, RepoError, Result};
 
 impl Repo {
@@ -48,6 +53,8 @@ impl Repo {
             "objects/info/alternates",
             &format!("{}/objects\n", seen_at.display()),
         )?;
+        self.fetch_whole(&[tree])?;
+        let mut rules = FilterRules::of_tree(self, tree);
         let tree = self.tree(tree)?;
         let head = if tree.id() == self.tree(base)?.id() {
             base.0
@@ -59,6 +66,15 @@ impl Repo {
         write("refs/heads/main", &format!("{head}\n"))?;
         let mut index = Index::open_ext(&folder.join("index"), self.format)?;
         index.read_tree(&tree)?;
+        // Git in the jail has no filters, so it would call these files changed and put their stored form back.
+        let mut filtered = Vec::new();
+        for mut entry in index.iter() {
+            if rules.filter_of(os_path(&entry.path))?.is_some() {
+                entry.flags_extended |= IndexEntryExtendedFlag::SKIP_WORKTREE.bits();
+                filtered.push(entry);
+            }
+        }
+        filtered.iter().try_for_each(|entry| index.add(entry))?;
         Ok(index.write()?)
     }
 

@@ -15,6 +15,9 @@ pub(crate) struct Settings {
     /// Whether links are checked out as links, and not as files that hold their target.
     pub(crate) symlinks: bool,
     pub(crate) autocrlf: bool,
+    /// Whether the working tree is a folder such as a home, of which only the tracked files are
+    /// the project: it has no `.git`, and `status.showUntrackedFiles` is off.
+    pub(crate) only_tracked: bool,
     pub(crate) case: Case,
     excludes_file: Option<PathBuf>,
     pub(crate) attributes_file: Option<PathBuf>,
@@ -32,6 +35,8 @@ impl Settings {
                 || config
                     .get_str("core.autocrlf")
                     .is_ok_and(|it| it == "input"),
+            only_tracked: !flag("status.showuntrackedfiles", true)
+                && !repo.root().join(".git").exists(),
             case: if flag("core.ignorecase", false) {
                 Case::Fold
             } else {

@@ -4,25 +4,34 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::{Dir, Metadata, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt};
-use git2::{FileMode, ObjectType, Oid, Repository, Tree};
+use git2::{FileMode, Oid, Repository, Tree};
 
 use crate::checkout::is_safe_name;
+use crate::filters::{FilterRules, Filters, LFS, encrypts};
 use crate::ignores::Ignores;
 use crate::line_endings::LineEndings;
 use crate::{ObjectId, Repo, RepoError, Result};
 
 /// What the large hosts accept in a push.
 const LARGEST_FILE: u64 = 100 << 20;
+/// The same, for a file of which only a pointer is stored.
+const LARGEST_IN_LFS: u64 = 2 << 30;
+/// Bytes of one `.gitattributes` that are read. Git disregards a larger one.
+const LONGEST_RULES: u64 = 100 << 20;
 const DEEPEST: usize = 100;
 const MOST_FILES: (u64, &str) = (100_000, "100,000 entries");
 const MOST_BYTES: (u64, &str) = (1 << 30, "1 GiB");
 
 /// A checkout with a copy-on-write layer over it.
 pub struct Overlay<'a> {
+    /// The commit that the work is a change to. A path keeps the filter that this gives it.
+    pub base: ObjectId,
+    /// The base's [`plaintexts`](Repo::plaintexts), which are stored only encrypted.
+    pub plaintexts: &'a BTreeSet<ObjectId>,
     /// The tree that was checked out.
     pub start: ObjectId,
     /// All that it holds now.
@@ -41,7 +50,7 @@ pub struct Snapshot {
 }
 
 /// Why a path is not in a snapshot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LeftOut {
     /// Such as `.GIT`, or a `.gitmodules` that is a link.
     #[error("git does not allow its name")]
@@ -49,15 +58,33 @@ pub enum LeftOut {
     /// A pipe, socket or device.
     #[error("it is not a file, folder or link")]
     Special,
-    /// Over 100 MiB.
-    #[error("it is larger than 100 MiB")]
+    /// Over 100 MiB, or 2 GiB in Git LFS.
+    #[error("it is larger than 100 MiB, or than 2 GiB in Git LFS")]
     Size,
     /// Over 100 folders down.
     #[error("it is more than 100 folders deep")]
     Depth,
-    /// Its commit is kept, whatever was done in its folder.
-    #[error("it is a submodule")]
+    /// Files were edited in a submodule, of which only the commit is kept.
+    #[error("it is a submodule, and edits inside it are not part of this repository")]
     Submodule,
+    /// A submodule of the user's has untracked files, and no other change.
+    #[error("it is a submodule, and its untracked files are not part of this repository")]
+    Untracked,
+    /// Another repository that is no submodule. In a workspace, only its `.git` is left out.
+    #[error("it is another repository")]
+    Repository,
+    /// In the user's working tree, a special file or a folder that they may not read.
+    #[error("it cannot be read as a file or a folder")]
+    Unreadable,
+    /// It was written to, is not ignored, and was there before the work began.
+    #[error("setup or an earlier command made it")]
+    Setup,
+    /// It would be stored in the clear, and an encrypted file of the base has the same content.
+    #[error("it is a copy of an encrypted file, at a path that is not encrypted")]
+    InTheClear,
+    /// Its filter, of this name, failed for this reason.
+    #[error("its filter `{0}` failed: {1}")]
+    Filter(String, String),
 }
 
 impl Repo {
@@ -104,7 +131,13 @@ struct Walk<'a> {
     repo: &'a Repo,
     git: &'a Repository,
     endings: LineEndings<'a>,
+    /// Those of the base, and then those in the workspace.
+    rules: Vec<FilterRules<'a>>,
+    filters: Filters<'a>,
+    plaintexts: &'a BTreeSet<ObjectId>,
     ignores: Ignores,
+    /// Where the repository is in the workspace. It is empty but for a submodule.
+    top: &'a Path,
     /// `None` if nothing new is wanted.
     foreign: Option<&'a BTreeSet<PathBuf>>,
     left_out: Vec<(PathBuf, LeftOut)>,
@@ -124,14 +157,29 @@ struct Folder<'a> {
 impl<'a> Walk<'a> {
     fn new(
         repo: &'a Repo,
-        overlay: &Overlay,
+        overlay: &Overlay<'a>,
         foreign: Option<&'a BTreeSet<PathBuf>>,
     ) -> Result<Self> {
+        let merged = overlay.merged;
+        let in_workspace = move |path: &Path| {
+            let mut text = Vec::new();
+            let read = open_regular(merged, path)
+                .and_then(|file| file.take(LONGEST_RULES).read_to_end(&mut text));
+            let is_file = merged.symlink_metadata(path).is_ok_and(|it| it.is_file());
+            Ok(read.ok().filter(|_| is_file).map(|_| text))
+        };
         Ok(Self {
             repo,
             git: repo.git()?,
             endings: LineEndings::of(repo, overlay.start),
+            rules: vec![
+                FilterRules::of_tree(repo, overlay.base),
+                FilterRules::new(repo, Box::new(in_workspace)),
+            ],
+            filters: Filters::new(repo),
+            plaintexts: overlay.plaintexts,
             ignores: Ignores::of_user(repo)?,
+            top: Path::new(""),
             foreign,
             left_out: Vec::new(),
             passed_over: Vec::new(),
@@ -140,23 +188,52 @@ impl<'a> Walk<'a> {
         })
     }
 
-    fn top(
-        &mut self,
-        &Overlay {
-            start,
-            merged,
-            written,
-        }: &Overlay,
-    ) -> Result<ObjectId> {
+    fn top(&mut self, overlay: &Overlay) -> Result<ObjectId> {
         let top = Folder {
-            path: Path::new(""),
-            merged,
-            written,
+            path: self.top,
+            merged: overlay.merged,
+            written: overlay.written,
             closed: self.foreign.is_none(),
         };
-        Ok(ObjectId(
-            self.folder(&top, Some(self.repo.tree(start)?))?.id(),
-        ))
+        let start = self.repo.tree(overlay.start)?;
+        Ok(ObjectId(self.folder(&top, Some(start))?.id()))
+    }
+
+    /// Whether a submodule's folder holds anything but its commit. Nothing of it is stored.
+    fn is_edited(&mut self, folder: &Folder, commit: ObjectId) -> Result<bool> {
+        let filled = self.repo.submodule_with(self.within(folder.path), commit);
+        let module = filled.as_ref().unwrap_or(self.repo).in_memory()?;
+        let start = match filled {
+            Some(_) => module.tree_of(commit)?,
+            None => ObjectId(module.git()?.treebuilder(None)?.write()?),
+        };
+        let overlay = Overlay {
+            base: start,
+            plaintexts: self.plaintexts,
+            start,
+            merged: folder.merged,
+            written: folder.written,
+        };
+        let mut inner = Walk::new(&module, &overlay, self.foreign)?;
+        inner.top = folder.path;
+        std::mem::swap(&mut inner.ignores, &mut self.ignores);
+        let present = inner.top(&overlay);
+        std::mem::swap(&mut inner.ignores, &mut self.ignores);
+        self.passed_over.append(&mut inner.passed_over);
+        self.left_out.append(&mut inner.left_out);
+        Ok(present? != start)
+    }
+
+    /// A path of the workspace, from the top of the repository that is being walked.
+    fn within<'p>(&self, path: &'p Path) -> &'p Path {
+        path.strip_prefix(self.top).unwrap_or(path)
+    }
+
+    /// The base's word stands, so that no edit to `.gitattributes` gets a file stored in the clear.
+    fn filter_of(&mut self, path: &Path) -> Result<Option<String>> {
+        let path = self.within(path);
+        let mut names = self.rules.iter_mut().map(|rules| rules.filter_of(path));
+        names.find_map(Result::transpose).transpose()
     }
 
     fn folder(&mut self, folder: &Folder, before: Option<Tree>) -> Result<Tree<'a>> {
@@ -165,10 +242,14 @@ impl<'a> Walk<'a> {
         let mut tree = self.git.treebuilder(before.as_ref())?;
         tree.filter(|entry| present.contains(OsStr::from_bytes(entry.name_bytes())))?;
         self.ignores.enter(folder.path, folder.merged);
-        for name in touched
-            .intersection(&present)
-            .filter(|name| *name != ".git")
-        {
+        for name in touched.intersection(&present) {
+            if name == ".git" {
+                if !folder.closed && folder.path != Path::new("") {
+                    let path = folder.path.join(name);
+                    self.left_out.push((path, LeftOut::Repository));
+                }
+                continue;
+            }
             let before = tree
                 .get(name.as_bytes())?
                 .map(|entry| (entry.id(), entry.filemode()));
@@ -191,27 +272,44 @@ impl<'a> Walk<'a> {
         let was = |mode: FileMode| before.is_some_and(|(_, bits)| bits == i32::from(mode));
         let is_tracked =
             before.is_some() && found.is_dir() == (was(FileMode::Tree) || was(FileMode::Commit));
-        let closed = folder.closed
-            || self.foreign.is_some_and(|foreign| foreign.contains(&path))
-            || self.ignores.cover(&path, found.is_dir());
+        let is_foreign = self.foreign.is_some_and(|foreign| foreign.contains(&path));
+        let is_ignored = folder.closed || self.ignores.cover(&path, found.is_dir());
+        let closed = is_ignored || is_foreign;
         if closed && !is_tracked {
+            self.left_out
+                .extend((!is_ignored).then(|| (path.clone(), LeftOut::Setup)));
             self.passed_over.push(path);
             return Ok(None);
         }
-        if let Some(reason) = objection(&path, name, &found)
-            .or((is_tracked && was(FileMode::Commit)).then_some(LeftOut::Submodule))
-        {
+        let filter = match found.is_file() {
+            true => self.filter_of(&path)?,
+            false => None,
+        };
+        if let Some(reason) = objection(&path, name, &found, filter.as_deref()) {
             self.left_out.push((path, reason));
             return Ok(before);
         }
         make_readable(folder.merged, name, &found).map_err(RepoError::at(&path))?;
-        let before = before.map(|(id, _)| id).filter(|_| is_tracked);
+        let tracked = before.map(|(id, _)| id).filter(|_| is_tracked);
         if !found.is_dir() {
-            return self
-                .file(folder.merged, &path, name, &found, before)
-                .map(Some);
+            let mode = match found.permissions().mode() & 0o100 {
+                _ if found.is_symlink() => FileMode::Link,
+                0 => FileMode::Blob,
+                _ => FileMode::BlobExecutable,
+            };
+            let stored = match mode {
+                FileMode::Link => self.link(folder.merged, &path, name, tracked),
+                _ => self.file(folder.merged, &path, name, filter, tracked),
+            };
+            let reason = match stored {
+                Err(RepoError::Filter { name, said, .. }) => LeftOut::Filter(name, said),
+                Err(RepoError::InTheClear) => LeftOut::InTheClear,
+                stored => return Ok(Some((stored?, mode.into()))),
+            };
+            self.left_out.push((path, reason));
+            return Ok(before);
         }
-        self.count(before.is_none().into(), 0)?;
+        self.count(tracked.is_none().into(), 0)?;
         let open = |parent: &Dir| parent.open_dir(name).map_err(RepoError::at(&path));
         let inner = Folder {
             path: &path,
@@ -219,8 +317,28 @@ impl<'a> Walk<'a> {
             written: &open(folder.written)?,
             closed,
         };
-        let tree = self.folder(&inner, before.map(|id| self.git.find_tree(id)).transpose()?)?;
+        if let Some(commit) = tracked.filter(|_| was(FileMode::Commit)) {
+            if self.is_edited(&inner, ObjectId(commit))? {
+                self.left_out.push((path, LeftOut::Submodule));
+            }
+            return Ok(before);
+        }
+        let tree = self.folder(
+            &inner,
+            tracked.map(|id| self.git.find_tree(id)).transpose()?,
+        )?;
         Ok((!tree.is_empty()).then(|| (tree.id(), FileMode::Tree.into())))
+    }
+
+    fn link(
+        &mut self,
+        folder: &Dir,
+        path: &Path,
+        name: &OsStr,
+        before: Option<Oid>,
+    ) -> Result<Oid> {
+        let target = (folder.read_link_contents(name)).map_err(RepoError::at(path))?;
+        self.store(target.as_os_str().as_bytes(), before)
     }
 
     fn file(
@@ -228,37 +346,39 @@ impl<'a> Walk<'a> {
         folder: &Dir,
         path: &Path,
         name: &OsStr,
-        found: &Metadata,
+        filter: Option<String>,
         before: Option<Oid>,
-    ) -> Result<(Oid, i32)> {
+    ) -> Result<Oid> {
+        let file = open_regular(folder, name.as_ref()).map_err(RepoError::at(path))?;
+        let (mut file, path) = (file.take(largest(filter.as_deref())), self.within(path));
         let mut content = Vec::new();
-        let mode = if found.is_symlink() {
-            let target = folder
-                .read_link_contents(name)
-                .map_err(RepoError::at(path))?;
-            content = target.into_os_string().into_vec();
-            FileMode::Link
-        } else {
-            let file = open_regular(folder, name.as_ref());
-            file.and_then(|file| file.take(LARGEST_FILE).read_to_end(&mut content))
-                .map_err(RepoError::at(path))?;
-            match found.permissions().mode() & 0o100 {
-                0 => FileMode::Blob,
-                _ => FileMode::BlobExecutable,
-            }
-        };
-        if let Some(same) = before.filter(|id| {
-            Oid::hash_object_ext(ObjectType::Blob, &content, id.object_format()).ok() == Some(*id)
-        }) {
-            return Ok((same, mode.into()));
+        (file.by_ref().take(LARGEST_FILE).read_to_end(&mut content))
+            .map_err(RepoError::at(path))?;
+        let as_it_is = self.repo.id_of(&content)?;
+        if before == Some(as_it_is.0) {
+            return Ok(as_it_is.0);
+        } else if self.plaintexts.contains(&as_it_is) && !filter.as_deref().is_some_and(encrypts) {
+            return Err(RepoError::InTheClear);
         }
-        if !found.is_symlink() {
-            content = self
-                .endings
-                .for_commit(path, content, before.map(ObjectId))?;
+        if let Some(name) = filter {
+            if let Some(same) = before.filter(|_| name != LFS)
+                && (self.filters).checks_out_as(&name, path, ObjectId(same), &content)?
+            {
+                return Ok(same);
+            }
+            content = (self.filters).clean(&name, path, &mut content.chain(file))?;
+        }
+        let content = (self.endings).for_commit(path, content, before.map(ObjectId))?;
+        self.store(&content, before)
+    }
+
+    fn store(&mut self, content: &[u8], before: Option<Oid>) -> Result<Oid> {
+        let id = self.repo.id_of(content)?.0;
+        if before == Some(id) {
+            return Ok(id);
         }
         self.count(1, content.len() as u64)?;
-        Ok((self.git.blob(&content)?, mode.into()))
+        Ok(self.git.blob(content)?)
     }
 
     fn count(&mut self, files: u64, bytes: u64) -> Result<()> {
@@ -272,7 +392,14 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn objection(path: &Path, name: &OsStr, found: &Metadata) -> Option<LeftOut> {
+fn largest(filter: Option<&str>) -> u64 {
+    match filter {
+        Some(LFS) => LARGEST_IN_LFS,
+        _ => LARGEST_FILE,
+    }
+}
+
+fn objection(path: &Path, name: &OsStr, found: &Metadata, filter: Option<&str>) -> Option<LeftOut> {
     let is_read_by_git = [".gitmodules", ".gitattributes", ".gitignore", ".mailmap"]
         .iter()
         .any(|own| name.eq_ignore_ascii_case(own));
@@ -281,7 +408,7 @@ fn objection(path: &Path, name: &OsStr, found: &Metadata) -> Option<LeftOut> {
     } else if found.is_dir() {
         (path.components().count() > DEEPEST).then_some(LeftOut::Depth)
     } else if found.is_file() {
-        (found.len() > LARGEST_FILE).then_some(LeftOut::Size)
+        (found.len() > largest(filter)).then_some(LeftOut::Size)
     } else {
         (!found.is_symlink()).then_some(LeftOut::Special)
     }

@@ -3,19 +3,30 @@
 //! ringfence's own death would leave behind.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use bstr::{BStr, BString, ByteSlice};
 
+use crate::branches::OWN_MOVE;
+use crate::settings::Settings;
 use crate::{ObjectId, Repo, RepoError, Result};
 
 impl Repo {
     /// Every path with staged, unstaged or untracked changes. A wholly untracked folder ends in `/`.
     pub fn uncommitted(&self) -> Result<Vec<BString>> {
-        uncommitted_in(self.root(), &["--untracked-files=normal"])
+        match Settings::read(self)?.only_tracked {
+            true => self.status(&["--untracked-files=no"]),
+            false => self.status(&["--untracked-files=normal"]),
+        }
+    }
+
+    /// Whether a tracked file has staged or unstaged changes.
+    pub(crate) fn has_edits(&self) -> Result<bool> {
+        Ok(!self.status(&["--untracked-files=no"])?.is_empty())
     }
 
     /// Commits a tree as `git commit` would, under the user's name and signed if they sign. No branch moves.
@@ -25,21 +36,16 @@ impl Repo {
         parent: ObjectId,
         message: &str,
     ) -> Result<ObjectId> {
-        let signs = run(git(self.root()).args([
+        let signs = run(self.users_git().args([
             "config",
             "--type=bool",
             "--default=false",
             "commit.gpgSign",
         ]))?;
-        let mut input = tempfile::tempfile().map_err(RepoError::at(&std::env::temp_dir()))?;
-        let written = input
-            .write_all(message.replace('\0', "").as_bytes())
-            .and_then(|()| input.rewind());
-        written.map_err(RepoError::at(&std::env::temp_dir()))?;
-        let mut commit = git(self.root());
+        let mut commit = self.users_git();
         commit
             .args(["commit-tree", &tree.to_string(), "-p", &parent.to_string()])
-            .stdin(input);
+            .stdin(input(message.replace('\0', "").as_bytes())?);
         if signs.trim() == b"true" {
             commit.arg("-S");
         }
@@ -57,32 +63,36 @@ impl Repo {
         };
         let changes = self.changes(from, to)?;
         let changed = BTreeSet::from_iter(changes.iter().map(|change| change.path.as_bstr()));
-        let mut dirty =
-            uncommitted_in(&worktree, &["--untracked-files=all", "--ignored=matching"])?;
+        let mut dirty = worktree.status(&["--untracked-files=all", "--ignored=matching"])?;
         dirty.retain(|mine| clashes(mine.as_bstr(), &changed));
         Ok(dirty)
     }
 
     /// Points one of ringfence's own references at an object.
     pub fn set_reference(&self, name: &str, target: ObjectId) -> Result<()> {
-        let mut update = git(self.root());
-        update.arg("--git-dir").arg(self.git_dir());
-        run_to_its_end(update.args(["update-ref", "-m", "ringfence", name, &target.to_string()]))
+        let mut update = self.users_git();
+        update.args(["update-ref", "-m", OWN_MOVE]);
+        update.args(name.starts_with("refs/heads/").then_some("--create-reflog"));
+        run_to_its_end(update.args([name, &target.to_string()]))
             .map_err(|error| RepoError::at(name.as_ref())(io::Error::other(error)))
     }
 
     /// Clones what is checked out at `source` into an empty folder.
     pub fn clone_into(source: &Path, folder: &Path) -> Result<()> {
-        run(git(folder)
+        run(without_hooks(program_in("git", folder))
             .args(["clone", "--quiet", "--"])
             .arg(source)
             .arg("."))
         .map(drop)
     }
 
-    pub(crate) fn worktree_of(&self, branch: &str) -> Result<Option<PathBuf>> {
+    /// The worktree that has this branch checked out.
+    pub(crate) fn worktree_of(&self, branch: &str) -> Result<Option<Self>> {
+        if self.current_branch()?.is_some_and(|it| it == branch) {
+            return Ok(Some(self.clone()));
+        }
         let name = format!("refs/heads/{branch}");
-        let listed = run(git(self.root()).args([
+        let listed = run(self.users_git().args([
             "for-each-ref",
             "--format=%(refname) %(worktreepath)",
             &name,
@@ -90,9 +100,32 @@ impl Repo {
         let path = listed
             .lines()
             .find_map(|line| line.strip_prefix(format!("{name} ").as_bytes()));
-        Ok(path
-            .filter(|path| !path.is_empty())
-            .map(|path| path.to_path_lossy().into()))
+        let path = path.filter(|path| !path.is_empty());
+        path.map(|path| Self::open(&path.to_path_lossy()))
+            .transpose()
+    }
+
+    fn status(&self, options: &[&str]) -> Result<Vec<BString>> {
+        let mut status = self.users_git();
+        status.args(["status", "--porcelain", "-z", "--no-renames"]);
+        let listed = run(status.args(options).process_group(0))?;
+        let paths = listed.split_str("\0").filter_map(|line| line.get(3..));
+        Ok(paths.map(BString::from).collect())
+    }
+
+    /// The user's `git`, for this repository.
+    pub(crate) fn users_git(&self) -> Command {
+        without_hooks(self.users_program("git"))
+    }
+
+    /// A program as git would start it: at the top of the working tree, and told of this repository.
+    pub(crate) fn users_program(&self, program: &str) -> Command {
+        let mut command = program_in(program, self.root());
+        if self.is_current {
+            command.env("GIT_DIR", self.git_dir());
+            command.env("GIT_WORK_TREE", self.root());
+        }
+        command
     }
 }
 
@@ -107,22 +140,23 @@ fn clashes(path: &BStr, changed: &BTreeSet<&BStr>) -> bool {
         || ends.any(|end| changed.contains(folder[..end].as_bstr()))
 }
 
-fn uncommitted_in(worktree: &Path, options: &[&str]) -> Result<Vec<BString>> {
-    let listed = run(git(worktree)
-        .args(["status", "--porcelain", "-z", "--no-renames"])
-        .args(options)
-        .process_group(0))?;
-    Ok(listed
-        .split_str("\0")
-        .filter_map(|line| line.get(3..))
-        .map(BString::from)
-        .collect())
+/// The variables that ringfence was started with may name another repository than this folder's.
+fn program_in(program: &str, folder: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).stdin(Stdio::null());
+    for name in [
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+    ] {
+        command.env_remove(name);
+    }
+    command
 }
 
-/// Hooks are off: they may live in the working tree, where an accepted change could have put them.
-pub(crate) fn git(folder: &Path) -> Command {
-    let mut git = Command::new("git");
-    git.current_dir(folder).stdin(Stdio::null());
+/// Hooks may live in the working tree, where an accepted change could have put them.
+fn without_hooks(mut git: Command) -> Command {
     git.args([
         "--no-optional-locks",
         "-c",
@@ -131,6 +165,16 @@ pub(crate) fn git(folder: &Path) -> Command {
         "maintenance.auto=false",
     ]);
     git
+}
+
+/// These bytes, for a command's standard input.
+pub(crate) fn input(bytes: &[u8]) -> Result<File> {
+    let write = || {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(bytes)?;
+        file.rewind().map(|()| file)
+    };
+    write().map_err(RepoError::at(&std::env::temp_dir()))
 }
 
 pub(crate) fn run(command: &mut Command) -> Result<Vec<u8>> {

@@ -1,101 +1,123 @@
 //! The user's working tree as a tree object. Their index is read and never written.
 
-use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use bstr::BString;
-use git2::{Delta, DiffOptions, FileMode, Index, IndexEntry, IndexTime, Oid};
-use gix_index::entry::{Flags, Stage};
+use bstr::ByteSlice;
 
+use crate::checkout::is_safe_name;
+use crate::listing::index::Index;
+use crate::listing::os_path;
 use crate::scratch_index::index_entry;
-use crate::{ObjectId, Repo, Result, listing};
+use crate::{Content, LeftOut, Listed, Listing, Mode, ObjectId, Repo, RepoError, Result, Snapshot};
 
 impl Repo {
     /// Tracked files as they are on disk, and untracked ones that are not ignored.
     ///
     /// Paths outside a sparse checkout are as the index has them.
-    pub fn snapshot_working_tree(&self) -> Result<ObjectId> {
+    pub fn snapshot_working_tree(&self) -> Result<Snapshot> {
+        let repo = Arc::new(self.clone());
+        let staged = Index::read(&repo)?;
+        let listing = Listing::of_disk(&repo, &staged)?;
+        let passed_over = listing.passed_over().iter();
+        let mut left_out =
+            Vec::from_iter(passed_over.map(|path| (os_path(path).into(), LeftOut::Unreadable)));
+        let (mut entries, mut touched) = (Vec::new(), Vec::new());
+        for file in listing.files() {
+            let (path, before) = (file.os_path(), staged.find(&file.path));
+            let mut leave = |why| left_out.push((PathBuf::from(path), why));
+            let id = match file.content {
+                _ if !file.path.split_str("/").all(is_safe_name) => {
+                    leave(LeftOut::Name);
+                    continue;
+                }
+                Content::NotCheckedOut(id) => id,
+                Content::Blob(id) => self.submodule_now(path, leave)?.unwrap_or(id),
+                // The index has no commit for a submodule that is in conflict.
+                Content::Disk if file.mode == Mode::Submodule => {
+                    let head = before.and_then(|_| self.submodule(path)?.head().ok());
+                    let Some(head) = head else {
+                        leave(LeftOut::Repository);
+                        continue;
+                    };
+                    head
+                }
+                Content::Disk if listing.is_special(file) => {
+                    leave(LeftOut::Special);
+                    continue;
+                }
+                Content::Disk => match listing.untouched(file, &staged) {
+                    Some(id) => id,
+                    None => {
+                        touched.push(file);
+                        continue;
+                    }
+                },
+            };
+            entries.push((file, id));
+        }
+        // libgit2 builds no tree with a blob that it lacks.
+        let blobs = staged.files.iter().filter_map(Listed::entry);
+        self.fetch_missing(
+            blobs
+                .filter(|it| it.mode != Mode::Submodule)
+                .map(|it| it.id),
+        )?;
+        let stored = self.store_from_disk(&listing, &staged, &touched)?;
+        entries.extend(touched.into_iter().zip(stored));
+        entries.sort_by_key(|(file, _)| &file.path);
+        let mut index = git2::Index::new_ext(self.format)?;
+        for (file, id) in entries {
+            index.add(&index_entry(&file.path, listing.mode(file).bits(), id.0))?;
+        }
+        left_out.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(Snapshot {
+            tree: ObjectId(index.write_tree_to(self.git()?)?),
+            left_out,
+        })
+    }
+
+    /// The commit that a submodule has checked out. What is not committed there is left out.
+    fn submodule_now(&self, path: &Path, leave: impl FnOnce(LeftOut)) -> Result<Option<ObjectId>> {
+        let Some(module) = self.submodule(path) else {
+            return Ok(None);
+        };
+        if module.has_edits()? {
+            leave(LeftOut::Submodule);
+        } else if !module.uncommitted()?.is_empty() {
+            leave(LeftOut::Untracked);
+        }
+        Ok(module.head().ok())
+    }
+
+    /// Stores files as `git add` would.
+    fn store_from_disk(
+        &self,
+        listing: &Listing,
+        staged: &Index,
+        files: &[&Listed],
+    ) -> Result<Vec<ObjectId>> {
+        let converted = listing.hash_converted(files, true)?;
         let git = self.handle_with_empty_index()?;
         let mut index = git.index()?;
-        let sparse = self.copy_index(&mut index)?;
-        let mut options = DiffOptions::new();
-        options
-            .include_untracked(true)
-            .recurse_untracked_dirs(true)
-            .include_typechange(true);
-        let diff = git.diff_index_to_workdir(Some(&index), Some(&mut options))?;
-        let (deleted, present): (Vec<_>, Vec<_>) = diff
-            .deltas()
-            .partition(|delta| delta.status() == Delta::Deleted);
-        for file in deleted.iter().map(|delta| delta.old_file()) {
-            if let Some(path) = file
-                .path()
-                .filter(|_| !sparse.contains(file.path_bytes().unwrap_or_default()))
-            {
-                index.remove_path(path)?;
+        // libgit2 looks there for the line endings that a file had, and for attributes.
+        let is_consulted = |file: &&Listed| file.path.ends_with(b".gitattributes");
+        let before = files.iter().filter_map(|file| staged.find(&file.path));
+        for file in before.chain(staged.files.iter().filter(is_consulted)) {
+            if let Some(entry) = file.entry() {
+                index.add(&index_entry(&file.path, entry.mode.bits(), entry.id.0))?;
             }
         }
-        for file in present.iter().map(|delta| delta.new_file()) {
-            let (Some(path), Some(name)) = (file.path(), file.path_bytes()) else {
-                continue;
-            };
-            let id = match file.mode() {
-                // Another repository that was never added as a submodule.
-                FileMode::Tree => None,
-                FileMode::Commit if name.ends_with(b"/") || index.get_path(path, 0).is_none() => {
-                    None
-                }
-                FileMode::Commit => self
-                    .submodule(path)
-                    .and_then(|module| module.head().ok())
-                    .map(|head| head.0),
-                _ => Some(git.blob_path(&self.root().join(path))?),
-            };
-            if let Some(id) = id {
-                index.add(&index_entry(name, file.mode().into(), id))?;
+        let store = |file: &&Listed| match converted.get(&file.path) {
+            Some(id) => Ok(*id),
+            // libgit2 would follow the link.
+            None if file.mode == Mode::Symlink => {
+                let target = listing.read_whole(file, u64::MAX).map_err(io::Error::other);
+                self.store(&target.map_err(RepoError::at(file.os_path()))?)
             }
-        }
-        Ok(ObjectId(index.write_tree()?))
-    }
-
-    /// Goes through gix, since libgit2 opens no sparse or split index. Returns the sparse paths.
-    fn copy_index(&self, copy: &mut Index) -> Result<HashSet<BString>> {
-        let path = self.git()?.path().join("index");
-        let theirs = listing::index::Index::open(self, &path, false)?;
-        let mut sparse = HashSet::new();
-        for entry in theirs.entries() {
-            let (name, id) = (entry.path(&theirs), Oid::from_bytes(entry.id.as_bytes())?);
-            if entry.mode.is_sparse() {
-                for (rest, file) in self.files(ObjectId(id))? {
-                    let name = BString::from([name.as_ref(), rest.as_slice()].concat());
-                    copy.add(&index_entry(&name, file.mode.bits(), file.id.0))?;
-                    sparse.insert(name);
-                }
-                continue;
-            }
-            if entry.flags.contains(Flags::SKIP_WORKTREE) {
-                sparse.insert(name.to_owned());
-            }
-            // A file written in the second that the index was can differ with the same times.
-            let is_settled = i64::from(entry.stat.mtime.secs) < theirs.timestamp().unix_seconds();
-            let unread = index_entry(name, entry.mode.bits(), id);
-            copy.add(&match entry.stage() {
-                Stage::Unconflicted if is_settled => with_stat(unread, &entry.stat),
-                _ => unread,
-            })?;
-        }
-        Ok(sparse)
-    }
-}
-
-fn with_stat(entry: IndexEntry, stat: &gix_index::entry::Stat) -> IndexEntry {
-    IndexEntry {
-        ctime: IndexTime::new(stat.ctime.secs as i32, stat.ctime.nsecs),
-        mtime: IndexTime::new(stat.mtime.secs as i32, stat.mtime.nsecs),
-        dev: stat.dev,
-        ino: stat.ino,
-        uid: stat.uid,
-        gid: stat.gid,
-        file_size: stat.size,
-        ..entry
+            None => Ok(ObjectId(git.blob_path(&self.root().join(file.os_path()))?)),
+        };
+        files.iter().map(store).collect()
     }
 }

@@ -83,6 +83,14 @@ pub enum RunError {
     /// Landing the run would not change this branch.
     #[error("`{1}` has all the work of run {0} already")]
     NothingNew(RunId, String),
+    /// A person committed on the branch that shows these runs together, and only some would land.
+    #[error("`{branch}` has your own commits on top of several runs' work")]
+    AmendedTogether {
+        /// The integration branch.
+        branch: String,
+        /// All whose work it holds.
+        runs: Vec<String>,
+    },
     /// Somebody moved this branch while the gates were at work.
     #[error("`{0}` moved while the gates were at work")]
     BranchMoved(String),

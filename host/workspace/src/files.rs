@@ -1,6 +1,6 @@
 use std::ffi::OsStr;
 use std::fs::{File, TryLockError};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
@@ -82,7 +82,7 @@ impl Files {
             Err(error) => return Err(error),
         };
         self.folder.create_dir_all(path.with_file_name(""))?;
-        self.replace(&path, Mode::File, mode & 0o777, content.as_ref())
+        self.replace(&path, Mode::File, mode & 0o777, &mut content.as_ref())
     }
 
     /// Puts a file at exactly this path, in place of any link, folder or file there or in the way.
@@ -97,7 +97,7 @@ impl Files {
         } else {
             Mode::File
         };
-        self.put(self.below(path.as_ref())?, mode, content.as_ref())
+        self.put(self.below(path.as_ref())?, mode, &mut content.as_ref())
     }
 
     /// Removes a file, link or whole folder, if there is one.
@@ -135,7 +135,13 @@ impl Files {
         }
     }
 
-    fn replace(&self, path: &Path, kind: Mode, permissions: u32, content: &[u8]) -> io::Result<()> {
+    fn replace(
+        &self,
+        path: &Path,
+        kind: Mode,
+        permissions: u32,
+        content: &mut dyn Read,
+    ) -> io::Result<()> {
         let before = self.folder.symlink_metadata(path).ok();
         if before.is_some() {
             remove(&self.folder, path)?;
@@ -143,8 +149,10 @@ impl Files {
         match kind {
             Mode::Submodule => self.folder.create_dir(path),
             Mode::Symlink => {
+                let mut target = Vec::new();
+                content.read_to_end(&mut target)?;
                 self.folder
-                    .symlink_contents(OsStr::from_bytes(content), path)?;
+                    .symlink_contents(OsStr::from_bytes(&target), path)?;
                 // Build tools go by the time of the file that a link now leads to.
                 self.open(path).map_or(Ok(()), |file| {
                     file.set_modified(self.clock.stamp(file.metadata()?.modified().ok()))
@@ -154,7 +162,7 @@ impl Files {
                 let mut options = OpenOptions::new();
                 options.write(true).create_new(true).mode(permissions);
                 let mut file = self.folder.open_with(path, &options)?.into_std();
-                file.write_all(content)?;
+                io::copy(content, &mut file)?;
                 file.set_modified(
                     self.clock
                         .stamp(before.and_then(|found| Some(found.modified().ok()?.into_std()))),
@@ -206,7 +214,7 @@ impl Files {
 }
 
 impl Checkout for Files {
-    fn put(&self, path: &Path, mode: Mode, content: &[u8]) -> io::Result<()> {
+    fn put(&self, path: &Path, mode: Mode, content: &mut dyn Read) -> io::Result<()> {
         self.clear_way(path)?;
         let permissions = match mode {
             Mode::Executable => 0o755,

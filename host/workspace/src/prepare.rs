@@ -65,6 +65,8 @@ pub struct Prepared {
     /// The topmost first. Empty only while the first is being made.
     pub(crate) layers: Vec<Arc<Layer>>,
     setup: String,
+    /// The ids that its encrypted files have in the clear.
+    pub(crate) plaintexts: Arc<BTreeSet<ObjectId>>,
 }
 
 impl Workspaces {
@@ -91,8 +93,8 @@ impl Workspaces {
 
     /// Makes a base, or finds it cached.
     ///
-    /// Setup runs again only for another command, other toolchains or other dependency files.
-    /// Any other change is laid over what it left before.
+    /// Setup runs again only for another command, other toolchains, other dependency files, or
+    /// other filters and submodules in the user's clone. Any other change is laid over what it left before.
     pub fn prepare(&self, recipe: &Recipe, cancel: &AtomicBool) -> Result<Prepared> {
         let Shared { repo, store, .. } = &*self.0;
         let tree = repo.tree_of(recipe.tree)?;
@@ -102,6 +104,7 @@ impl Workspaces {
             history: Arc::new(self.history(recipe.commit, cancel)?),
             layers: Vec::new(),
             setup: self.setup_key(recipe)?,
+            plaintexts: repo.plaintexts(recipe.commit)?.into(),
         };
         let base = bare.with(
             store.find_or_build(SETUPS, &bare.setup, cancel, || bare.set_up(recipe, cancel))?,
@@ -118,8 +121,9 @@ impl Workspaces {
     }
 
     fn setup_key(&self, recipe: &Recipe) -> Result<String> {
+        let facts = self.0.repo.checkout_facts(recipe.tree)?;
         let Some(setup) = recipe.setup else {
-            return Ok("none".into());
+            return Ok(digest(facts));
         };
         // A script that the command names, as in `sh ci/setup.sh`, is part of the command.
         let words: Vec<_> = setup
@@ -133,7 +137,7 @@ impl Workspaces {
         };
         let mut files = self.0.repo.files(recipe.tree)?;
         files.retain(|(path, _)| (recipe.dependencies)(path.as_bstr()) || is_named(path.as_bstr()));
-        Ok(digest((self.0.jail.fingerprint(setup), files)))
+        Ok(digest((self.0.jail.fingerprint(setup), files, facts)))
     }
 
     fn history(&self, commit: ObjectId, cancel: &AtomicBool) -> Result<Entry> {

@@ -152,6 +152,12 @@ impl Workspace {
         Ok(repo.snapshot(&self.overlay(&self.written()?), &self.base.outputs())?)
     }
 
+    /// The present state of its tracked files as a git tree.
+    pub fn snapshot_tracked(&self) -> Result<ObjectId> {
+        let repo = &self.base.workspaces.0.repo;
+        Ok(repo.snapshot_tracked(&self.overlay(&self.written()?))?.0)
+    }
+
     /// Caches all that was written to its home and its untracked paths, such as build outputs, as a
     /// layer over its base. [`Prepared::kept`] finds that again. Its processes must have ended.
     pub fn keep(self, key: &str) -> Result<Prepared> {
@@ -202,6 +208,8 @@ impl Workspace {
 
     fn overlay<'a>(&'a self, written: &'a Dir) -> Overlay<'a> {
         Overlay {
+            base: self.base.commit,
+            plaintexts: &self.base.plaintexts,
             start: self.start,
             merged: self.cell.tree(),
             written,

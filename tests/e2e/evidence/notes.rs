@@ -209,12 +209,16 @@ fn a_merge_is_judged_against_the_branch_that_it_takes_in() {
 }
 
 #[test]
-fn a_clone_that_lacks_history_or_files_is_inconclusive() {
+fn a_clone_that_lacks_history_is_inconclusive_and_one_that_lacks_files_fetches_them() {
     let shop = forked();
     shop.git(["tag", "start", "HEAD~"]);
     shop.git(["config", "uploadpack.allowFilter", "true"]);
     let key = saved(&shop, "key", "key.pub");
-    for lack in ["--depth=1", "--filter=blob:none"] {
+    for (lack, exit) in [
+        ("--depth=1", 3),
+        ("--filter=blob:none", 0),
+        ("--filter=tree:0", 0),
+    ] {
         let ci = TestRepo::new();
         let origin = format!("file://{}", shop.root().display());
         ci.git(["remote", "add", "origin", &origin]);
@@ -228,8 +232,7 @@ fn a_clone_that_lacks_history_or_files_is_inconclusive() {
             &format!("{NOTES}:{NOTES}"),
         ]);
         ci.ringfence(["verify", "start..origin/work", "--key", &key])
-            .exits(3)
-            .says("no `--depth`, no `--filter`");
+            .exits(exit);
     }
 }
 

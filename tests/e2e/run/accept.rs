@@ -240,18 +240,6 @@ fn a_newer_run_supersedes_an_undecided_one_and_a_reused_id_keeps_the_old_tag() {
 }
 
 #[test]
-fn a_persons_commit_on_a_runs_branch_is_never_dropped() {
-    let shop = Workshop::with_worker("fix; echo $RINGFENCE_ROUND >round.txt");
-    let run = shop.order(0);
-    let branch = run["branch"].as_str().unwrap();
-    shop.git(["switch", branch]);
-    let mine = shop.write("mine.txt", "mine\n").commit();
-    shop.git(["switch", "main"]);
-    shop.json("rework add again").exits(0);
-    assert_eq!(shop.git(["rev-parse", branch]), mine);
-}
-
-#[test]
 fn a_repository_with_sha256_names_is_run_and_accepted() {
     let shop = Workshop::with_worker("fix");
     fs::remove_dir_all(shop.root().join(".git")).unwrap();

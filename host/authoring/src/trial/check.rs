@@ -134,7 +134,7 @@ impl Stage {
         let repo = &self.project.host.repo;
         let change = Change {
             reports,
-            ..Change::new(repo.head()?, repo.snapshot_working_tree()?)
+            ..Change::new(repo.head()?, repo.snapshot_working_tree()?.tree)
         };
         Ok(ringfence_check::judge_change(&self.project, &change)?)
     }

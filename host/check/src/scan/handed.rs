@@ -82,6 +82,9 @@ impl<'a> Handed<'a> {
 
     /// Whether a check that takes files of its name wants this one, now that its bytes are known.
     pub(crate) fn suits(&self, check: &Check, buffer: &[u8]) -> Result<bool, Unreadable> {
+        if self.marks.is_encrypted {
+            return Ok(false);
+        }
         let wants = check.wants();
         let is_cut = wants.extent == Extent::Whole && self.is_outsize();
         // What is too large and kept in LFS never enters the repository.

@@ -187,7 +187,7 @@ fn remedies(error: &EvidenceError, from: &str) -> Vec<String> {
         }
         error if is_unchecked(error) => {
             vec![
-                "use a clone with all of its history and files: no `--depth`, no `--filter`".into(),
+                "use a clone with all of its history, made with no `--depth`, in which `git fetch` works".into(),
             ]
         }
         _ => vec![again],

@@ -188,7 +188,10 @@ fn whereabouts(host: &Host, run: &Run) -> Result<String, CliError> {
         return Ok(String::new());
     };
     let tip_of = |branch: &String| host.repo.reference(&format!("refs/heads/{branch}"));
-    let target = run.start.target.as_ref().filter(|target| *target != branch);
+    let now = |branch: &String| host.repo.branch_now(branch);
+    let branch = &now(branch)?.unwrap_or_else(|| branch.clone());
+    let target = run.start.target.as_ref().map(now).transpose()?.flatten();
+    let target = target.as_ref().filter(|target| *target != branch);
     let target_tip = target.map(tip_of).transpose()?.flatten();
     let note = match (tip_of(branch)?, target.zip(target_tip)) {
         (None, _) => format!(

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ringfence_check::CheckEntry;
 use ringfence_evidence::EvidenceError;
-use ringfence_gate::{CommandRun, Gate, Judgement, Options, Progress, Watch};
+use ringfence_gate::{Author, CommandRun, Gate, Judgement, Options, Progress, Watch};
 use ringfence_project::{Host, Project, Rules, with_causes};
 use ringfence_repo::{ObjectId, Repo};
 use ringfence_run::record::Legacy;
@@ -52,7 +52,9 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let is_named = !matches!(rules, Rules::Commit(_));
     let project =
         Project::open(host.clone(), rules).map_err(|error| base.explain(error, &host.repo))?;
-    let (candidate, head) = (host.repo.snapshot_working_tree()?, host.repo.head()?);
+    let snapshot = host.repo.snapshot_working_tree()?;
+    let (candidate, head) = (snapshot.tree, host.repo.head()?);
+    let left_out = Author::Person.left_out(&snapshot.left_out);
     if args.attest.is_some() {
         require_committed(&host.repo, head, candidate)?;
     }
@@ -61,7 +63,9 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         deadline: None,
     };
     let gate = Gate::prepare(&project, base.commit, &options, watch)?;
-    let judgement = gate.judge(candidate, &options, watch)?;
+    let mut judgement = gate.judge(candidate, &options, watch)?;
+    let sides = (base.commit, candidate);
+    Author::Person.judge_snapshot(&host.repo, sides, &left_out, &mut judgement.report)?;
     show_failures(&judgement);
     let (mut report, is_stopped) = (judgement.report.clone(), judgement.stop.is_some());
     let attested =

@@ -19,6 +19,15 @@ impl From<RepoError> for CliError {
             RepoError::UnknownRevision(_) => Self::usage("cannot find the revision")
                 .because(&error)
                 .hint("check its spelling; a shallow or single-branch clone may need `git fetch` first"),
+            RepoError::NotOwned(_) => Self::usage("the repository belongs to another user")
+                .because(&error)
+                .hint("if you trust it, name it in git's `safe.directory`"),
+            RepoError::NotFetched(..) => Self::inconclusive("cannot fetch what the clone lacks")
+                .because(&error)
+                .hint("check that `git fetch` works here, or use a clone that was made with no `--filter`"),
+            RepoError::Filter { .. } => Self::inconclusive("one of git's filters failed")
+                .because(&error)
+                .hint("set it up as for git itself, as with `git lfs install` or `git-crypt unlock`"),
             RepoError::Refused(_) => Self::usage("git refused, and your branch and files are as they were")
                 .because(&error)
                 .hint("mend what it names, and try again"),

@@ -32,6 +32,7 @@ impl From<RunError> for CliError {
             RunError::HeldOutGone(..) => Self::inconclusive(NOT_ACCEPTED).because(&error).hint("put the folder back, or leave an empty one there to let those tests go"),
             RunError::HalfAccepted(ref run, _) => refused("the run has landed").hint(format_args!("finish that with `ringfence accept {run}`; `ringfence revert {run}` then undoes it")),
             RunError::NothingNew(ref run, _) => refused(NOT_ACCEPTED).hint(format_args!("close the order with `ringfence reject {run}`; with `--risk TEXT`, an empty commit marks it as accepted")),
+            RunError::AmendedTogether { ref runs, .. } => refused(NOT_ACCEPTED).hint(format_args!("land them all with `ringfence accept {}`, or delete that branch", runs.join(" "))),
             RunError::BranchMoved(_) => refused(NOTHING_CHANGED).hint("repeat the command"),
             RunError::Required(_) => Self::new(Exit::Fail, NOT_ACCEPTED).because(&error).hint("no `--risk` stands in for it; send the work back with `ringfence rework`"),
             RunError::Unsendable(_) => refused("cannot send the message"),

@@ -6,7 +6,7 @@ use ringfence_project::Project;
 use ringfence_runtime::check::Manifest;
 
 /// Findings that come from no check: how their rules start, and the section of the manual about them.
-const OWN_RULES: [(&str, &str, &str); 3] = [
+const OWN_RULES: [(&str, &str, &str); 4] = [
     (
         "run",
         include_str!("../../../../docs/runs.md"),
@@ -16,6 +16,11 @@ const OWN_RULES: [(&str, &str, &str); 3] = [
         "gate",
         include_str!("../../../../docs/gate.md"),
         "## What blocks\n",
+    ),
+    (
+        "snapshot",
+        include_str!("../../../../docs/workspaces.md"),
+        "## Snapshots\n",
     ),
     (
         "bundle",

@@ -14,7 +14,7 @@ use crate::{Mode, ObjectId, Repo, RepoError, Result};
 pub(crate) struct Index {
     pub(super) raw: gix_index::File,
     /// One for each path, with sparse folders expanded. What has no blob yet is on the disk.
-    pub(super) files: Vec<Listed>,
+    pub(crate) files: Vec<Listed>,
     /// Where in `files` those are that `git add --intent-to-add` put there.
     intended: Vec<usize>,
 }
@@ -22,7 +22,7 @@ pub(crate) struct Index {
 impl Index {
     /// During `git commit --all` or a partial commit, hooks are given a temporary index.
     pub(super) fn path(repo: &Repo) -> PathBuf {
-        match std::env::var_os("GIT_INDEX_FILE").filter(|it| !it.is_empty()) {
+        match std::env::var_os("GIT_INDEX_FILE").filter(|it| repo.is_current && !it.is_empty()) {
             Some(named) => repo.root().join(named),
             None => repo.git_dir().join("index"),
         }
@@ -36,10 +36,12 @@ impl Index {
             .map_err(|error| refuse(error.to_string()))
     }
 
-    pub(super) fn read(repo: &Repo) -> Result<Self> {
+    pub(crate) fn read(repo: &Repo) -> Result<Self> {
         let raw = Self::open(repo, &Self::path(repo), false)?;
         let mut files = Vec::<Listed>::with_capacity(raw.entries().len());
         let mut intended = Vec::new();
+        let sparse = raw.entries().iter().filter(|entry| entry.mode.is_sparse());
+        repo.fetch_missing(sparse.filter_map(|entry| object_id(&entry.id).ok()))?;
         for entry in raw.entries() {
             let path = entry.path(&raw);
             let id = object_id(&entry.id)?;
@@ -93,7 +95,7 @@ impl Index {
         self.files
     }
 
-    pub(super) fn find(&self, path: &[u8]) -> Option<&Listed> {
+    pub(crate) fn find(&self, path: &[u8]) -> Option<&Listed> {
         Some(&self.files[position(&self.files, path)?])
     }
 }

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod compare;
+mod converted;
 mod history;
 pub(crate) mod index;
 mod read;
@@ -33,6 +34,8 @@ pub struct Listing {
     settings: Settings,
     /// Whether it shows the user's checkout or index, to which their own attributes apply.
     is_local: bool,
+    /// Whether its files are those on the disk, which no clean filter has seen yet.
+    is_on_disk: bool,
     made: SystemTime,
     files: Vec<Listed>,
     passed_over: Vec<BString>,
@@ -92,7 +95,7 @@ impl Listed {
         os_path(&self.path)
     }
 
-    fn entry(&self) -> Option<Entry> {
+    pub(crate) fn entry(&self) -> Option<Entry> {
         match self.content {
             Content::Disk => None,
             Content::Blob(id) | Content::NotCheckedOut(id) => Some(Entry {
@@ -107,6 +110,7 @@ impl Listing {
     /// A stored tree, with these changes as what is new in it.
     pub fn stored(repo: &Arc<Repo>, tree: ObjectId, changes: &[Change]) -> Result<Self> {
         let mut listing = Self::empty(repo, false)?;
+        repo.fetch_whole(&[tree])?;
         let files = repo.files(tree)?.into_iter();
         listing.files = files
             .map(|(path, entry)| Listed::stored(path, entry, Novelty::Same))
@@ -123,6 +127,7 @@ impl Listing {
         listing.files = index.into_staged();
         listing.mark(&changes);
         listing.excuse_merged()?;
+        listing.fetch_changed()?;
         Ok(listing)
     }
 
@@ -133,6 +138,7 @@ impl Listing {
             root: root.into(),
             settings: Settings::read(repo)?,
             is_local,
+            is_on_disk: false,
             made: SystemTime::now(),
             files: Vec::new(),
             passed_over: Vec::new(),
@@ -174,6 +180,16 @@ impl Listing {
         }
     }
 
+    /// Fetches at once what a partial clone lacks of the changed files and of the attributes.
+    fn fetch_changed(&self) -> Result<()> {
+        let is_read = |file: &&Listed| {
+            file.mode != Mode::Submodule
+                && (file.novelty != Novelty::Same || file.path.ends_with(b".gitattributes"))
+        };
+        let read = self.files.iter().filter(is_read).filter_map(Listed::entry);
+        self.repo.fetch_missing(read.map(|entry| entry.id))
+    }
+
     /// What a merge in progress brings was added by an earlier commit.
     fn excuse_merged(&mut self) -> Result<()> {
         let heads = std::fs::read_to_string(self.repo.git_dir().join("MERGE_HEAD"));
@@ -200,7 +216,7 @@ impl Repo {
     }
 }
 
-fn os_path(path: &[u8]) -> &Path {
+pub(crate) fn os_path(path: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(path))
 }
 

@@ -46,7 +46,7 @@ pub enum Unreadable {
     /// The system refused.
     #[error("cannot be read: {0}")]
     Io(io::Error),
-    /// The object store lacks it, as a partial clone may.
+    /// The object store lacks it, and it cannot be fetched.
     #[error("cannot be read: {0}")]
     Store(#[from] RepoError),
 }
@@ -125,6 +125,14 @@ impl Listing {
         Some(stamp)
     }
 
+    /// Whether a pipe, a socket or a device has taken a tracked file's place.
+    pub(crate) fn is_special(&self, file: &Listed) -> bool {
+        let kind = self
+            .examine(file)
+            .map(|it| FileType::from_raw_mode(it.st_mode));
+        kind.is_ok_and(|kind| !matches!(kind, FileType::RegularFile | FileType::Symlink))
+    }
+
     pub(super) fn examine(&self, file: &Listed) -> Result<Stat, Errno> {
         statat(&self.root, file.os_path(), AtFlags::SYMLINK_NOFOLLOW)
     }
@@ -169,6 +177,7 @@ impl Listing {
         length: impl Fn(u64) -> usize,
         buffer: &mut Vec<u8>,
     ) -> Result<u64, RepoError> {
+        self.repo.fetch_missing([id])?;
         let store = self.repo.git()?.odb()?;
         let size = store.read_header(id.0)?.0 as u64;
         if size <= limit {

@@ -4,6 +4,7 @@
 use std::io;
 use std::ops::Range;
 use std::os::fd::OwnedFd;
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bstr::BString;
@@ -26,6 +27,7 @@ pub(super) fn walk(listing: &Listing, tracked: &[Listed]) -> Result<Seen> {
     let walk = Walk {
         listing,
         tracked,
+        git_dir: (listing.repo.common_dir().strip_prefix(listing.repo.root())).ok(),
         seen: tracked.iter().map(|_| OnceLock::new()).collect(),
         untracked: Mutex::default(),
         failures: Mutex::default(),
@@ -55,6 +57,8 @@ pub(super) fn walk(listing: &Listing, tracked: &[Listed]) -> Result<Seen> {
 struct Walk<'a> {
     listing: &'a Listing,
     tracked: &'a [Listed],
+    /// Where the git directory is, if it is in the working tree. It may have any name.
+    git_dir: Option<&'a Path>,
     seen: Vec<OnceLock<FileType>>,
     untracked: Mutex<Vec<(BString, FileType)>>,
     failures: Mutex<Vec<(Vec<u8>, io::Error)>>,
@@ -116,8 +120,12 @@ impl<'a> Walk<'a> {
             folder,
             is_ignored: OnceLock::new(),
         });
-        let is_wanted =
-            |path: &[u8], is_dir| !self.is_ignored(&here) && !self.ignores(&rules, path, is_dir);
+        let is_wanted = |path: &[u8], is_dir| {
+            !self.listing.settings.only_tracked
+                && self.git_dir != Some(os_path(path))
+                && !self.is_ignored(&here)
+                && !self.ignores(&rules, path, is_dir)
+        };
         for (path, kind) in names.iter().filter(|(path, _)| path[depth..] != *b".git") {
             let is_dir = *kind == FileType::Directory;
             let at = position(tracked, path);

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
-use rustix::fs::FileType;
+use rustix::fs::{FileType, Stat};
 
 use super::index::Index;
 use super::walk::Seen;
-use super::{Attributes, Content, Listed, Listing, Novelty, compare, walk};
+use super::{Attributes, Content, Listed, Listing, Novelty, compare, position, walk};
 use crate::{Change, Entry, Mode, ObjectId, Repo, Result};
 
 /// A file over this many bytes whose size or time differ from the index's is taken to have changed.
@@ -22,6 +22,15 @@ impl Listing {
         let (seen, changes) = listing.survey(&index, || repo.head_if_any())?;
         listing.fill(index.files, seen, &changes);
         listing.excuse_merged()?;
+        listing.fetch_changed()?;
+        Ok(listing)
+    }
+
+    /// The working tree beside this index, with nothing but untracked files marked.
+    pub(crate) fn of_disk(repo: &Arc<Repo>, index: &Index) -> Result<Self> {
+        let mut listing = Self::empty(repo, true)?;
+        let seen = walk::walk(&listing, &index.files)?;
+        listing.fill(index.files.clone(), seen, &[]);
         Ok(listing)
     }
 
@@ -31,13 +40,20 @@ impl Listing {
         let index = Index::read(repo)?;
         let (seen, changes) = listing.survey(&index, || Ok(Some(base)))?;
         listing.fill(index.files.clone(), seen, &changes);
+        listing.fetch_changed()?;
         let attributes = listing.attributes();
-        let edited: Vec<_> = (listing.files.par_iter().enumerate())
-            .filter(|(_, file)| file.novelty == Novelty::Same && file.content == Content::Disk)
-            .filter(|(_, file)| !listing.is_as_staged(file, &index, &attributes))
-            .map(|(at, _)| at)
+        let suspects: Vec<_> = (listing.files.par_iter())
+            .filter(|file| file.novelty == Novelty::Same && file.content == Content::Disk)
+            .filter(|file| !listing.is_as_staged(file, &index, &attributes))
             .collect();
-        for at in edited {
+        let converted = listing.hash_converted(&suspects, false)?;
+        let is_edited = |file: &&Listed| {
+            let mode = listing.mode(file);
+            let now = converted.get(&file.path).map(|&id| Entry { mode, id });
+            now.is_none() || now != index.find(&file.path).and_then(Listed::entry)
+        };
+        let edited = suspects.into_iter().filter(is_edited);
+        for at in Vec::from_iter(edited.filter_map(|it| position(&listing.files, &it.path))) {
             listing.files[at].novelty = Novelty::Changed;
         }
         Ok(listing)
@@ -73,6 +89,7 @@ impl Listing {
         files.sort_by(|a, b| a.path.cmp(&b.path));
         self.passed_over.sort();
         self.files = files;
+        self.is_on_disk = true;
         self.mark(changes);
     }
 
@@ -108,17 +125,14 @@ impl Listing {
         let Some((staged, found)) = staged.zip(self.examine(file).ok()) else {
             return false;
         };
-        let recorded = index.raw.entry_by_path(file.path.as_bstr());
-        let is_untouched = recorded.map(|entry| entry.stat).is_some_and(|stat| {
-            let time = |secs, nsecs| (secs as u32, nsecs as u32);
-            // A file that is as young as the index may have changed since, within one tick.
-            i64::from(stat.mtime.secs) < index.raw.timestamp().unix_seconds()
-                && (stat.mtime.secs, stat.mtime.nsecs) == time(found.st_mtime, found.st_mtime_nsec)
-                && (stat.ctime.secs, stat.ctime.nsecs) == time(found.st_ctime, found.st_ctime_nsec)
-                && (stat.size, stat.ino) == (found.st_size as u32, found.st_ino as u32)
-        });
         self.mode_on_disk(file, &found) == staged.mode
-            && (is_untouched || self.holds(file, staged, attributes))
+            && (is_untouched(file, &found, index) || self.holds(file, staged, attributes))
+    }
+
+    /// The blob that the index has for a file, if its times show that it has not been written since.
+    pub(crate) fn untouched(&self, file: &Listed, index: &Index) -> Option<ObjectId> {
+        let staged = index.find(&file.path)?.entry()?;
+        is_untouched(file, &self.examine(file).ok()?, index).then_some(staged.id)
     }
 
     fn holds(&self, file: &Listed, staged: Entry, attributes: &Attributes) -> bool {
@@ -129,4 +143,16 @@ impl Listing {
         (self.repo.blob(staged.id))
             .is_ok_and(|blob| bytes == blob || (converts() && bytes.replace("\r\n", "\n") == blob))
     }
+}
+
+fn is_untouched(file: &Listed, found: &Stat, index: &Index) -> bool {
+    let recorded = index.raw.entry_by_path(file.path.as_bstr());
+    recorded.map(|entry| entry.stat).is_some_and(|stat| {
+        let time = |secs, nsecs| (secs as u32, nsecs as u32);
+        // A file that is as young as the index may have changed since, within one tick.
+        i64::from(stat.mtime.secs) < index.raw.timestamp().unix_seconds()
+            && (stat.mtime.secs, stat.mtime.nsecs) == time(found.st_mtime, found.st_mtime_nsec)
+            && (stat.ctime.secs, stat.ctime.nsecs) == time(found.st_ctime, found.st_ctime_nsec)
+            && (stat.size, stat.ino) == (found.st_size as u32, found.st_ino as u32)
+    })
 }

@@ -116,9 +116,11 @@ impl Desk<'_> {
         };
         let runs: Vec<_> = sifted.together.iter().map(|run| run.id.clone()).collect();
         let branch = format!("ringfence/integration/{}", sifted.commit.short());
-        self.host
-            .repo
-            .set_reference(&format!("refs/heads/{branch}"), sifted.commit)?;
+        let (repo, reference) = (&self.host.repo, format!("refs/heads/{branch}"));
+        // One that exists is this very combination, and may have a person's commits on top.
+        if repo.reference(&reference)?.is_none() {
+            repo.set_reference(&reference, sifted.commit)?;
+        }
         let integrated = Event::Integrated(Box::new(Integration {
             branch,
             commit: sifted.commit,

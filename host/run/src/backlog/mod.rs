@@ -119,6 +119,8 @@ impl<'a> Backlog<'a> {
             if let Some(event) = event {
                 journal.request(&recorder.id, None)?;
                 recorder.record(event)?;
+            } else if recorder.view(|run| run.ending.is_some()) {
+                recorder.take_in_amendment(&host.repo)?;
             }
             if recorder.view(|run| run.ending.is_none()) {
                 backlog.queue.push(recorder);

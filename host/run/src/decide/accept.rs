@@ -55,7 +55,7 @@ pub fn accept(
     let mut lots = Vec::new();
     for recorder in &recorders {
         tags.push(finish(&host.repo, recorder)?);
-        lots.extend(Lot::of(recorder, how)?);
+        lots.extend(Lot::of(&host.repo, recorder, how)?);
     }
     if !lots.is_empty() {
         land(host, &in_merge_order(lots, |lot| &lot.run), how)?;
@@ -95,6 +95,12 @@ fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
     if tip_of(repo, &target.branch)? != seen {
         return Err(RunError::BranchMoved(target.branch));
     }
+    for lot in lots {
+        if lot.find_amendments(repo)? != lot.amendments {
+            let branch = format!("ringfence/{}", lot.run.id);
+            return Err(RunError::BranchMoved(branch));
+        }
+    }
 
     let (mut tip, mut trees) = (target.tip, trees.into_iter());
     for lot in lots {
@@ -109,6 +115,7 @@ fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
                 branch: target.branch.clone(),
                 commits,
                 risk: how.risk.clone(),
+                mended: lot.is_mended && how.risk.is_none(),
             }),
         )?;
     }

@@ -3,7 +3,7 @@
 use ringfence_journal::Journal;
 use ringfence_repo::{ObjectId, Repo};
 
-use super::land::{arrival, tip_of};
+use super::land::{Target, arrival};
 use crate::host::Recorder;
 use crate::record::{Event, Landing};
 use crate::{Result, Run, RunError};
@@ -47,8 +47,9 @@ fn arrived(repo: &Repo, run: &Run) -> Result<Option<Landing>> {
     let Some(landing) = run.landing.clone() else {
         return Ok(None);
     };
-    let Some(tip) = tip_of(repo, &landing.branch)? else {
-        return Ok(None);
+    let Target { tip, .. } = match Target::existing(repo, &landing.branch) {
+        Err(RunError::NoBranch(_)) => return Ok(None),
+        target => target?,
     };
     let found = landing
         .commits

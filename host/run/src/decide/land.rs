@@ -17,14 +17,12 @@ pub(super) struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
+    /// The branch that has this name, or had it before it was renamed.
     pub(super) fn existing(repo: &'a Repo, branch: &str) -> Result<Self> {
-        let tip = tip_of(repo, branch)?
-            .ok_or_else(|| RunError::NoBranch(format!("the branch `{branch}` is gone")))?;
-        Ok(Self {
-            repo,
-            branch: branch.into(),
-            tip,
-        })
+        let gone = || RunError::NoBranch(format!("the branch `{branch}` is gone"));
+        let branch = repo.branch_now(branch)?.ok_or_else(gone)?;
+        let tip = tip_of(repo, &branch)?.ok_or_else(gone)?;
+        Ok(Self { repo, branch, tip })
     }
 
     /// The tree that comes of applying the change between two trees `onto` a third. `began` is

@@ -3,11 +3,13 @@
 use ringfence_config::Patterns;
 use ringfence_gate::{GateError, Options};
 use ringfence_repo::{ObjectId, Repo};
+use ringfence_runtime::Verdict;
 
+use super::land::Target;
 use super::{Acceptance, open_milestone, require_open};
 use crate::backlog::Need;
 use crate::combine::terms_elsewhere;
-use crate::host::{Recorder, options_for};
+use crate::host::{Amendment, Recorder, amendments, options_for};
 use crate::record::{Attempt, Ending, Legacy, State, Survey, require_artifacts};
 use crate::{Result, Run, RunError};
 
@@ -17,11 +19,19 @@ pub(super) struct Lot<'a> {
     pub(super) run: Run,
     /// Each with its number.
     pub(super) attempts: Vec<(usize, Attempt)>,
+    /// The person's commits on those milestones' branches, each with its number.
+    pub(super) amendments: Vec<(usize, Amendment)>,
+    /// Its last milestone did not pass the gates, and the person has committed on top of it.
+    pub(super) is_mended: bool,
 }
 
 impl<'a> Lot<'a> {
     /// What is left to land of a run, if the person's terms cover it.
-    pub(super) fn of(recorder: &'a Recorder, how: &Acceptance) -> Result<Option<Self>> {
+    pub(super) fn of(
+        repo: &Repo,
+        recorder: &'a Recorder,
+        how: &Acceptance,
+    ) -> Result<Option<Self>> {
         let run = recorder.run();
         let landed = run.landed_count();
         if run.state(&recorder.journal) == State::Accepted
@@ -46,16 +56,63 @@ impl<'a> Lot<'a> {
         if attempts.is_empty() {
             return Err(RunError::NothingToAccept(run.id));
         }
-        let is_finished = stages.iter().all(|stage| stage.finished().is_some());
-        let lot = Self {
+        let unfinished = stages.iter().position(|stage| stage.finished().is_none());
+        let mut lot = Self {
             recorder,
             run,
             attempts,
+            amendments: Vec::new(),
+            is_mended: false,
         };
+        lot.amendments = lot.find_amendments(repo)?;
+        // The gates can judge the person's repair. They cannot stand in for a reviewer or a policy.
+        let (number, attempt) = lot.last();
+        lot.is_mended = unfinished.is_some_and(|index| landed + index + 1 == last)
+            && lot.amendments.iter().any(|(amended, _)| *amended == last)
+            && *number == last
+            && attempt.verdict() != Verdict::Pass;
         if how.risk.is_none() {
-            lot.require_pass(is_finished, &how.may_change)?;
+            lot.require_pass(unfinished.is_none() || lot.is_mended, &how.may_change)?;
         }
         Ok(Some(lot))
+    }
+
+    /// The person's commits on its milestones' branches, as those are now.
+    pub(super) fn find_amendments(&self, repo: &Repo) -> Result<Vec<(usize, Amendment)>> {
+        let mut found = Vec::new();
+        for &(number, _) in &self.attempts {
+            let its = amendments(repo, &self.run, number, &self.run.milestones[number - 1])?;
+            found.extend(its.into_iter().map(|it| (number, it)));
+        }
+        Ok(found)
+    }
+
+    /// The steps that a milestone is made of, each from one tree to another.
+    pub(super) fn changes(
+        &self,
+        target: &Target,
+        number: usize,
+        attempt: &Attempt,
+    ) -> Result<Vec<(ObjectId, ObjectId)>> {
+        let (repo, mut changes) = (target.repo, vec![(attempt.base, attempt.tree)]);
+        for (_, amendment) in self.amendments.iter().filter(|(of, _)| *of == number) {
+            if Some(amendment.from) != attempt.commit || changes[0].1 != attempt.tree {
+                changes.push((amendment.from, amendment.tip));
+                continue;
+            }
+            // They may have merged the target or rebased onto it, and so settled a conflict with it.
+            let from = match repo.merge_base(amendment.tip, target.tip)? {
+                Some(fork) if !repo.history_has(attempt.base, fork)? => fork,
+                _ => attempt.base,
+            };
+            changes[0] = (from, amendment.tip);
+        }
+        Ok(changes)
+    }
+
+    /// Whether it is all that is left of its run.
+    pub(super) fn is_whole(&self) -> bool {
+        self.last().0 == self.run.milestones.len()
     }
 
     /// Refuses work that is not finished, or that passed only with changes to tests beyond `may_change`.
@@ -86,6 +143,7 @@ impl<'a> Lot<'a> {
     pub(super) fn is_gated_as(&self, tree: ObjectId, legacy: &Legacy) -> bool {
         let (_, last) = self.last();
         last.tree == tree
+            && !self.is_mended
             && (last.gated.iter())
                 .any(|it| legacy.is_in(&it.scope.options, &self.run.start.order.id))
             && !self.run.is_foreign()
@@ -107,7 +165,7 @@ impl<'a> Lot<'a> {
         let (number, last) = self.last();
         let is_at_home =
             is_alone && repo.tree_of(onto)? == repo.tree_of(self.attempts[0].1.base)?;
-        let mut options = if is_at_home {
+        let mut options = if is_at_home || self.is_mended {
             options_for(&self.run, *number)
         } else {
             terms_elsewhere(&self.run, *number, last)
@@ -125,7 +183,7 @@ impl<'a> Lot<'a> {
         let (run, journal) = (&self.run, &*self.recorder.journal);
         let is_along = |order: &String| {
             let lot = all.iter().find(|lot| lot.run.start.order.id == *order);
-            lot.is_some_and(|lot| lot.last().0 == lot.run.milestones.len())
+            lot.is_some_and(|lot| lot.is_whole())
         };
         let (mut survey, mut accepted) = (Survey::new(journal), Vec::new());
         for order in run
@@ -162,6 +220,8 @@ impl<'a> Lot<'a> {
             .title
             .replace(['\n', '\r'], " ");
         let mut trailers = format!("Ringfence-Run: {}", self.run.id);
+        let amended = self.amendments.iter().filter(|(of, _)| *of == number);
+        trailers.extend(amended.map(|(_, it)| format!("\nRingfence-Amended: {}", it.tip)));
         trailers.extend(
             (how.risk.iter())
                 .map(|risk| self.recorder.journal.masker().text(risk))

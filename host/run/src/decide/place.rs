@@ -1,11 +1,14 @@
 //! Which commit accepted runs go on top of, and what they make of it.
 
+use std::collections::BTreeSet;
+
+use ringfence_journal::RunId;
 use ringfence_repo::{ObjectId, Repo};
 
 use super::Acceptance;
 use super::land::{Target, tip_of};
 use super::lot::Lot;
-use crate::{Result, RunError};
+use crate::{Result, Run, RunError};
 
 /// Where the runs land, and the tree of each commit: on a new branch if one is named, else on
 /// the one that earlier milestones went to, else on the runs' own.
@@ -79,10 +82,8 @@ fn require_new(repo: &Repo, branch: &str) -> Result<()> {
 
 fn own_branch<'a>(repo: &'a Repo, lots: &[Lot]) -> Result<Target<'a>> {
     let run = &lots[0].run;
-    if lots
-        .iter()
-        .any(|lot| lot.run.start.target != run.start.target)
-    {
+    let now = |lot: &Lot| repo.branch_now(lot.run.start.target.as_ref()?).ok()?;
+    if lots.iter().any(|lot| now(lot) != now(&lots[0])) {
         return Err(RunError::NoBranch(
             "the runs started on different branches".into(),
         ));
@@ -94,14 +95,58 @@ fn own_branch<'a>(repo: &'a Repo, lots: &[Lot]) -> Result<Target<'a>> {
     )
 }
 
-/// The tree that each milestone makes in turn.
+/// The tree that each milestone makes in turn, with the person's own commits.
 fn trees_on(target: &Target, lots: &[Lot]) -> Result<Vec<ObjectId>> {
     let (mut trees, mut tree) = (Vec::new(), target.repo.tree_of(target.tip)?);
-    for Lot { run, attempts, .. } in lots {
-        for (_, attempt) in attempts {
-            tree = target.apply(run, (attempt.base, attempt.tree), tree, run.start.base)?;
+    let apply = |run: &Run, change, tree| target.apply(run, change, tree, run.start.base);
+    for lot in lots {
+        for (number, attempt) in &lot.attempts {
+            for change in lot.changes(target, *number, attempt)? {
+                tree = apply(&lot.run, change, tree)?;
+            }
             trees.push(tree);
         }
     }
+    for (run, change) in on_combinations(target.repo, lots)? {
+        tree = apply(run, change, tree)?;
+        trees.splice(trees.len() - 1.., [tree]);
+    }
     Ok(trees)
+}
+
+/// What a person committed on the branches that show these runs together. It cannot be shared out
+/// among them, so all must land.
+fn on_combinations<'l>(
+    repo: &Repo,
+    lots: &'l [Lot],
+) -> Result<Vec<(&'l Run, (ObjectId, ObjectId))>> {
+    let mut found = Vec::new();
+    let shown = |lot: &'l Lot| lot.run.combinations.iter().map(|it| (&lot.run, it));
+    let mut seen = BTreeSet::new();
+    for (run, together) in lots.iter().flat_map(shown) {
+        if !seen.insert(&together.branch) {
+            continue;
+        }
+        let Some(branch) = repo.branch_now(&together.branch)? else {
+            continue;
+        };
+        let change = (
+            together.commit,
+            tip_of(repo, &branch)?.unwrap_or(together.commit),
+        );
+        if change.0 == change.1 {
+            continue;
+        }
+        let lands = |id: &RunId| lots.iter().any(|lot| lot.run.id == *id && lot.is_whole());
+        for id in together.runs.iter().filter(|id| !lands(id)) {
+            // An imported run may name others that are not here.
+            let other = Run::load(&lots[0].recorder.journal, id);
+            if other.is_ok_and(|other| !other.is_closed() && !other.is_superseded()) {
+                let runs = together.runs.iter().map(ToString::to_string).collect();
+                return Err(RunError::AmendedTogether { branch, runs });
+            }
+        }
+        found.push((run, change));
+    }
+    Ok(found)
 }

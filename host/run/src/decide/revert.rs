@@ -51,7 +51,7 @@ pub fn revert(
         milestone: number,
         commit,
     })?;
-    Ok((branch, commit))
+    Ok((target.branch, commit))
 }
 
 /// The commit at the branch's tip that undoes `landed`. Absent if its change is not there to undo.

@@ -1,5 +1,6 @@
 //! Turning an agent's answer, or its breaking down, into an event.
 
+use ringfence_check::Finding;
 use ringfence_repo::{Entry, Mode, ObjectId};
 
 use super::{Halt, Session, last_lines};
@@ -17,10 +18,15 @@ impl Session {
         turn: &OpenTurn,
         text: Option<&str>,
         tree: ObjectId,
+        left_out: Vec<Finding>,
     ) -> Result<Event, Halt> {
         let run = self.run();
         let event = match turn.assignment.job {
-            Job::Work => Answer::of_worker(text).map(|answer| Event::Authored { answer, tree }),
+            Job::Work => Answer::of_worker(text).map(|answer| Event::Authored {
+                answer,
+                tree,
+                left_out,
+            }),
             Job::Spike => Answer::of_worker(text).map(|answer| Event::Spiked { answer, tree }),
             Job::Review(by) => {
                 Review::read(text).map(|said| Event::Reviewed(self.review(&run, by, said)))
@@ -33,6 +39,7 @@ impl Session {
                 Ok(answer) => Ok(Event::Authored {
                     tree: self.plan_tree(&run, &answer)?,
                     answer,
+                    left_out,
                 }),
                 Err(reason) => Err(reason),
             },

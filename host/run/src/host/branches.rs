@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use ringfence_repo::{ObjectId, Repo};
 
 use super::Recorder;
+use super::amendments::amendment_on;
 use crate::record::{Event, Part};
 use crate::{Result, Run};
 
@@ -48,20 +49,25 @@ pub(crate) fn keep(
     Ok(())
 }
 
-/// Points each milestone's branch at the attempt that stands for it. A branch that a person
-/// has committed to is theirs, and stays.
+/// Points each milestone's branch at the attempt that stands for it. A branch stays where it is
+/// while it has a person's commit that the run has not taken in, or while they have it checked out.
 pub(super) fn show_on_branches(repo: &Repo, run: &Run) -> Result<()> {
     for (part, stage) in run.stages().filter(|(part, _)| *part != Part::Plan) {
-        let branch = format!("refs/heads/{}", run.branch(part));
+        let branch = run.branch(part);
+        let reference = format!("refs/heads/{branch}");
         let Some(commit) = run.kept(stage).and_then(|attempt| attempt.commit) else {
             continue;
         };
-        let may_move = match repo.reference(&branch)? {
-            Some(tip) => tip != commit && repo.reference(&keeper(run, &tip.short()))?.is_some(),
+        let may_move = match repo.reference(&reference)? {
+            Some(tip) => {
+                tip != commit
+                    && !repo.is_checked_out(&branch)?
+                    && amendment_on(repo, run, stage, branch)?.is_none()
+            }
             None => true,
         };
         if may_move {
-            repo.set_reference(&branch, commit)?;
+            repo.set_reference(&reference, commit)?;
         }
     }
     Ok(())

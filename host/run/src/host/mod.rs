@@ -1,5 +1,6 @@
 //! Performs a run's actions and journals what came of them.
 
+mod amendments;
 mod answer;
 mod branches;
 mod budget;
@@ -10,6 +11,7 @@ mod ledger;
 mod recorder;
 mod review;
 mod session;
+mod snapshot;
 mod start;
 mod steps;
 mod turn;
@@ -19,6 +21,7 @@ pub use evidence::keep_judgement;
 pub use recorder::{Listener, learn_secrets_of};
 pub use start::Request;
 
+pub(crate) use amendments::{Amendment, amendments};
 pub(crate) use branches::{keep, keeper};
 pub(crate) use budget::Limits;
 pub(crate) use crew::Crew;

@@ -103,8 +103,11 @@ impl Session {
     pub(crate) fn drive(&mut self) -> Result<()> {
         self.working(|session| {
             loop {
-                let run = session.run();
-                show_on_branches(&session.project.host.repo, &run)?;
+                let (run, repo) = (session.run(), &session.project.host.repo);
+                if run.ending.is_none() && session.recorder.take_in_amendment(repo)? {
+                    continue;
+                }
+                show_on_branches(repo, &run)?;
                 let Some(action) = run.next() else {
                     return Ok(());
                 };
@@ -146,7 +149,7 @@ impl Session {
             Action::Turn(assignment) => self.turn(run, assignment),
             Action::Carry => self.carry(run, part),
             Action::Commit => self.commit(run, part),
-            Action::Gate => self.judge(run, part),
+            Action::Gate => self.judge_with_snapshot(run, part),
         }
     }
 

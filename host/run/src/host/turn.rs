@@ -4,10 +4,11 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use ringfence_agent::{Cut, Outcome, Turn};
+use ringfence_gate::Author;
 use ringfence_journal::Stop;
 use ringfence_repo::ObjectId;
 use ringfence_runtime::{Role, agent};
-use ringfence_workspace::{Prepared, Workspace, Workspaces};
+use ringfence_workspace::{Prepared, Snapshot, Workspace, Workspaces};
 
 use super::branches::keeper;
 use super::steps::Steps;
@@ -25,20 +26,24 @@ impl Session {
             Some(interrupted) => interrupted,
             None => self.begin_turn(run, assignment)?,
         };
-        let (outcome, tree) = if assignment.job.role() == Role::Worker {
+        let (outcome, tree, left_out) = if assignment.job.role() == Role::Worker {
             let copy = self.workers_workspace(run, gate.prepared(), &turn)?;
             let outcome = self.drive_agent(run, &turn, &copy)?;
-            let tree = copy.snapshot()?.tree;
+            let Snapshot { tree, left_out } = copy.snapshot()?;
             self.keep_unfinished(run, assignment, &outcome, tree)?;
             self.workspace = Some(((base, tree), copy));
-            (outcome, tree)
+            (outcome, tree, Author::Worker.left_out(&left_out))
         } else {
             // What any other role does to its files is thrown away.
             let copy = gate.prepared().copy(turn.workspace())?;
-            (self.drive_agent(run, &turn, &copy)?, turn.workspace())
+            (
+                self.drive_agent(run, &turn, &copy)?,
+                turn.workspace(),
+                Vec::new(),
+            )
         };
         match outcome {
-            Outcome::Ended { answer } => self.read_answer(&turn, answer.as_deref(), tree),
+            Outcome::Ended { answer } => self.read_answer(&turn, answer.as_deref(), tree, left_out),
             Outcome::CutShort(Cut::TimeUp)
                 if assignment.job == Job::Spike && Instant::now() < self.deadline =>
             {
@@ -109,9 +114,14 @@ impl Session {
         Ok(base.lasting(&name, tree)?)
     }
 
-    /// Frees the worker's workspace, if no `resume` can need it after this ending.
+    /// Frees the worker's workspace, if no `resume` can need it after this ending and it holds no work
+    /// that the commit lacks.
     pub(super) fn clear_up(&mut self, ending: &Ending) {
-        if let State::Ready | State::Failed = ending.state() {
+        let holds_more = self.recorder.view(|run| {
+            let mut left_out = run.previous().into_iter().flat_map(|it| &it.left_out);
+            left_out.any(|finding| finding.is_error())
+        });
+        if matches!(ending.state(), State::Ready | State::Failed) && !holds_more {
             self.workspace = None;
             // It is only a cache, and `gc` frees it too.
             _ = Workspaces::forget(&self.project.host.repo, &self.recorder.id.to_string());

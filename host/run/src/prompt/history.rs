@@ -21,6 +21,9 @@ impl Sources<'_> {
             page.text("Your workspace holds it. It is this change to the base:");
         }
         self.content(page, part, attempt)?;
+        if attempt.amended {
+            page.text("It includes commits that the person made. Keep their changes.");
+        }
         if attempt.carried && !self.run.footing.under.is_empty() {
             page.text(format_args!(
                 "The base now holds the proven work of {}, and yours must pass together with it.",
@@ -29,6 +32,8 @@ impl Sources<'_> {
         }
         page.section("It conflicts with its new base here. Where both sides are text, they stand between markers", &attempt.conflicts);
         self.objections(page, attempt)?;
+        let noted = attempt.left_out.iter().filter(|it| !it.is_error());
+        page.section("What was left out of it", noted.map(finding_line));
         if stage.decision == Some(Step::ChangeApproach) {
             page.heading("Change your approach").text(
                 "The same kind of failure has come back, so more of the same will not do. Find the cause afresh, \

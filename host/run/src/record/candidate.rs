@@ -46,6 +46,9 @@ impl Run {
                 Verdict::Inconclusive
             };
         };
+        if stage.mended {
+            return Verdict::Pass;
+        }
         let is_open = stage.done.is_none();
         let is_undecided = attempt
             .review

@@ -1,6 +1,7 @@
 //! The journal's events. They are stored, with all that they hold, so each serialised form must stay readable.
 
 use ringfence_agent::Intent;
+use ringfence_check::Finding;
 use ringfence_config::SharedBudget;
 use ringfence_gateway::{Charge, Notice, Trouble};
 use ringfence_journal::{Digest, Raise};
@@ -68,8 +69,23 @@ pub enum Event {
     Abandoned { command: String, output: Digest },
     /// An action was cut short and left the workspace as `tree`. It is repeated from there.
     Salvaged { tree: ObjectId },
-    /// The planner or the worker ended its turn with `tree`.
-    Authored { answer: Answer, tree: ObjectId },
+    /// The planner or the worker ended its turn with `tree`, which lacks what was `left_out` of the workspace.
+    Authored {
+        answer: Answer,
+        tree: ObjectId,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        left_out: Vec<Finding>,
+    },
+    /// A person had moved a `milestone`'s `branch` to `tip`. With the run's own later work, that
+    /// gave `commit` and its `tree`, with these `conflicts` marked.
+    Amended {
+        milestone: usize,
+        branch: String,
+        tip: ObjectId,
+        commit: ObjectId,
+        tree: ObjectId,
+        conflicts: Vec<String>,
+    },
     /// The run was moved onto other orders' work.
     Rebased(Box<Footing>),
     /// A milestone's earlier work was moved onto its new base, which gave `tree` with these `conflicts` marked.
@@ -147,4 +163,7 @@ pub struct Landing {
     pub commits: Vec<ObjectId>,
     /// The person's reason for taking work that did not pass.
     pub risk: Option<String>,
+    /// Whether they hold the person's own commits, which the gates passed where the worker's had not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub mended: bool,
 }

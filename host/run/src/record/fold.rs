@@ -1,5 +1,6 @@
 //! How each event changes a run. It goes on in `turn`, `steering`, `footing`, `import` and `mail`.
 
+use ringfence_check::Finding;
 use ringfence_journal::Digest;
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
@@ -59,13 +60,25 @@ impl Run {
             Event::Salvaged { tree } => self.turn.as_mut()?.salvaged(*tree),
             Event::Misanswered { reason } => self.turn.as_mut()?.misanswered(reason),
             Event::BrokeDown { .. } => self.turn.as_mut()?.broke_down(),
-            Event::Authored { answer, tree } => self.authored(answer, *tree)?,
+            Event::Authored {
+                answer,
+                tree,
+                left_out,
+            } => self.authored(answer, *tree, left_out)?,
+            Event::Amended {
+                milestone,
+                tip,
+                commit,
+                tree,
+                conflicts,
+                ..
+            } => self.amended(*milestone, [*tip, *commit, *tree], conflicts)?,
             Event::Rebased(footing) => self.rebased(footing),
             Event::Carried { tree, conflicts } => self.carried(*tree, conflicts)?,
             Event::Sent { .. } => self.outbox.clear(),
             Event::Delivered { messages } => self.delivered(messages)?,
             Event::Coordinated { counsel } => self.coordinated(counsel.as_ref()),
-            Event::Integrated(integration) => self.integration = Some(*integration.clone()),
+            Event::Integrated(integration) => self.integrated(integration),
             Event::Woken { awaited } => self.woken(*awaited),
             Event::Shared { budget } => self.shared_budget = budget.or(self.shared_budget),
             Event::Spiked { answer, tree } => self.spiked(answer, *tree),
@@ -131,7 +144,7 @@ impl Run {
         Some(())
     }
 
-    fn authored(&mut self, answer: &Answer, tree: ObjectId) -> Option<()> {
+    fn authored(&mut self, answer: &Answer, tree: ObjectId, left_out: &[Finding]) -> Option<()> {
         let (part, _) = self.under_way()?;
         (self.turn, self.reworking, self.footing.objection) = (None, None, None);
         self.milestones
@@ -147,6 +160,7 @@ impl Run {
         let approach_demanded = stage.decision.take() == Some(Step::ChangeApproach);
         stage.attempts.push(Attempt {
             approach_demanded,
+            left_out: left_out.into(),
             ..attempt
         });
         Some(())
@@ -189,7 +203,9 @@ impl Run {
         let (attempt, earlier) = self.stage_under_way()?.attempts.split_last_mut()?;
         (attempt.commit, attempt.tree) = (Some(commit), tree);
         let same = |before: &&Attempt| {
-            before.commit == Some(commit) && before.verdict() != Verdict::Inconclusive
+            before.commit == Some(commit)
+                && before.left_out == attempt.left_out
+                && before.verdict() != Verdict::Inconclusive
         };
         if let Some(before) = earlier.iter().rfind(same) {
             // Proposing a change to a test alters the terms, so the gates must look again.

@@ -185,6 +185,8 @@ impl Run {
         let moved = Attempt {
             carried: true,
             conflicts: conflicts.into(),
+            amended: earlier.amended,
+            left_out: earlier.left_out.clone(),
             ..Attempt::new(base, earlier.answer.clone(), tree)
         };
         if conflicts.is_empty() && !stage.owes_a_turn {

@@ -2,6 +2,7 @@
 //!
 //! Nothing here touches a clock, the repository or a process.
 
+mod amended;
 mod answer;
 mod assignment;
 mod call;

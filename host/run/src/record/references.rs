@@ -145,7 +145,7 @@ impl Event {
     pub(crate) fn lasting_objects(&self) -> Vec<ObjectId> {
         let mut named = match self {
             Self::Started(start) => vec![start.base],
-            Self::Committed { commit, .. } => vec![*commit],
+            Self::Committed { commit, .. } | Self::Amended { commit, .. } => vec![*commit],
             Self::Rebased(footing) => vec![footing.commit],
             Self::Integrated(integration) => vec![integration.commit],
             Self::Landing(landing) => landing.commits.clone(),

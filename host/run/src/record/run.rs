@@ -6,6 +6,7 @@ use ringfence_journal::{Journal, RunId};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::{Role, Verdict};
 
+use super::amended::Combination;
 use super::{
     Answer, Assumption, Attempt, Call, Criterion, Draft, Ending, Event, Footing, Import,
     Integration, Job, Landing, Message, Milestone, OpenTurn, Part, Party, Question, Stage, Start,
@@ -62,6 +63,10 @@ pub struct Run {
     pub(super) reworking: Option<Attempt>,
     pub(crate) landing: Option<Landing>,
     pub(crate) allow_dependencies: bool,
+    /// The person's commits on its branches that it has taken in.
+    pub(crate) amended: Vec<ObjectId>,
+    /// Each combination that it has been shown in, oldest first. A person may have committed on any.
+    pub(crate) combinations: Vec<Combination>,
     pub(crate) baselined: Vec<ObjectId>,
     pub(super) resumed_after_plan: bool,
     pub(super) dropped_rounds: u32,
@@ -154,6 +159,8 @@ impl Run {
             hold: None,
             reworking: None,
             landing: None,
+            amended: Vec::new(),
+            combinations: Vec::new(),
             baselined: Vec::new(),
             resumed_after_plan: false,
             dropped_rounds: 0,

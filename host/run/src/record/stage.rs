@@ -1,5 +1,6 @@
 //! The plan or a milestone, and the attempts at it.
 
+use ringfence_check::Finding;
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
 use ringfence_runtime::policy::{self, Opinion, Step};
@@ -17,6 +18,8 @@ pub struct Stage {
     pub instructions: Vec<String>,
     /// The commit that `accept` made of it, with its branch.
     pub landed: Option<(String, ObjectId)>,
+    /// Its attempts did not pass, and it was accepted because it did with a person's own commits.
+    pub mended: bool,
     /// The commit that undid it after that.
     pub reverted: Option<ObjectId>,
     /// The attempt that it ended with.
@@ -53,6 +56,10 @@ pub struct Attempt {
     pub review: Option<Review>,
     /// It is earlier work on a new base, and took no round.
     pub carried: bool,
+    /// It holds commits that a person made on the run's branch.
+    pub amended: bool,
+    /// What its author's workspace had, and its tree lacks.
+    pub left_out: Vec<Finding>,
     /// The policy had demanded a change of approach.
     pub approach_demanded: bool,
     /// Where carrying it over clashed with its new base.
@@ -154,6 +161,8 @@ impl Attempt {
             gated: None,
             review: None,
             carried: false,
+            amended: false,
+            left_out: Vec::new(),
             approach_demanded: false,
             conflicts: Vec::new(),
         }

@@ -92,6 +92,7 @@ impl Run {
             .filter(|stage| stage.landed.is_none());
         for (stage, commit) in waiting.zip(landing.commits) {
             stage.landed = Some((landing.branch.clone(), commit));
+            stage.mended = landing.mended;
             stage.changes_allowed = landing.risk.is_none();
         }
         self.risks.extend(landing.risk);

@@ -171,7 +171,7 @@ impl Replayer<'_> {
     ) -> Checked<Option<Agent>> {
         const ANSWER: &str = "the agent's answer";
         match (event, turn.assignment.job) {
-            (Event::Authored { answer, tree }, Job::Work) => {
+            (Event::Authored { answer, tree, .. }, Job::Work) => {
                 self.same_but_masked(
                     ANSWER,
                     Ok(answer),

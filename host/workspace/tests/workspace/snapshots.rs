@@ -34,10 +34,10 @@ fn what_setup_left_stays_out_even_if_not_ignored() {
         &workspace,
         "echo 2 | tee .venv/lib/a .venv/lib/new generated src/new",
     );
-    assert_eq!(
-        project.changes(workspace.snapshot().unwrap().tree),
-        "A src/new"
-    );
+    let snapshot = workspace.snapshot().unwrap();
+    assert_eq!(project.changes(snapshot.tree), "A src/new");
+    let named = [".venv", "generated"].map(|path| (PathBuf::from(path), LeftOut::Setup));
+    assert_eq!(snapshot.left_out, named);
     assert_eq!(sh(&workspace, "git status --short"), "?? src/new\n");
 }
 
@@ -81,6 +81,7 @@ fn hostile_names_and_special_or_huge_files_are_left_out_and_named() {
         (&"d/".repeat(101), LeftOut::Depth),
         ("git~1", LeftOut::Name),
         ("huge", LeftOut::Size),
+        ("nested/.git", LeftOut::Repository),
         ("nested/.gitignore", LeftOut::Special),
         ("pipe", LeftOut::Special),
         ("tracked", LeftOut::Size),

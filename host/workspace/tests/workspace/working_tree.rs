@@ -3,7 +3,7 @@ use crate::support::Project;
 /// What a snapshot changes, having checked that it left the index alone.
 fn snapshot(project: &Project) -> String {
     let index = project.host("cksum .git/index");
-    let tree = project.repo().snapshot_working_tree().unwrap();
+    let tree = project.repo().snapshot_working_tree().unwrap().tree;
     assert_eq!(project.host("cksum .git/index"), index);
     project.changes(tree)
 }
@@ -23,6 +23,15 @@ fn it_has_the_files_on_disk_whatever_is_staged() {
         snapshot(&project),
         "M assumed M b D c M d A folder D folder/a A forced.log T kind A new/a"
     );
+}
+
+#[test]
+fn a_link_is_stored_as_its_target_and_never_followed() {
+    let project = Project::new("echo 1 >a");
+    project.host("ln -s ../outside/file out; ln -s nowhere dangling");
+    let tree = project.repo().snapshot_working_tree().unwrap().tree;
+    let show = format!("git cat-file blob {tree}:out; git cat-file blob {tree}:dangling");
+    assert_eq!(project.host(&show), "../outside/filenowhere");
 }
 
 #[test]

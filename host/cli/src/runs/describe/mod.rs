@@ -71,6 +71,21 @@ pub(crate) fn event(event: &Event) -> String {
             }
         }
         Event::Rebased(footing) => rebased(footing),
+        Event::Amended {
+            branch,
+            tip,
+            conflicts,
+            ..
+        } => {
+            let clash = match conflicts.is_empty() {
+                true => String::new(),
+                false => format!(
+                    ", which conflicts with later work in {}",
+                    conflicts.join(", ")
+                ),
+            };
+            format!("took in your commit {} on {branch}{clash}", tip.short())
+        }
         Event::Carried { conflicts, .. } if conflicts.is_empty() => {
             "earlier work is carried over to its new base".into()
         }
@@ -209,6 +224,7 @@ fn lands(
         branch,
         commits,
         risk,
+        ..
     }: &Landing,
 ) -> String {
     let mut text = format!("landing {} on {branch}", count(commits.len(), "commit"));
