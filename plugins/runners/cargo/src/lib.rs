@@ -1,5 +1,6 @@
 //! The runner for Rust: the plain output of `cargo test`, and nextest's reports.
 
+mod doc_comments;
 mod items;
 mod manifest;
 mod plain;
@@ -8,7 +9,7 @@ mod tokens;
 use ringfence_runners::junit::{self, Case};
 use ringfence_runners::layout::Language;
 use ringfence_runners::{
-    BuiltIn, Family, appended, extension, file_name, folder, holds_any, score, sections,
+    BuiltIn, Family, appended, doctests, extension, file_name, folder, holds_any, score, sections,
 };
 use ringfence_sdk::Failure;
 use ringfence_sdk::runner::{self, Claim, Narrowing, Outcome, Project, Test};
@@ -89,7 +90,10 @@ impl Family for Cargo {
 
     fn graft(name: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
         match extension(name) {
-            "rs" => sections::graft(tests, &code, items::for_tests),
+            "rs" => {
+                let code = sections::graft(tests, &code, items::for_tests);
+                doctests::graft(tests, code, doc_comments::with_examples)
+            }
             _ => manifest::graft(tests, code),
         }
     }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use ringfence_runners::file_name;
 use ringfence_runners::junit::summary;
+use ringfence_runners::{file_name, holds_any};
 use ringfence_sdk::runner::{Outcome, Test};
 
 use crate::last_segment;
@@ -30,9 +30,14 @@ pub(crate) fn read(output: &str) -> Result<Vec<Test>, String> {
             tests.extend(target.read(announced, &block)?);
         }
     }
-    target
-        .map(|_| tests)
-        .ok_or_else(|| "no test was built or run".into())
+    let last = target.ok_or("no test was built or run")?;
+    // Under `--no-fail-fast` it goes on, and closes with a count of the targets that failed.
+    let has_stopped = output.contains("\nerror: test failed, to rerun")
+        && !holds_any(&output, &[" target failed:", " targets failed:"]);
+    if has_stopped && !tests.iter().any(|test| test.whole_file) {
+        tests.push(last.unfinished(Outcome::Skipped, "cargo stopped after this target"));
+    }
+    Ok(tests)
 }
 
 fn without_colours(text: &str) -> String {
@@ -121,15 +126,7 @@ impl Target {
             tests.push(self.test(label, outcome, message));
         }
         if !is_finished {
-            let ended = self.test(
-                "(unfinished)",
-                Outcome::Crashed,
-                "the process ended before its tests did".into(),
-            );
-            tests.push(Test {
-                whole_file: true,
-                ..ended
-            });
+            tests.push(self.unfinished(Outcome::Crashed, "the process ended before its tests did"));
         } else if tests.len() < announced {
             return Err(format!(
                 "`{}` announces {announced} tests and names {}",
@@ -138,6 +135,14 @@ impl Target {
             ));
         }
         Ok(tests)
+    }
+
+    /// Stands for the tests that the run never came to.
+    fn unfinished(&self, outcome: Outcome, message: &str) -> Test {
+        Test {
+            whole_file: true,
+            ..self.test("(unfinished)", outcome, message.into())
+        }
     }
 
     fn test(&self, label: &str, outcome: Outcome, message: String) -> Test {
@@ -248,6 +253,16 @@ test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; fini
         ];
         assert_eq!(found, expected);
         assert_eq!(tests[0].message, "assertion `left == right` failed");
+    }
+
+    #[test]
+    fn a_run_that_stops_at_a_failure_says_so() {
+        let first = &OUTPUT[..OUTPUT.find("     Running tests/api").unwrap()];
+        let stopped = format!("{first}error: test failed, to rerun pass `--lib`\n");
+        let last = |output: &str| read(output).unwrap().pop().unwrap().id;
+        assert_eq!(last(&stopped), "demo::(unfinished)");
+        let went_on = stopped + "error: 1 target failed:\n    `--lib`\n";
+        assert_eq!(last(&went_on), "demo::tests::panics");
     }
 
     #[test]

@@ -98,6 +98,22 @@ impl Family for Maven {
         test
     }
 
+    /// A frame names its package and file. Those of the test's organisation are taken for the project's.
+    fn frames(case: &Case) -> Vec<String> {
+        let frame = |line: &str| {
+            let (method, place) = line.trim().strip_prefix("at ")?.split_once('(')?;
+            let package = method.rsplitn(3, '.').nth(2).unwrap_or_default();
+            let test_package = case.classname.rsplit_once('.').map_or("", |(it, _)| it);
+            let is_ours = package
+                .split('.')
+                .take(2)
+                .eq(test_package.split('.').take(2));
+            let path = format!("{}/{}", package.replace('.', "/"), place.strip_suffix(')')?);
+            is_ours.then(|| path.trim_start_matches('/').into())
+        };
+        case.detail.lines().filter_map(frame).collect()
+    }
+
     fn graft(_: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
         sections::graft(tests, &code, pom::test_sections)
     }

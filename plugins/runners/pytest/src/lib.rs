@@ -1,11 +1,14 @@
 //! The runner for pytest.
 
 mod canary;
+mod docstrings;
 mod project_files;
+mod retries;
 
 use ringfence_runners::junit::{self, Case};
 use ringfence_runners::layout::Language;
-use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, score};
+use ringfence_runners::{BuiltIn, Family, doctests, extension, file_name, holds_any, score, trace};
+use ringfence_sdk::Failure;
 use ringfence_sdk::runner::{self, Claim, Outcome, Project, Test};
 
 const CONFIG_FILES: [&str; 10] = [
@@ -35,6 +38,9 @@ const MISSING: [&str; 7] = [
     "unexpected keyword argument",
 ];
 
+/// Files whose examples `--doctest-glob` runs.
+const DOCUMENTS: [&str; 3] = ["md", "rst", "txt"];
+
 struct Pytest;
 runner::export!(BuiltIn<Pytest>);
 
@@ -58,17 +64,17 @@ impl Language for Pytest {
     }
 
     fn is_mixed(path: &str) -> bool {
-        matches!(file_name(path), "pyproject.toml" | "setup.cfg")
+        Self::is_code(path) || matches!(file_name(path), "pyproject.toml" | "setup.cfg")
     }
 }
 
 impl Family for Pytest {
     fn assess(project: &Project) -> Claim {
         Claim {
-            // Otherwise one file that does not import hides the results of all the others.
+            // Otherwise one file that does not import, or one failure under `-x`, hides all other results.
             env: vec![(
                 "PYTEST_ADDOPTS".into(),
-                "--continue-on-collection-errors".into(),
+                "--continue-on-collection-errors --maxfail=0".into(),
             )],
             reuses_outputs: true,
             ..Claim::new(score(
@@ -97,12 +103,22 @@ impl Family for Pytest {
         }
         test.name
             .truncate(case.name.find('[').unwrap_or(case.name.len()));
+        let is_doctest = !test.whole_file && test.name.contains('.');
+        if let Some(folders) = case.classname.strip_suffix(&case.name)
+            && DOCUMENTS.contains(&extension(&case.name))
+        {
+            test.file = folders.replace('.', "/") + &case.name;
+        } else if is_doctest {
+            test.name = extension(&case.name).into();
+        }
         if case.is_red() {
             let is_assertion = ["assert", "AssertionError", "Failed:"]
                 .iter()
                 .any(|start| test.message.starts_with(start));
             test.outcome = match () {
-                () if is_assertion => Outcome::Failed,
+                () if is_assertion || is_doctest && case.detail.contains("\nGot") => {
+                    Outcome::Failed
+                }
                 () if test.whole_file || holds_any(&test.message, &MISSING) => Outcome::Unbuilt,
                 () => Outcome::Crashed,
             };
@@ -123,8 +139,28 @@ impl Family for Pytest {
         test
     }
 
+    fn frames(case: &Case) -> Vec<String> {
+        // A wrapper passes on a call that the base cannot take, which is no fault of its own.
+        let is_a_wrong_call = case.detail.contains("unexpected keyword argument");
+        let frames = trace::places(&case.detail).rev();
+        frames.filter(|_| !is_a_wrong_call).collect()
+    }
+
+    fn read(reports: &[Vec<u8>], _: &[u8]) -> Result<Vec<Test>, Failure> {
+        if reports.is_empty() {
+            return junit::read(reports, Self::test_of);
+        }
+        let each = reports
+            .chunks(1)
+            .map(|it| junit::read(it, Self::test_of).map(retries::merged));
+        Ok(each.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
     fn graft(name: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
-        project_files::graft(name, tests, code)
+        match Self::is_code(name) {
+            true => doctests::graft(tests, code, docstrings::with_examples),
+            false => project_files::graft(name, tests, code),
+        }
     }
 
     fn dependencies(name: &str, content: &[u8]) -> Option<Vec<u8>> {
@@ -166,6 +202,37 @@ mod tests {
             (&*tests[1].name, &*tests[1].file),
             ("test_p", "tests/test_a.py")
         );
+    }
+
+    #[test]
+    fn a_crash_outside_the_tests_says_where() {
+        let read = |trace: &str| {
+            let failure = format!("<failure message='NameError: x'>{trace}</failure>");
+            let report = format!(
+                "<testsuite><testcase classname='test_m' name='test_f'>{failure}</testcase></testsuite>"
+            );
+            let test = Pytest::read(&[report.into()], b"").unwrap().remove(0);
+            (test.outcome, test.message)
+        };
+        assert_eq!(
+            read(
+                "test_m.py:9: \nm.py:2: in f\nm.py:7: in g\n/usr/lib/python3.11/os.py:3: NameError"
+            ),
+            (Outcome::Crashed, "NameError: x (at m.py:7)".into())
+        );
+        assert_eq!(
+            read("test_m.py:9: NameError"),
+            (Outcome::Unbuilt, "NameError: x".into())
+        );
+    }
+
+    #[test]
+    fn a_doctest_names_its_file() {
+        let report = "<testsuite><testcase classname='docs.use.rst' name='use.rst'/>\
+            <testcase classname='src.pkg.m' name='pkg.m.f'/></testsuite>";
+        let tests = Pytest::read(&[report.into()], b"").unwrap();
+        let found = Vec::from_iter(tests.iter().map(|test| (&*test.file, &*test.name)));
+        assert_eq!(found, [("docs/use.rst", "use.rst"), ("src/pkg/m.py", "f")]);
     }
 
     #[test]

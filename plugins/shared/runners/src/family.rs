@@ -2,12 +2,12 @@
 
 use std::marker::PhantomData;
 
-use ringfence_sdk::runner::{Claim, Class, Narrowing, Project, Runner, Test};
+use ringfence_sdk::runner::{Claim, Class, Narrowing, Outcome, Project, Runner, Test};
 use ringfence_sdk::{Failure, NoSettings};
 
 use crate::junit::{self, Case};
 use crate::layout::{self, Language};
-use crate::{file_name, sections};
+use crate::{file_name, sections, trace};
 
 /// What a built-in runner knows beyond the conventions that all share.
 pub trait Family: Language {
@@ -17,9 +17,28 @@ pub trait Family: Language {
     /// The test that a case of a JUnit report stands for.
     fn interpret(case: &Case) -> Test;
 
+    /// The `PATH:LINE` of each frame in a case's trace that may be the project's, the innermost first.
+    fn frames(case: &Case) -> Vec<String> {
+        trace::places(&case.detail).collect()
+    }
+
+    /// As [`interpret`](Self::interpret). An error that arose outside the tests is a crash, and says where.
+    fn test_of(case: &Case) -> Test {
+        let mut test = Self::interpret(case);
+        if matches!(test.outcome, Outcome::Crashed | Outcome::Unbuilt) && !test.whole_file {
+            let is_in_tests = |path| Self::is_test(path) || Self::is_config(path);
+            let frames = Self::frames(case);
+            if let Some(place) = frames.iter().find(|it| !is_in_tests(trace::path_of(it))) {
+                test.outcome = Outcome::Crashed;
+                test.message += &format!(" (at {place})");
+            }
+        }
+        test
+    }
+
     /// One run's results.
     fn read(reports: &[Vec<u8>], _output: &[u8]) -> Result<Vec<Test>, Failure> {
-        junit::read(reports, Self::interpret)
+        junit::read(reports, Self::test_of)
     }
 
     /// The test parts of `tests` with all else of `code`, for a file that [`Language::is_mixed`].

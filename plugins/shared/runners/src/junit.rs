@@ -8,6 +8,9 @@ use ringfence_sdk::runner::{Outcome, Test};
 /// The longest message, in characters.
 const MESSAGE_LETTERS: usize = 300;
 
+/// The host cuts an id here, and uses the rest only to tell tests of one id apart.
+const SUITE_MARK: char = '\u{1f}';
+
 /// One `<testcase>`.
 pub struct Case {
     /// Its `classname` attribute.
@@ -16,6 +19,8 @@ pub struct Case {
     pub name: String,
     /// Its `file` attribute, which few tools write.
     pub file: String,
+    /// The names of the `<testsuite>`s around it.
+    suites: String,
     /// `Failed` for a `<failure>` and `Crashed` for an `<error>`.
     pub outcome: Outcome,
     /// The type, message and text of its failure or error.
@@ -40,8 +45,9 @@ impl Case {
         matches!(self.outcome, Outcome::Failed | Outcome::Crashed)
     }
 
-    fn open(element: &BytesStart) -> Result<Self, String> {
+    fn open(element: &BytesStart, suites: &[String]) -> Result<Self, String> {
         Ok(Self {
+            suites: suites.concat(),
             classname: attribute(element, "classname")?,
             name: attribute(element, "name")?,
             file: attribute(element, "file")?,
@@ -96,7 +102,11 @@ pub fn read(reports: &[Vec<u8>], interpret: impl Fn(&Case) -> Test) -> Result<Ve
     let mut tests = Vec::new();
     for report in reports {
         each_case(&String::from_utf8_lossy(report), |case| {
-            tests.push(interpret(&case))
+            let mut test = interpret(&case);
+            if !case.suites.is_empty() {
+                test.id += &format!("{SUITE_MARK}{}", case.suites);
+            }
+            tests.push(test);
         })
         .map_err(Failure::Input)?;
     }
@@ -107,7 +117,7 @@ fn each_case(xml: &str, mut found: impl FnMut(Case)) -> Result<(), String> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     let (mut depth, mut has_root, mut in_detail) = (0_usize, false, false);
-    let mut case: Option<Case> = None;
+    let (mut case, mut suites) = (None::<Case>, Vec::new());
     loop {
         let event = reader.read_event().map_err(|error| {
             format!(
@@ -118,11 +128,17 @@ fn each_case(xml: &str, mut found: impl FnMut(Case)) -> Result<(), String> {
         match (event, &mut case) {
             (Event::Start(element), open) => {
                 match (element.local_name().as_ref(), open.as_mut()) {
-                    ("testsuites" | "testsuite", None) => has_root = true,
+                    ("testsuites", None) => has_root = true,
+                    ("testsuite", None) => {
+                        // Playwright has the browser for a host.
+                        suites
+                            .push(attribute(&element, "name")? + &attribute(&element, "hostname")?);
+                        has_root = true;
+                    }
                     (other, _) if depth == 0 => {
                         return Err(format!("it is no JUnit report: its root is <{other}>"));
                     }
-                    ("testcase", None) => *open = Some(Case::open(&element)?),
+                    ("testcase", None) => *open = Some(Case::open(&element, &suites)?),
                     ("testcase", Some(_)) => return Err("one <testcase> is inside another".into()),
                     (_, Some(case)) => in_detail = case.note(&element)?,
                     (_, None) => {}
@@ -132,8 +148,10 @@ fn each_case(xml: &str, mut found: impl FnMut(Case)) -> Result<(), String> {
             (Event::End(element), open) => {
                 depth -= 1;
                 in_detail = false;
-                if element.local_name().as_ref() == "testcase" {
-                    open.take().map(&mut found);
+                match element.local_name().as_ref() {
+                    "testcase" => open.take().map_or((), &mut found),
+                    "testsuite" if open.is_none() => drop(suites.pop()),
+                    _ => {}
                 }
             }
             (Event::Text(text), Some(case)) if in_detail => case.detail += &text,
@@ -187,6 +205,14 @@ mod tests {
         let outcomes: Vec<_> = found.iter().map(|test| test.outcome).collect();
         assert_eq!(outcomes, [Passed, Failed, Crashed, Skipped, Skipped, Flaky]);
         assert_eq!((&*found[0].id, &*found[1].message), ("a::x & y", "1 < 2"));
+    }
+
+    #[test]
+    fn namesakes_carry_their_suites() {
+        let report = "<testsuites><testsuite name='a'><testsuite name='b'><testcase name='t'/>\
+            </testsuite><testcase name='t'/></testsuite></testsuites>";
+        let ids = Vec::from_iter(tests(report).unwrap().into_iter().map(|test| test.id));
+        assert_eq!(ids, ["::t\u{1f}ab", "::t\u{1f}a"]);
     }
 
     #[test]

@@ -1,10 +1,12 @@
 //! What the built-in runners share: reading JUnit, the usual places of tests, and grafting.
 
+pub mod doctests;
 mod family;
 pub mod junit;
 pub mod layout;
 pub mod sections;
 pub mod tables;
+pub mod trace;
 
 use ringfence_sdk::runner::Project;
 
