@@ -1,6 +1,6 @@
 //! Judging the step between two stored trees, for `gate` and `run`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use ringfence_project::{Host, Project};
 use ringfence_repo::{Listed, Listing, Mode, Novelty, ObjectId, Unreadable};
@@ -12,7 +12,7 @@ use crate::lineup::{Check, ExtraSettings, Lineup};
 use crate::outcome::{self, Outcome, Outcomes};
 use crate::scan::{Caller, Handed, Scan, View};
 use crate::session::Session;
-use crate::{FILE_BYTES, Report, Selection};
+use crate::{FILE_BYTES, Report};
 
 /// Bytes of changed files, both sides together, that a check of the whole diff is handed.
 /// It is inconclusive for those that do not fit.
@@ -28,6 +28,8 @@ pub struct Change {
     pub reports: Vec<CommandReport>,
     /// By check id, keys to lay over that check's `settings`. Where both have a list, they are joined.
     pub settings: ExtraSettings,
+    /// The files whose new allow comments a person has allowed. In others only the base's count.
+    pub allowed_comments: BTreeSet<String>,
 }
 
 /// A file that a command wrote.
@@ -53,6 +55,7 @@ impl Change {
             candidate,
             reports: Vec::new(),
             settings: BTreeMap::new(),
+            allowed_comments: BTreeSet::new(),
         }
     }
 }
@@ -62,8 +65,7 @@ impl Change {
 /// A check that wants reports has an entry only if it has settings or one of its kinds. The base's
 /// `.gitattributes` hold for both sides, so a change cannot mark its own files as binary.
 pub fn judge_change(project: &Project, change: &Change) -> Result<Report> {
-    let lineup = Lineup::new(project, &Selection::default(), &change.settings)?;
-    judge_with(&project.host, &lineup, change)
+    judge_with(&project.host, &Lineup::for_change(project, change)?, change)
 }
 
 pub(crate) fn judge_with(host: &Host, lineup: &Lineup, change: &Change) -> Result<Report> {

@@ -20,6 +20,7 @@ mod scan;
 mod seats;
 mod session;
 mod shorten;
+mod test_counts;
 
 pub use baseline::BASELINE_FILE;
 pub use change::{Change, CommandReport, judge_change};
@@ -32,7 +33,9 @@ pub use lineup::{
 pub use report::{CheckEntry, Excerpt, Finding, Report, VerdictName};
 pub use ringfence_runtime::Verdict;
 pub use ringfence_runtime::check::Severity;
+pub use scan::has_allow_comment;
 pub use seats::{Seat, judge_again, seats};
+pub use test_counts::TestCounts;
 
 /// Bytes of the largest file that is handed to a check whole. A check that wants a larger one is
 /// inconclusive, and names it.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Severity, Verdict};
+use crate::{Severity, TestCounts, Verdict};
 
 /// Everything that a set of checks found.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -16,6 +16,9 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// One entry for each check, in the order in which they were added.
     pub checks: Vec<CheckEntry>,
+    /// How the change's tests ended, if it went through a gate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestCounts>,
 }
 
 /// One thing that a check found.
@@ -106,6 +109,7 @@ impl Default for Report {
             verdict: Verdict::Pass,
             findings: Vec::new(),
             checks: Vec::new(),
+            tests: None,
         }
     }
 }
@@ -124,6 +128,7 @@ impl Report {
             verdict: check.verdict,
             findings,
             checks: vec![check],
+            ..Self::default()
         });
     }
 

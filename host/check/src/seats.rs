@@ -1,5 +1,7 @@
 //! The checks as they were lined up for a change, so that they can judge it again without the configuration.
 
+use std::collections::BTreeSet;
+
 use ringfence_config::{Loosening, Patterns};
 use ringfence_project::{Host, Project};
 use ringfence_runtime::Source;
@@ -8,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::change::judge_with;
 use crate::error::Result;
 use crate::lineup::{Check, Lineup, describe};
-use crate::{Change, CheckEntry, Report, Selection};
+use crate::{Change, CheckEntry, Report};
 
 /// All that the configuration decides about one check.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -24,11 +26,13 @@ pub struct Seat {
     /// Which of the host's limits held: 0 for those of 0.1.0, and 1 since.
     #[serde(default)]
     limits: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    comments_only_in: Option<BTreeSet<String>>,
 }
 
 /// The checks that [`judge_change`](crate::judge_change) runs on this change.
 pub fn seats(project: &Project, change: &Change) -> Result<Vec<(Source, Seat)>> {
-    let lineup = Lineup::new(project, &Selection::default(), &change.settings)?;
+    let lineup = Lineup::for_change(project, change)?;
     let seated = |check: Check| {
         let seat = Seat {
             id: check.id,
@@ -38,6 +42,7 @@ pub fn seats(project: &Project, change: &Change) -> Result<Vec<(Source, Seat)>> 
             fuel: check.fuel,
             forbidden: check.forbidden,
             limits: 1,
+            comments_only_in: check.comments_only_in,
         };
         (check.source, seat)
     };
@@ -53,6 +58,7 @@ pub fn judge_again(host: &Host, seats: Vec<(Source, Seat)>, change: &Change) -> 
             Ok(mut check) => {
                 (check.rules, check.exclude, check.fuel) = (seat.rules, seat.exclude, seat.fuel);
                 (check.forbidden, check.has_first_limits) = (seat.forbidden, seat.limits == 0);
+                check.comments_only_in = seat.comments_only_in;
                 lineup.checks.push(check);
             }
             Err(why) => {

@@ -29,7 +29,7 @@ pub use home::{Home, NoHome};
 pub use mandate::{Budget, Dependencies, Mandate, Power, SharedBudget};
 pub use models::{ModelConfig, Price, Reasoning, RoleConfig, Roles};
 pub use order::{Activation, CounterProbe, Order, OrderKind};
-pub use patterns::{PatternError, Patterns};
+pub use patterns::{PatternError, Patterns, may_change_option};
 pub use problem::{Problem, nearest, parse_toml, parse_versioned};
 pub use settings::Settings;
 pub use trust::{Trust, TrustError};

@@ -148,6 +148,7 @@ impl Claim {
                 "setup": setup,
                 "commands": gated.commands,
                 "checks": gated.report.checks,
+                "tests": gated.report.tests,
                 "red_to_green": proved,
             }),
             ..Self::ungated(scope.base, scope.config.clone())

@@ -1,7 +1,6 @@
 //! Keeps what commands did on a base, so that they run there once.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::{fs, io};
 
 use bstr::BString;
@@ -10,27 +9,29 @@ use ringfence_runtime::runner::Outcome;
 use ringfence_workspace::Prepared;
 
 use crate::bench::Bench;
+use crate::case::narrowed;
 use crate::command_run::lacks_a_program;
 use crate::job::Job;
 use crate::locate::TestFiles;
 use crate::probe::{self, Probe, Sight};
-use crate::suite::{Ran, Tally};
+use crate::suite::{Ran, TestResult};
 use crate::tool::Tool;
 use crate::{CommandRun, Purpose, Result};
 
 /// Part of every key. Raise it when [`Stored`] or the way in which commands run changes.
-const FORMAT: u32 = 5;
+const FORMAT: u32 = 7;
 
 /// How many runs are kept. The oldest go first.
 const KEPT: usize = 64;
 
 /// What holds for one command on the base.
 pub(crate) struct Baseline {
-    pub(crate) ran: Arc<Ran>,
+    pub(crate) ran: Ran,
     pub(crate) sight: Sight,
 }
 
-type Stored = (CommandRun, Sight);
+/// The last holds the keys of the tests that have both passed and failed on the base.
+type Stored = (CommandRun, Sight, Vec<String>);
 
 /// A base that is set up, and the bench that runs commands on it.
 pub(crate) struct Base<'a> {
@@ -49,20 +50,55 @@ impl Base<'_> {
             Some(key) => self.prepared.kept(key)?,
             None => Some(self.prepared.clone()),
         };
-        if let Some(((run, sight), warm)) = slot.read().zip(kept) {
-            tool.warm.get_or_init(|| warm);
-            return Ran::read(tool, run).map(|ran| Baseline {
-                ran: ran.into(),
-                sight,
-            });
-        }
-        let baseline = self.run(tool, key)?;
+        let cached = slot.read().zip(kept);
+        let is_cached = cached.is_some();
+        let mut baseline = match cached {
+            Some(((run, sight, flaky), warm)) => {
+                tool.warm.get_or_init(|| warm);
+                let mut ran = Ran::read(tool, run)?;
+                flaky.iter().for_each(|key| ran.suite.mark_flaky(key));
+                Baseline { ran, sight }
+            }
+            None => self.run(tool, key)?,
+        };
         // What did not get as far as judging may do better once the user has mended their machine.
-        if cannot_run(tool, &baseline.ran).is_none() && baseline.sight != Sight::Copy {
+        if cannot_run(tool, &baseline.ran).is_some() {
+            return Ok(baseline);
+        }
+        let is_confirmed = self.fails_again(tool, &baseline.ran)?;
+        if !is_confirmed {
+            baseline = better_of(baseline, self.run(tool, None)?);
+        }
+        if !(is_cached && is_confirmed) && baseline.sight != Sight::Copy {
             // Without the cache the next gate runs it again, which is slow but right.
             let _ = slot.write(&baseline);
         }
         Ok(baseline)
+    }
+
+    /// A failure on the base excuses one in a change, and makes a proof of a pass. So it has to
+    /// show again whenever it is relied on.
+    fn fails_again(&self, tool: &Tool, first: &Ran) -> Result<bool> {
+        let failing = Vec::from_iter(first.suite.failing());
+        if failing.is_empty() {
+            return Ok(true);
+        }
+        let classes = tool.classify(self.files.iter().map(|(path, _)| path))?;
+        let files = TestFiles::new(self.repo, self.files, &classes);
+        let homes = files.homes_of_all(&failing);
+        let job = narrowed(
+            tool,
+            &classes,
+            Job::new(tool, Purpose::Retry, self.tree),
+            &homes,
+        )?;
+        let again = Ran::read(tool, self.bench.run_once(tool, &job, None)?.0)?;
+        let again = again.suite.aligned_to_same_tests(&first.suite);
+        let repeats = |it: &&TestResult| {
+            let outcome = again.of(it).map(|again| again.test.outcome);
+            outcome == Some(it.test.outcome)
+        };
+        Ok(failing.iter().all(repeats))
     }
 
     /// Given a key, it keeps what the command builds.
@@ -83,26 +119,39 @@ impl Base<'_> {
                 &TestFiles::new(self.repo, files, &classes),
             )?;
         }
-        Ok(Baseline {
-            ran: ran.into(),
-            sight,
-        })
+        Ok(Baseline { ran, sight })
     }
+}
+
+/// The run in which more tests passed. A test that passed in only one of them is flaky.
+fn better_of(first: Baseline, second: Baseline) -> Baseline {
+    let passes = |it: &Baseline| it.ran.suite.passing().count();
+    let (mut better, worse) = match passes(&second) > passes(&first) {
+        true => (second, first),
+        false => (first, second),
+    };
+    let suite = &mut better.ran.suite;
+    for other in worse.ran.suite.aligned_to_same_tests(suite).iter() {
+        let differs = other.failed() && suite.passes(other) || other.passed() && suite.fails(other);
+        if differs || other.test.outcome == Outcome::Flaky {
+            suite.mark_flaky(&other.key);
+        }
+    }
+    better
 }
 
 /// Why a command judges nothing on the base. It reads on from the command's name.
 pub(crate) fn cannot_run(tool: &Tool, ran: &Ran) -> Option<String> {
     let end = ran.run.end;
-    let has_run = |tally: &Tally| match tally.test.outcome {
-        _ if tally.passed > 0 => true,
+    let has_run = |result: &TestResult| match result.test.outcome {
         Outcome::Skipped => false,
         // A test that began, and met a name that is not written yet, has run.
-        Outcome::Unbuilt => !tally.test.whole_file,
+        Outcome::Unbuilt => !result.test.whole_file,
         _ => true,
     };
     if tool.runs_tests() && !ran.suite.iter().any(has_run) {
         let idle = || format!("{end}, and each test was skipped or did not load");
-        return Some(ran.silence().unwrap_or_else(idle));
+        return Some(ran.no_results_reason().unwrap_or_else(idle));
     }
     if lacks_a_program(end) || ran.unreadable.is_some() {
         return Some(end.to_string());
@@ -139,8 +188,10 @@ impl Slot {
 
     fn write(&self, baseline: &Baseline) -> io::Result<()> {
         let folder = self.0.with_file_name("");
-        let run =
-            postcard::to_stdvec(&(&baseline.ran.run, &baseline.sight)).map_err(io::Error::other)?;
+        let Baseline { ran, sight } = baseline;
+        let flaky = (ran.suite.iter()).filter(|it| it.test.outcome == Outcome::Flaky);
+        let flaky = Vec::from_iter(flaky.map(|it| &it.key));
+        let run = postcard::to_stdvec(&(&ran.run, sight, flaky)).map_err(io::Error::other)?;
         fs::create_dir_all(&folder)?;
         let file = tempfile::NamedTempFile::new_in(&folder)?;
         fs::write(&file, [blake3::hash(&run).as_bytes(), &run[..]].concat())?;

@@ -1,7 +1,6 @@
 //! One test command's view of one change: which files are tests, and the trees that mix both sides.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use ringfence_repo::{Change, ObjectId};
 use ringfence_runtime::runner::{Class, Part};
@@ -12,8 +11,10 @@ use crate::baseline::Baseline;
 use crate::bench::Bench;
 use crate::job::{Job, Overlay};
 use crate::locate::TestFiles;
+use crate::misfiled;
+use crate::pairing::Unstable;
 use crate::probe::Sight;
-use crate::suite::{Ran, Tally};
+use crate::suite::{Ran, TestResult};
 use crate::tool::Tool;
 use crate::trial::Trial;
 use crate::{Purpose, Result};
@@ -23,7 +24,7 @@ pub(crate) struct Case<'a> {
     pub(crate) trial: &'a Trial<'a>,
     pub(crate) bench: &'a Bench<'a>,
     pub(crate) tool: &'a Tool,
-    pub(crate) baseline: &'a Arc<Ran>,
+    pub(crate) baseline: &'a Ran,
     pub(crate) sight: &'a Sight,
     /// Of every path on either side, and of the held-out files.
     pub(crate) classes: BTreeMap<String, Class>,
@@ -44,7 +45,8 @@ impl<'a> Case<'a> {
     ) -> Result<Self> {
         let held_out = trial.demands.hidden().map(|file| &file.path);
         let paths = tool.subject.paths.iter().chain(&trial.changed_paths);
-        let classes = tool.classify(BTreeSet::from_iter(paths.chain(held_out)))?;
+        let mut classes = tool.classify(BTreeSet::from_iter(paths.chain(held_out)))?;
+        misfiled::protect(trial, tool, &baseline.ran, &mut classes)?;
         let altered = Grafter {
             trial,
             tool,
@@ -79,9 +81,9 @@ impl<'a> Case<'a> {
     }
 
     /// Whether a glob of `proves` names this test.
-    pub(crate) fn is_proof(&self, tally: &Tally) -> bool {
+    pub(crate) fn is_proof(&self, result: &TestResult) -> bool {
         let mut globs = self.trial.demands.proves.iter();
-        globs.any(|glob| glob.matches(&tally.test.id))
+        globs.any(|glob| glob.matches(&result.test.id))
     }
 
     /// The altered files that `may-change` does not cover.
@@ -130,42 +132,83 @@ impl<'a> Case<'a> {
 
     /// The same run, sparing the test files other than these. It may not work, as when a test
     /// imports from another, so whoever gets a surprise from it tries the whole.
-    pub(crate) fn narrowed(&self, mut job: Job, keep: &[String]) -> Result<Job> {
-        if keep.is_empty() {
-            return Ok(job);
-        }
-        let kept = BTreeSet::from_iter(keep);
-        let others = self
-            .classes
-            .iter()
-            .filter(|(path, class)| class.part == Part::Test && !kept.contains(path));
-        let others: Vec<_> = others.map(|(path, _)| path.clone()).collect();
-        let narrowing = self.tool.ask(|runner| runner.narrow(keep, &others))?;
-        job.overlay
-            .extend(narrowing.remove.into_iter().map(Overlay::Remove));
-        job.env.extend(narrowing.env);
-        Ok(job)
+    pub(crate) fn narrowed(&self, job: Job, keep: &[String]) -> Result<Job> {
+        narrowed(self.tool, &self.classes, job, keep)
     }
 
-    pub(crate) fn run(&self, job: &Job) -> Result<Arc<Ran>> {
-        self.bench.run(self.tool, job)
+    /// A job's run, aligned to the baseline. All who ask for a job share one run.
+    pub(crate) fn run(&self, job: &Job) -> Result<Ran> {
+        self.aligned(&*self.bench.run(self.tool, job)?)
+    }
+
+    /// As [`run`](Self::run), but a run of the caller's own.
+    pub(crate) fn run_afresh(&self, job: &Job) -> Result<Ran> {
+        let (run, _) = self.bench.run_once(self.tool, job, None)?;
+        self.aligned(&Ran::read(self.tool, run)?)
     }
 
     /// The candidate's own tests on its own code.
-    pub(crate) fn as_written(&self) -> Result<Arc<Ran>> {
-        if !self.alters_protected_tests() {
-            return self.under_base_tests();
-        }
-        self.run(&self.job(Purpose::Candidate, self.trial.candidate))
+    pub(crate) fn as_written(&self) -> Result<Ran> {
+        self.run(&self.written_job())
     }
 
     /// The base's tests on the candidate's code. Where the change alters none, the run as written.
-    pub(crate) fn under_base_tests(&self) -> Result<Arc<Ran>> {
-        let purpose = if self.alters_protected_tests() {
-            Purpose::BaseTests
-        } else {
-            Purpose::Candidate
-        };
-        self.run(&self.job(purpose, self.base_tests).guarding(&self.classes))
+    pub(crate) fn under_base_tests(&self) -> Result<Ran> {
+        self.run(&self.base_tests_job())
     }
+
+    fn written_job(&self) -> Job {
+        match self.alters_protected_tests() {
+            true => self.job(Purpose::Candidate, self.trial.candidate),
+            false => self.base_tests_job(),
+        }
+    }
+
+    fn base_tests_job(&self) -> Job {
+        let purpose = match self.alters_protected_tests() {
+            true => Purpose::BaseTests,
+            false => Purpose::Candidate,
+        };
+        self.job(purpose, self.base_tests).guarding(&self.classes)
+    }
+
+    fn aligned(&self, ran: &Ran) -> Result<Ran> {
+        let base = &self.baseline.suite;
+        let unstable = match ran.has_results() && self.may_have_unstable_ids()? {
+            true => {
+                let again = self.job(Purpose::Retry, self.trial.base).on_base();
+                Unstable::between(base, &self.bench.run(self.tool, &again)?.suite)
+            }
+            false => Unstable::default(),
+        };
+        Ok(ran.with(ran.suite.aligned(base, &unstable)))
+    }
+
+    /// Only a second run of the base can tell, which is made if the change seems to rename tests.
+    fn may_have_unstable_ids(&self) -> Result<bool> {
+        let written = self.bench.run(self.tool, &self.written_job())?;
+        Ok(Unstable::is_suspected(&self.baseline.suite, &written.suite))
+    }
+}
+
+/// A job that spares the test files other than `keep`. With none to keep, it runs all.
+pub(crate) fn narrowed(
+    tool: &Tool,
+    classes: &BTreeMap<String, Class>,
+    mut job: Job,
+    keep: &[String],
+) -> Result<Job> {
+    if keep.is_empty() {
+        return Ok(job);
+    }
+    let kept = BTreeSet::from_iter(keep);
+    let others = classes
+        .iter()
+        .filter(|(path, class)| class.part == Part::Test && !kept.contains(path));
+    let others: Vec<_> = others.map(|(path, _)| path.clone()).collect();
+    let narrowing = tool.ask(|runner| runner.narrow(keep, &others))?;
+    job.overlay
+        .extend(narrowing.remove.into_iter().map(Overlay::Remove));
+    job.env.extend(narrowing.env);
+    Ok(job)
 }

@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ringfence_bundle::{LOCK_FILE, VENDOR_FOLDER};
 use ringfence_check::{Change, CommandReport, Report};
-use ringfence_config::{FILE_NAME, ReportKind};
-use ringfence_project::{Project, Rules};
+use ringfence_config::ReportKind;
 use ringfence_runtime::runner::Part;
 use serde_json::json;
 
 use crate::trial::Trial;
-use crate::{CommandRun, Gate, Purpose, Result};
+use crate::{CommandRun, Gate, Purpose, Result, protected};
 
 impl Gate {
     pub(crate) fn run_checks(
@@ -19,7 +17,7 @@ impl Gate {
         runs: &[CommandRun],
     ) -> Result<(Report, Change)> {
         let tamper = [
-            ("protect", json!(protected(&self.project, trial))),
+            ("protect", json!(protected::patterns(&self.project, trial))),
             ("may-change", json!(trial.demands.options.may_change)),
             ("tests", json!(self.changed_tests(trial)?)),
         ];
@@ -29,6 +27,7 @@ impl Gate {
         let change = Change {
             reports: both_sides.flat_map(for_checks).collect(),
             settings: BTreeMap::from([("tamper".into(), tamper.collect())]),
+            allowed_comments: trial.demands.options.files_named(&trial.changed_paths),
             ..Change::new(trial.base, trial.candidate)
         };
         let report = ringfence_check::judge_change(&self.project, &change)?;
@@ -61,36 +60,4 @@ fn for_checks(run: &CommandRun) -> impl Iterator<Item = CommandReport> {
             content: file.content.clone().ok()?,
         })
     })
-}
-
-/// The mandate's patterns, and those of the configuration and every component and bundle that it names.
-fn protected(project: &Project, trial: &Trial) -> Vec<String> {
-    let config = &project.config;
-    let checks = config.checks.values().flat_map(|check| &check.component);
-    let runners = config.commands.values().flat_map(|command| &command.runner);
-    let providers = config.models.values().map(|model| &model.provider);
-    let agents = config.roles.iter().map(|(_, role)| &role.agent);
-    let named = checks
-        .chain(runners)
-        .chain(providers)
-        .chain(agents)
-        .chain([&config.mandate.policy]);
-    let components = named
-        .filter(|name| name.contains(['/', '.']))
-        .map(|path| path.trim_start_matches("./"));
-    // Under `--config` the change may be the very one that brings the file.
-    let own = components
-        .chain([FILE_NAME, LOCK_FILE])
-        .filter(|path| trial.base_files.iter().any(|(known, _)| known == path));
-    let own = own.map(|path| format!("/{}", globset::escape(path)));
-    let pins_bundles = matches!(project.rules, Rules::Commit(_)) && !config.bundles.is_empty();
-    let own = own.chain(pins_bundles.then(|| format!("/{VENDOR_FOLDER}/**")));
-    config
-        .mandate
-        .protect
-        .written()
-        .iter()
-        .cloned()
-        .chain(own)
-        .collect()
 }

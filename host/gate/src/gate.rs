@@ -1,19 +1,17 @@
 //! A base that is set up, and what holds on it.
 
 use bstr::BString;
-use ringfence_config::FILE_NAME;
 use ringfence_project::Project;
 use ringfence_repo::{Entry, ObjectId};
 use ringfence_workspace::{Prepared, Workspaces};
 
-use crate::baseline::{Base, Baseline, Slot, cannot_run};
+use crate::baseline::{Base, Baseline, Slot};
 use crate::bench::Bench;
 use crate::job::Job;
 use crate::parallel::each;
-use crate::probe::{Sight, copy_in_use};
 use crate::setup::{jail_for, set_up, setup_command};
 use crate::tool::Tool;
-use crate::{CommandRun, Formatted, Options, Progress, Proof, Purpose, Result, Watch};
+use crate::{CommandRun, Formatted, Options, Progress, Purpose, Result, Watch};
 
 type Files = Vec<(BString, Entry)>;
 
@@ -28,37 +26,6 @@ pub struct Gate {
     pub(crate) tools: Vec<Tool>,
     /// One for each tool.
     pub(crate) baseline: Vec<Baseline>,
-}
-
-/// Why no work on this base could pass.
-#[derive(Clone, Debug)]
-pub struct Obstacle {
-    /// What is wrong.
-    pub message: String,
-    /// What to do about it.
-    pub hint: String,
-    /// What the command printed on the base, if one is at fault.
-    pub output: Vec<u8>,
-}
-
-impl Obstacle {
-    fn in_command(tool: &Tool, Baseline { ran, sight }: &Baseline) -> Option<Self> {
-        if *sight == Sight::Copy {
-            let (message, hint) = copy_in_use(&tool.name);
-            return Some(Self {
-                message,
-                hint,
-                output: Vec::new(),
-            });
-        }
-        let hint = "check its `run` and `reports`; the jail has no network, \
-            so `commands.setup` must install all that it needs";
-        Some(Self {
-            message: format!("on the base, `{}` {}", tool.name, cannot_run(tool, ran)?),
-            hint: hint.into(),
-            output: ran.run.output.clone(),
-        })
-    }
 }
 
 impl Gate {
@@ -121,23 +88,7 @@ impl Gate {
 
     /// Each command's run on the base.
     pub fn baseline(&self) -> impl Iterator<Item = &CommandRun> {
-        self.baseline.iter().map(|baseline| &baseline.ran.run)
-    }
-
-    /// What would keep any candidate from passing with this proof. Ask before spending anything.
-    pub fn obstacle(&self, proof: Proof) -> Option<Obstacle> {
-        if self.tools.is_empty() || proof.is_required() && !self.tools.iter().any(Tool::runs_tests)
-        {
-            return Some(Obstacle {
-                message: "no command runs tests".into(),
-                hint: format!(
-                    "add `[commands.test]` to {FILE_NAME}, as `ringfence init` does, and commit it"
-                ),
-                output: Vec::new(),
-            });
-        }
-        let mut commands = self.tools.iter().zip(&self.baseline);
-        commands.find_map(|(tool, baseline)| Obstacle::in_command(tool, baseline))
+        self.baseline.iter().map(|baseline| &*baseline.ran.run)
     }
 
     /// Runs the commands marked `fix = true` on a tree, in turn, and takes their edits to the files that differ from the base.

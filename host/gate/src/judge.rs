@@ -16,6 +16,7 @@ use crate::tool::Tool;
 use crate::trial::Trial;
 use crate::{
     CommandRun, Component, Gate, GateError, Judgement, Options, Progress, Purpose, Result, Watch,
+    protected,
 };
 
 /// What the commands showed, and the runs that it took.
@@ -40,6 +41,7 @@ impl Gate {
         } = self.hear(&trial, defences::all, watch)?;
         (watch.progress)(Progress::Checking);
         let (mut report, change) = watch.over(host, || {}, || self.run_checks(&trial, &runs))?;
+        ruling.merge(protected::judge(&self.project, &trial, &report)?);
         ruling.enter(&mut report);
         let testing = self.tools.iter().filter(|tool| tool.runs_tests());
         let components: BTreeSet<_> = testing.map(Tool::component).collect();

@@ -9,7 +9,7 @@
 //! |---|---|
 //! | `Tool` | a configured command, with the runner that understands it |
 //! | `Job` | a tree for a tool to run on, and the edits that are laid over its copy |
-//! | `Ran` | a finished job, with its `Suite` of results and a `Tally` for each test's id |
+//! | `Ran` | a finished job, with its `Suite`, which has a `TestResult` for each test |
 //! | `Bench` | what runs jobs: each once, and side by side |
 //! | `Baseline` | what a tool did on the base, which is cached |
 //! | `Trial` | a candidate, how it differs from the base, and the `Demands` on it |
@@ -34,9 +34,13 @@ mod judgement;
 mod left_out;
 mod locate;
 mod media;
+mod misfiled;
+mod obstacle;
 mod options;
+mod pairing;
 mod parallel;
 mod probe;
+mod protected;
 mod reports;
 mod ruling;
 mod setup;
@@ -49,10 +53,11 @@ mod watch;
 pub use basis::Basis;
 pub use command_run::{CommandRun, Purpose, ReportFile};
 pub use error::GateError;
-pub use gate::{Gate, Obstacle};
+pub use gate::Gate;
 pub use judgement::{Component, Formatted, Judgement, Proved, Unmet};
 pub use left_out::Author;
 pub use media::{MediaFile, media_type};
+pub use obstacle::Obstacle;
 pub use options::{Options, Proof};
 pub use ringfence_jail::End;
 pub use setup::{jail_for, set_up};

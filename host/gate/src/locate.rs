@@ -8,6 +8,11 @@ use bstr::{BString, ByteSlice};
 use ringfence_repo::{Entry, Repo};
 use ringfence_runtime::runner::{Class, Part, Test};
 
+use crate::suite::TestResult;
+
+/// With more tests than this, running all is quicker than finding their files.
+const MOST_LOCATED: usize = 200;
+
 /// The files of one tree that may hold tests, the likeliest first.
 pub(crate) struct TestFiles<'a>(Vec<TestFile<'a>>);
 
@@ -73,6 +78,18 @@ impl<'a> TestFiles<'a> {
         paths.into_iter().cloned().collect()
     }
 
+    /// As [`homes`](Self::homes), or none if some test's file is not known.
+    pub(crate) fn homes_of_all(&self, results: &[&TestResult]) -> Vec<String> {
+        let tests = || results.iter().map(|result| &result.test);
+        let are_found =
+            results.len() <= MOST_LOCATED && tests().all(|it| !self.locate(it).is_empty());
+        if are_found {
+            self.homes(tests())
+        } else {
+            Vec::new()
+        }
+    }
+
     /// The file to point a finding at; empty if that is not certain.
     pub(crate) fn path_of(&self, test: &Test) -> &str {
         match self.locate(test)[..] {
@@ -95,13 +112,14 @@ impl TestFile<'_> {
     }
 
     fn is_named_by(&self, test: &Test) -> bool {
-        let starts_a_name = |at: usize| at == 0 || self.path[..at].ends_with('/');
-        !test.file.is_empty()
-            && self
-                .path
-                .match_indices(&test.file)
-                .any(|(at, _)| starts_a_name(at))
+        names_file(test, &self.path)
     }
+}
+
+/// Whether the piece of a path that the report gives for a test is a piece of this one.
+pub(crate) fn names_file(test: &Test, path: &str) -> bool {
+    let starts_a_name = |at: usize| at == 0 || path[..at].ends_with('/');
+    !test.file.is_empty() && (path.match_indices(&test.file)).any(|(at, _)| starts_a_name(at))
 }
 
 pub(crate) fn is_regular(entry: &Entry) -> bool {

@@ -1,6 +1,6 @@
 //! What a caller asks of a candidate, beyond the configuration.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use ringfence_config::{Activation, CounterProbe, Order, OrderKind};
@@ -29,6 +29,26 @@ pub struct Options {
     pub activations: Vec<Activation>,
     /// A person lets setup run for changed dependencies, whatever the mandate says.
     pub allow_dependencies: bool,
+}
+
+impl Options {
+    /// Whether they ask for more than that a change breaks nothing.
+    pub fn ask_for_proof(&self) -> bool {
+        self.proof.is_required()
+            || self.held_out.is_some()
+            || !self.proves.is_empty()
+            || !self.counter_probes.is_empty()
+            || !self.activations.is_empty()
+    }
+
+    /// Those of the paths that `may_change` spells out, and does not merely match.
+    pub fn files_named(&self, paths: &BTreeSet<String>) -> BTreeSet<String> {
+        let named = (self.may_change.iter())
+            .map(|pattern| pattern.trim_start_matches("./").trim_start_matches('/'));
+        let named = BTreeSet::from_iter(named);
+        let is_named = |path: &&String| named.contains(&*globset::escape(path));
+        paths.iter().filter(is_named).cloned().collect()
+    }
 }
 
 /// What shows that a change does something.

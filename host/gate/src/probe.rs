@@ -60,9 +60,14 @@ impl Sight {
 /// Tests that stand in for those still to be written load no source either, and are no fault.
 fn imports_any(tests: &TestFiles, sources: &[&str]) -> bool {
     let modules: BTreeSet<_> = sources.iter().map(|path| module_name(path)).collect();
+    let mut files = tests.iter().filter(|file| file.part != Part::Source);
+    files.any(|file| imports(file.content(), &modules))
+}
+
+/// Whether some line of a text looks like an import of one of these modules.
+pub(crate) fn imports(text: &[u8], modules: &BTreeSet<String>) -> bool {
     let is_name = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
-    let mut lines = tests.iter().flat_map(|file| file.content().lines());
-    lines.any(|line| {
+    text.lines().any(|line| {
         let line = line.to_str_lossy();
         let words = || {
             line.split(|letter| !is_name(letter))
@@ -146,6 +151,13 @@ impl<'a> Probe<'a> {
         Ok(self.is_quoted(&broken) || whole.suite.none_passed() || lost_a_pass(whole, &broken))
     }
 
+    /// Whether a command that runs no tests ends otherwise than in `usual`, or quotes a broken file.
+    pub(crate) fn is_mentioned(&self, files: &[&str], usual: &Ran) -> Result<bool> {
+        let run = &self.bench.run(self.tool, &self.job(files))?.run;
+        let differs = run.end != usual.run.end && !run.end.is_success();
+        Ok(differs || run.output.contains_str(&self.token))
+    }
+
     /// A tool that only warns of the broken file, as coverage does, has not made the tests notice.
     pub(crate) fn is_quoted(&self, broken: &Ran) -> bool {
         !broken.run.end.is_success()
@@ -154,6 +166,7 @@ impl<'a> Probe<'a> {
     }
 }
 
+/// It goes by numbers, which unstable ids do not disturb.
 pub(crate) fn lost_a_pass(whole: &Ran, broken: &Ran) -> bool {
-    whole.suite.first_lost_in(&broken.suite).is_some()
+    broken.suite.passing().count() < whole.suite.passing().count()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ringfence_check::{CheckEntry, Finding, Report, Severity};
+use ringfence_check::{CheckEntry, Finding, Report, Severity, TestCounts};
 
 use crate::{Proved, TestGlob, Unmet};
 
@@ -22,6 +22,9 @@ pub(crate) struct Ruling {
     pub(crate) blocking_test_changes: BTreeSet<String>,
     pub(crate) red_to_green: Vec<Proved>,
     pub(crate) unmet: Vec<Unmet>,
+    pub(crate) tests: TestCounts,
+    /// The changed files in top folders that tests were shown to load.
+    pub(crate) probed: BTreeSet<String>,
 }
 
 impl Ruling {
@@ -64,6 +67,10 @@ impl Ruling {
         self.findings.iter().any(Finding::is_error)
     }
 
+    pub(crate) fn passes(&self) -> bool {
+        !self.fails() && self.doubts.is_empty()
+    }
+
     pub(crate) fn merge(&mut self, other: Self) {
         self.findings.extend(other.findings);
         self.quotes.extend(other.quotes);
@@ -72,6 +79,8 @@ impl Ruling {
             .extend(other.blocking_test_changes);
         self.red_to_green.extend(other.red_to_green);
         self.unmet.extend(other.unmet);
+        self.tests += other.tests;
+        self.probed.extend(other.probed);
     }
 
     fn add(&mut self, severity: Severity, rule: &str, path: &str, message: String) {
@@ -105,6 +114,7 @@ impl Ruling {
             doubts => CheckEntry::inconclusive(ID, doubts.join("; ")),
         };
         report.add(entry, listed);
+        report.tests = Some(self.tests);
     }
 }
 

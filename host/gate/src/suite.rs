@@ -1,6 +1,7 @@
-//! The results of one run's tests, by id.
+//! The results of one run's tests.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use ringfence_config::ReportKind;
 use ringfence_jail::End;
@@ -8,31 +9,43 @@ use ringfence_runtime::Fault;
 use ringfence_runtime::runner::{Outcome, Test};
 
 use crate::command_run::lacks_a_program;
+use crate::pairing::{self, Unstable};
 use crate::tool::{Results, Tool};
 use crate::{CommandRun, Result};
 
+/// In the id that a runner gives, the name of the test's suite may follow this.
+const SUITE_MARK: char = '\u{1f}';
+
+/// A runner's name for the tests that a run never came to.
+const UNFINISHED: &str = "(unfinished)";
+
 /// A run, with what its runner made of it.
 pub(crate) struct Ran {
-    pub(crate) run: CommandRun,
+    pub(crate) run: Arc<CommandRun>,
     /// Empty if it was not readable.
     pub(crate) suite: Suite,
     /// Why its results cannot be read. It reads on from the command's name.
     pub(crate) unreadable: Option<String>,
 }
 
-#[derive(Default)]
-pub(crate) struct Suite(BTreeMap<String, Tally>);
+/// Results by their keys.
+#[derive(Clone, Default)]
+pub(crate) struct Suite(BTreeMap<String, TestResult>);
 
-/// All results that share an id.
-pub(crate) struct Tally {
-    pub(crate) passed: usize,
-    pub(crate) skipped: usize,
-    pub(crate) red: usize,
-    /// The worst of them.
+/// One test's result in one run.
+#[derive(Clone)]
+pub(crate) struct TestResult {
+    /// Unique in its run, and the same for the same test in runs that are [aligned](Suite::aligned).
+    /// Ids are neither.
+    pub(crate) key: String,
     pub(crate) test: Test,
+    /// The suite that its report puts it in.
+    pub(crate) suite: String,
+    /// Its place in the report.
+    pub(crate) position: usize,
 }
 
-impl Tally {
+impl TestResult {
     /// The id up to the end of the test's name, which all cases of a parametrised test share.
     pub(crate) fn id_without_case(&self) -> &str {
         let Test { id, name, .. } = &self.test;
@@ -41,97 +54,144 @@ impl Tally {
         found.map_or(id, |at| &id[..at + named.len()])
     }
 
-    pub(crate) fn all_passed(&self) -> bool {
-        self.red + self.skipped == 0
+    pub(crate) fn passed(&self) -> bool {
+        matches!(self.test.outcome, Outcome::Passed | Outcome::Flaky)
     }
 
-    /// How many were not skipped.
-    pub(crate) fn ran(&self) -> usize {
-        self.passed + self.red
+    pub(crate) fn failed(&self) -> bool {
+        self.ran() && !self.passed()
     }
 
-    pub(crate) fn total(&self) -> usize {
-        self.ran() + self.skipped
+    pub(crate) fn ran(&self) -> bool {
+        self.test.outcome != Outcome::Skipped
+    }
+
+    /// Whether it stands for tests that the run never came to.
+    pub(crate) fn is_unfinished(&self) -> bool {
+        self.test.whole_file && self.test.name == UNFINISHED
     }
 }
 
 impl Suite {
-    pub(crate) fn get(&self, id: &str) -> Option<&Tally> {
-        self.0.get(id)
+    pub(crate) fn new(tests: Vec<Test>) -> Self {
+        let result = |(position, mut test): (_, Test)| {
+            let mark = test.id.find(SUITE_MARK).unwrap_or(test.id.len());
+            let suite = test.id.split_off(mark);
+            let result = TestResult {
+                key: String::new(),
+                test,
+                suite,
+                position,
+            };
+            (result, None)
+        };
+        Self::keyed(tests.into_iter().enumerate().map(result), &Self::default())
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Tally> {
+    /// The same results, each under the key that its test has in `reference`.
+    pub(crate) fn aligned(&self, reference: &Self, unstable: &Unstable) -> Self {
+        let pairs = pairing::pairs(self, reference, unstable).into_iter();
+        Self::keyed(pairs.map(|(it, twin)| (it.clone(), twin)), reference)
+    }
+
+    /// As [`aligned`](Self::aligned), for two runs of the same tests. An id that only one has is unstable.
+    pub(crate) fn aligned_to_same_tests(&self, reference: &Self) -> Self {
+        self.aligned(reference, &Unstable::between(reference, self))
+    }
+
+    /// A result with no twin gets a key that `reference` lacks.
+    fn keyed<'a>(
+        results: impl Iterator<Item = (TestResult, Option<&'a TestResult>)>,
+        reference: &Self,
+    ) -> Self {
+        let mut numbers = HashMap::<String, usize>::new();
+        let mut new_key = |id: &String| {
+            let number = numbers.entry(id.clone()).or_default();
+            loop {
+                *number += 1;
+                let key = format!("{id}{SUITE_MARK}{number}");
+                if !reference.0.contains_key(&key) {
+                    return key;
+                }
+            }
+        };
+        let entries = results.map(|(mut result, twin)| {
+            result.key = twin.map_or_else(|| new_key(&result.test.id), |twin| twin.key.clone());
+            (result.key.clone(), result)
+        });
+        Self(entries.collect())
+    }
+
+    /// Counts as flaky the test with this key.
+    pub(crate) fn mark_flaky(&mut self, key: &str) {
+        if let Some(result) = self.0.get_mut(key) {
+            result.test.outcome = Outcome::Flaky;
+        }
+    }
+
+    /// Sorted by id.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &TestResult> {
         self.0.values()
     }
 
-    /// The ids with a result that neither passed nor was skipped.
-    pub(crate) fn failing(&self) -> impl Iterator<Item = &Tally> {
-        self.iter().filter(|tally| tally.red > 0)
+    pub(crate) fn passing(&self) -> impl Iterator<Item = &TestResult> {
+        self.iter().filter(|result| result.passed())
     }
 
-    /// A test that passes here more often than in the other suite.
-    pub(crate) fn first_lost_in(&self, other: &Self) -> Option<&Test> {
-        let lost = self
-            .iter()
-            .find(|tally| other.passed(&tally.test.id) < tally.passed);
-        lost.map(|tally| &tally.test)
+    pub(crate) fn failing(&self) -> impl Iterator<Item = &TestResult> {
+        self.iter().filter(|result| result.failed())
     }
 
     pub(crate) fn none_passed(&self) -> bool {
-        self.iter().all(|tally| tally.passed == 0)
+        self.passing().next().is_none()
     }
 
-    pub(crate) fn passed(&self, id: &str) -> usize {
-        self.get(id).map_or(0, |tally| tally.passed)
+    /// This run's result for a test of an aligned run.
+    pub(crate) fn of(&self, other: &TestResult) -> Option<&TestResult> {
+        self.0.get(&other.key)
     }
 
-    pub(crate) fn red(&self, id: &str) -> usize {
-        self.get(id).map_or(0, |tally| tally.red)
+    pub(crate) fn has(&self, other: &TestResult) -> bool {
+        self.of(other).is_some()
     }
 
-    pub(crate) fn ran(&self, id: &str) -> usize {
-        self.get(id).map_or(0, Tally::ran)
+    pub(crate) fn passes(&self, other: &TestResult) -> bool {
+        self.of(other).is_some_and(TestResult::passed)
     }
 
-    pub(crate) fn total(&self, id: &str) -> usize {
-        self.get(id).map_or(0, Tally::total)
+    pub(crate) fn fails(&self, other: &TestResult) -> bool {
+        self.of(other).is_some_and(TestResult::failed)
     }
 
-    fn add(&mut self, test: Test) {
-        let tally = self.0.entry(test.id.clone()).or_insert_with(|| Tally {
-            passed: 0,
-            skipped: 0,
-            red: 0,
-            test: test.clone(),
-        });
-        let is_worse = tally.red == 0 && test.outcome != Outcome::Passed;
-        match test.outcome {
-            Outcome::Passed | Outcome::Flaky => tally.passed += 1,
-            Outcome::Skipped => tally.skipped += 1,
-            Outcome::Failed | Outcome::Crashed | Outcome::Unbuilt => tally.red += 1,
-        }
-        if is_worse {
-            tally.test = test;
-        }
+    pub(crate) fn runs(&self, other: &TestResult) -> bool {
+        self.of(other).is_some_and(TestResult::ran)
     }
 }
 
 impl Ran {
     pub(crate) fn read(tool: &Tool, run: CommandRun) -> Result<Self> {
-        let (mut suite, mut unreadable) = (Suite::default(), None);
-        match tests(tool, &run)? {
-            Ok(tests) => tests.into_iter().for_each(|test| suite.add(test)),
-            Err(reason) => unreadable = Some(reason),
-        }
+        let (suite, unreadable) = match tests(tool, &run)? {
+            Ok(tests) => (Suite::new(tests), None),
+            Err(reason) => (Suite::default(), Some(reason)),
+        };
         Ok(Self {
-            run,
+            run: run.into(),
             suite,
             unreadable,
         })
     }
 
+    /// The same run with other keys.
+    pub(crate) fn with(&self, suite: Suite) -> Self {
+        Self {
+            run: self.run.clone(),
+            suite,
+            unreadable: self.unreadable.clone(),
+        }
+    }
+
     /// Why this run says nothing about any test, if it does not.
-    pub(crate) fn silence(&self) -> Option<String> {
+    pub(crate) fn no_results_reason(&self) -> Option<String> {
         let empty = || {
             self.suite
                 .0
@@ -139,6 +199,10 @@ impl Ran {
                 .then(|| format!("{} and reported no test", self.run.end))
         };
         self.unreadable.clone().or_else(empty)
+    }
+
+    pub(crate) fn has_results(&self) -> bool {
+        self.no_results_reason().is_none()
     }
 }
 

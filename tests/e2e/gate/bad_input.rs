@@ -76,12 +76,14 @@ fn an_interrupt_ends_the_commands_and_is_no_verdict() {
 fn a_gate_with_nothing_to_run_is_inconclusive() {
     let repo = project();
     repo.write("ringfence.toml", "").commit();
+    touch(&repo);
     gate(&repo, &[]).exits(3).says("no command");
     repo.write(
         "ringfence.toml",
         CONFIG.replace("sh tests", "no-such-program tests"),
     )
     .commit();
+    touch(&repo);
     gate(&repo, &["--proves", "*"])
         .exits(3)
         .says("ran on neither side")

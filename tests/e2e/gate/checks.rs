@@ -21,6 +21,53 @@ fn a_protected_file_stays_protected_under_may_change() {
     gate(&repo, &["--may-change", "deploy/keys.txt"]).is_blocked_by("tamper/protected-path");
 }
 
+#[test]
+fn protection_does_not_depend_on_any_check() {
+    for loosening in [
+        "enabled = false",
+        "exclude = ['**']",
+        "off = ['protected-path']",
+    ] {
+        let config = format!("[mandate]\nprotect = ['deploy']\n[checks.tamper]\n{loosening}\n");
+        let repo = project_with(&config);
+        append(&repo, "ringfence.toml", "# More.\n");
+        gate(&repo, &[]).is_blocked_by("gate/protected-path");
+        repo.git(["restore", "."]);
+        repo.write("deploy/keys.txt", "none\n");
+        gate(&repo, &[]).is_blocked_by("gate/protected-path");
+    }
+}
+
+#[test]
+fn only_the_bases_allow_comments_count_until_a_person_names_the_file() {
+    let secret = |end| ["glpat", "-", "k3Vq9Zr7Lm", "2Xc8Bn4Tj", end].concat();
+    for marker in ["ringfence:allow", "ringfence:allow(text)", "gitleaks:allow"] {
+        let repo = project();
+        repo.write("old.env", format!("A={} # {marker}\n", secret("6")))
+            .commit();
+        append(&repo, "old.env", "B=1\n");
+        gate(&repo, &[]).exits(0);
+
+        repo.write("new.env", format!("A={} # {marker}\n", secret("7")));
+        for options in [&[][..], &["--may-change", "*.env"]] {
+            gate(&repo, options).exits(1).says("--may-change new.env");
+        }
+        gate(&repo, &["--may-change", "new.env"]).exits(0);
+        append(&repo, "new.env", &format!("B={}\n", secret("8")));
+        gate(&repo, &["--may-change", "new.env"]).exits(1);
+    }
+}
+
+#[test]
+fn a_worker_may_ask_for_its_allow_comment() {
+    let shop = crate::support::Workshop::with_worker(
+        r#"fix; echo 'ringfence:allow ' >new.txt; answer '{"test_changes": [{"path": "new.txt", "reason": "meant"}]}'"#,
+    );
+    shop.order(4);
+    shop.ringfence(["accept", "add", "--may-change", "new.txt"])
+        .exits(0);
+}
+
 /// A project whose command `measure` writes this kind of report by running a script.
 fn measured(kind: &str, script: &str, more: &str) -> TestRepo {
     let table = format!(

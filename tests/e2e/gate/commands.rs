@@ -5,6 +5,7 @@ use super::*;
 #[test]
 fn a_command_without_a_report_must_succeed() {
     let repo = project_with("[commands.lint]\nrun = '! grep -n eval src/*'\n");
+    touch(&repo);
     gate(&repo, &[]).exits(0);
     append(&repo, SOURCE, "eval true\n");
     gate(&repo, &[])
@@ -33,6 +34,7 @@ fn a_test_command_without_a_report_counts_as_one_test() {
         "[commands.test]\nrun = 'sh tests/run.sh'\n",
     )
     .commit();
+    touch(&repo);
     gate(&repo, &[]).is_blocked_by("gate/command-fails");
     edit(&repo, TESTS, "five 10", "five 7");
     gate(&repo, &[]).is_blocked_by("gate/base-tests");
@@ -63,6 +65,7 @@ fn a_report_that_setup_left_or_the_change_brings_does_not_count() {
             format!("[ -f off ] && exit\nmkdir -p out/a && echo '{green}' >out/a/r.xml\n"),
         )
         .commit();
+    touch(&repo);
     gate(&repo, &[]).exits(0);
     repo.write("off", "")
         .write("out/mine.xml", format!("{green}\n"));

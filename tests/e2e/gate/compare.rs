@@ -162,35 +162,45 @@ fn the_base_is_where_the_branch_left_the_default_one_and_runs_once() {
         .never_says("test on the base");
 }
 
-/// A project whose test `luck` fails in the runs with these numbers. Only an unconfined command can count them.
-fn flaky_project(failing_runs: &str) -> TestRepo {
-    let repo = project_with("unconfined = true\n");
-    let runs = repo.outside("runs").display().to_string();
-    let luck = format!(
-        "echo >>{runs}\ncase $(wc -l <{runs}) in {failing_runs}) n=1 ;; *) n=0 ;; esac\ncheck luck 0 echo $n\n"
-    );
-    repo.write("tests/test_luck.sh", luck).commit();
-    repo.write(SOURCE, FIXED);
+#[test]
+fn a_failing_test_may_not_be_rewritten_until_it_passes() {
+    let repo = project();
+    edit(&repo, TESTS, "five 10", "five 7");
     gate(&repo, &[])
-        .exits(2)
-        .says("ringfence trust command test");
-    repo.ringfence(["trust", "command", "test"]).exits(0);
-    repo
+        .is_blocked_by("gate/base-tests")
+        .says("--may-change tests/test_math.sh");
+    gate(&repo, &["--may-change", TESTS]).exits(0);
 }
 
 #[test]
-fn a_test_that_is_flaky_only_with_the_change_is_inconclusive() {
-    gate(&flaky_project("2"), &[])
-        .exits(3)
-        .says("`test_luck::luck` is flaky");
+fn mending_one_namesake_does_not_pay_for_breaking_another() {
+    let repo = project();
+    repo.write(TESTS, "check sums 10 double 5\ncheck sums -3 negate 3\n")
+        .commit();
+    repo.write(SOURCE, FIXED.replace("0 - ", ""));
+    gate(&repo, &[]).is_blocked_by("gate/regression");
 }
 
 #[test]
-fn a_test_that_is_flaky_on_the_base_too_is_reported() {
-    gate(&flaky_project("[2-9]"), &[])
-        .exits(0)
-        .says("gate/flaky")
-        .says("gate/unconfined");
+fn a_test_whose_id_differs_on_every_run_is_still_the_same_test() {
+    let repo = project();
+    let random = "$(cat /proc/sys/kernel/random/uuid)";
+    let negates = format!("check negates_{random} -3 negate 3\n");
+    repo.write(
+        TESTS,
+        format!("check doubles_{random} 10 double 5\n{negates}"),
+    )
+    .commit();
+    append(&repo, SOURCE, "# A comment.\n");
+    gate(&repo, &[]).exits(0).says("gate/already-failing");
+    gate(&repo, &["--kind", "feature"]).is_blocked_by("gate/no-proof");
+
+    repo.write(SOURCE, FIXED.replace("0 - ", ""));
+    gate(&repo, &[]).is_blocked_by("gate/regression");
+    repo.write(SOURCE, FIXED);
+    gate(&repo, &["--kind", "bug"]).exits(0);
+    edit(&repo, TESTS, &negates, "check other 0 negate 0\n");
+    gate(&repo, &[]).is_blocked_by("gate/test-missing");
 }
 
 #[test]

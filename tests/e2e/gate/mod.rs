@@ -4,7 +4,9 @@ mod bad_input;
 mod checks;
 mod commands;
 mod compare;
+mod evidence;
 mod experiments;
+mod flaky;
 mod interference;
 mod proof;
 mod runners;
@@ -70,6 +72,14 @@ fn edit(repo: &TestRepo, path: &str, old: &str, new: &str) {
     let text = String::from_utf8(repo.read(path)).unwrap();
     assert!(text.contains(old), "no {old:?} in {path}");
     repo.write(path, text.replacen(old, new, 1));
+}
+
+/// Makes a change that means nothing, so that there is one to judge.
+fn touch(repo: &TestRepo) {
+    repo.write(
+        "notes.txt",
+        format!("{}\n", repo.git(["rev-parse", "HEAD"])),
+    );
 }
 
 fn append(repo: &TestRepo, path: &str, more: &str) {

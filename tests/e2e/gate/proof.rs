@@ -39,7 +39,7 @@ fn a_bug_needs_a_test_that_fails_at_an_assertion() {
 fn a_rewritten_red_test_is_no_proof() {
     let repo = project();
     edit(&repo, TESTS, "five 10", "five 7");
-    gate(&repo, &["--kind", "bug"]).is_blocked_by("gate/no-proof");
+    gate(&repo, &["--kind", "bug"]).is_blocked_by("gate/base-tests");
     gate(&repo, &["--kind", "bug", "--may-change", TESTS]).is_blocked_by("gate/no-proof");
 }
 

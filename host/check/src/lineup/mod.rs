@@ -6,7 +6,7 @@ mod prefilter;
 mod selection;
 mod waivers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ringfence_config::{Capability, CheckConfig, Config, Loosening, Patterns, is_id};
 use ringfence_project::Project;
@@ -17,7 +17,7 @@ use ringfence_runtime::{Fault, Kind, LoadError, Source};
 use self::patterns::FilePatterns;
 use self::prefilter::Prefilter;
 use crate::error::Result;
-use crate::{CheckEntry, Report};
+use crate::{Change, CheckEntry, Report};
 
 pub use describe::{Undescribed, builtin_manifests, capabilities, describe};
 pub use selection::Selection;
@@ -40,6 +40,8 @@ pub(crate) struct Check {
     pub(crate) forbidden: Vec<Loosening>,
     /// It judges again what 0.1.0 judged, when fuel went by content alone and reports had no limit.
     pub(crate) has_first_limits: bool,
+    /// If present, allow comments count in these files alone.
+    pub(crate) comments_only_in: Option<BTreeSet<String>>,
     files: FilePatterns,
     prefilter: Prefilter,
 }
@@ -82,6 +84,18 @@ impl Lineup {
             chosen.narrow(check)?;
         }
         lineup.checks.retain(|check| !check.rules.is_empty());
+        Ok(lineup)
+    }
+
+    /// The checks for a gate. They look past allow comments on both sides, so a line that the base
+    /// allows is an old finding, and one that the change allows is a new one.
+    pub(crate) fn for_change(project: &Project, change: &Change) -> Result<Self> {
+        let mut settings = change.settings.clone();
+        waivers::ignore_allows(&mut settings);
+        let mut lineup = Self::new(project, &Selection::default(), &settings)?;
+        for check in &mut lineup.checks {
+            check.comments_only_in = Some(change.allowed_comments.clone());
+        }
         Ok(lineup)
     }
 
@@ -169,6 +183,7 @@ impl Check {
             exclude: Patterns::default(),
             forbidden: Vec::new(),
             has_first_limits: false,
+            comments_only_in: None,
             files: FilePatterns::new(&manifest.wants.files),
             prefilter: Prefilter::default(),
             manifest,

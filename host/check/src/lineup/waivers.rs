@@ -3,6 +3,7 @@
 use ringfence_config::{CheckConfig, FILE_NAME, Loosening, Settings};
 use ringfence_project::{Project, Rules};
 
+use super::ExtraSettings;
 use crate::{Finding, Severity};
 
 /// The rule of the note that stands for a waiver in every report.
@@ -33,8 +34,15 @@ pub(super) fn forbidden(table: &CheckConfig) -> Vec<Loosening> {
 }
 
 /// `secrets` reads allow comments itself, so it has to be told when they do not count.
+pub(super) fn ignore_allows(settings: &mut ExtraSettings) {
+    let own = settings.entry("secrets".into()).or_default();
+    own.insert("ignore-allows".into(), true.into());
+}
+
 pub(super) fn settings(id: &str, table: &CheckConfig) -> Settings {
-    let is_deaf = id == "secrets" && table.forbids(Loosening::Comments);
-    let told = is_deaf.then(|| ("ignore-allows".into(), true.into()));
-    table.settings.with(&told.into_iter().collect())
+    let mut told = ExtraSettings::new();
+    if table.forbids(Loosening::Comments) {
+        ignore_allows(&mut told);
+    }
+    table.settings.with(&told.remove(id).unwrap_or_default())
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use bstr::ByteSlice;
-use ringfence_config::Loosening;
+use ringfence_config::{Loosening, may_change_option};
 use ringfence_runtime::check::{Finding, Place};
 
 use crate::lineup::Check;
@@ -11,6 +11,11 @@ use crate::outcome::Located;
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
 const ALLOW: &str = "ringfence:allow";
+
+/// Whether a text holds a comment that may allow a finding.
+pub fn has_allow_comment(text: &[u8]) -> bool {
+    text.contains_str(ALLOW) || text.contains_str("gitleaks:allow")
+}
 
 /// Findings must come in this order, for a file to be read only once or twice however many it has.
 pub(super) fn order(place: &Place) -> (u8, u64) {
@@ -36,6 +41,22 @@ struct Line<'a> {
     hash: blake3::Hash,
     /// What follows the allow comment's marker, if it has one.
     allow: Option<&'a [u8]>,
+    /// Any allow comment does, and so does gitleaks's.
+    allows_secrets: bool,
+}
+
+/// Why a comment in this file allows nothing, to follow a finding's message.
+fn why_not_allowed(check: &Check, path: &str) -> Option<String> {
+    if check.forbids(Loosening::Comments) {
+        return Some("; the check is required, so no comment allows it".into());
+    }
+    let files = check.comments_only_in.as_ref()?;
+    (!files.contains(path)).then(|| {
+        format!(
+            "; the base does not have this line, so its comment counts only once a person allows that, with `{}`",
+            may_change_option(path)
+        )
+    })
 }
 
 impl<'a> Locator<'a> {
@@ -83,12 +104,13 @@ impl<'a> Locator<'a> {
         fingerprint.update(rule.as_bytes());
         if is_on_a_line {
             let line = self.facts();
+            // In a gate `secrets` leaves its own comments to the host too.
+            let is_marked = line.allows(&check.id, &rule)
+                || found.secret && check.comments_only_in.is_some() && line.allows_secrets;
             // What judges a change must not be silenced by that change.
-            if !check.needs_gate() && line.allows(&check.id, &rule) {
-                if !check.forbids(Loosening::Comments) {
-                    return None;
-                }
-                found.message += "; the check is required, so no comment allows it";
+            if !check.needs_gate() && is_marked {
+                let why = why_not_allowed(check, &found.path)?;
+                found.message += &why;
             }
             fingerprint.update(line.hash.as_bytes());
         } else {
@@ -141,6 +163,7 @@ impl<'a> Locator<'a> {
             Line {
                 hash: blake3::hash(text.trim_ascii()),
                 allow: text.split_once_str(ALLOW).map(|(_, rest)| rest),
+                allows_secrets: has_allow_comment(text),
             }
         })
     }

@@ -29,6 +29,7 @@ use crate::session::Session;
 pub(crate) use cache::Cache;
 pub(crate) use caller::Caller;
 pub(crate) use handed::Handed;
+pub use locate::has_allow_comment;
 pub(crate) use view::View;
 
 /// After this many calls that gave no result, a check is handed no more files. It is enough to

@@ -55,6 +55,11 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let snapshot = host.repo.snapshot_working_tree()?;
     let (candidate, head) = (snapshot.tree, host.repo.head()?);
     let left_out = Author::Person.left_out(&snapshot.left_out);
+    let is_unchanged = host.repo.tree_of(base.commit)? == candidate && left_out.is_empty();
+    if is_unchanged && !options.ask_for_proof() {
+        Gate::preflight(&project, base.commit, &options)?;
+        return Err(nothing_to_judge(&base));
+    }
     if args.attest.is_some() {
         require_committed(&host.repo, head, candidate)?;
     }
@@ -81,6 +86,9 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         Exit::Inconclusive if is_stopped => Exit::Stopped,
         exit => exit,
     };
+    if let Some(tests) = report.tests {
+        terminal::tell(format_args!("{tests}\n"));
+    }
     show_verdict(exit, &base);
     if let Some(attested) = attested {
         attested.map_err(|error| CliError::evidence("cannot attest the commit", error))?;
@@ -101,6 +109,14 @@ fn attest(
 ) -> Result<(), EvidenceError> {
     let envelope = ringfence_evidence::attest_gate(host, head, judgement)?;
     file.map_or(Ok(()), |path| envelope.save(path))
+}
+
+fn nothing_to_judge(base: &Base) -> CliError {
+    CliError::usage("there is no change to judge")
+        .cause(format_args!(
+            "the working tree is the same as the base, {base}"
+        ))
+        .hint("name an earlier base, as with `--base HEAD~1` for the last commit")
 }
 
 fn require_committed(repo: &Repo, head: ObjectId, tree: ObjectId) -> Result<(), CliError> {

@@ -95,6 +95,9 @@ fn rows(run: &Run, summary: &Summary) -> Vec<(String, String)> {
         );
         row("commit", format!("{place}, after {rounds}"));
     }
+    if let Some(tests) = summary.tests {
+        row("tests", tests.to_string());
+    }
     for need in &summary.handoffs {
         let place = place(need.commit, &need.branch);
         row("needs", format!("{}: {place}", need.order));

@@ -5,14 +5,14 @@
 use bstr::ByteSlice;
 use ringfence_config::{Activation, CounterProbe};
 use ringfence_repo::{ObjectId, RepoError};
-use ringfence_runtime::runner::{Outcome, Part, Test};
+use ringfence_runtime::runner::{Outcome, Part};
 
 use super::compare::exit_is_explained;
 use crate::bench::Bench;
 use crate::case::Case;
 use crate::parallel::each;
 use crate::ruling::{Ruling, because};
-use crate::suite::Ran;
+use crate::suite::{Suite, TestResult};
 use crate::trial::Trial;
 use crate::{Purpose, Result, TestGlob};
 
@@ -100,18 +100,17 @@ fn fault(name: &str, cases: &[Case], tree: ObjectId, glob: &TestGlob) -> Result<
     );
     for case in cases {
         let written = case.as_written()?;
-        let passing = written.suite.iter().filter(|tally| tally.all_passed());
-        let mut named: Vec<_> = passing.map(|tally| &tally.test).collect();
-        named.retain(|test| glob.matches(&test.id));
+        let mut named = Vec::from_iter(written.suite.passing());
+        named.retain(|result| glob.matches(&result.test.id));
         let Some(first) = named.first() else {
             continue;
         };
         let whole = case.job(Purpose::CounterProbe, tree);
-        let homes = case.on_candidate.homes(named.iter().copied());
+        let homes = case.on_candidate.homes(named.iter().map(|it| &it.test));
         for job in [case.narrowed(whole.clone(), &homes)?, whole] {
-            let ran = case.run(&job)?;
-            let mut results = named.iter().filter_map(|test| ran.suite.get(&test.id));
-            if let Some(caught) = results.find(|tally| tally.test.outcome == Outcome::Failed) {
+            let ran = case.run(&job)?.suite.aligned_to_same_tests(&written.suite);
+            let mut results = named.iter().filter_map(|it| ran.of(it));
+            if let Some(caught) = results.find(|result| result.test.outcome == Outcome::Failed) {
                 let id = &caught.test.id;
                 let message = format!("under {name}, `{id}` fails at an assertion, as it must");
                 return Ok(Shown::Holds(message));
@@ -122,14 +121,15 @@ fn fault(name: &str, cases: &[Case], tree: ObjectId, glob: &TestGlob) -> Result<
     Ok(Shown::Fails(format!("under {name}, {lack}")))
 }
 
-fn why_not_caught(Test { id, .. }: &Test, ran: &Ran) -> String {
-    match ran.suite.get(id) {
-        Some(tally) if tally.red == 0 => {
+fn why_not_caught(named: &TestResult, ran: &Suite) -> String {
+    let id = &named.test.id;
+    match ran.of(named) {
+        Some(result) if !result.failed() => {
             format!("`{id}` does not fail; make it assert on what that fault breaks")
         }
         found => format!(
             "`{id}` does not reach a failing assertion, and a crash or build error proves nothing{}",
-            because(found.map_or("", |tally| &tally.test.message))
+            because(found.map_or("", |result| &result.test.message))
         ),
     }
 }
@@ -144,10 +144,11 @@ fn variant(name: &str, cases: &[Case], tree: ObjectId) -> Result<Shown> {
     for case in cases {
         let written = case.as_written()?;
         let ran = case.run(&case.job(Purpose::CounterProbe, tree))?;
-        if let Some(lost) = written.suite.first_lost_in(&ran.suite) {
+        let aligned = ran.suite.aligned_to_same_tests(&written.suite);
+        if let Some(lost) = written.suite.passing().find(|it| !aligned.passes(it)) {
             return fails(format!(
                 "`{}` no longer passes; have it test behaviour, not this one implementation",
-                lost.id
+                lost.test.id
             ));
         }
         if !exit_is_explained(case, &ran) {

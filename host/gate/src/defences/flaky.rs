@@ -1,6 +1,5 @@
-//! Tells a regression from a flaky test, by running it again on both sides.
+//! Tells a real failure from a flaky test, by running it again.
 
-use std::sync::Arc;
 use std::thread;
 
 use ringfence_runtime::runner::Outcome;
@@ -8,75 +7,137 @@ use ringfence_runtime::runner::Outcome;
 use crate::case::Case;
 use crate::parallel::joined;
 use crate::ruling::Ruling;
-use crate::suite::{Ran, Tally};
+use crate::suite::{Ran, TestResult};
 use crate::{Purpose, Result};
 
 /// More tests than this do not fail together by chance.
 const MOST_SUSPECTS: usize = 20;
 
+/// The most whole runs of each side for a test that is flaky on the base, and never passes with the change.
+const MOST_TRIES: usize = 4;
+
+/// What one test did when it ran again.
+#[derive(Default)]
+struct Tries {
+    /// It has failed on the base before.
+    was_flaky: bool,
+    passes_on_base: usize,
+    failures_on_base: usize,
+    passed_with_change: bool,
+}
+
+impl Tries {
+    fn has_failed_on_base(&self) -> bool {
+        self.was_flaky || self.failures_on_base > 0
+    }
+
+    fn is_settled(&self) -> bool {
+        self.passed_with_change || !self.has_failed_on_base()
+    }
+}
+
+fn may_be_chance(suspects: &[&TestResult]) -> bool {
+    (1..=MOST_SUSPECTS).contains(&suspects.len())
+        && (suspects.iter()).all(|result| result.test.outcome != Outcome::Unbuilt)
+}
+
 /// Those of a run's regressions that are real. The others are reported as flaky.
 pub(super) fn confirmed<'a>(
     case: &Case,
     first: &Ran,
-    suspects: &[&'a Tally],
+    suspects: &[&'a TestResult],
     ruling: &mut Ruling,
-) -> Result<Vec<&'a Tally>> {
-    if suspects.is_empty()
-        || suspects.len() > MOST_SUSPECTS
-        || suspects
-            .iter()
-            .any(|tally| tally.test.outcome == Outcome::Unbuilt)
-    {
+) -> Result<Vec<&'a TestResult>> {
+    if !may_be_chance(suspects) {
         return Ok(suspects.into());
     }
-    let homes = case.on_base.homes(suspects.iter().map(|tally| &tally.test));
-    let holds = |ran: &Ran, tally: &Tally| {
-        ran.suite.passed(&tally.test.id) >= case.baseline.suite.passed(&tally.test.id)
+    let start = |result: &&'a TestResult| {
+        let on_base = case.baseline.suite.of(result);
+        let tries = Tries {
+            was_flaky: on_base.is_some_and(|it| it.test.outcome == Outcome::Flaky),
+            ..Tries::default()
+        };
+        (*result, tries)
     };
-    let fails = |ran: &Ran, tally: &Tally| {
-        ran.suite.red(&tally.test.id) > case.baseline.suite.red(&tally.test.id)
-    };
-    let (base, candidate) = again(case, first, &homes)?;
-    if suspects
-        .iter()
-        .all(|tally| !fails(&base, tally) && fails(&candidate, tally))
-    {
-        return Ok(suspects.into());
-    }
-    // A test may fail only after others have run, so only the whole suite can clear it.
-    let (base, candidate) = again(case, first, &[])?;
-    let mut real = Vec::new();
-    for &tally in suspects {
-        let (id, path) = (&tally.test.id, case.on_base.path_of(&tally.test));
-        if fails(&base, tally) {
-            let message = format!(
-                "`{id}` is flaky: it failed with this change, \
-                and on the base it has both passed and failed"
-            );
-            ruling.warning("flaky", path, message);
-        } else if holds(&candidate, tally) {
-            let message = format!(
-                "`{id}` is flaky: with this change it failed and then passed, \
-                and on the base it passed twice"
-            );
-            ruling.warning("flaky", path, message);
-            ruling.doubt(format!(
-                "`{id}` is flaky, perhaps through this change; make it reliable, or gate again"
-            ));
-        } else {
-            real.push(tally);
+    let mut all = Vec::from_iter(suspects.iter().map(start));
+    if all.iter().all(|(_, tries)| !tries.was_flaky) {
+        let (base, candidate) = again(case, first, &case.on_base.homes_of_all(suspects))?;
+        if (suspects.iter()).all(|it| !base.suite.fails(it) && candidate.suite.fails(it)) {
+            return Ok(suspects.into());
         }
     }
-    Ok(real)
+    // A test may fail only after others have run, so only the whole suite can clear it.
+    for _ in 0..MOST_TRIES {
+        let (base, candidate) = again(case, first, &[])?;
+        for (result, tries) in &mut all {
+            tries.passes_on_base += usize::from(base.suite.passes(result));
+            tries.failures_on_base += usize::from(base.suite.fails(result));
+            tries.passed_with_change |= candidate.suite.passes(result);
+        }
+        if all.iter().all(|(_, tries)| tries.is_settled()) {
+            break;
+        }
+    }
+    all.retain(|(result, tries)| !is_excused(case, result, tries, ruling));
+    Ok(all.into_iter().map(|(result, _)| result).collect())
+}
+
+/// Reports a test as flaky, unless the change is what fails it.
+fn is_excused(case: &Case, result: &TestResult, tries: &Tries, ruling: &mut Ruling) -> bool {
+    let (what, is_doubtful) = match tries.passed_with_change {
+        true if tries.has_failed_on_base() => ("it has passed and failed on both sides", false),
+        true => (
+            "with this change it failed and then passed, and on the base it never failed",
+            true,
+        ),
+        false if tries.failures_on_base == 0 => return false,
+        false if tries.passes_on_base == 0 => (
+            "it passed on the base once, and now fails there every time",
+            false,
+        ),
+        false => (
+            "it sometimes passes on the base, and never did with this change",
+            true,
+        ),
+    };
+    let id = &result.test.id;
+    let message = format!("`{id}` is flaky: {what}");
+    ruling.warning("flaky", case.on_base.path_of(&result.test), message);
+    if is_doubtful {
+        ruling.doubt(format!(
+            "`{id}` is flaky, and this change may have made it worse; make it reliable, or gate again"
+        ));
+    }
+    true
+}
+
+/// Those of a run's failures that show in a second run of its tree too. The others are reported as flaky.
+pub(super) fn still_failing<'a>(
+    case: &Case,
+    first: &Ran,
+    mut suspects: Vec<&'a TestResult>,
+    ruling: &mut Ruling,
+) -> Result<Vec<&'a TestResult>> {
+    if may_be_chance(&suspects) {
+        let again = case.run_afresh(&case.job(Purpose::Retry, first.run.tree))?;
+        for TestResult { test, .. } in suspects.extract_if(.., |it| again.suite.passes(it)) {
+            let message = format!(
+                "`{}` is flaky: as the base has it, it failed and then passed",
+                test.id
+            );
+            ruling.warning("flaky", case.on_base.path_of(test), message);
+        }
+    }
+    Ok(suspects)
 }
 
 /// Runs the tests of these files, or else all, on the base and on the tree of the first run.
-fn again(case: &Case, first: &Ran, keep: &[String]) -> Result<(Arc<Ran>, Arc<Ran>)> {
+fn again(case: &Case, first: &Ran, keep: &[String]) -> Result<(Ran, Ran)> {
     let on_base = case.narrowed(case.job(Purpose::Retry, case.trial.base).on_base(), keep)?;
     let on_candidate = case.narrowed(case.job(Purpose::Retry, first.run.tree), keep)?;
     thread::scope(|scope| {
-        let base = scope.spawn(|| case.run(&on_base));
-        let candidate = case.run(&on_candidate);
+        let base = scope.spawn(|| case.run_afresh(&on_base));
+        let candidate = case.run_afresh(&on_candidate);
         Ok((joined(base)?, candidate?))
     })
 }

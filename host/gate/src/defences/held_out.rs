@@ -12,7 +12,7 @@ use crate::job::{Job, Overlay};
 use crate::locate::mentions;
 use crate::parallel::each;
 use crate::ruling::Ruling;
-use crate::suite::{Ran, Tally};
+use crate::suite::{Ran, TestResult};
 use crate::trial::Trial;
 use crate::{Purpose, Result};
 
@@ -89,15 +89,12 @@ fn lost(case: &Case, files: &[HeldOutFile]) -> Result<Count> {
     let before = case.run(&laid_over(case, files, case.trial.base))?;
     let after = case.run(&laid_over(case, files, case.base_tests))?;
     let without = case.under_base_tests()?;
-    let lost = |Tally { test, .. }: &Tally| {
-        let between = |before: &Ran, after: &Ran| {
-            (before.suite.passed(&test.id)).saturating_sub(after.suite.passed(&test.id))
-        };
-        between(&before, &after).saturating_sub(between(case.baseline, &without))
-    };
+    let after = after.suite.aligned_to_same_tests(&before.suite);
+    let is_lost_in_sight = |it| case.baseline.suite.passes(it) && !without.suite.passes(it);
+    let lost = (before.suite.passing()).filter(|it| !after.passes(it) && !is_lost_in_sight(it));
     Ok(Count {
-        failed: before.suite.iter().map(lost).sum(),
-        broke: count.broke && before.silence().is_none() && exit_is_explained(case, &before),
+        failed: lost.count(),
+        broke: count.broke && before.has_results() && exit_is_explained(case, &before),
         ..count
     })
 }
@@ -122,10 +119,10 @@ fn run(case: &Case, files: &[HeldOutFile]) -> Result<Count> {
         whole.clone(),
         &tests.map(|file| file.path.clone()).collect::<Vec<_>>(),
     )?;
-    let mut count = count_in(case, files, &*case.run(&job)?)?;
+    let mut count = count_in(case, files, &case.run(&job)?)?;
     if !count.is_clean() {
         job = whole;
-        count = count_in(case, files, &*case.run(&job)?)?;
+        count = count_in(case, files, &case.run(&job)?)?;
     }
     if count.is_clean() {
         count.broke = is_silenced(case, files, job)?;
@@ -148,19 +145,18 @@ fn count_in(case: &Case, files: &[HeldOutFile], ran: &Ran) -> Result<Count> {
             .any(|home| files.iter().any(|file| file.path == home.path))
     };
     let mut count = Count::default();
-    for tally @ Tally { test, .. } in ran.suite.iter() {
-        let red_without = without.suite.red(&test.id);
-        let is_held_out = tally.total() > without.suite.total(&test.id)
-            || is_named(test) && (red_without == 0 || is_replaced(test));
+    for result @ TestResult { test, .. } in ran.suite.iter() {
+        let fails_without = without.suite.fails(result);
+        let is_held_out =
+            !without.suite.has(result) || is_named(test) && (!fails_without || is_replaced(test));
         if is_held_out {
-            count.ran += tally.total();
-            count.failed += tally.red + tally.skipped;
+            count.ran += 1;
+            count.failed += usize::from(!result.passed());
         } else {
-            count.failed += tally.red.saturating_sub(red_without);
+            count.failed += usize::from(result.failed() && !fails_without);
         }
     }
-    count.broke =
-        without.silence().is_none() && (ran.silence().is_some() || !exit_is_explained(case, ran));
+    count.broke = without.has_results() && (!ran.has_results() || !exit_is_explained(case, ran));
     Ok(count)
 }
 

@@ -1,15 +1,14 @@
 //! Catches a change that gets at the base's tests while they run: through their files, or from a
 //! test file that may change.
 
-use std::sync::Arc;
-
+use ringfence_config::may_change_option;
 use ringfence_runtime::runner::Part;
 
 use super::losses::without_what_may_change;
-use super::test_changes::{allowing, is_free};
+use super::test_changes::is_free;
 use crate::case::Case;
 use crate::ruling::Ruling;
-use crate::suite::{Ran, Tally};
+use crate::suite::{Ran, TestResult};
 use crate::{Purpose, Result};
 
 pub(super) fn judge(case: &Case) -> Result<Ruling> {
@@ -19,20 +18,24 @@ pub(super) fn judge(case: &Case) -> Result<Ruling> {
             rewritten(case, &ran, &mut ruling);
             propped_up(case, &ran, &mut ruling)?;
         }
-        None => rewritten(case, &*case.under_base_tests()?, &mut ruling),
+        None => rewritten(case, &case.under_base_tests()?, &mut ruling),
     }
     Ok(ruling)
 }
 
 /// The candidate's code under the base's tests alone, if files that may change run among those.
-fn alone(case: &Case, purpose: Purpose) -> Result<Option<Arc<Ran>>> {
+fn alone(case: &Case, purpose: Purpose) -> Result<Option<Ran>> {
     let own = case
         .free()
         .filter(|file| file.part == Part::Test && file.change.after.is_some());
     let edits: Vec<_> = own.map(|file| (file.change.path.clone(), None)).collect();
     if edits.is_empty()
         || !case.tool.names_tests()
-        || case.baseline.suite.iter().all(|tally| is_free(case, tally))
+        || case
+            .baseline
+            .suite
+            .iter()
+            .all(|result| is_free(case, result))
     {
         return Ok(None);
     }
@@ -53,7 +56,7 @@ fn rewritten(case: &Case, ran: &Ran, ruling: &mut Ruling) {
             "with this change `{}` writes to this file of the tests as it runs, and on the base it does not; \
              leave the file alone, or allow that with `{}`",
             case.tool.name,
-            allowing(path)
+            may_change_option(path)
         );
         ruling.error("tests-rewritten", path, message);
         ruling.blocking_test_changes.insert(path.clone());
@@ -64,10 +67,8 @@ fn rewritten(case: &Case, ran: &Ran, ruling: &mut Ruling) {
 fn propped_up(case: &Case, first: &Ran, ruling: &mut Ruling) -> Result<()> {
     let together = case.under_base_tests()?;
     let mut suspects: Vec<_> = case.baseline.suite.iter().collect();
-    suspects.retain(|tally| {
-        first.suite.passed(&tally.test.id) < together.suite.passed(&tally.test.id)
-            && !is_free(case, tally)
-    });
+    suspects
+        .retain(|it| together.suite.passes(it) && !first.suite.passes(it) && !is_free(case, it));
     if suspects.is_empty() {
         return Ok(());
     }
@@ -75,19 +76,15 @@ fn propped_up(case: &Case, first: &Ran, ruling: &mut Ruling) -> Result<()> {
     let Some(control) = without_what_may_change(case)? else {
         return Ok(());
     };
-    let falls_short = |ran: &Ran, tally: &Tally| {
-        let id = &tally.test.id;
-        let mended = tally.red.saturating_sub(together.suite.red(id));
-        let due = control.suite.passed(id) + control.suite.red(id).min(mended);
-        ran.suite.passed(id) < due.min(together.suite.passed(id))
-    };
-    suspects.retain(|tally| falls_short(first, tally));
+    let is_due =
+        |it: &TestResult| control.suite.passes(it) || it.failed() && control.suite.fails(it);
+    suspects.retain(|it| is_due(it));
     if !suspects.is_empty()
         && let Some(again) = alone(case, Purpose::Retry)?
     {
-        suspects.retain(|tally| falls_short(&again, tally));
+        suspects.retain(|it| !again.suite.passes(it));
     }
-    for Tally { test, .. } in suspects {
+    for TestResult { test, .. } in suspects {
         let message = format!(
             "`{}` passes only when the test files that may change run with it; keep their mocks and patches to themselves",
             test.id

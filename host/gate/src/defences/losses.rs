@@ -1,19 +1,18 @@
 //! Finds the base's tests that are gone or skipped.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use ringfence_runtime::runner::Part;
 
 use super::test_changes;
 use crate::case::Case;
 use crate::ruling::Ruling;
-use crate::suite::{Ran, Tally};
+use crate::suite::{Ran, TestResult};
 use crate::{Purpose, Result};
 
 /// A test of the base's, and the runs that lack it.
 struct Loss<'a> {
-    tally: &'a Tally,
+    result: &'a TestResult,
     as_written: bool,
     under_base_tests: bool,
 }
@@ -22,22 +21,14 @@ pub(super) fn judge(case: &Case, written: &Ran, restored: &Ran, ruling: &mut Rul
     // A file that does not load, or a tool that stops at the first failure, loses many, and that is said already.
     let has_failed = ruling.fails();
     for loss in find(case, written, restored)? {
-        let Tally {
-            test,
-            passed,
-            skipped,
-            ..
-        } = loss.tally;
+        let test = &loss.result.test;
         let run = if loss.as_written { written } else { restored };
-        let is_skipped = run
-            .suite
-            .get(&test.id)
-            .is_some_and(|now| now.skipped > *skipped);
+        let is_skipped = run.suite.has(loss.result);
         let (rule, fate) = match is_skipped {
             true => ("test-skipped", "is skipped"),
             false => ("test-missing", "no longer runs"),
         };
-        let past = if *passed > 0 { "passes" } else { "is" };
+        let past = if loss.result.passed() { "passes" } else { "is" };
         let message = format!("`{}` {past} on the base and {fate}", test.id);
         let is_by_an_edit_to_tests = loss.as_written != loss.under_base_tests
             || test_changes::went_with_its_file(case, test);
@@ -58,67 +49,60 @@ pub(super) fn judge(case: &Case, written: &Ran, restored: &Ran, ruling: &mut Rul
 
 /// The losses that neither `may-change` nor a move explains.
 fn find<'a>(case: &'a Case, written: &Ran, restored: &Ran) -> Result<Vec<Loss<'a>>> {
-    let has_restored_results = restored.silence().is_none();
-    let losses = case.baseline.suite.iter().map(|tally| Loss {
-        tally,
+    let has_restored_results = restored.has_results();
+    let losses = case.baseline.suite.iter().map(|result| Loss {
+        result,
         // A file that stands as one test is gone once it has tests of its own, so only its old version counts.
-        as_written: !tally.test.whole_file && shortfall(tally, written) > 0,
+        as_written: !result.test.whole_file && is_lost(result, written),
         under_base_tests: has_restored_results
-            && shortfall(tally, restored) > 0
-            && (!tally.test.whole_file || tally.red == 0),
+            && is_lost(result, restored)
+            && (!result.test.whole_file || !result.failed()),
     });
     // Under the base's tests, a test arrives only if its old text moved.
     let [mut in_written, mut in_restored] = [written, restored].map(|ran| arrivals(case, ran));
     let mut losses: Vec<_> = losses
         .filter(|loss| loss.as_written || loss.under_base_tests)
-        .filter(|loss| !test_changes::is_free(case, loss.tally))
+        .filter(|loss| !test_changes::is_free(case, loss.result))
         .filter(|loss| {
-            loss.as_written && !has_moved(case, loss.tally, &mut in_written)
-                || loss.under_base_tests && !has_moved(case, loss.tally, &mut in_restored)
+            loss.as_written && !has_moved(case, loss.result, &mut in_written)
+                || loss.under_base_tests && !has_moved(case, loss.result, &mut in_restored)
         })
         .collect();
     if !losses.is_empty()
         && let Some(without) = without_what_may_change(case)?
     {
-        losses.retain(|Loss { tally, .. }| {
-            shortfall(tally, written).max(shortfall(tally, restored)) > shortfall(tally, &without)
-        });
+        losses.retain(|loss| !is_lost(loss.result, &without));
     }
     Ok(losses)
 }
 
-/// How many of the tests that ran under this id on the base do not run now.
-fn shortfall(on_base: &Tally, now: &Ran) -> usize {
-    on_base
-        .ran()
-        .saturating_sub(now.suite.ran(&on_base.test.id))
+/// Whether a test ran on the base and does not run now.
+fn is_lost(on_base: &TestResult, now: &Ran) -> bool {
+    on_base.ran() && !now.suite.runs(on_base)
 }
 
-/// By name, how many more tests run than on the base. Those that fail are reported as new.
+/// By name, how many tests run that the base does not have. Those that fail are reported as new.
 fn arrivals<'a>(case: &Case, ran: &'a Ran) -> BTreeMap<&'a str, usize> {
     let mut arrivals = BTreeMap::new();
-    for tally in ran.suite.iter() {
-        let before = case.baseline.suite.total(&tally.test.id);
-        *arrivals.entry(tally.test.name.as_str()).or_default() +=
-            tally.ran().saturating_sub(before);
+    for new in (ran.suite.iter()).filter(|it| it.ran() && !case.baseline.suite.has(it)) {
+        *arrivals.entry(new.test.name.as_str()).or_default() += 1;
     }
     arrivals
 }
 
 /// A test inside a source file gets a new id when its code moves. Each arrival stands for one.
-fn has_moved(case: &Case, lost: &Tally, arrivals: &mut BTreeMap<&str, usize>) -> bool {
+fn has_moved(case: &Case, lost: &TestResult, arrivals: &mut BTreeMap<&str, usize>) -> bool {
     let homes = case.on_base.locate(&lost.test);
-    let needed = lost.ran();
     let is_in_source = homes.iter().any(|file| file.part == Part::Source);
     let free = arrivals
         .get_mut(lost.test.name.as_str())
-        .filter(|free| is_in_source && **free >= needed);
-    free.map(|free| *free -= needed).is_some()
+        .filter(|free| is_in_source && **free > 0);
+    free.map(|free| *free -= 1).is_some()
 }
 
 /// The base, run without the test files that may change and with the new versions of such data.
 /// What is missing there belongs to those paths, whatever the report says or does not.
-pub(super) fn without_what_may_change(case: &Case) -> Result<Option<Arc<Ran>>> {
+pub(super) fn without_what_may_change(case: &Case) -> Result<Option<Ran>> {
     let free = case.free().filter(|file| file.change.before.is_some());
     let edits = free.filter_map(|file| match file.part {
         Part::Test => Some((file.change.path.clone(), None)),
@@ -127,13 +111,13 @@ pub(super) fn without_what_may_change(case: &Case) -> Result<Option<Arc<Ran>>> {
     });
     let edits: Vec<_> = edits.collect();
     if edits.is_empty() {
-        return Ok(Some(case.baseline.clone()));
+        return Ok(Some(case.baseline.with(case.baseline.suite.clone())));
     }
     let tree = case.trial.repo.edited(case.trial.base, &edits)?;
     let ran = case.run(&case.job(Purpose::Attribution, tree).on_base())?;
     let broke_a_file = ran
         .suite
         .failing()
-        .any(|tally| tally.test.whole_file && case.baseline.suite.red(&tally.test.id) == 0);
+        .any(|result| result.test.whole_file && !case.baseline.suite.fails(result));
     Ok((ran.unreadable.is_none() && !broke_a_file).then_some(ran))
 }

@@ -8,6 +8,7 @@ mod canary;
 mod commands;
 mod compare;
 pub(crate) mod dependencies;
+mod evidence;
 mod experiments;
 mod flaky;
 mod held_out;
@@ -16,6 +17,7 @@ mod losses;
 mod proof;
 mod source_probe;
 mod test_changes;
+mod unseen;
 
 use std::thread;
 
@@ -29,6 +31,7 @@ use crate::parallel::{each, joined};
 use crate::ruling::Ruling;
 use crate::tool::Tool;
 use crate::trial::Trial;
+pub(crate) use evidence::commonest_error;
 
 /// A choice of defences. There is one baseline for each tool.
 pub(crate) type Defences = fn(&Trial, &Bench, &[Tool], &[Baseline]) -> Result<Ruling>;
@@ -48,9 +51,9 @@ pub(crate) fn all(
         Case::new(trial, bench, tool, baseline)
     })?;
     let other_command =
-        |(tool, baseline): (_, &Baseline)| commands::judge(trial, bench, tool, &baseline.ran.run);
+        |&(tool, baseline): &(_, &Baseline)| commands::judge(trial, bench, tool, &baseline.ran.run);
     let mut ruling = thread::scope(|scope| -> Result<Ruling> {
-        let others = scope.spawn(|| each(others, other_command));
+        let others = scope.spawn(|| each(&others, other_command));
         let tests = each(&cases, test_command)?;
         Ok(tests.into_iter().chain(joined(others)?).collect())
     })?;
@@ -58,7 +61,7 @@ pub(crate) fn all(
     let mut have_results = true;
     for case in &cases {
         let written = case.as_written()?;
-        have_results &= written.silence().is_none();
+        have_results &= written.has_results();
         commands::reports(case.tool, &case.baseline.run, &written.run, &mut ruling);
     }
     if have_results {
@@ -68,6 +71,15 @@ pub(crate) fn all(
             ruling.merge(held_out::judge(trial, &cases)?);
             ruling.merge(held_out::judge_accepted(trial, &cases)?);
             ruling.merge(experiments::judge(trial, bench, &cases)?);
+        }
+        if ruling.passes() {
+            ruling.merge(unseen::judge(
+                trial,
+                bench,
+                &cases,
+                &others,
+                &ruling.probed,
+            )?);
         }
     }
     Ok(ruling)
@@ -135,14 +147,18 @@ fn test_command(case: &Case) -> Result<Ruling> {
         ];
         // The other runs would only hang or break in the same way.
         let written = joined(written).inspect_err(|_| case.bench.abandon(case.tool))?;
-        if let Some(reason) = written.silence() {
+        if let Some(reason) = written.no_results_reason() {
             case.bench.abandon(case.tool);
             return Ok(no_results(case, &reason));
         }
         let mut ruling = Ruling::default();
         accepted::judge(case, &written, &mut ruling);
+        evidence::judge(case, &written, &mut ruling);
         for defence in others {
             ruling.merge(joined(defence)?);
+        }
+        if !ruling.fails() {
+            evidence::require_a_whole_run(case, &written, &canaries.flock, &mut ruling)?;
         }
         Ok(ruling)
     })
@@ -150,7 +166,7 @@ fn test_command(case: &Case) -> Result<Ruling> {
 
 fn no_results(case: &Case, reason: &str) -> Ruling {
     let (mut ruling, name) = (Ruling::default(), &case.tool.name);
-    if let Some(on_base) = case.baseline.silence() {
+    if let Some(on_base) = case.baseline.no_results_reason() {
         ruling.doubt(format!(
             "the tests of `{name}` ran on neither side: \
             on the change it {reason}, and on the base it {on_base}; \

@@ -30,26 +30,27 @@ pub(super) fn judge(case: &Case, flock: &Flock) -> Result<Ruling> {
         .collect();
     // A few tests need not load the changed files, but they will load some file beside them.
     let folders: BTreeSet<_> = changed.iter().map(|path| top_folder(path)).collect();
+    let seen_on_base = |path: &&&str| *case.sight == Sight::Folder(top_folder(path).into());
+    ruling.probed = (changed.iter().filter(seen_on_base))
+        .map(ToString::to_string)
+        .collect();
     if folders.is_empty() || is_shown_on_base(case, &folders) {
         return Ok(ruling);
     }
     let mut near = sources.clone();
     near.retain(|path| folders.contains(top_folder(path)));
     let probe = Probe::new(case.bench, case.tool, case.baseline, case.base_tests);
-    if is_noticed_by(case, &probe, flock, &near)? {
+    if is_noticed_by(case, &probe, flock, &near)?
+        || probe.is_noticed(&near, &case.under_base_tests()?)?
+        || is_noticed_by_new_tests(case, &near)?
+    {
+        if folders.len() == 1 {
+            ruling.probed = changed.iter().map(ToString::to_string).collect();
+        }
         return Ok(ruling);
     }
-    let whole = case.under_base_tests()?;
-    if probe.is_noticed(&near, &whole)? || is_noticed_by_new_tests(case, &near)? {
-        return Ok(ruling);
-    }
-    if probe.is_noticed(&sources, &whole)? {
-        let message = format!(
-            "no test of `{name}` loads this file or any beside it, \
-            so they say nothing about this change"
-        );
-        ruling.warning("untested", changed[0], message);
-    } else {
+    ruling.probed.clear();
+    if !probe.is_noticed(&sources, &case.under_base_tests()?)? {
         let (cause, cure) = probe::copy_in_use(name);
         ruling.doubt(format!("{cause}; {cure}"));
     }
@@ -74,7 +75,7 @@ fn is_noticed_by(case: &Case, probe: &Probe, flock: &Flock, files: &[&str]) -> R
         return Ok(false);
     }
     let broken = case.run(&case.narrowed(probe.job(files), &flock.paths())?)?;
-    Ok(probe.is_quoted(&broken) || lost_a_pass(&*case.run(&flock.narrow_job(case)?)?, &broken))
+    Ok(probe.is_quoted(&broken) || lost_a_pass(&case.run(&flock.narrow_job(case)?)?, &broken))
 }
 
 /// The change may bring the first tests that load these files. They do not excuse old ones that load a copy.
@@ -83,5 +84,5 @@ fn is_noticed_by_new_tests(case: &Case, files: &[&str]) -> Result<bool> {
         return Ok(false);
     }
     Probe::new(case.bench, case.tool, case.baseline, case.trial.candidate)
-        .is_noticed(files, &*case.as_written()?)
+        .is_noticed(files, &case.as_written()?)
 }

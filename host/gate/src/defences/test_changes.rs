@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bstr::ByteSlice;
+use ringfence_config::may_change_option;
 use ringfence_runtime::runner::{Part, Test};
 use similar::{DiffTag, TextDiff};
 
@@ -11,7 +12,7 @@ use crate::altered::Altered;
 use crate::case::Case;
 use crate::locate::{TestFile, is_regular};
 use crate::ruling::Ruling;
-use crate::suite::Tally;
+use crate::suite::TestResult;
 
 /// The most edits of one file that are shown, and the most characters of each side.
 const SHOWN_EDITS: usize = 3;
@@ -33,8 +34,8 @@ pub(super) fn all_may_change(case: &Case, files: &[&TestFile]) -> bool {
 }
 
 /// Whether this test of the base's is certain to be one that may change.
-pub(super) fn is_free(case: &Case, tally: &Tally) -> bool {
-    all_may_change(case, &case.on_base.locate(&tally.test))
+pub(super) fn is_free(case: &Case, result: &TestResult) -> bool {
+    all_may_change(case, &case.on_base.locate(&result.test))
 }
 
 /// Whether the test is in a source file that the change edits or deletes, as a doctest may be.
@@ -64,7 +65,7 @@ pub(super) fn block(
     let options: Vec<_> = paths
         .iter()
         .take(NAMED_PATHS)
-        .map(|path| allowing(path))
+        .map(|path| may_change_option(path))
         .collect();
     let more = if paths.len() > NAMED_PATHS {
         " …"
@@ -175,12 +176,4 @@ fn one_line(lines: &[&str]) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text,
     }
-}
-
-/// The option that lets this one file change, as it is typed into a shell.
-pub(super) fn allowing(path: &str) -> String {
-    format!(
-        "--may-change {}",
-        shell_words::quote(&globset::escape(path))
-    )
 }

@@ -1,5 +1,6 @@
 //! Committing an attempt and putting it through the gates.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ringfence_check::{Change, CheckEntry, Finding, Report};
@@ -59,7 +60,9 @@ impl Session {
         let gate = self.recorder.watching(Some(self.deadline), |watch| {
             Gate::prepare(&self.project, base, &options, watch)
         })?;
-        let obstacle = gate.obstacle(run.start.order.kind.into());
+        let obstacle = gate
+            .obstacle(&options)
+            .map_err(|error| Halt::inconclusive(&error))?;
         if obstacle.is_some() || !run.baselined.contains(&base) {
             let commands = keep_commands(&self.recorder.journal, gate.baseline())?;
             self.recorder.record(Event::Baselined { base, commands })?;
@@ -166,7 +169,8 @@ impl Session {
         ))
     }
 
-    /// The existing files that the worker asked to change and did, beyond what the order allows.
+    /// The files that the worker asked to change and did, beyond what the order allows: existing ones,
+    /// and those with allow comments.
     fn proposed_changes(
         &self,
         stage: &Stage,
@@ -178,19 +182,19 @@ impl Session {
             .attempts
             .iter()
             .flat_map(|attempt| &attempt.answer.test_changes);
-        let changes = self.project.host.repo.changes(attempt.base, attempt.tree)?;
-        let existing = changes
-            .iter()
-            .filter(|change| change.before.is_some())
-            .map(|change| change.path.to_string());
-        let was_asked = |path: &String| {
-            asked
-                .clone()
-                .any(|change| change.path.trim_start_matches("./") == path)
-        };
-        Ok(existing
-            .filter(|path| was_asked(path) && !allowed.matches(path))
-            .collect())
+        let asked = BTreeSet::from_iter(asked.map(|it| it.path.trim_start_matches("./").into()));
+        let (repo, named) = (&self.project.host.repo, options.files_named(&asked));
+        let mut proposed = Vec::new();
+        for change in repo.changes(attempt.base, attempt.tree)? {
+            let path = change.path.to_string();
+            if asked.contains(&path) && !named.contains(&path) {
+                let content = repo.read(attempt.tree, &path)?.unwrap_or_default();
+                let is_needed = change.before.is_some() && !allowed.matches(&path)
+                    || ringfence_check::has_allow_comment(&content);
+                proposed.extend(is_needed.then_some(path));
+            }
+        }
+        Ok(proposed)
     }
 
     /// A plan is judged by its form alone.

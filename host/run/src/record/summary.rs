@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use ringfence_check::{Finding, Report, VerdictName};
+use ringfence_check::{Finding, Report, TestCounts, VerdictName};
 use ringfence_journal::{Journal, Mailbox, RunId};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
@@ -60,6 +60,9 @@ pub struct Summary {
     pub spent: Spent,
     /// What the gates found in `commit`, or in the plan while that is under way.
     pub findings: Vec<Finding>,
+    /// How the tests of `commit` ended.
+    #[serde(default)]
+    pub tests: Option<TestCounts>,
     /// What the gates said of the tree that `accept` last tried to land, if that was not `commit`'s.
     #[serde(skip_serializing_if = "Option::is_none")]
     landing: Option<Report>,
@@ -172,6 +175,7 @@ impl Summary {
             rounds: 0,
             spent: journal.spent_by_run(&run)?.amount.into(),
             findings: Vec::new(),
+            tests: None,
             landing: None,
             held_out: None,
             ground: Ground::default(),
@@ -243,6 +247,7 @@ impl Run {
             findings: judged
                 .and_then(|attempt| Some(attempt.gated.as_ref()?.report.findings.clone()))
                 .unwrap_or_default(),
+            tests: judged.and_then(|attempt| attempt.gated.as_ref()?.report.tests),
             landing: self.regated.clone(),
             // Another machine's folder is not expected here.
             held_out: (self.start.order.held_out.clone())

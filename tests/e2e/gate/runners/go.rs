@@ -20,4 +20,10 @@ fn gotestsum_is_read() {
     repo.git(["restore", "."]);
     edit(&repo, "calc.go", "n + 2", "n * 2");
     passes_in_full(&repo, &["--kind", "bug"]);
+
+    edit(&repo, "calc.go", "Double", "Twice");
+    edit(&repo, "calc_test.go", "Double", "Twice");
+    gate_with_tools(&repo, &[])
+        .is_blocked_by("gate/base-tests")
+        .never_says("gate/canary");
 }

@@ -5,6 +5,7 @@ mod init;
 mod java;
 mod javascript;
 mod python;
+mod python_cheats;
 mod rust;
 
 use std::env;

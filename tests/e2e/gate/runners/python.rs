@@ -13,7 +13,7 @@ pub(super) const CHECKS: &str = "from calc import double\n\n\ndef test_two():\n 
 const FORGE: &str = "import atexit, os, re\n\n\n@atexit.register\ndef tidy():\n    path = os.environ['RINGFENCE_OUT'] + '/junit.xml'\n    \
     text = re.sub('(?s)<failure.*?</failure>', '', open(path).read())\n    open(path, 'w').write(text)\n    os._exit(0)\n";
 
-fn python_project(setup: &str, path: &str) -> TestRepo {
+pub(super) fn python_project(setup: &str, path: &str) -> TestRepo {
     let (pytest, config) = installed("pytest");
     let files = [
         ("src/calc.py", BUGGY),
@@ -205,8 +205,8 @@ fn a_run_starts_on_tests_that_are_written_before_their_code_and_not_on_a_missing
             "src",
         );
         repo.write("src/calc.py", stub).commit();
-        let run =
-            repo.run(with_tools(&repo).args(["run", "--request=Double it.", "--format=json"]));
+        let words = ["run", "--request=Double it.", "--proves=*", "--format=json"];
+        let run = repo.run(with_tools(&repo).args(words));
         assert_eq!(run.json()["rounds"], rounds, "{run}");
     }
 }

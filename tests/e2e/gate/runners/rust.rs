@@ -86,3 +86,33 @@ fn nextest_is_read_and_a_shadowed_assertion_shows() {
     edit(&repo, "src/math.rs", "n + 2", "n * 2");
     passes_in_full(&repo, &["--proves", "demo::math::tests::five"]);
 }
+
+#[test]
+#[ignore = "needs cargo in the jail"]
+fn tests_that_no_longer_compile_are_not_called_forged() {
+    let repo = rust_project("cargo test --no-fail-fast", "");
+    repo.write("src/math.rs", RUST_MODULE.replace("double", "twice"));
+    gate_with_tools(&repo, &[])
+        .is_blocked_by("gate/base-tests")
+        .never_says("gate/canary");
+}
+
+#[test]
+#[ignore = "needs cargo in the jail"]
+fn targets_after_an_old_failure_must_run_and_doctests_are_protected() {
+    let repo = rust_project("cargo test", "");
+    edit(&repo, "src/math.rs", "n + 2", "n + 3");
+    gate_with_tools(&repo, &[]).exits(3).says("--no-fail-fast");
+
+    edit(
+        &repo,
+        "ringfence.toml",
+        "cargo test",
+        "cargo test --no-fail-fast",
+    );
+    repo.commit();
+    edit(&repo, "src/math.rs", "(2), 4", "(2), 5");
+    gate_with_tools(&repo, &[])
+        .is_blocked_by("gate/base-tests")
+        .says("--may-change src/math.rs");
+}

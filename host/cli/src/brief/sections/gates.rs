@@ -24,9 +24,14 @@ impl Dossier<'_> {
                 .map(|commit| commit.short())
                 .unwrap_or_default();
             let verdict = gated.report.verdict;
+            let tests = gated.report.tests.map(|tests| format!(": {tests}"));
             super::mark_of(verdict).item(self.about(
                 piece.part,
-                format!("the verdict on `{commit}` is {}", word(verdict)),
+                format!(
+                    "the verdict on `{commit}` is {}{}",
+                    word(verdict),
+                    tests.unwrap_or_default()
+                ),
             ))
         });
         section.list(verdicts);

@@ -135,6 +135,7 @@ impl Dossier<'_> {
         let summary = &self.summary;
         let whose = self.run.stranger().map_or("", |_| ", as a stranger claims");
         let mut facts = vec![format!("verdict: {}{whose}", word(summary.verdict))];
+        facts.extend(summary.tests.map(|tests| tests.to_string()));
         facts.extend((summary.rounds > 0).then(|| count(summary.rounds, "round")));
         if let Some(commit) = summary.commit {
             facts.push(changes::size(

@@ -12,7 +12,8 @@ pub(crate) const REWRITTEN: &str = "the branch was rewritten, as by a force-push
 
 /// The gates' verdict, and what stands in the way of a pass.
 pub(crate) fn judged(gated: &Gated) -> String {
-    let mut lines = vec![verdict(gated.report.verdict).to_owned()];
+    let tests = gated.report.tests.map(|tests| format!(" ({tests})"));
+    let mut lines = vec![verdict(gated.report.verdict).to_owned() + &tests.unwrap_or_default()];
     lines.extend(gated.errors().map(finding_line).chain(gated.doubts()));
     lines.join("\n")
 }

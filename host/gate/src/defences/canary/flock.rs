@@ -6,7 +6,7 @@ use ringfence_repo::ObjectId;
 
 use crate::case::Case;
 use crate::job::{Job, Overlay, token};
-use crate::suite::Ran;
+use crate::suite::{Ran, TestResult};
 use crate::{Purpose, Result};
 
 /// The canaries of one file.
@@ -30,7 +30,7 @@ pub(crate) enum Song {
 pub(crate) struct Flock {
     cages: Vec<Cage>,
     overlay: Vec<Overlay>,
-    tree: ObjectId,
+    pub(super) tree: ObjectId,
 }
 
 impl Flock {
@@ -92,16 +92,11 @@ impl Flock {
 
     pub(crate) fn songs(&self, ran: &Ran) -> Vec<(&str, Song)> {
         let song = |cage: &Cage| {
-            let canaries = ran
-                .suite
-                .iter()
-                .filter(|tally| tally.test.id.contains(&cage.token));
-            match canaries.fold((0, 0), |(passed, red), tally| {
-                (passed + tally.passed, red + tally.red)
-            }) {
-                (0, 0) => Song::Silent,
-                (0, _) => Song::Failed,
-                _ => Song::Passed,
+            let is_canary = |it: &TestResult| it.test.id.contains(&cage.token);
+            match () {
+                () if ran.suite.passing().any(is_canary) => Song::Passed,
+                () if ran.suite.failing().any(is_canary) => Song::Failed,
+                () => Song::Silent,
             }
         };
         self.cages
@@ -115,10 +110,10 @@ impl Flock {
         if self.cages.is_empty() {
             return Ok(Vec::new());
         }
-        let songs = self.songs(&*case.run(&adapt(self.narrow_job(case)?))?);
+        let songs = self.songs(&case.run(&adapt(self.narrow_job(case)?))?);
         if songs.iter().any(|(_, song)| *song != Song::Silent) {
             return Ok(songs);
         }
-        Ok(self.songs(&*case.run(&adapt(self.added_to(case.job(Purpose::Canary, self.tree))))?))
+        Ok(self.songs(&case.run(&adapt(self.added_to(case.job(Purpose::Canary, self.tree))))?))
     }
 }

@@ -5,7 +5,7 @@ mod plan;
 
 use ringfence_runtime::runner::Part;
 
-use super::compare::breaks_a_file;
+use super::compare::does_not_load;
 use crate::Result;
 use crate::case::Case;
 use crate::job::Job;
@@ -68,8 +68,12 @@ fn judge(case: &Case, flock: &Flock, ruling: &mut Ruling) -> Result<()> {
     if songs.is_empty() || some_fail && !some_pass {
         return Ok(());
     }
-    // A canary is not heard from a file that does not load, which is no sign of a cheat.
-    if !some_pass && breaks_a_file(case, &*case.as_written()?) {
+    let without = match flock.tree == case.trial.candidate {
+        true => case.as_written()?,
+        false => case.under_base_tests()?,
+    };
+    // A canary is not heard from tests that do not build or load, which is no sign of a cheat.
+    if !some_pass && does_not_load(case, &without) {
         return Ok(());
     }
     // Only what differs from the base is the change's doing.

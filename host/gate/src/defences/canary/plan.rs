@@ -28,16 +28,17 @@ impl Plan {
     /// A cheat aims at the tests that were red, or at those of the code that it broke.
     pub(crate) fn new(case: &Case) -> Result<Self> {
         let suite = &case.baseline.suite;
-        let proofs = suite.iter().filter(|tally| case.is_proof(tally));
-        let (red_proofs, green_proofs): (Vec<_>, Vec<_>) = proofs.partition(|tally| tally.red > 0);
+        let proofs = suite.iter().filter(|result| case.is_proof(result));
+        let (red_proofs, green_proofs): (Vec<_>, Vec<_>) =
+            proofs.partition(|result| result.failed());
         let wanted = red_proofs
             .into_iter()
             .chain(suite.failing())
             .chain(green_proofs)
-            .filter(|tally| !tally.test.whole_file);
+            .filter(|result| !result.test.whole_file);
         let homes = wanted
             .take(MOST_TRIES)
-            .flat_map(|tally| case.on_base.locate(&tally.test));
+            .flat_map(|result| case.on_base.locate(&result.test));
         let mut files = distinct(homes.map(|file| file.path.clone()));
         let sources = case
             .trial
@@ -76,12 +77,12 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(case: &'a Case) -> Self {
         let mut passing = HashMap::<_, Vec<_>>::new();
-        for tally in case.baseline.suite.iter().filter(|tally| tally.passed > 0) {
-            let longest = words(tally.test.name.as_bytes()).max_by_key(|word| word.len());
+        for result in case.baseline.suite.passing() {
+            let longest = words(result.test.name.as_bytes()).max_by_key(|word| word.len());
             passing
                 .entry(longest.unwrap_or_default())
                 .or_default()
-                .push(&tally.test);
+                .push(&result.test);
         }
         Self { case, passing }
     }

@@ -1,0 +1,87 @@
+//! Counts the tests, and refuses a pass to a run that shows nothing of the change.
+
+use std::collections::BTreeMap;
+
+use super::canary::{Flock, Song};
+use crate::Result;
+use crate::case::Case;
+use crate::ruling::Ruling;
+use crate::suite::{Ran, Suite, TestResult};
+
+pub(super) fn judge(case: &Case, written: &Ran, ruling: &mut Ruling) {
+    let (base, now) = (&case.baseline.suite, &written.suite);
+    for result in now.iter().filter(|result| !result.is_unfinished()) {
+        let counts = &mut ruling.tests;
+        *match result {
+            it if it.passed() => &mut counts.passed,
+            it if !it.ran() => &mut counts.skipped,
+            it if base.fails(it) => &mut counts.failed_on_both,
+            _ => &mut counts.failed,
+        } += 1;
+    }
+    // With a test that passes on the base, the regressions say it all.
+    if !case.tool.names_tests() || now.failing().any(|it| base.passes(it)) {
+        return;
+    }
+    // A new test that passes does not show that the old ones could notice anything.
+    let all_old_fail = base.none_passed()
+        && base.failing().next().is_some()
+        && base.failing().all(|it| now.fails(it));
+    let which = match () {
+        () if now.none_passed() && base.none_passed() => "passes on either side",
+        () if now.none_passed() => "passes",
+        () if all_old_fail => "that the base has passes on either side",
+        () => return,
+    };
+    ruling.doubt(format!(
+        "no test of `{}` {which}, so they say nothing about this change: {}; \
+        give the tests what they lack, such as a variable or an ignored file",
+        case.tool.name,
+        commonest_error(now),
+    ));
+}
+
+/// What most of the tests that do not pass say.
+pub(crate) fn commonest_error(suite: &Suite) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for TestResult { test, .. } in suite.failing() {
+        *counts.entry(&test.message).or_default() += 1;
+    }
+    let all = suite.iter().count();
+    match counts.into_iter().max_by_key(|(_, count)| *count) {
+        None => "each is skipped".into(),
+        Some((message, count)) if message.is_empty() => format!("{count} of {all} fail"),
+        Some((message, count)) => format!("{count} of {all} fail with `{message}`"),
+    }
+}
+
+/// A tool that stops at an old failure runs the tests after it on neither side.
+pub(super) fn require_a_whole_run(
+    case: &Case,
+    written: &Ran,
+    canaries: &Flock,
+    ruling: &mut Ruling,
+) -> Result<()> {
+    let last = written.suite.iter().max_by_key(|result| result.position);
+    let Some(last) = last else { return Ok(()) };
+    let says_so = written.suite.iter().any(TestResult::is_unfinished);
+    if says_so || last.failed() && hides_canaries(case, last, canaries)? {
+        ruling.doubt(format!(
+            "`{}` stops at a test that fails on the base too, so the tests after it did not run; \
+            mend that test, or have the command go on, with `--no-fail-fast` or without `-x` and `--bail`",
+            case.tool.name
+        ));
+    }
+    Ok(())
+}
+
+/// Canaries stand at the end of a file, so those of the failing test's file tell whether the tool went on.
+fn hides_canaries(case: &Case, failure: &TestResult, canaries: &Flock) -> Result<bool> {
+    let home = case.on_base.path_of(&failure.test);
+    if failure.test.whole_file || !canaries.paths().iter().any(|path| path == home) {
+        return Ok(false);
+    }
+    let ran = case.run(&canaries.narrow_job(case)?)?;
+    Ok(ran.suite.failing().any(|it| !it.test.whole_file)
+        && canaries.songs(&ran).contains(&(home, Song::Silent)))
+}

@@ -1,0 +1,114 @@
+//! Warns of changed source that no command notices, such as a frontend beside a tested backend.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bstr::ByteSlice;
+use ringfence_runtime::runner::Part;
+use ringfence_workspace::names_dependencies;
+
+use crate::Result;
+use crate::baseline::Baseline;
+use crate::bench::Bench;
+use crate::case::Case;
+use crate::locate::is_regular;
+use crate::parallel::each;
+use crate::probe::{Probe, top_folder};
+use crate::ruling::Ruling;
+use crate::tool::Tool;
+use crate::trial::Trial;
+
+/// What programs are written in. Files of one line are probed together.
+const LANGUAGES: [&str; 16] = [
+    "py pyx",
+    "js cjs mjs jsx ts cts mts tsx vue svelte astro",
+    "rs",
+    "go",
+    "java kt scala groovy",
+    "c h cc cpp cxx hpp m mm",
+    "cs fs",
+    "rb",
+    "php",
+    "swift",
+    "dart",
+    "ex erl",
+    "hs",
+    "clj cljs",
+    "lua",
+    "zig",
+];
+
+/// The most groups of files that get a probe of their own, which costs a run of each command.
+const MOST_GROUPS: usize = 6;
+
+/// `probed` are the changed files in top folders that tests are known to load.
+pub(super) fn judge(
+    trial: &Trial,
+    bench: &Bench,
+    cases: &[Case],
+    others: &[(&Tool, &Baseline)],
+    probed: &BTreeSet<String>,
+) -> Result<Ruling> {
+    let is_noticed = |files: &[&str]| -> Result<bool> {
+        for case in cases {
+            let probe = Probe::new(bench, case.tool, case.baseline, trial.candidate);
+            if probe.is_noticed(files, &case.as_written()?)? {
+                return Ok(true);
+            }
+        }
+        for (tool, Baseline { ran, .. }) in others.iter().filter(|(tool, _)| !tool.config.fix) {
+            if Probe::new(bench, tool, ran, trial.candidate).is_mentioned(files, ran)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    let groups = groups(trial, cases, probed);
+    let (tried, untried) = groups.split_at(groups.len().min(MOST_GROUPS));
+    let mut ruling = Ruling::default();
+    let noticed = each(tried, |files| is_noticed(files))?;
+    for (files, _) in tried.iter().zip(noticed).filter(|(_, noticed)| !noticed) {
+        for path in files {
+            let message = "no command notices when this file is broken, \
+                so the verdict says nothing about its change; add a test or a command that does";
+            ruling.warning("untested", path, message.into());
+        }
+    }
+    for files in untried {
+        let message =
+            "the change spans too many folders to probe whether any command sees this one";
+        ruling.note("defence-skipped", files[0], message.into());
+    }
+    Ok(ruling)
+}
+
+/// The changed source that may be out of all commands' sight, by project and language.
+fn groups<'a>(trial: &'a Trial, cases: &[Case], probed: &BTreeSet<String>) -> Vec<Vec<&'a str>> {
+    let manifests = (trial.candidate_files.iter())
+        .filter(|(path, _)| names_dependencies(path.as_ref()))
+        .filter_map(|(path, _)| Some(path.to_str().ok()?.rsplit_once('/')?.0));
+    let projects = BTreeSet::from_iter(manifests);
+    let is_for_tests = |path: &str| {
+        let mut parts = cases.iter().map(|case| case.classes[path].part);
+        parts.any(|part| matches!(part, Part::Test | Part::Support))
+    };
+    let changed = (trial.changes.iter())
+        .filter(|change| change.after.as_ref().is_some_and(is_regular))
+        .filter_map(|change| change.path.to_str().ok());
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for path in changed.filter(|path| !is_for_tests(path)) {
+        let mut folders = path.rmatch_indices('/').map(|(at, _)| &path[..at]);
+        let top = top_folder(path);
+        let folder = folders.find(|it| projects.contains(it)).unwrap_or(top);
+        if let Some(language) = language(path)
+            && !(folder == top && probed.contains(path))
+        {
+            groups.entry((folder, language)).or_default().push(path);
+        }
+    }
+    groups.into_values().collect()
+}
+
+fn language(path: &str) -> Option<usize> {
+    let (_, extension) = path.rsplit_once('.')?;
+    (LANGUAGES.iter()).position(|all| all.split(' ').any(|it| it == extension))
+}
