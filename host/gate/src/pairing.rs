@@ -152,7 +152,7 @@ mod tests {
             let (id, message) = result.split_once('!').unzip();
             let id = id.unwrap_or(result);
             Test {
-                id: format!("t::{}", id.replace('@', "\u{1f}")),
+                id: format!("t::{}", id.replace('@', "\tsuite: ")),
                 name: id.split(['[', '@']).next().unwrap().into(),
                 file: String::new(),
                 whole_file: false,

@@ -14,7 +14,7 @@ use crate::tool::{Results, Tool};
 use crate::{CommandRun, Result};
 
 /// In the id that a runner gives, the name of the test's suite may follow this.
-const SUITE_MARK: char = '\u{1f}';
+const SUITE_MARK: &str = "\tsuite: ";
 
 /// A runner's name for the tests that a run never came to.
 const UNFINISHED: &str = "(unfinished)";
@@ -109,7 +109,7 @@ impl Suite {
             let number = numbers.entry(id.clone()).or_default();
             loop {
                 *number += 1;
-                let key = format!("{id}{SUITE_MARK}{number}");
+                let key = format!("{id}\0{number}");
                 if !reference.0.contains_key(&key) {
                     return key;
                 }

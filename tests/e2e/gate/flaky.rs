@@ -58,7 +58,7 @@ fn a_failure_in_the_cached_baseline_has_to_show_again() {
 
 #[test]
 fn a_flaky_test_that_never_passes_with_the_change_is_no_pass() {
-    gate(&flaky_project("[246]", "*"), &[])
+    gate(&flaky_project("[235]", "*"), &[])
         .exits(3)
         .says("never did with this change");
 }

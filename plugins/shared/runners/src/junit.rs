@@ -9,7 +9,7 @@ use ringfence_sdk::runner::{Outcome, Test};
 const MESSAGE_LETTERS: usize = 300;
 
 /// The host cuts an id here, and uses the rest only to tell tests of one id apart.
-const SUITE_MARK: char = '\u{1f}';
+const SUITE_MARK: &str = "\tsuite: ";
 
 /// One `<testcase>`.
 pub struct Case {
@@ -212,7 +212,7 @@ mod tests {
         let report = "<testsuites><testsuite name='a'><testsuite name='b'><testcase name='t'/>\
             </testsuite><testcase name='t'/></testsuite></testsuites>";
         let ids = Vec::from_iter(tests(report).unwrap().into_iter().map(|test| test.id));
-        assert_eq!(ids, ["::t\u{1f}ab", "::t\u{1f}a"]);
+        assert_eq!(ids, ["::t\tsuite: ab", "::t\tsuite: a"]);
     }
 
     #[test]
