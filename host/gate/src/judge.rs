@@ -33,7 +33,7 @@ impl Gate {
     pub fn judge(&self, candidate: ObjectId, options: &Options, watch: Watch) -> Result<Judgement> {
         let host = &self.project.host;
         let demands = Demands::read(options, &self.project)?;
-        let trial = Trial::new(&host.repo, &demands, self.base, &self.files, candidate)?;
+        let trial = Trial::new(host, &demands, self.base, &self.files, candidate)?;
         let Heard {
             mut ruling,
             runs,

@@ -16,7 +16,6 @@ const LISTED: usize = 20;
 #[derive(Default)]
 pub(crate) struct Ruling {
     findings: Vec<Finding>,
-    quotes: Vec<Finding>,
     /// What could not be checked.
     doubts: Vec<String>,
     pub(crate) blocking_test_changes: BTreeSet<String>,
@@ -52,7 +51,7 @@ impl Ruling {
 
     /// A note that quotes a file.
     pub(crate) fn quote(&mut self, path: &str, line: Option<u32>, message: String) {
-        self.quotes.push(Finding {
+        self.findings.push(Finding {
             line,
             ..Finding::new(Severity::Note, format!("{ID}/test-changed"), path, message)
         });
@@ -73,7 +72,6 @@ impl Ruling {
 
     pub(crate) fn merge(&mut self, other: Self) {
         self.findings.extend(other.findings);
-        self.quotes.extend(other.quotes);
         self.doubts.extend(other.doubts);
         self.blocking_test_changes
             .extend(other.blocking_test_changes);
@@ -94,17 +92,6 @@ impl Ruling {
 
     /// Moves the findings and doubts into the checks' report.
     pub(crate) fn enter(&mut self, report: &mut Report) {
-        let holds_a_secret = |path: &str| {
-            report
-                .findings
-                .iter()
-                .any(|found| found.check() == "secrets" && found.path == path)
-        };
-        self.findings.extend(
-            self.quotes
-                .drain(..)
-                .filter(|quote| !holds_a_secret(&quote.path)),
-        );
         self.findings.sort_by(|a, b| a.rule.cmp(&b.rule));
         self.findings.dedup();
         let by_rule = self.findings.chunk_by(|a, b| a.rule == b.rule);

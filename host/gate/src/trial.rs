@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use bstr::BString;
+use ringfence_project::Host;
 use ringfence_repo::{Change, Entry, ObjectId, Repo};
 
 use crate::Result;
@@ -10,6 +11,7 @@ use crate::demands::Demands;
 
 /// A candidate, how it differs from the base, and what is asked of it.
 pub(crate) struct Trial<'a> {
+    pub(crate) host: &'a Host,
     pub(crate) repo: &'a Repo,
     pub(crate) demands: &'a Demands<'a>,
     /// The base's tree.
@@ -25,14 +27,16 @@ pub(crate) struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub(crate) fn new(
-        repo: &'a Repo,
+        host: &'a Host,
         demands: &'a Demands,
         base: ObjectId,
         base_files: &'a [(BString, Entry)],
         candidate: ObjectId,
     ) -> Result<Self> {
+        let repo = &*host.repo;
         let changes = repo.changes(base, candidate)?;
         Ok(Self {
+            host,
             repo,
             demands,
             base,

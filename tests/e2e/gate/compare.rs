@@ -117,6 +117,11 @@ fn the_quoted_change_never_shows_a_secret() {
         .is_blocked_by("gate/test-missing")
         .says("secrets/")
         .never_says(&secret);
+
+    append(&repo, TESTS, "check negates -3 negate 3\n");
+    repo.commit();
+    repo.write(TESTS, "check doubles_two 4 double 2\n");
+    gate(&repo, &[]).says("token=[secret]").never_says(&secret);
 }
 
 #[test]

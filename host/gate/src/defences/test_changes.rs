@@ -135,7 +135,8 @@ fn show_change(case: &Case, file: &Altered, ruling: &mut Ruling) -> Result<()> {
         .filter(|entry| file.part == Part::Other && is_regular(entry));
     let before = case.trial.repo.blob(as_written.unwrap_or(before).id)?;
     let after = case.trial.repo.blob(after.id)?;
-    let (before, after) = (before.to_str_lossy(), after.to_str_lossy());
+    let masker = &case.trial.host.masker;
+    let [before, after] = [before, after].map(|it| masker.text(&it.to_str_lossy()).into_owned());
     let diff = TextDiff::configure()
         .timeout(DIFF_TIME)
         .diff_lines(&*before, &*after);
