@@ -17,7 +17,8 @@ impl Gate {
     pub fn grade(&self, candidate: ObjectId, options: &Options, watch: Watch) -> Result<Report> {
         let repo = &self.project.host.repo;
         let demands = Demands::read(options, &self.project)?;
-        let trial_of = |tree| Trial::new(&self.project.host, &demands, self.base, &self.files, tree);
+        let trial_of =
+            |tree| Trial::new(&self.project.host, &demands, self.base, &self.files, tree);
         let mut trial = trial_of(candidate)?;
         for tool in self.tools.iter().filter(|tool| tool.runs_tests()) {
             let grafter = Grafter {

@@ -15,12 +15,12 @@ fn a_failing_test_cannot_be_rewritten_wherever_it_is_kept() {
         ">>> from calc import *\n>>> double(5)\n10\n",
     );
     for (option, path, content) in [
-        ("--doctest-modules", SOURCE, with_doctest.as_str()),
-        ("--doctest-glob=*.rst", "README.rst", text),
-        ("-o python_files=*.py", "verify.py", CHECKS),
+        ("addopts = --doctest-modules", SOURCE, with_doctest.as_str()),
+        ("addopts = --doctest-glob=*.rst", "README.rst", text),
+        ("python_files = *.py", "verify.py", CHECKS),
     ] {
         let repo = python_project("", "src");
-        repo.write("pytest.ini", format!("[pytest]\naddopts = {option}\n"))
+        repo.write("pytest.ini", format!("[pytest]\n{option}\n"))
             .write(path, content)
             .commit();
         edit(&repo, path, "10", "7");
