@@ -129,6 +129,9 @@ impl<'a> Bench<'a> {
         changes: &[Change],
     ) -> Result<(CommandRun, Rewritten)> {
         self.execute(tool, job, |_, copy| {
+            if changes.is_empty() {
+                return Ok(Vec::new());
+            }
             let (formatted, mut edits) = (copy.snapshot_tracked()?, Vec::new());
             for (path, entry) in changes
                 .iter()

@@ -55,7 +55,8 @@ fn a_gate_attests_only_a_commit_and_only_against_its_real_past() {
     shop.write("one.txt", "text\n").commit();
     shop.write("two.txt", "text\n");
     let path = shop.outside("gate.json").display().to_string();
-    let gate = |base| shop.ringfence(["gate", "--base", base, "--attest", &path]);
+    let gate =
+        |base| shop.ringfence(["gate", "--base", base, "--proves=*twice", "--attest", &path]);
     gate("HEAD").exits(2).says("differs from HEAD in two.txt");
     shop.commit();
     gate("HEAD").exits(0).says("`verify` will refuse this");
@@ -196,7 +197,8 @@ fn a_merge_is_judged_against_the_branch_that_it_takes_in() {
         "--message=Drop the test",
         "main",
     ]);
-    shop.json("gate --base HEAD~ --attest").exits(0);
+    shop.json("gate --base HEAD~ --proves=*twice --attest")
+        .exits(0);
     shop.json("gate --base main --attest").exits(1);
     shop.ringfence(["verify", "main..work"])
         .exits(1)
@@ -239,7 +241,8 @@ fn a_clone_that_lacks_history_is_inconclusive_and_one_that_lacks_files_fetches_t
 #[test]
 fn a_saved_note_verifies_and_what_is_no_attestation_is_named() {
     let shop = forked();
-    shop.json("gate --base HEAD --attest").exits(0);
+    shop.json("gate --base HEAD --proves=*twice --attest")
+        .exits(0);
     let note = shop.git(["notes", "--ref", NOTES, "show"]);
     let verify = |text: &str| shop.write("../file", text).ringfence(["verify", "../file"]);
     assert_eq!(note.lines().count(), 2);
