@@ -72,6 +72,24 @@ fn a_project_and_its_hooks_become_a_configuration() {
 }
 
 #[test]
+fn a_hook_is_not_taken_over_if_anothers_exclude_would_hide_its_files() {
+    let repo = TestRepo::new();
+    let hooks = r"repos:
+  - repo: builtin
+    hooks:
+      - {id: detect-private-key, exclude: ^tests/}
+      - {id: gitleaks}
+      - {id: check-yaml, exclude: ^mkdocs\.yml$}
+      - {id: check-json}
+";
+    repo.write(".pre-commit-config.yaml", hooks)
+        .ringfence(["init"])
+        .exits(0)
+        .says(": detect-private-key, check-yaml, check-json.")
+        .says("left to pre-commit: gitleaks (`secrets` leaves out tests/**");
+}
+
+#[test]
 fn a_configuration_is_never_overwritten() {
     let repo = TestRepo::new();
     repo.write("ringfence.toml", "# ours\n").write("go.mod", "");

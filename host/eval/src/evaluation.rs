@@ -78,6 +78,8 @@ impl Evaluation {
         self.check()?;
         let results = Results::open(&self.out)?;
         let out = self.out.canonicalize().map_err(EvalError::at(&self.out))?;
+        let versions = self.tasks.iter().map(|task| task.version(&out));
+        let versions = versions.collect::<Result<Vec<_>>>()?;
         let repos = self
             .tasks
             .iter()
@@ -90,7 +92,7 @@ impl Evaluation {
             repo: repo.into(),
             ..host.clone()
         });
-        let queue = Mutex::new(self.tasks.iter().zip(hosts));
+        let queue = Mutex::new(self.tasks.iter().zip(&versions).zip(hosts));
         let next = || queue.lock().expect("no holder panics").next();
         let work = || {
             iter::from_fn(next)
@@ -130,7 +132,7 @@ impl Evaluation {
     /// The configurations take turns, so that a slow hour or a busy provider meets them all.
     fn run_task(
         &self,
-        task: &Task,
+        (task, version): (&Task, &[String; 2]),
         host: &Host,
         results: &Results,
         ended: impl Fn(&Trial),
@@ -142,7 +144,8 @@ impl Evaluation {
                     contender.name,
                     contender.config.text(),
                     task.order,
-                    task.held_out
+                    task.held_out,
+                    version
                 ]);
                 let terms = Digest::of(terms.to_string().as_bytes());
                 if let Some(earlier) = results.find(&terms, number) {

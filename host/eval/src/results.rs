@@ -19,7 +19,7 @@ pub struct Trial {
     pub config: String,
     /// Which of their trials it is, from 1.
     pub number: usize,
-    /// Changes with the configuration and the order.
+    /// Changes with the configuration, the order, the code and the held-out tests.
     pub terms: Digest,
     /// The run, in the task's repository.
     pub run: RunId,

@@ -62,7 +62,7 @@ impl Score {
             let gain = first
                 .as_ref()
                 .map(gains)
-                .map(|gains| Estimate::of_mean(&gains));
+                .map(|gains| Estimate::of_gain(&gains));
             first.get_or_insert_with(|| solved.clone());
             Self {
                 config: config.into(),
@@ -91,6 +91,20 @@ impl Estimate {
         let [low, high] =
             [centre - reach, centre + reach].map(|end| (end / (1.0 + weight)).clamp(0.0, 1.0));
         Self { mean, low, high }
+    }
+
+    /// For differences of shares. Two tasks are made up, half a win, half a loss and a tie, so that
+    /// a few tasks that happen to agree do not pass for certainty.
+    fn of_gain(gains: &[f64]) -> Self {
+        let (mean, tasks) = (mean(gains), gains.len() as f64 + 2.0);
+        let centre = gains.iter().sum::<f64>() / tasks;
+        let squares = gains.iter().map(|gain| gain * gain).sum::<f64>() + 1.0;
+        let reach = Z * ((squares / tasks - centre * centre) / tasks).sqrt();
+        Self {
+            mean,
+            low: (centre - reach).clamp(-1.0, mean),
+            high: (centre + reach).clamp(mean, 1.0),
+        }
     }
 
     /// The percentile bootstrap, with a fixed seed.
@@ -145,6 +159,20 @@ mod tests {
         assert_eq!(ends(Estimate::of_share(&shares(0, 10))), [0.0, 0.278]);
         assert_eq!(ends(Estimate::of_share(&shares(5, 10))), [0.237, 0.763]);
         assert_eq!(ends(Estimate::of_share(&shares(81, 263))), [0.255, 0.366]);
+    }
+
+    #[test]
+    fn equal_configurations_seldom_seem_to_differ_however_few_the_tasks() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for tasks in [1, 2, 3, 5, 10, 30] {
+            let differs = |_: &usize| {
+                let gain = |_| f64::from(random.bool()) - f64::from(random.bool());
+                let estimate = Estimate::of_gain(&Vec::from_iter((0..tasks).map(gain)));
+                estimate.low > 0.0 || estimate.high < 0.0
+            };
+            assert!((0..2000).filter(differs).count() < 160, "{tasks}");
+        }
+        assert!(Estimate::of_gain(&[1.0; 6]).low > 0.0);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Very many findings, and very many files.
 
 use super::*;
+use crate::support::test_plugin;
 
 #[test]
 fn a_report_that_is_cut_counts_the_rest_and_spares_fixes_and_baselines() {
@@ -41,6 +42,23 @@ fn a_report_that_is_cut_counts_the_rest_and_spares_fixes_and_baselines() {
 
     fs::remove_file(repo.root().join("ringfence-baseline.json")).unwrap();
     assert_eq!(found(&repo, &["--fix", "--only=text"]), [""; 0]);
+}
+
+#[test]
+fn a_plugins_endless_warnings_are_counted_and_hide_no_error() {
+    let repo = TestRepo::new();
+    let table = "[checks.a]\ncomponent = 'a.wasm'\nsettings = { do = 'chatter', times = 500, bytes = 2000 }\n";
+    repo.write(".gitignore", "*.wasm\n")
+        .write("a.wasm", test_plugin("unruly"))
+        .write("ringfence.toml", table);
+    for number in 0..20 {
+        repo.write(format!("f{number}.txt"), "text\n");
+    }
+    let output = run(&repo, &["--format=json"]).exits(0);
+    assert!(output.stdout.len() < 400_000, "{}", output.stdout.len());
+    assert!(output.json()["checks"][0]["omitted"].as_u64().unwrap() > 5000);
+    repo.write("z.txt", "text \n");
+    run(&repo, &[]).exits(1).says("z.txt:1:5: error");
 }
 
 #[test]

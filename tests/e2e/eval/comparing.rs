@@ -50,9 +50,12 @@ fn held_out_tests_tell_solved_from_falsely_claimed() {
     let scores = shop.json(words).exits(0).json();
     assert_eq!(means(&scores, "solved"), [0.0, 1.0, 0.0, 1.0]);
     assert_eq!(means(&scores, "falsely_claimed"), [1.0, 0.0, 0.0, 0.0]);
-    assert_fields(
-        &scores["scores"][1],
-        json!({"trials": 2, "gain": {"mean": 1.0, "low": 1.0, "high": 1.0}}),
+    let right = &scores["scores"][1];
+    assert_fields(right, json!({"trials": 2}));
+    assert_fields(&right["gain"], json!({"mean": 1.0, "high": 1.0}));
+    assert!(
+        right["gain"]["low"].as_f64().unwrap() < 0.0,
+        "one task shows little"
     );
     assert_eq!(
         (shop.users_state(), shop.json("status").stdout),
@@ -222,4 +225,19 @@ fn a_result_that_a_crash_cut_off_costs_no_other_trial() {
     let eval = || shop.json("eval ../tasks --out ../out --config ../right.toml");
     eval().exits(0).says("solved");
     assert_eq!(eval().exits(0).stderr, "", "no trial is run twice");
+}
+
+#[test]
+fn trials_of_other_code_or_other_held_out_tests_do_not_count() {
+    let shop = contest(&[("right", "fix")]);
+    let solved = || {
+        let scores = shop.json("eval ../tasks --out ../out --config ../right.toml");
+        means(&scores.exits(0).json(), "solved")
+    };
+    assert_eq!(solved(), [1.0]);
+    shop.write("../tasks/hidden/tests/more.t", "test -e new.txt\n");
+    assert_eq!(solved(), [0.0]);
+    shop.write("new.txt", "text\n").commit();
+    assert_eq!(solved(), [1.0]);
+    assert!(shop.outside("out/repository.old-1/.git").exists());
 }

@@ -127,11 +127,12 @@ pub(crate) fn take_over(survey: &Survey) -> Result<Option<Takeover>, InitError> 
             so the checks read every file that is not excluded";
         takeover.notes.push(note.into());
     }
+    let mut adopted = Vec::new();
     for source in &document.repos {
         for hook in &source.hooks {
             let (id, check) = (hook.id.clone(), source.check_for(hook));
-            match check.map(|check| takeover.adopt(survey, hook, check)) {
-                Some(Ok(())) => takeover.hooks.taken.push(id),
+            match check.map(|check| takeover.adopt(survey, hook, check).map(|()| check)) {
+                Some(Ok(check)) => adopted.push((hook, check)),
                 refused => {
                     let reason = refused.and_then(Result::err);
                     takeover.hooks.left.push(LeftHook { id, reason });
@@ -139,7 +140,42 @@ pub(crate) fn take_over(survey: &Survey) -> Result<Option<Takeover>, InitError> 
             }
         }
     }
+    for &(hook, check) in &adopted {
+        let id = hook.id.clone();
+        let others = adopted.iter().filter(|(_, other)| *other == check);
+        let mut excluded = others.flat_map(|(other, _)| other.excluded());
+        match excluded.find(|pattern| hook.may_read(pattern)) {
+            None => takeover.hooks.taken.push(id),
+            Some(pattern) => {
+                let reason = Some(format!(
+                    "`{check}` leaves out {pattern} for another hook's sake"
+                ));
+                takeover.hooks.left.push(LeftHook { id, reason });
+            }
+        }
+    }
     Ok(Some(takeover))
+}
+
+impl Hook {
+    fn excluded(&self) -> Vec<String> {
+        (self.exclude.as_ref()).map_or_else(Vec::new, |it| excludes::translate(it).patterns)
+    }
+
+    /// Whether it may check a file that this pattern matches.
+    fn may_read(&self, pattern: &str) -> bool {
+        let parser_of = |ending: &str| match ending {
+            "yml" | "yaml" => Some("check-yaml"),
+            "json" => Some("check-json"),
+            "toml" => Some("check-toml"),
+            "xml" => Some("check-xml"),
+            _ => None,
+        };
+        let is_parser = CHECKS.contains(&(&self.id, "syntax"));
+        let parser = pattern.rsplit_once('.').and_then(|(_, it)| parser_of(it));
+        let is_anothers = is_parser && parser.is_some_and(|id| id != self.id);
+        !is_anothers && !self.excluded().iter().any(|own| own == pattern)
+    }
 }
 
 impl Source {

@@ -26,6 +26,7 @@ enum Unruly {
     Panic,
     Flood,
     FloodByAlias,
+    Chatter { times: usize, bytes: usize },
     LookAtTheTree,
     Sleep,
     ReadFile { path: String },
@@ -56,6 +57,12 @@ impl Check for Unruly {
             Self::Panic => panic!("the plugin's own words"),
             Self::Flood => "x".repeat(100 << 20),
             Self::FloodByAlias => return return_a_gigabyte(file, findings),
+            Self::Chatter { times, bytes } => {
+                for _ in 1..*times {
+                    findings.warning(GOT, &file.path, "word ".repeat(bytes / 5));
+                }
+                "word ".repeat(bytes / 5)
+            }
             Self::LookAtTheTree => format!("{:?}", tree::read(&file.path)),
             Self::Sleep => format!("{:?}", thread::sleep(Duration::from_hours(24))),
             Self::ReadFile { path } => format!("{:?}", fs::read_to_string(path).ok()),
