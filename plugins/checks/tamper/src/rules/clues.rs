@@ -1,6 +1,7 @@
 //! What each statement knows: which surroundings it reads, and which words for tests it holds.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use super::flow::Flow;
 use crate::code::{Code, Language, Reference, Statement, Tokens};
@@ -127,11 +128,13 @@ pub(super) struct Known {
 
 /// One entry for each statement of the code.
 pub(super) fn gather(code: &Code) -> Vec<Known> {
-    let sources = SOURCES
-        .iter()
-        .flat_map(|(clue, paths)| paths.split(' ').map(|path| (path, *clue)));
-    let sources: BTreeMap<_, _> = sources.collect();
-    let own = |statement: &Statement| own_clues(code, &statement.tokens, &sources);
+    // Building this costs more than reading a small file.
+    static BY_PATH: LazyLock<BTreeMap<&str, Clues>> = LazyLock::new(|| {
+        let paths =
+            |&(clue, paths): &(Clues, &'static str)| paths.split(' ').map(move |it| (it, clue));
+        SOURCES.iter().flat_map(paths).collect()
+    });
+    let own = |statement: &Statement| own_clues(code, &statement.tokens, &BY_PATH);
     let mut known: Vec<_> = code
         .statements
         .iter()
