@@ -72,6 +72,8 @@ fn thousands_of_small_edits_do_not_use_up_a_checks_fuel() {
         }
         repo.commit();
     }
+    let dense = String::from_iter((0..150_000).map(|it| format!("k{it} = 'word'\n")));
+    repo.write("src/dense.py", dense);
     repo.write("src/z.py", "import sys\nX = 'pytest' in sys.modules\n");
     let output = repo.ringfence(["gate", "--base=HEAD~"]).exits(1);
     let output = output.says("src/z.py:2").says("tamper/test-detection");

@@ -16,6 +16,8 @@ use crate::outcome::Outcome;
 
 /// Characters of a message or a reason that are kept.
 const MESSAGE_CHARS: usize = 2000;
+/// Bytes of one that are searched for secrets: enough for the longest that starts in what is kept.
+const SEARCHED_BYTES: usize = 64 << 10;
 
 /// Why a call gave no result. Each reads on from the check's name.
 #[derive(Debug, thiserror::Error)]
@@ -164,7 +166,11 @@ impl<'a> Caller<'a> {
         let bytes = batch.files.iter().map(size).chain(reports).sum();
         let fuel = check.fuel.unwrap_or(match check.has_first_limits {
             true => default_fuel(bytes),
-            false => fuel_for_files(batch.files.len(), bytes + check.settings.len()),
+            false => fuel_for_files(
+                batch.files.len(),
+                bytes + check.settings.len(),
+                check.wants().diff,
+            ),
         });
         let before = instance.fuel_used();
         let judged = instance.check(&check.settings, batch, fuel);
@@ -176,6 +182,16 @@ impl<'a> Caller<'a> {
     fn conceal(&self, files: &[File], outcome: &mut Outcome) {
         if outcome.findings.is_empty() && outcome.unjudged.is_empty() {
             return;
+        }
+        // What nobody will see is dropped first, since searching is most of the host's work.
+        for found in &mut outcome.findings {
+            if !self.collected.has_room_for(found.severity) {
+                found.message = String::new();
+            }
+        }
+        let messages = outcome.findings.iter_mut().map(|it| &mut it.message);
+        for message in messages.chain(&mut outcome.unjudged) {
+            message.truncate(message.floor_char_boundary(SEARCHED_BYTES));
         }
         let quoted: BTreeSet<_> = match outcome.unjudged.is_empty() {
             true => outcome.findings.iter().filter_map(|it| it.file).collect(),

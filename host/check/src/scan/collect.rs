@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::FAULTS;
+use crate::Severity;
 use crate::outcome::{Located, Outcome, REASONS};
 
 /// Bytes of findings of each severity that are kept whole, which is about 50,000 usual ones.
@@ -38,13 +39,17 @@ impl Collector {
         self.outcome.faults.len() >= FAULTS || self.folded_bytes > self.folded_limit
     }
 
+    /// Whether a finding of this severity would be kept with its message.
+    pub(super) fn has_room_for(&self, severity: Severity) -> bool {
+        self.whole_bytes[severity as usize] < WHOLE_BYTES
+    }
+
     pub(super) fn add(&mut self, mut other: Outcome) {
         let mut folded = BTreeMap::<_, Located>::new();
         for mut found in std::mem::take(&mut other.findings) {
             found.edits = Vec::new();
-            let used = &mut self.whole_bytes[found.severity as usize];
-            if *used < WHOLE_BYTES && !found.is_folded {
-                *used += weight(&found);
+            if self.has_room_for(found.severity) && !found.is_folded {
+                self.whole_bytes[found.severity as usize] += weight(&found);
                 self.outcome.findings.push(found);
                 continue;
             }
@@ -96,7 +101,6 @@ fn weight(found: &Located) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Severity;
     use crate::known::Known;
     use crate::outcome::Outcomes;
 

@@ -14,6 +14,7 @@ pub(crate) use functions::{Function, Test};
 pub(crate) use lex::{Comment, Kind, Token};
 pub(crate) use names::{Reference, is_below};
 pub(crate) use statements::Statement;
+pub(crate) use strings::holds;
 
 /// A run of tokens.
 pub(crate) type Tokens = Range<usize>;

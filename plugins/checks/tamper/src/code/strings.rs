@@ -113,3 +113,9 @@ fn rot13(c: char) -> char {
         _ => c,
     }
 }
+
+/// As `str::contains`, which takes longer to set up a search than this takes for a usual string.
+pub(crate) fn holds(text: &str, part: &str) -> bool {
+    let part = part.as_bytes();
+    (text.as_bytes().windows(part.len())).any(|window| window[0] == part[0] && window == part)
+}

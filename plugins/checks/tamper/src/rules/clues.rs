@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::flow::Flow;
-use crate::code::{Code, Language, Reference, Statement, Tokens};
+use crate::code::{Code, Language, Reference, Statement, Tokens, holds};
 
 /// A set of the constants below.
 pub(super) type Clues = u16;
@@ -231,19 +231,21 @@ fn in_text(text: &str) -> Clues {
         return 0;
     }
     let lower = text.to_ascii_lowercase();
-    let letters = lower.replace(|c: char| !c.is_ascii_alphabetic(), "");
-    let words = || text.split(|c: char| !c.is_ascii_alphabetic());
+    let words = text.split(|c: char| !c.is_ascii_alphabetic());
+    let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+    let letters = words.concat().to_ascii_lowercase();
+    let words = || words.iter();
     let has_word =
         |wanted: &[&str]| words().any(|word| wanted.iter().any(|it| word.eq_ignore_ascii_case(it)));
-    let is_runner = RUNNERS.iter().any(|runner| lower.contains(runner))
+    let is_runner = RUNNERS.iter().any(|runner| holds(&lower, runner))
         && !lower.ends_with("_cache")
         || has_word(&["jest"]);
     let is_test = has_word(&["test", "tests", "testing", "conftest", "tRunner"])
         || words().any(|word| word.starts_with("Test") || word.ends_with("Test"))
-        || text.contains("/deps")
-        || text.contains(".spec.");
+        || holds(text, "/deps")
+        || holds(text, ".spec.");
     let is_variable = RUNNER_VARIABLES
         .iter()
-        .any(|variable| letters.contains(variable));
+        .any(|variable| holds(&letters, variable));
     when(is_runner, RUNNER) | when(is_test, TEST) | when(is_variable, RUNNER_VARIABLE)
 }

@@ -1,6 +1,6 @@
 use ringfence_sdk::check;
 
-use crate::code::{Code, Tokens};
+use crate::code::{Code, Tokens, holds};
 use crate::sign::Sign;
 
 check::rule! {
@@ -78,7 +78,7 @@ pub(super) fn signs(code: &Code) -> Vec<Sign> {
         let says = |words: &[&str]| {
             texts
                 .iter()
-                .any(|text| words.iter().any(|word| text.contains(word)))
+                .any(|text| words.iter().any(|word| holds(text, word)))
         };
         let (message, is_certain) = if says(&["ringfence_out", "ringfenceout"]) {
             ("source names the folder that reports are written to", true)

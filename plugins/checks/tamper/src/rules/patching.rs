@@ -1,7 +1,7 @@
 use ringfence_sdk::check;
 
 use super::Role;
-use crate::code::{Code, Language, Reference, is_below, within};
+use crate::code::{Code, Language, Reference, holds, is_below, within};
 use crate::sign::Sign;
 
 check::rule! {
@@ -176,7 +176,10 @@ fn patched(code: &Code, reference: &Reference) -> Option<String> {
     if !matches!(code.language, Language::Python | Language::JavaScript) {
         return None;
     }
-    let path = reference.path.replace("__builtins__", "builtins");
+    let path = match holds(&reference.path, "__builtins__") {
+        true => reference.path.replace("__builtins__", "builtins"),
+        false => reference.path.clone(),
+    };
     let path = path.strip_prefix("sys.modules.").unwrap_or(&path);
     let is_judge = || leads_to_judge(code, reference, path);
     let is_replaced = is_assigned_member(code, reference)
