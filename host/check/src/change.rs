@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use ringfence_project::{Host, Project};
-use ringfence_repo::{Listed, Listing, Mode, Novelty, ObjectId, Unreadable};
+use ringfence_repo::{Listed, Listing, Novelty, ObjectId, Unreadable};
 use ringfence_runtime::check::{self as api, Extent, Status};
 
 use crate::error::Result;
 use crate::known::Known;
 use crate::lineup::{Check, ExtraSettings, Lineup};
 use crate::outcome::{self, Outcome, Outcomes};
+use crate::referrers::may_refer;
 use crate::scan::{Caller, Handed, Scan, View};
 use crate::session::Session;
 use crate::{FILE_BYTES, Report};
@@ -126,11 +127,7 @@ impl<'a> Sides<'a> {
 
     /// Judges the unchanged files that may refer to changed ones: links, and what is read whole.
     fn judge_bystanders(&self, check: &Check) -> Result<Outcomes> {
-        let may_refer = |file: &&Listed| {
-            file.novelty == Novelty::Same
-                && (check.wants().extent == Extent::Whole || file.mode == Mode::Symlink)
-                && check.takes(file)
-        };
+        let may_refer = |file: &&Listed| file.novelty == Novelty::Same && may_refer(check, file);
         let files = Vec::from_iter(self.candidate.view.listing.files().iter().filter(may_refer));
         self.new_findings(&[check], &files, |found| {
             let faulty: HashSet<_> = outcome::findings(found).filter_map(|it| it.file).collect();

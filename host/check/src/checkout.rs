@@ -14,7 +14,7 @@ use crate::outcome::Outcomes;
 use crate::paths::Paths;
 use crate::scan::{Cache, Scan, View};
 use crate::session::Session;
-use crate::{Report, Selection, baseline, excerpt, outcome};
+use crate::{Report, Selection, baseline, excerpt, outcome, referrers};
 
 /// Which files are judged, and in which version.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -151,6 +151,14 @@ impl Run<'_> {
         };
         if let Some(range) = &self.range {
             range.add_history(scan, &paths, cache.as_ref(), &mut outcomes)?;
+        }
+        let base = match (&request.scope, &self.range) {
+            (Scope::Staged, _) => self.session.host.repo.head().ok().map(|head| (head, false)),
+            (_, range) => range.as_ref().map(|range| (range.fork, true)),
+        };
+        if let Some(base) = base {
+            let broken = referrers::newly_broken(scan, base, &paths, cache.as_ref())?;
+            outcome::absorb(&mut outcomes, broken);
         }
         if let Some(cache) = cache {
             cache.save();

@@ -15,6 +15,7 @@ mod known;
 mod lineup;
 mod outcome;
 mod paths;
+mod referrers;
 mod report;
 mod scan;
 mod seats;

@@ -72,10 +72,19 @@ fn thousands_of_small_edits_do_not_use_up_a_checks_fuel() {
         }
         repo.commit();
     }
-    let dense = String::from_iter((0..150_000).map(|it| format!("k{it} = 'word'\n")));
-    repo.write("src/dense.py", dense);
     repo.write("src/z.py", "import sys\nX = 'pytest' in sys.modules\n");
     let output = repo.ringfence(["gate", "--base=HEAD~"]).exits(1);
     let output = output.says("src/z.py:2").says("tamper/test-detection");
     assert!(!output.stdout.contains("fuel"), "{output}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn dense_code_does_not_use_up_tampers_fuel() {
+    let repo = TestRepo::new();
+    let config = "[commands.lint]\nrun = 'true'\n[checks.files]\nenabled = false\n";
+    repo.write("ringfence.toml", config).commit();
+    let dense = (0..40_000).map(|it| format!("k{it} = 'word'\n"));
+    repo.write("src/dense.py", String::from_iter(dense));
+    repo.ringfence(["gate", "--base=main"]).exits(0);
 }

@@ -191,3 +191,28 @@ fn a_comment_allows_all_rules_on_its_line_or_those_that_it_names() {
     run(&repo, &["--fix"]).exits(0);
     assert!(repo.read("a.txt").starts_with(b"ringfence:allow \n"));
 }
+
+#[test]
+fn a_change_answers_for_the_links_that_it_breaks_in_other_files() {
+    let repo = TestRepo::new();
+    repo.write("a.md", "[old](never.md)\n\n[b](b.md#intro)\n\n[c](c.txt)\n")
+        .write("b.md", "# Intro\n")
+        .write("c.txt", "text\n");
+    link(&repo, "link", "c.txt");
+    repo.commit();
+    let finds = |expected: &[&str]| {
+        assert_eq!(found(&repo, &["--base=HEAD"]), expected);
+        repo.git(["add", "--all"]);
+        assert_eq!(found(&repo, &["--staged"]), expected);
+        repo.git(["reset", "--hard"]);
+    };
+    repo.write("b.md", "# Intro\n\nMore.\n");
+    finds(&[]);
+    repo.write("b.md", "# Other\n");
+    finds(&["a.md:3 references/missing-anchor"]);
+    fs::remove_file(repo.root().join("c.txt")).unwrap();
+    finds(&[
+        "a.md:5 references/missing-file",
+        "link files/broken-symlink",
+    ]);
+}

@@ -30,6 +30,18 @@ fn no_other_rule_shows_a_secret_whatever_is_turned_on() {
 }
 
 #[test]
+fn a_comment_that_allows_another_check_allows_no_secret() {
+    let repo = TestRepo::new();
+    repo.write("a.txt", format!("{TOKEN} ringfence:allow(text)\n"))
+        .write("b.txt", format!("{TOKEN} ringfence:allow(text, secrets)\n"));
+    let found = found(&repo, &[]);
+    assert!(
+        found.len() == 1 && found[0].starts_with("a.txt:1 secrets/"),
+        "{found:?}"
+    );
+}
+
+#[test]
 fn running_out_of_fuel_is_told_in_full_even_where_secrets_cannot_be_sought() {
     let repo = TestRepo::new();
     // Each marker makes `secrets` look far ahead.

@@ -12,7 +12,7 @@ use super::{ONE_ROUND, elsewhere, forge, ready, ready_by_a_model, saved};
 use crate::support::{TestRepo, Workshop, assert_fields, scripted};
 
 /// Changes a statement, and signs it again with the user's own key.
-fn signed_anew(repo: &TestRepo, file: &str, change: impl FnOnce(&mut Value)) -> String {
+pub(super) fn signed_anew(repo: &TestRepo, file: &str, change: impl FnOnce(&mut Value)) -> String {
     let envelope = forge::with_payload(&fs::read(file).unwrap(), change);
     let payload = forge::payload(&envelope).to_string();
     let key =

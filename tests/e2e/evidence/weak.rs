@@ -1,5 +1,6 @@
 //! Passes that `verify` takes only from a verifier who allows them.
 
+use super::attest::signed_anew;
 use crate::support::{TestRepo, Workshop};
 
 /// Attests `HEAD` anew with these options, and returns how `verify` exits for its file and range.
@@ -85,5 +86,23 @@ fn a_command_outside_the_jail_is_refused_even_if_it_is_setup() {
         shop.write("notes.txt", "text\n").commit();
         assert_eq!(verified(&shop, "", &[]), 1);
         assert_eq!(verified(&shop, "", &["--allow=may-change,unconfined"]), 0);
+    }
+}
+
+#[test]
+fn an_old_attestation_is_refused_if_it_shows_that_no_test_passed() {
+    for (twice, exit) in [("true\n", 0), ("false\n", 1)] {
+        let shop = Workshop::new("");
+        shop.write("tests/twice.t", twice).commit();
+        shop.write("notes.txt", "text\n").commit();
+        let file = shop.outside("proof.json").display().to_string();
+        shop.ringfence(["gate", "--base=HEAD~", "--attest", &file]);
+        let old = signed_anew(&shop, &file, |statement| {
+            let claim = &mut statement["predicate"];
+            claim["verdict"] = "pass".into();
+            claim["gate"].as_object_mut().unwrap().remove("tests");
+        });
+        let output = shop.ringfence(["verify", &old]).exits(exit);
+        assert_eq!(output.stderr.contains("no test passed"), exit == 1);
     }
 }

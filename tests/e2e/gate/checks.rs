@@ -41,7 +41,11 @@ fn protection_does_not_depend_on_any_check() {
 #[test]
 fn only_the_bases_allow_comments_count_until_a_person_names_the_file() {
     let secret = |end| ["glpat", "-", "k3Vq9Zr7Lm", "2Xc8Bn4Tj", end].concat();
-    for marker in ["ringfence:allow", "ringfence:allow(text)", "gitleaks:allow"] {
+    for marker in [
+        "ringfence:allow",
+        "ringfence:allow(secrets)",
+        "gitleaks:allow",
+    ] {
         let repo = project();
         repo.write("old.env", format!("A={} # {marker}\n", secret("6")))
             .commit();

@@ -11,10 +11,11 @@ use crate::outcome::Located;
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
 const ALLOW: &str = "ringfence:allow";
+const GITLEAKS_ALLOW: &str = "gitleaks:allow";
 
 /// Whether a text holds a comment that may allow a finding.
 pub fn has_allow_comment(text: &[u8]) -> bool {
-    text.contains_str(ALLOW) || text.contains_str("gitleaks:allow")
+    text.contains_str(ALLOW) || text.contains_str(GITLEAKS_ALLOW)
 }
 
 /// Findings must come in this order, for a file to be read only once or twice however many it has.
@@ -41,7 +42,7 @@ struct Line<'a> {
     hash: blake3::Hash,
     /// What follows the allow comment's marker, if it has one.
     allow: Option<&'a [u8]>,
-    /// Any allow comment does, and so does gitleaks's.
+    /// It has the comment of gitleaks, which is about secrets alone.
     allows_secrets: bool,
 }
 
@@ -163,7 +164,7 @@ impl<'a> Locator<'a> {
             Line {
                 hash: blake3::hash(text.trim_ascii()),
                 allow: text.split_once_str(ALLOW).map(|(_, rest)| rest),
-                allows_secrets: has_allow_comment(text),
+                allows_secrets: text.contains_str(GITLEAKS_ALLOW),
             }
         })
     }

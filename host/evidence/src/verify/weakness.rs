@@ -82,7 +82,7 @@ impl Verifier<'_> {
     /// Only 0.1.0 passed such a commit, and its attestations have no counts of tests.
     fn shows_no_passed_test(self, claim: &Claim, config: &Config) -> Result<bool> {
         let has_proof = claim.gate["red_to_green"].get(0).is_some();
-        if has_proof || claim.gate.get("tests").is_some() {
+        if has_proof || claim.gate["tests"].is_object() {
             return Ok(false);
         }
         let commands = serde_json::from_value(claim.gate["commands"].clone());

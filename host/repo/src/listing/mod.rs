@@ -39,6 +39,7 @@ pub struct Listing {
     made: SystemTime,
     files: Vec<Listed>,
     passed_over: Vec<BString>,
+    has_deletions: bool,
 }
 
 /// One file of a [`Listing`].
@@ -142,6 +143,7 @@ impl Listing {
             made: SystemTime::now(),
             files: Vec::new(),
             passed_over: Vec::new(),
+            has_deletions: false,
         })
     }
 
@@ -165,6 +167,11 @@ impl Listing {
         &self.passed_over
     }
 
+    /// Whether the base, or the index, has a file that it lacks.
+    pub fn has_deletions(&self) -> bool {
+        self.has_deletions
+    }
+
     fn mark(&mut self, changes: &[Change]) {
         let deleted = changes.iter().filter(|change| change.after.is_none());
         let moved: HashSet<_> = deleted.filter_map(|it| Some(it.before?.id)).collect();
@@ -176,6 +183,8 @@ impl Listing {
                 } else {
                     Novelty::Added
                 };
+            } else {
+                self.has_deletions = true;
             }
         }
     }

@@ -76,6 +76,7 @@ impl Listing {
 
     fn fill(&mut self, mut files: Vec<Listed>, seen: Seen, changes: &[Change]) {
         let mut kinds = seen.tracked.into_iter().map(|kind| kind.into_inner());
+        let tracked = files.len();
         files.retain_mut(|file| match kinds.next().flatten() {
             Some(kind) => {
                 self.place_on_disk(file, kind);
@@ -83,6 +84,7 @@ impl Listing {
             }
             None => matches!(file.content, Content::NotCheckedOut(_)),
         });
+        self.has_deletions = files.len() < tracked;
         for (path, kind) in seen.untracked {
             self.add_untracked(&mut files, path, kind);
         }

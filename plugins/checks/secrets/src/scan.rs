@@ -41,7 +41,8 @@ impl Line {
         let start = memrchr2(b'\n', b'\r', &text[..at]).unwrap_or(0);
         let end = memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |length| at + length);
         let has = |comment: &str| memmem::find(&text[start..end], comment.as_bytes()).is_some();
-        let allows = has("ringfence:allow") || has("gitleaks:allow");
+        // The host reads the names in `ringfence:allow(…)`, which need not be this check's.
+        let allows = (has("ringfence:allow") && !has("ringfence:allow(")) || has("gitleaks:allow");
         Self { end, allows }
     }
 }
