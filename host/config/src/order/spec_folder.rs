@@ -35,7 +35,10 @@ impl Order {
         let shown = folder.to_string_lossy();
         let refuse = |message: &str| Problem::of_file(&shown, message);
         let names = documents(folder).map_err(|error| refuse(&error.to_string()))?;
-        let Some(lead) = names.first().filter(|it| is_lead(it)) else {
+        let Some(lead) = names
+            .first()
+            .filter(|it| is_lead(it) && !folder.join(it).is_symlink())
+        else {
             return Err(refuse(
                 "the folder has no spec.md (Spec Kit), proposal.md (OpenSpec), requirements.md or bugfix.md (Kiro); \
                  name the folder of one feature, or a Markdown file",
@@ -72,7 +75,15 @@ fn is_lead(name: &str) -> bool {
 fn join(folder: &Path, names: &[String]) -> Result<String, Box<Problem>> {
     let mut text = String::new();
     for name in names {
-        text += &format!("\n<!-- {name} -->\n\n{}\n", read(&folder.join(name))?);
+        // In a cloned repository a link could name any file of the user's. In the jail it is harmless.
+        let content = match folder.join(name).read_link() {
+            Ok(target) => format!(
+                "This is a symbolic link to `{}`. Read it in the repository.",
+                target.display()
+            ),
+            Err(_) => read(&folder.join(name))?,
+        };
+        text += &format!("\n<!-- {name} -->\n\n{content}\n");
         if text.len() > MAX_BYTES {
             break;
         }
@@ -80,7 +91,7 @@ fn join(folder: &Path, names: &[String]) -> Result<String, Box<Problem>> {
     Ok(text)
 }
 
-/// In reading order. Links are left out: in a cloned repository they could name any file of the user's.
+/// In reading order.
 fn documents(folder: &Path) -> walkdir::Result<Vec<String>> {
     let mut ranked = Vec::new();
     let walk = WalkDir::new(folder)
@@ -96,7 +107,8 @@ fn documents(folder: &Path) -> walkdir::Result<Vec<String>> {
             .unwrap_or(entry.path())
             .to_string_lossy()
             .into_owned();
-        if let Some(rank) = rank(&name.to_lowercase()).filter(|_| entry.file_type().is_file()) {
+        let is_document = entry.file_type().is_file() || entry.file_type().is_symlink();
+        if let Some(rank) = rank(&name.to_lowercase()).filter(|_| is_document) {
             ranked.push((rank, name));
         }
     }
@@ -152,8 +164,15 @@ mod tests {
             .text;
         text.lines()
             .filter_map(|line| line.strip_prefix("<!-- ")?.strip_suffix(" -->"))
+            .filter(|name| *name != "research.md")
             .collect::<Vec<_>>()
             .join(" ")
+    }
+
+    #[test]
+    fn a_link_is_named_and_not_read() {
+        let text = order(&[("spec.md", "x")]).unwrap().text;
+        assert!(text.contains("link to `../private`") && !text.contains("not to be sent"));
     }
 
     #[test]
@@ -183,7 +202,7 @@ mod tests {
             (feature.id.as_str(), feature.title(), feature.kind),
             ("001-photo-albums", "Albums", OrderKind::Feature)
         );
-        assert!(feature.text.ends_with("Albums\n\nText"));
+        assert!(feature.text.contains("Albums\n\nText\n"));
         let bug = order(&[("bugfix.md", "# Bugfix Requirements Document")]).unwrap();
         assert_eq!(
             (bug.title(), bug.kind),
