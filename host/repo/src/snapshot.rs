@@ -286,7 +286,9 @@ impl<'a> Walk<'a> {
             false => None,
         };
         if let Some(reason) = objection(&path, name, &found, filter.as_deref()) {
-            self.left_out.push((path, reason));
+            if !self.is_as_before(folder.merged, name, &found, before) {
+                self.left_out.push((path, reason));
+            }
             return Ok(before);
         }
         make_readable(folder.merged, name, &found).map_err(RepoError::at(&path))?;
@@ -328,6 +330,19 @@ impl<'a> Walk<'a> {
             tracked.map(|id| self.git.find_tree(id)).transpose()?,
         )?;
         Ok((!tree.is_empty()).then(|| (tree.id(), FileMode::Tree.into())))
+    }
+
+    /// Whether a file that is too large to take is the one that the tree has anyway.
+    fn is_as_before(&self, folder: &Dir, name: &OsStr, found: &Metadata, before: Item) -> bool {
+        let compare = || {
+            let (id, _) = before?;
+            let size = self.git.odb().ok()?.read_header(id).ok()?.0 as u64;
+            let file = open_regular(folder, name.as_ref()).ok();
+            let (file, mut content) = (file.filter(|_| found.len() == size)?, Vec::new());
+            file.take(size).read_to_end(&mut content).ok()?;
+            Some(self.repo.id_of(&content).ok()?.0 == id)
+        };
+        compare().unwrap_or(false)
     }
 
     fn link(

@@ -98,7 +98,7 @@ impl Repo {
         staged: &Index,
         files: &[&Listed],
     ) -> Result<Vec<ObjectId>> {
-        let converted = listing.hash_converted(files, true)?;
+        let converted = listing.hash_converted(files, staged, true)?;
         let git = self.handle_with_empty_index()?;
         let mut index = git.index()?;
         // libgit2 looks there for the line endings that a file had, and for attributes.

@@ -54,6 +54,33 @@ fn a_filtered_file_that_was_only_touched_is_no_change() {
 }
 
 #[test]
+fn a_filter_that_never_stores_the_same_bytes_twice_makes_no_change() {
+    let shop = one_round("fix; touch a.salted");
+    sh(
+        &shop,
+        "git config filter.salt.clean 'echo $$; cat'; git config filter.salt.smudge 'tail -n +2'",
+    );
+    shop.write(".gitattributes", "*.salted filter=salt\n")
+        .write("a.salted", "text\n")
+        .commit();
+    let run = shop.order(0);
+    assert_eq!(
+        shop.git([
+            "diff",
+            "--name-only",
+            "main",
+            run["commit"].as_str().unwrap()
+        ]),
+        "sums.sh"
+    );
+    sh(
+        &shop,
+        "sed -i 's/$1 - $2/$1 + $2/' sums.sh; git add sums.sh; git update-ref HEAD $(git commit-tree -p HEAD -m Fix $(git write-tree)); touch a.salted",
+    );
+    shop.json("gate --base HEAD~ --attest").exits(0);
+}
+
+#[test]
 fn check_spares_a_file_only_while_it_will_be_encrypted() {
     let shop = encrypted("fix");
     shop.write("private/a.json", "{ broken  \n");
@@ -135,8 +162,11 @@ fn a_filter_that_the_branch_gained_since_the_run_applies_to_its_files() {
     let shop = one_round(&format!("fix; {WRITE}"));
     shop.order(0);
     sh(&shop, CIPHER);
-    shop.write(".gitattributes", "private/** filter=crypt\n")
-        .commit();
+    shop.write(".gitattributes", "private/** filter=crypt\n");
+    shop.ringfence(["accept", "add"])
+        .exits(2)
+        .says(".gitattributes");
+    shop.commit();
     shop.ringfence(["accept", "add"]).exits(0);
     assert_eq!(shop.git(["show", "HEAD:private/new.txt"]), "arj grezf");
     assert_eq!(shop.read("private/new.txt"), b"new terms\n");

@@ -1,5 +1,8 @@
 //! Where two trees give one file different filters.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use bstr::{BString, ByteSlice};
 
 use super::{FilterRules, Filters};
@@ -71,6 +74,40 @@ impl Repo {
             found.extend(named.map(|it| (it.path.clone(), FilterChange::Program(name.clone()))));
         }
         Ok(found)
+    }
+
+    /// The uncommitted `.gitattributes` files in a branch's checkout that give one of the files
+    /// between two trees a filter that it was not stored with.
+    pub fn uncommitted_filters(
+        &self,
+        branch: &str,
+        from: ObjectId,
+        to: ObjectId,
+    ) -> Result<Vec<BString>> {
+        let Some(worktree) = self.worktree_of(branch)? else {
+            return Ok(Vec::new());
+        };
+        let on_disk = |path: &Path| std::fs::read(worktree.root().join(path)).ok();
+        let mut users = FilterRules::new(self, Box::new(move |path| Ok(on_disk(path))));
+        let (mut stored, mut files) = (FilterRules::of_tree(self, to), BTreeSet::new());
+        for change in self.changes(from, to)? {
+            let path = os_path(&change.path);
+            let filter = users.filter_of(path)?.filter(|_| change.after.is_some());
+            if filter.is_some() && filter != stored.filter_of(path)? {
+                files.extend(path.ancestors().skip(1).map(|it| it.join(".gitattributes")));
+            }
+        }
+        let mut uncommitted = Vec::new();
+        for file in files {
+            if let Some(text) = on_disk(&file)
+                && self
+                    .read(from, &file)?
+                    .is_none_or(|it| !it.lines().eq(text.lines()))
+            {
+                uncommitted.push(file.into_os_string().into_encoded_bytes().into());
+            }
+        }
+        Ok(uncommitted)
     }
 
     /// Stores each file that the step `from`..`to` brought into `merged` as the filters of `merged`

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use bstr::{BString, ByteSlice};
 
+use super::index::Index;
+use super::working::COMPARED_BYTES;
 use super::{Listed, Listing};
+use crate::filters::{Filters, LFS};
 use crate::users_git::{input, run};
 use crate::{ObjectId, Result};
 
@@ -14,9 +17,12 @@ const CONVERSIONS: [&str; 2] = ["filter", "working-tree-encoding"];
 impl Listing {
     /// The blobs that `git add` would make of those of these files that have a filter or an encoding.
     /// One git process does them all, and none starts if there is no such file.
+    ///
+    /// A file that is just what its `staged` blob checks out as keeps that blob.
     pub(crate) fn hash_converted(
         &self,
         files: &[&Listed],
+        staged: &Index,
         store: bool,
     ) -> Result<HashMap<BString, ObjectId>> {
         if files.is_empty() {
@@ -27,25 +33,34 @@ impl Listing {
             return Ok(HashMap::new());
         }
         let mut reader = attributes.reader();
-        let is_converted = |file: &&&Listed| {
+        let is_converted = |file: &&Listed| {
             (CONVERSIONS.iter()).any(|name| reader.value(&file.path, name).is_some())
                 && file.mode.is_regular()
                 && !self.is_special(file)
         };
-        let paths = Vec::from_iter(files.iter().filter(is_converted).map(|it| it.path.clone()));
-        if paths.is_empty() {
+        let files = Vec::from_iter(files.iter().copied().filter(is_converted));
+        if files.is_empty() {
             return Ok(HashMap::new());
         }
-        let lines = String::from_iter(paths.iter().map(|path| quoted(path)));
+        let lines = String::from_iter(files.iter().map(|file| quoted(&file.path)));
         let mut hash = self.repo.users_git();
         hash.args(["hash-object", "--stdin-paths"]);
-        let printed = run(hash
-            .args(store.then_some("-w"))
-            .stdin(input(lines.as_bytes())?))?;
-        let ids = printed.lines().map(|it| it.to_str_lossy().into_owned());
-        (paths.into_iter().zip(ids))
-            .map(|(path, id)| Ok((path, id.try_into()?)))
-            .collect()
+        hash.args(store.then_some("-w"));
+        let printed = run(hash.stdin(input(lines.as_bytes())?))?;
+        let (mut filters, mut ids) = (Filters::new(&self.repo), HashMap::new());
+        for (file, line) in files.into_iter().zip(printed.lines()) {
+            let mut id = ObjectId::try_from(line.to_str_lossy().into_owned())?;
+            if let Some(before) = staged.find(&file.path).and_then(Listed::entry)
+                && before.id != id
+                && let Some(name) = reader.value(&file.path, "filter").filter(|it| it != LFS)
+                && let Ok(content) = self.read_whole(file, COMPARED_BYTES)
+                && filters.checks_out_as(&name, file.os_path(), before.id, &content)?
+            {
+                id = before.id;
+            }
+            ids.insert(file.path.clone(), id);
+        }
+        Ok(ids)
     }
 }
 

@@ -12,7 +12,7 @@ use super::{Attributes, Content, Listed, Listing, Novelty, compare, position, wa
 use crate::{Change, Entry, Mode, ObjectId, Repo, Result};
 
 /// A file over this many bytes whose size or time differ from the index's is taken to have changed.
-const COMPARED_BYTES: u64 = 16 << 20;
+pub(super) const COMPARED_BYTES: u64 = 16 << 20;
 
 impl Listing {
     /// The working tree. It knows which files `HEAD` lacks, but not which have unstaged edits.
@@ -46,7 +46,7 @@ impl Listing {
             .filter(|file| file.novelty == Novelty::Same && file.content == Content::Disk)
             .filter(|file| !listing.is_as_staged(file, &index, &attributes))
             .collect();
-        let converted = listing.hash_converted(&suspects, false)?;
+        let converted = listing.hash_converted(&suspects, &index, false)?;
         let is_edited = |file: &&Listed| {
             let mode = listing.mode(file);
             let now = converted.get(&file.path).map(|&id| Entry { mode, id });

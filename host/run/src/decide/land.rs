@@ -57,7 +57,12 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn require_room_for(&self, tree: ObjectId) -> Result<()> {
-        match self.repo.in_the_way(&self.branch, self.tip, tree)? {
+        let Self { repo, branch, tip } = self;
+        let mut paths = repo.in_the_way(branch, *tip, tree)?;
+        if paths.is_empty() {
+            paths = repo.uncommitted_filters(branch, *tip, tree)?;
+        }
+        match paths {
             paths if paths.is_empty() => Ok(()),
             paths => Err(RunError::InTheWay(paths)),
         }

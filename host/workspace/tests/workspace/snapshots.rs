@@ -93,6 +93,18 @@ fn hostile_names_and_special_or_huge_files_are_left_out_and_named() {
 }
 
 #[test]
+fn a_huge_tracked_file_is_left_out_only_if_it_changed() {
+    let project = Project::new("truncate -s 101M huge");
+    let workspace = project.workspace("");
+    sh(&workspace, "touch huge");
+    assert_eq!(workspace.snapshot().unwrap().left_out, []);
+    sh(&workspace, "echo 1 | dd of=huge conv=notrunc");
+    let snapshot = workspace.snapshot().unwrap();
+    assert_eq!(snapshot.left_out, [("huge".into(), LeftOut::Size)]);
+    assert_eq!(project.changes(snapshot.tree), "");
+}
+
+#[test]
 fn line_endings_follow_the_trees_attributes_and_not_the_users_files() {
     let project = Project::new(
         r"printf 'a\r\n' >legacy; git add legacy; mkdir sub; printf '* text=auto\n*.raw -text\n' >.gitattributes
@@ -102,8 +114,8 @@ fn line_endings_follow_the_trees_attributes_and_not_the_users_files() {
     let workspace = project.workspace("");
     let edits = r"touch sub/same.bat; printf 'b\r\n' | tee -a sub/edited.bat legacy new new.raw >/dev/null; printf '\0\r\n' >binary";
     assert_eq!(
-        sh(&workspace, &format!("cat sub/same.bat; {edits}")),
-        "a\r\n"
+        sh(&workspace, &format!("tr '\\r' R <sub/same.bat; {edits}")),
+        "aR\n"
     );
     let tree = workspace.snapshot().unwrap().tree;
     let show = format!(
