@@ -139,7 +139,7 @@ fn credentials_that_setup_wrote_down_are_struck_from_the_base() {
     ));
     let setup = "mkdir venv; echo $PIP_INDEX_URL >venv/pip.conf; (head -c 1048560 /dev/zero; echo $PIP_INDEX_URL) >~/log";
     let printed = sh(
-        &project.workspace(setup),
+        &project.trusted_workspace(setup),
         "cat venv/pip.conf; tr -d '\\0' <~/log; cat tracked; echo $PIP_INDEX_URL",
     );
     assert_eq!(

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use ringfence_config::{JailConfig, Trust};
+use ringfence_config::{Config, JailConfig, Trust};
 use ringfence_jail::{Command, Jail, User};
 use ringfence_repo::{ObjectId, Repo};
 use ringfence_workspace::{Prepared, Recipe, Result, Workspace, Workspaces};
@@ -76,6 +76,22 @@ impl Project {
     }
 
     pub(crate) fn workspaces(&self) -> Workspaces {
+        self.workspaces_with(&Trust::default())
+    }
+
+    /// A workspace whose setup the user has trusted, so that it gets their logins.
+    pub(crate) fn trusted_workspace(&self, setup: &str) -> Workspace {
+        let config =
+            Config::parse("", format!("[commands.setup]\nrun = {setup:?}").as_bytes()).unwrap();
+        let (config, mut trust) = (config.setup().unwrap(), Trust::default());
+        trust.add_command(self.repo().common_dir(), "setup", config);
+        let workspaces = self.workspaces_with(&trust);
+        let setup = workspaces.jail().command("setup", config).unwrap();
+        let base = workspaces.prepare(&Recipe::new(self.head(), Some(&setup)), &NEVER);
+        base.unwrap().copy(self.head()).unwrap()
+    }
+
+    fn workspaces_with(&self, trust: &Trust) -> Workspaces {
         let repo = self.repo();
         let user = User::with_env(self.env.clone(), repo.root(), repo.common_dir());
         // Less than the addresses that Node, Java and Go reserve.
@@ -83,7 +99,7 @@ impl Project {
             memory: "1 GiB".parse().ok(),
             ..JailConfig::default()
         };
-        let jail = Jail::new(&config, &Trust::default(), user).unwrap();
+        let jail = Jail::new(&config, trust, user).unwrap();
         Workspaces::open(&repo, &jail).unwrap()
     }
 
