@@ -51,9 +51,13 @@ fn a_file_in_a_submodule_that_is_not_checked_out_is_named_too() {
 fn the_gate_names_what_it_did_not_see() {
     let shop = one_round("fix");
     add_submodule(&shop);
+    sh(&shop, "git init -q nested");
+    shop.ringfence(["gate", "--base", "main"])
+        .exits(2)
+        .says("nested");
     sh(
         &shop,
-        "sed -i 's/$1 - $2/$1 + $2/' sums.sh; git init -q nested; mkfifo pipe; touch .GIT lib/new",
+        "sed -i 's/$1 - $2/$1 + $2/' sums.sh; mkfifo pipe; touch .GIT lib/new",
     );
     let gate = |exit| noted(&shop.json("gate --base main").exits(exit).json());
     let warning = |path| format!("warning snapshot/left-out {path}");

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ringfence_check::CheckEntry;
+use ringfence_check::{CheckEntry, Finding};
 use ringfence_evidence::EvidenceError;
 use ringfence_gate::{Author, CommandRun, Gate, Judgement, Options, Progress, Watch};
 use ringfence_project::{Host, Project, Rules, with_causes};
@@ -55,10 +55,10 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let snapshot = host.repo.snapshot_working_tree()?;
     let (candidate, head) = (snapshot.tree, host.repo.head()?);
     let left_out = Author::Person.left_out(&snapshot.left_out);
-    let is_unchanged = host.repo.tree_of(base.commit)? == candidate && left_out.is_empty();
-    if is_unchanged && !options.ask_for_proof() {
+    let is_unchanged = host.repo.tree_of(base.commit)? == candidate;
+    if is_unchanged && !left_out.iter().any(Finding::is_error) && !options.ask_for_proof() {
         Gate::preflight(&project, base.commit, &options)?;
-        return Err(nothing_to_judge(&base));
+        return Err(nothing_to_judge(&base, &left_out));
     }
     if args.attest.is_some() {
         require_committed(&host.repo, head, candidate)?;
@@ -111,10 +111,14 @@ fn attest(
     file.map_or(Ok(()), |path| envelope.save(path))
 }
 
-fn nothing_to_judge(base: &Base) -> CliError {
+fn nothing_to_judge(base: &Base, left_out: &[Finding]) -> CliError {
+    let unseen = left_out
+        .iter()
+        .map(|it| format!("\n{}: {}", it.path, it.message));
     CliError::usage("there is no change to judge")
         .cause(format_args!(
-            "the working tree is the same as the base, {base}"
+            "the working tree is the same as the base, {base}{}",
+            String::from_iter(unseen)
         ))
         .hint("name an earlier base, as with `--base HEAD~1` for the last commit")
 }
