@@ -62,6 +62,21 @@ fn a_plugins_endless_warnings_are_counted_and_hide_no_error() {
 }
 
 #[test]
+fn a_plugin_that_says_much_of_each_file_is_not_handed_many_at_once() {
+    let repo = TestRepo::new();
+    let table = "[checks.a]\ncomponent = 'a.wasm'\nsettings = { do = 'chatter', times = 1, bytes = 9000000 }\n";
+    repo.write(".gitignore", "*.wasm\n")
+        .write("a.wasm", test_plugin("unruly"))
+        .write("ringfence.toml", table);
+    for number in 0..10 {
+        repo.write(format!("f{number}.txt"), "text\n");
+    }
+    // One call for all twelve files would return too much, and each would be judged twice.
+    let report = run(&repo, &["--only=a", "--format=json"]).exits(0).json();
+    assert!(report["checks"][0]["fuel"].as_u64().unwrap() < 150_000_000);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn thousands_of_small_edits_do_not_use_up_a_checks_fuel() {
     let repo = TestRepo::new();

@@ -19,6 +19,9 @@ const MESSAGE_CHARS: usize = 2000;
 /// Bytes of one that are searched for secrets: enough for the longest that starts in what is kept.
 const SEARCHED_BYTES: usize = 64 << 10;
 
+/// A plugin that returns more bytes than this in one call is handed a single file in its next.
+const QUIET_BYTES: usize = 1 << 20;
+
 /// Why a call gave no result. Each reads on from the check's name.
 #[derive(Debug, thiserror::Error)]
 enum Failed {
@@ -37,6 +40,10 @@ pub(crate) struct Caller<'a> {
     tree: Option<Arc<Recorder>>,
     collected: Collector,
     is_repeatable: bool,
+    /// About how many bytes the last call returned.
+    returned_bytes: usize,
+    /// The most files of the next call, for a plugin.
+    stride: usize,
 }
 
 impl<'a> Caller<'a> {
@@ -48,6 +55,8 @@ impl<'a> Caller<'a> {
             tree: (check.wants().tree).then(|| Arc::new(Recorder::new(scan.view))),
             collected: Collector::new(0),
             is_repeatable: true,
+            returned_bytes: 0,
+            stride: 1,
         }
     }
 
@@ -56,9 +65,28 @@ impl<'a> Caller<'a> {
         (self.collected.outcome.unjudged).push(format!("{} {why}", file.path));
     }
 
-    /// Judges files whose findings do not depend on each other. After a fault they are handed
-    /// over singly, to name the one that causes it and still judge the rest.
-    pub(super) fn judge_each(&mut self, files: &[&Handed], buffer: &[u8]) {
+    /// Judges files whose findings do not depend on each other.
+    ///
+    /// A component holds all of a call's findings at once. So a plugin starts with one file, and
+    /// gets more at a time only while it has little to say.
+    pub(super) fn judge_each(&mut self, mut files: &[&Handed], buffer: &[u8]) {
+        if self.check.source.is_builtin() || self.check.has_first_limits {
+            return self.judge_together(files, buffer);
+        }
+        while !files.is_empty() {
+            let (now, later) = files.split_at(self.stride.min(files.len()));
+            self.judge_together(now, buffer);
+            self.stride = match self.returned_bytes {
+                ..QUIET_BYTES => self.stride.saturating_mul(4),
+                _ => 1,
+            };
+            files = later;
+        }
+    }
+
+    /// After a fault the files are handed over singly, to name the one that causes it and still
+    /// judge the rest.
+    fn judge_together(&mut self, files: &[&Handed], buffer: &[u8]) {
         if self.collected.has_given_up() || self.scan.session.is_over() {
             return;
         }
@@ -69,7 +97,7 @@ impl<'a> Caller<'a> {
         }
         self.collected.add(outcome);
         for file in files.chunks(1).filter(|_| is_retried) {
-            self.judge_each(file, buffer);
+            self.judge_together(file, buffer);
         }
     }
 
@@ -175,6 +203,7 @@ impl<'a> Caller<'a> {
         let before = instance.fuel_used();
         let judged = instance.check(&check.settings, batch, fuel);
         *fuel_used = instance.fuel_used() - before;
+        self.returned_bytes = judged.as_ref().map_or(usize::MAX, size_of_judgement);
         Ok(judged?)
     }
 
@@ -222,4 +251,13 @@ impl<'a> Caller<'a> {
             secrets.mask(message);
         }
     }
+}
+
+fn size_of_judgement(judgement: &Judgement) -> usize {
+    let findings = judgement.findings.iter().map(|found| {
+        let edits = found.fix.iter().map(|edit| 32 + edit.replacement.len());
+        128 + found.message.len() + edits.sum::<usize>()
+    });
+    let reasons = judgement.unjudged.iter().map(|it| 32 + it.reason.len());
+    findings.chain(reasons).sum()
 }
