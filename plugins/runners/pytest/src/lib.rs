@@ -142,7 +142,7 @@ impl Family for Pytest {
     fn frames(case: &Case) -> Vec<String> {
         // A wrapper passes on a call that the base cannot take, which is no fault of its own.
         let is_a_wrong_call = case.detail.contains("unexpected keyword argument");
-        let frames = trace::places(&case.detail).rev();
+        let frames = trace::places(&case.detail).into_iter().rev();
         frames.filter(|_| !is_a_wrong_call).collect()
     }
 

@@ -19,14 +19,20 @@ pub trait Family: Language {
 
     /// The `PATH:LINE` of each frame in a case's trace that may be the project's, the innermost first.
     fn frames(case: &Case) -> Vec<String> {
-        trace::places(&case.detail).collect()
+        let mut frames = trace::places(&case.detail);
+        if case.detail.contains("most recent call last") {
+            frames.reverse();
+        }
+        frames
     }
 
     /// As [`interpret`](Self::interpret). An error that arose outside the tests is a crash, and says where.
     fn test_of(case: &Case) -> Test {
         let mut test = Self::interpret(case);
         if matches!(test.outcome, Outcome::Crashed | Outcome::Unbuilt) && !test.whole_file {
-            let is_in_tests = |path| Self::is_test(path) || Self::is_config(path);
+            let is_in_tests = |path| {
+                Self::is_test(path) || Self::is_config(path) || layout::is_in_a_test_folder(path)
+            };
             let frames = Self::frames(case);
             if let Some(place) = frames.iter().find(|it| !is_in_tests(trace::path_of(it))) {
                 test.outcome = Outcome::Crashed;

@@ -54,9 +54,8 @@ pub fn classify<L: Language>(project: &Project, paths: &[String]) -> Vec<Class> 
     let test_folders = test_folders::<L>(&project.paths);
     let scripts = scripts(&project.command);
     let supports = |path: &str| {
-        let is_for_tests =
-            |folder| TEST_FOLDERS.contains(&file_name(folder)) || test_folders.contains(folder);
-        folders_above(path).any(is_for_tests)
+        is_in_a_test_folder(path)
+            || folders_above(path).any(|folder| test_folders.contains(folder))
             || path.starts_with("test/")
             || path.ends_with(".snap")
             || path.ends_with(".golden")
@@ -78,6 +77,11 @@ pub fn classify<L: Language>(project: &Project, paths: &[String]) -> Vec<Class> 
         }
     };
     paths.iter().map(class).collect()
+}
+
+/// Whether a folder above it is one that only ever holds tests and their data.
+pub(crate) fn is_in_a_test_folder(path: &str) -> bool {
+    folders_above(path).any(|folder| TEST_FOLDERS.contains(&file_name(folder)))
 }
 
 fn folders_above(path: &str) -> impl Iterator<Item = &str> {

@@ -15,10 +15,16 @@ const FOREIGN: [&str; 9] = [
     "<",
 ];
 
+/// Where a jail has the project.
+const WORK: &str = "/ringfence/work/";
+
 /// The `PATH:LINE` of each frame outside the libraries, in the order of the text.
-pub fn places(trace: &str) -> impl DoubleEndedIterator<Item = String> {
-    let places = trace.lines().filter_map(place);
-    places.filter(|place| !holds_any(place, &FOREIGN))
+pub fn places(trace: &str) -> Vec<String> {
+    let mut places = Vec::from_iter(trace.lines().filter_map(place));
+    let is_jailed = trace.contains(WORK);
+    let is_elsewhere = |it: &str| is_jailed && it.starts_with('/') && !it.starts_with(WORK);
+    places.retain(|place| !holds_any(place, &FOREIGN) && !is_elsewhere(place));
+    places
 }
 
 fn place(line: &str) -> Option<String> {
@@ -61,6 +67,8 @@ mod tests {
             "src/sum.ts:3",
             "/work/pkg/a.go:12",
         ];
-        assert_eq!(Vec::from_iter(places(trace)), expected);
+        assert_eq!(places(trace), expected);
+        let jailed = "/usr/lib/go/src/strings/strings.go:5 +0x1\n/ringfence/work/a.go:12 +0x1d";
+        assert_eq!(places(jailed), ["/ringfence/work/a.go:12"]);
     }
 }

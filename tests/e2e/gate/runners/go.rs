@@ -21,6 +21,19 @@ fn gotestsum_is_read() {
     edit(&repo, "calc.go", "n + 2", "n * 2");
     passes_in_full(&repo, &["--kind", "bug"]);
 
+    let repeat = "import \"strings\"\n\nfunc Pad(n int) string { return strings.Repeat(\" \", n) }\n\nfunc Double";
+    edit(&repo, "calc.go", "func Double", repeat);
+    repo.commit();
+    edit(&repo, "calc.go", "\" \", n)", "\" \", n*n)");
+    append(
+        &repo,
+        "calc_test.go",
+        "\nfunc TestPad(t *testing.T) { Pad(-1) }\n",
+    );
+    gate_with_tools(&repo, &["--kind", "bug"])
+        .exits(0)
+        .says("calc.go:5)");
+
     edit(&repo, "calc.go", "Double", "Twice");
     edit(&repo, "calc_test.go", "Double", "Twice");
     gate_with_tools(&repo, &[])

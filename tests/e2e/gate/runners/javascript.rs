@@ -120,3 +120,23 @@ fn vitest_is_read() {
         &config,
     );
 }
+
+#[test]
+#[ignore = "needs node"]
+fn under_node_a_crash_in_the_source_shows_a_bug_and_a_missing_function_does_not() {
+    let repo = node_project();
+    repo.commit();
+    repo.write("src/calc.js", "exports.double = (n) => n.valueOf() * 2;\n")
+        .commit();
+    repo.write(
+        "src/calc.js",
+        "exports.double = exports.twice = (n) => n * 2;\n",
+    );
+    for (call, exit) in [("double(null)", 0), ("twice(0)", 1)] {
+        let test = format!(
+            "require('node:test').test('new', () => {{ require('../src/calc.js').{call}; }});\n"
+        );
+        repo.write("test/new.test.js", test);
+        gate_with_tools(&repo, &["--kind", "bug"]).exits(exit);
+    }
+}
