@@ -52,13 +52,15 @@ fn completions_know_the_commands() {
 }
 
 #[test]
-fn the_reference_names_every_command() {
+fn the_reference_and_the_help_name_every_command() {
     let page = std::fs::read_to_string(shipped("docs/commands.md")).unwrap();
-    let help = TestRepo::new().ringfence(["--help"]).exits(0).stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let commands = listed.map_while(|line| line.split_whitespace().next());
-    let missing: Vec<_> = commands
-        .filter(|name| !page.contains(&format!("`{name}`")))
-        .collect();
+    let repo = TestRepo::new();
+    let help = repo.ringfence(["--help"]).exits(0).says("Decide:").stdout;
+    let script = repo.ringfence(["completions", "bash"]).exits(0).stdout;
+    let commands = (script.lines())
+        .filter_map(|line| line.trim().strip_prefix("ringfence,")?.strip_suffix(')'));
+    let is_named =
+        |name: &&str| page.contains(&format!("`{name}`")) && help.contains(&format!("\n  {name} "));
+    let missing = Vec::from_iter(commands.filter(|name| !is_named(name)));
     assert_eq!(missing, ["help"]);
 }

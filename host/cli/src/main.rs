@@ -7,13 +7,14 @@ mod demo;
 mod error;
 mod exit;
 mod format;
+mod help;
 mod runs;
 mod stats;
 mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::{CliError, Readers};
 use crate::exit::Exit;
@@ -29,7 +30,6 @@ struct Cli {
     command: Command,
 }
 
-// In the order in which a newcomer needs them, as docs/commands.md groups them.
 #[derive(Subcommand)]
 enum Command {
     /// Watch a real run with a scripted model; it needs no key or network
@@ -99,7 +99,8 @@ fn main() -> ExitCode {
     {
         return ringfence_runtime::compile_in_this_process();
     }
-    let exit = match Cli::try_parse() {
+    let matches = help::grouped(Cli::command()).try_get_matches();
+    let exit = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => run(cli.command).unwrap_or_else(CliError::report),
         Err(help) if !help.use_stderr() => help.exit(),
         Err(error) => {
