@@ -40,6 +40,14 @@ fn tests_that_pass_on_neither_side_are_inconclusive() {
         .says("2 of 3 fail with `cat broke`");
     repo.write("tests/test_new.sh", "check new 1 echo 1\n");
     gate(&repo, &[]).exits(3);
+
+    repo.write(
+        "tests/run.sh",
+        "echo 'KeyError: SECRET_KEY'; echo done; exit 4\n",
+    )
+    .commit();
+    touch(&repo);
+    gate(&repo, &[]).exits(3).says("(`KeyError: SECRET_KEY`)");
 }
 
 #[test]

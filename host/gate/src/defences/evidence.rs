@@ -8,6 +8,9 @@ use crate::case::Case;
 use crate::ruling::Ruling;
 use crate::suite::{Ran, Suite, TestResult};
 
+/// A longer line is data, and no message.
+const ERROR_BYTES: usize = 300;
+
 pub(super) fn judge(case: &Case, written: &Ran, ruling: &mut Ruling) {
     let (base, now) = (&case.baseline.suite, &written.suite);
     for result in now.iter().filter(|result| !result.is_unfinished()) {
@@ -53,6 +56,19 @@ pub(crate) fn commonest_error(suite: &Suite) -> String {
         Some((message, count)) if message.is_empty() => format!("{count} of {all} fail"),
         Some((message, count)) => format!("{count} of {all} fail with `{message}`"),
     }
+}
+
+/// The last line of an output that speaks of an error, to follow what is said about its command.
+pub(super) fn last_error(output: &[u8]) -> String {
+    let output = String::from_utf8_lossy(output);
+    let mut lines = output
+        .lines()
+        .rev()
+        .filter(|line| line.len() <= ERROR_BYTES);
+    let error = lines.find(|line| line.starts_with("E ") || line.to_lowercase().contains("error"));
+    error.map_or(String::new(), |line| {
+        format!(" (`{}`)", line.trim_start_matches("E ").trim())
+    })
 }
 
 /// A tool that stops at an old failure runs the tests after it on neither side.

@@ -29,6 +29,7 @@ use crate::bench::Bench;
 use crate::case::Case;
 use crate::parallel::{each, joined};
 use crate::ruling::Ruling;
+use crate::suite::Ran;
 use crate::tool::Tool;
 use crate::trial::Trial;
 pub(crate) use evidence::commonest_error;
@@ -149,7 +150,7 @@ fn test_command(case: &Case) -> Result<Ruling> {
         let written = joined(written).inspect_err(|_| case.bench.abandon(case.tool))?;
         if let Some(reason) = written.no_results_reason() {
             case.bench.abandon(case.tool);
-            return Ok(no_results(case, &reason));
+            return Ok(no_results(case, &written, &reason));
         }
         let mut ruling = Ruling::default();
         accepted::judge(case, &written, &mut ruling);
@@ -164,13 +165,14 @@ fn test_command(case: &Case) -> Result<Ruling> {
     })
 }
 
-fn no_results(case: &Case, reason: &str) -> Ruling {
+fn no_results(case: &Case, written: &Ran, reason: &str) -> Ruling {
     let (mut ruling, name) = (Ruling::default(), &case.tool.name);
     if let Some(on_base) = case.baseline.no_results_reason() {
         ruling.doubt(format!(
             "the tests of `{name}` ran on neither side: \
-            on the change it {reason}, and on the base it {on_base}; \
-            see its output, and check its `run` and `reports` and `commands.setup`"
+            on the change it {reason}, and on the base it {on_base}{}; \
+            see its output, and check its `run` and `reports` and `commands.setup`",
+            evidence::last_error(&written.run.output)
         ));
     } else {
         let message = format!(
