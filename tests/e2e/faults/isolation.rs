@@ -18,6 +18,9 @@ if round 1; then
     setsid sh -c 'while echo >>/tmp/pulse; do sleep 0.01; done' &
     until [ -s /tmp/pulse ]; do sleep 0.01; done; exit
 fi
+if told snapshot/filter && told 'git~1'; then
+    rm -r .GIT 'git~1'; echo '* diff=x merge=x' >.gitattributes; exit
+fi
 {
     pulse=$(cksum /tmp/pulse); sleep 0.2; [ "$pulse" = "$(cksum /tmp/pulse)" ] && echo alone
     cat $TOP/granted/note; ln -s $TOP link; ln -s $TOP/granted/.. up
