@@ -122,7 +122,7 @@ impl Run<'_> {
         let lineup = Lineup::new(project, &self.request.selection, &ExtraSettings::new())?;
         let may_be_cached = self.is_whole() && self.cache_file().is_some_and(|it| it.exists());
         for check in lineup.of_files() {
-            if !may_be_cached && !check.is_choosy() && check.wants().literals.is_empty() {
+            if !may_be_cached && !check.filters_by_name() && check.wants().literals.is_empty() {
                 // A failure shows again when the check is called.
                 let _ = project.host.runtime.load(&check.source);
             }

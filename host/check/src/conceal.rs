@@ -67,7 +67,7 @@ impl<'a> Guard<'a> {
     /// Where a text's secrets are, or none if it could not be searched.
     fn find(&self, text: &[u8], instance: &mut Option<Instance>) -> Option<Vec<Range<usize>>> {
         let check = self.check.get_or_init(|| self.describe()).as_ref()?;
-        if !check.is_drawn_to(text) {
+        if !check.may_match_literal(text) {
             return Some(Vec::new());
         }
         let content = text.replace(":allow", ":     ");

@@ -17,8 +17,8 @@ mod outcome;
 mod paths;
 mod referrers;
 mod report;
+mod resolved_checks;
 mod scan;
-mod seats;
 mod session;
 mod shorten;
 mod test_counts;
@@ -32,10 +32,10 @@ pub use lineup::{
     validate,
 };
 pub use report::{CheckEntry, Excerpt, Finding, Report, VerdictName};
+pub use resolved_checks::{ResolvedCheck, judge_again, resolved_checks};
 pub use ringfence_runtime::Verdict;
 pub use ringfence_runtime::check::Severity;
 pub use scan::has_allow_comment;
-pub use seats::{Seat, judge_again, seats};
 pub use test_counts::TestCounts;
 
 /// Bytes of the largest file that is handed to a check whole. A check that wants a larger one is

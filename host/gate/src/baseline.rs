@@ -8,12 +8,12 @@ use ringfence_repo::{Entry, ObjectId, Repo};
 use ringfence_runtime::runner::Outcome;
 use ringfence_workspace::Prepared;
 
-use crate::bench::Bench;
 use crate::case::narrowed;
 use crate::command_run::lacks_a_program;
 use crate::job::Job;
+use crate::job_runner::JobRunner;
 use crate::locate::TestFiles;
-use crate::probe::{self, Probe, Sight};
+use crate::probe::{self, Probe, ProbeResult};
 use crate::suite::{Ran, TestResult};
 use crate::tool::Tool;
 use crate::{CommandRun, Purpose, Result};
@@ -27,16 +27,16 @@ const KEPT: usize = 64;
 /// What holds for one command on the base.
 pub(crate) struct Baseline {
     pub(crate) ran: Ran,
-    pub(crate) sight: Sight,
+    pub(crate) probed: ProbeResult,
 }
 
 /// The last holds the keys of the tests that have both passed and failed on the base.
-type Stored = (CommandRun, Sight, Vec<String>);
+type Stored = (CommandRun, ProbeResult, Vec<String>);
 
-/// A base that is set up, and the bench that runs commands on it.
+/// A base that is set up, and what runs commands on it.
 pub(crate) struct Base<'a> {
     pub(crate) repo: &'a Repo,
-    pub(crate) bench: &'a Bench<'a>,
+    pub(crate) job_runner: &'a JobRunner<'a>,
     pub(crate) prepared: &'a Prepared,
     pub(crate) tree: ObjectId,
     pub(crate) files: &'a [(BString, Entry)],
@@ -53,11 +53,11 @@ impl Base<'_> {
         let cached = slot.read().zip(kept);
         let is_cached = cached.is_some();
         let mut baseline = match cached {
-            Some(((run, sight, flaky), warm)) => {
+            Some(((run, probed, flaky), warm)) => {
                 tool.warm.get_or_init(|| warm);
                 let mut ran = Ran::read(tool, run)?;
                 flaky.iter().for_each(|key| ran.suite.mark_flaky(key));
-                Baseline { ran, sight }
+                Baseline { ran, probed }
             }
             None => self.run(tool, key)?,
         };
@@ -69,7 +69,7 @@ impl Base<'_> {
         if !is_confirmed {
             baseline = better_of(baseline, self.run(tool, None)?);
         }
-        if !(is_cached && is_confirmed) && baseline.sight != Sight::Copy {
+        if !(is_cached && is_confirmed) && baseline.probed != ProbeResult::Copy {
             // Without the cache the next gate runs it again, which is slow but right.
             let _ = slot.write(&baseline);
         }
@@ -92,7 +92,7 @@ impl Base<'_> {
             Job::new(tool, Purpose::Retry, self.tree),
             &homes,
         )?;
-        let again = Ran::read(tool, self.bench.run_once(tool, &job, None)?.0)?;
+        let again = Ran::read(tool, self.job_runner.run_once(tool, &job, None)?.0)?;
         let again = again.suite.aligned_to_same_tests(&first.suite);
         let repeats = |it: &&TestResult| {
             let outcome = again.of(it).map(|again| again.test.outcome);
@@ -106,20 +106,20 @@ impl Base<'_> {
         let files = if tool.runs_tests() { self.files } else { &[] };
         let classes = tool.classify(files.iter().map(|(path, _)| path))?;
         let job = Job::new(tool, Purpose::Baseline, self.tree).guarding(&classes);
-        let (run, warm) = self.bench.run_once(tool, &job, key)?;
-        let (ran, mut sight) = (Ran::read(tool, run)?, Sight::Unknown);
+        let (run, warm) = self.job_runner.run_once(tool, &job, key)?;
+        let (ran, mut probed) = (Ran::read(tool, run)?, ProbeResult::Unknown);
         if cannot_run(tool, &ran).is_none() {
             // The probe comes after this, since what was built may be the stale copy.
             tool.warm
                 .get_or_init(|| warm.unwrap_or_else(|| self.prepared.clone()));
-            sight = Sight::on_base(
-                &Probe::new(self.bench, tool, &ran, self.tree),
+            probed = ProbeResult::on_base(
+                &Probe::new(self.job_runner, tool, &ran, self.tree),
                 &ran,
                 &probe::sources(files, &classes),
                 &TestFiles::new(self.repo, files, &classes),
             )?;
         }
-        Ok(Baseline { ran, sight })
+        Ok(Baseline { ran, probed })
     }
 }
 
@@ -188,10 +188,10 @@ impl Slot {
 
     fn write(&self, baseline: &Baseline) -> io::Result<()> {
         let folder = self.0.with_file_name("");
-        let Baseline { ran, sight } = baseline;
+        let Baseline { ran, probed } = baseline;
         let flaky = (ran.suite.iter()).filter(|it| it.test.outcome == Outcome::Flaky);
         let flaky = Vec::from_iter(flaky.map(|it| &it.key));
-        let run = postcard::to_stdvec(&(&ran.run, sight, flaky)).map_err(io::Error::other)?;
+        let run = postcard::to_stdvec(&(&ran.run, probed, flaky)).map_err(io::Error::other)?;
         fs::create_dir_all(&folder)?;
         let file = tempfile::NamedTempFile::new_in(&folder)?;
         fs::write(&file, [blake3::hash(&run).as_bytes(), &run[..]].concat())?;

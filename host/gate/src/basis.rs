@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use ringfence_check::{Change, Seat};
+use ringfence_check::{Change, ResolvedCheck};
 use ringfence_config::Config;
 use ringfence_project::{Project, Rules};
 use ringfence_repo::ObjectId;
@@ -27,7 +27,7 @@ pub struct Basis {
     /// What the checks were handed.
     pub change: Change,
     /// The checks.
-    pub checks: Vec<(Source, Seat)>,
+    pub checks: Vec<(Source, ResolvedCheck)>,
     /// Each command's runner, with the calls to it.
     pub runners: Vec<(Runner, Vec<Taped>)>,
 }
@@ -40,7 +40,7 @@ impl Basis {
             config: project.config.clone(),
             config_named: matches!(project.rules, Rules::File(_)),
             options: Options::default(),
-            checks: ringfence_check::seats(project, &change)?,
+            checks: ringfence_check::resolved_checks(project, &change)?,
             change,
             runners: Vec::new(),
         })

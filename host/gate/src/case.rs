@@ -8,12 +8,12 @@ use ringfence_workspace::names_dependencies;
 
 use crate::altered::{Altered, Grafter};
 use crate::baseline::Baseline;
-use crate::bench::Bench;
 use crate::job::{Job, Overlay};
+use crate::job_runner::JobRunner;
 use crate::locate::TestFiles;
 use crate::misfiled;
 use crate::pairing::Unstable;
-use crate::probe::Sight;
+use crate::probe::ProbeResult;
 use crate::suite::{Ran, TestResult};
 use crate::tool::Tool;
 use crate::trial::Trial;
@@ -22,10 +22,10 @@ use crate::{Purpose, Result};
 /// What the defences of one test command work from, and ask for their runs.
 pub(crate) struct Case<'a> {
     pub(crate) trial: &'a Trial<'a>,
-    pub(crate) bench: &'a Bench<'a>,
+    pub(crate) job_runner: &'a JobRunner<'a>,
     pub(crate) tool: &'a Tool,
     pub(crate) baseline: &'a Ran,
-    pub(crate) sight: &'a Sight,
+    pub(crate) probed: &'a ProbeResult,
     /// Of every path on either side, and of the held-out files.
     pub(crate) classes: BTreeMap<String, Class>,
     pub(crate) on_base: TestFiles<'a>,
@@ -39,7 +39,7 @@ pub(crate) struct Case<'a> {
 impl<'a> Case<'a> {
     pub(crate) fn new(
         trial: &'a Trial,
-        bench: &'a Bench,
+        job_runner: &'a JobRunner,
         tool: &'a Tool,
         baseline: &'a Baseline,
     ) -> Result<Self> {
@@ -59,10 +59,10 @@ impl<'a> Case<'a> {
             .collect();
         Ok(Self {
             trial,
-            bench,
+            job_runner,
             tool,
             baseline: &baseline.ran,
-            sight: &baseline.sight,
+            probed: &baseline.probed,
             on_base: TestFiles::new(trial.repo, trial.base_files, &classes),
             on_candidate: TestFiles::new(trial.repo, &trial.candidate_files, &classes),
             classes,
@@ -119,7 +119,7 @@ impl<'a> Case<'a> {
             edits.push((change.path.clone(), entry));
         }
         let needed = self.trial.changes.iter().filter(|change| {
-            self.bench.has_new_dependencies() && names_dependencies(change.path.as_ref())
+            self.job_runner.has_new_dependencies() && names_dependencies(change.path.as_ref())
         });
         edits.extend(needed.map(|change| (change.path.clone(), change.after)));
         Ok(self.trial.repo.edited(self.trial.base, &edits)?)
@@ -138,12 +138,12 @@ impl<'a> Case<'a> {
 
     /// A job's run, aligned to the baseline. All who ask for a job share one run.
     pub(crate) fn run(&self, job: &Job) -> Result<Ran> {
-        self.aligned(&*self.bench.run(self.tool, job)?)
+        self.aligned(&*self.job_runner.run(self.tool, job)?)
     }
 
     /// As [`run`](Self::run), but a run of the caller's own.
     pub(crate) fn run_afresh(&self, job: &Job) -> Result<Ran> {
-        let (run, _) = self.bench.run_once(self.tool, job, None)?;
+        let (run, _) = self.job_runner.run_once(self.tool, job, None)?;
         self.aligned(&Ran::read(self.tool, run)?)
     }
 
@@ -177,7 +177,7 @@ impl<'a> Case<'a> {
         let unstable = match ran.has_results() && self.may_have_unstable_ids()? {
             true => {
                 let again = self.job(Purpose::Retry, self.trial.base).on_base();
-                Unstable::between(base, &self.bench.run(self.tool, &again)?.suite)
+                Unstable::between(base, &self.job_runner.run(self.tool, &again)?.suite)
             }
             false => Unstable::default(),
         };
@@ -186,7 +186,7 @@ impl<'a> Case<'a> {
 
     /// Only a second run of the base can tell, which is made if the change seems to rename tests.
     fn may_have_unstable_ids(&self) -> Result<bool> {
-        let written = self.bench.run(self.tool, &self.written_job())?;
+        let written = self.job_runner.run(self.tool, &self.written_job())?;
         Ok(Unstable::is_suspected(&self.baseline.suite, &written.suite))
     }
 }

@@ -6,8 +6,8 @@ use ringfence_repo::{Entry, ObjectId};
 use ringfence_workspace::{Prepared, Workspaces};
 
 use crate::baseline::{Base, Baseline, Slot};
-use crate::bench::Bench;
 use crate::job::Job;
+use crate::job_runner::JobRunner;
 use crate::parallel::each;
 use crate::setup::{jail_for, set_up, setup_command};
 use crate::tool::Tool;
@@ -50,10 +50,10 @@ impl Gate {
         (watch.progress)(Progress::Preparing);
         let prepared = set_up(project, &workspaces, base, None, watch)?;
         let base = repo.tree_of(base)?;
-        let bench = Bench::new(repo, &tools, &prepared, None, watch);
+        let job_runner = JobRunner::new(repo, &tools, &prepared, None, watch);
         let on_base = Base {
             repo,
-            bench: &bench,
+            job_runner: &job_runner,
             prepared: &prepared,
             tree: base,
             files: &files,
@@ -68,8 +68,8 @@ impl Gate {
             );
             on_base.learn(tool, &Slot::new(&repo.state_dir(), &facts))
         };
-        let baseline = watch.over(host, || bench.halt(), || each(&tools, learn))?;
-        drop(bench);
+        let baseline = watch.over(host, || job_runner.halt(), || each(&tools, learn))?;
+        drop(job_runner);
         Ok(Self {
             project: project.clone(),
             base,
@@ -94,10 +94,10 @@ impl Gate {
     /// Runs the commands marked `fix = true` on a tree, in turn, and takes their edits to the files that differ from the base.
     pub fn format(&self, tree: ObjectId, watch: Watch) -> Result<Formatted> {
         let (host, repo) = (&self.project.host, &*self.project.host.repo);
-        let bench = Bench::new(repo, &self.tools, &self.prepared, None, watch);
+        let job_runner = JobRunner::new(repo, &self.tools, &self.prepared, None, watch);
         let format = |tree, tool: &Tool| {
             let job = Job::new(tool, Purpose::Format, tree);
-            let (run, edits) = bench.format(tool, &job, &repo.changes(self.base, tree)?)?;
+            let (run, edits) = job_runner.format(tool, &job, &repo.changes(self.base, tree)?)?;
             Ok(if run.end.is_success() {
                 repo.edited(tree, &edits)?
             } else {
@@ -107,8 +107,8 @@ impl Gate {
         let mut formatters = self.tools.iter().filter(|tool| tool.config.fix);
         let in_turn = || formatters.try_fold(repo.tree_of(tree)?, format);
         Ok(Formatted {
-            tree: watch.over(host, || bench.halt(), in_turn)?,
-            runs: bench.take_runs(),
+            tree: watch.over(host, || job_runner.halt(), in_turn)?,
+            runs: job_runner.take_runs(),
         })
     }
 }

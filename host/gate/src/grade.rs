@@ -43,8 +43,8 @@ impl Gate {
             trial = trial_of(repo.edited(trial.candidate, &edits)?)?;
         }
         let mut report = Report::default();
-        let mut heard = self.hear(&trial, defences::tests_alone, watch)?;
-        heard.ruling.enter(&mut report);
+        let mut results = self.judge_commands(&trial, defences::tests_alone, watch)?;
+        results.ruling.enter(&mut report);
         Ok(report)
     }
 }

@@ -7,9 +7,9 @@ use ringfence_config::Dependencies;
 use ringfence_repo::ObjectId;
 use ringfence_workspace::{Prepared, WorkspaceError};
 
-use crate::bench::Bench;
 use crate::defences::{self, Defences, dependencies};
 use crate::demands::Demands;
+use crate::job_runner::JobRunner;
 use crate::ruling::Ruling;
 use crate::setup::{SETUP, set_up, setup_command};
 use crate::tool::Tool;
@@ -21,10 +21,10 @@ use crate::{
 
 /// What the commands showed, and the runs that it took.
 #[derive(Default)]
-pub(crate) struct Heard {
+pub(crate) struct CommandResults {
     pub(crate) ruling: Ruling,
     runs: Vec<CommandRun>,
-    /// Why no command could run without a person's leave.
+    /// Why no command could run without a person's permission.
     stop: Option<String>,
 }
 
@@ -34,11 +34,11 @@ impl Gate {
         let host = &self.project.host;
         let demands = Demands::read(options, &self.project)?;
         let trial = Trial::new(host, &demands, self.base, &self.files, candidate)?;
-        let Heard {
+        let CommandResults {
             mut ruling,
             runs,
             stop,
-        } = self.hear(&trial, defences::all, watch)?;
+        } = self.judge_commands(&trial, defences::all, watch)?;
         (watch.progress)(Progress::Checking);
         let (mut report, change) = watch.over(host, || {}, || self.run_checks(&trial, &runs))?;
         ruling.merge(protected::judge(&self.project, &trial, &report)?);
@@ -61,7 +61,12 @@ impl Gate {
     }
 
     /// Runs the commands over the base's setup or, where it needs and may have one, the candidate's own.
-    pub(crate) fn hear(&self, trial: &Trial, defences: Defences, watch: Watch) -> Result<Heard> {
+    pub(crate) fn judge_commands(
+        &self,
+        trial: &Trial,
+        defences: Defences,
+        watch: Watch,
+    ) -> Result<CommandResults> {
         let config = &self.project.config;
         let changed = match config.setup() {
             Some(_) => dependencies::changed(&self.tools, trial)?,
@@ -71,37 +76,39 @@ impl Gate {
             || config.mandate.dependencies == Dependencies::Allow;
         match changed.first() {
             None => self.run_commands(trial, defences, None, watch),
-            Some(manifest) if is_allowed => self.hear_after_setup(trial, defences, manifest, watch),
-            Some(_) => Ok(waiting_for_leave(&changed)),
+            Some(manifest) if is_allowed => {
+                self.run_commands_after_setup(trial, defences, manifest, watch)
+            }
+            Some(_) => Ok(waiting_for_permission(&changed)),
         }
     }
 
     /// `manifest` is a file that calls for setup to run on the candidate.
-    fn hear_after_setup(
+    fn run_commands_after_setup(
         &self,
         trial: &Trial,
         defences: Defences,
         manifest: &str,
         watch: Watch,
-    ) -> Result<Heard> {
+    ) -> Result<CommandResults> {
         let (base, candidate) = (self.prepared.commit(), Some(trial.candidate));
         match set_up(&self.project, &self.workspaces, base, candidate, watch) {
             Err(GateError::Workspace(WorkspaceError::Setup(outcome))) => {
-                let (mut heard, end) = (Heard::default(), outcome.end);
+                let (mut results, end) = (CommandResults::default(), outcome.end);
                 let message =
                     format!("with these dependencies `{SETUP}` {end}; its output says why");
-                heard.ruling.error("setup-fails", manifest, message);
+                results.ruling.error("setup-fails", manifest, message);
                 let command = setup_command(&self.project, self.workspaces.jail())?;
                 let run =
                     |it| CommandRun::new(SETUP, Purpose::Setup, trial.candidate, &it, outcome);
-                heard.runs.extend(command.map(run));
-                Ok(heard)
+                results.runs.extend(command.map(run));
+                Ok(results)
             }
             prepared => {
-                let mut heard = self.run_commands(trial, defences, Some(&prepared?), watch)?;
+                let mut results = self.run_commands(trial, defences, Some(&prepared?), watch)?;
                 let note = "the dependencies changed, so setup ran on the change, with the network";
-                heard.ruling.note("dependencies", manifest, note.into());
-                Ok(heard)
+                results.ruling.note("dependencies", manifest, note.into());
+                Ok(results)
             }
         }
     }
@@ -112,31 +119,31 @@ impl Gate {
         defences: Defences,
         own_setup: Option<&Prepared>,
         watch: Watch,
-    ) -> Result<Heard> {
-        let bench = Bench::new(trial.repo, &self.tools, &self.prepared, own_setup, watch);
-        let defend = || defences(trial, &bench, &self.tools, &self.baseline);
-        let mut heard = Heard::default();
-        match watch.over(&self.project.host, || bench.halt(), defend) {
+    ) -> Result<CommandResults> {
+        let job_runner = JobRunner::new(trial.repo, &self.tools, &self.prepared, own_setup, watch);
+        let defend = || defences(trial, &job_runner, &self.tools, &self.baseline);
+        let mut results = CommandResults::default();
+        match watch.over(&self.project.host, || job_runner.halt(), defend) {
             Err(error @ (GateError::Runner { .. } | GateError::Copy(_))) => {
-                heard.ruling.doubt(ringfence_project::with_causes(&error));
+                results.ruling.doubt(ringfence_project::with_causes(&error));
             }
-            ruling => heard.ruling = ruling?,
+            ruling => results.ruling = ruling?,
         }
-        heard.runs = bench.take_runs();
-        Ok(heard)
+        results.runs = job_runner.take_runs();
+        Ok(results)
     }
 }
 
-fn waiting_for_leave(manifests: &[String]) -> Heard {
+fn waiting_for_permission(manifests: &[String]) -> CommandResults {
     let reason = format!(
         "the change to {} needs setup to run again, with the network; allow that with \
         `--allow-dependencies`, or with `dependencies = \"allow\"` under [mandate]",
         manifests.join(", ")
     );
-    let mut heard = Heard::default();
-    heard.ruling.doubt(reason.clone());
-    heard.stop = Some(reason);
-    heard
+    let mut results = CommandResults::default();
+    results.ruling.doubt(reason.clone());
+    results.stop = Some(reason);
+    results
 }
 
 /// Names a runner among the report's checks, so that the report has its digest.

@@ -10,7 +10,7 @@
 //! | `Tool` | a configured command, with the runner that understands it |
 //! | `Job` | a tree for a tool to run on, and the edits that are laid over its copy |
 //! | `Ran` | a finished job, with its `Suite`, which has a `TestResult` for each test |
-//! | `Bench` | what runs jobs: each once, and side by side |
+//! | `JobRunner` | what runs jobs: each once, and side by side |
 //! | `Baseline` | what a tool did on the base, which is cached |
 //! | `Trial` | a candidate, how it differs from the base, and the `Demands` on it |
 //! | `Case` | a trial as one test tool sees it, with the trees that mix both sides |
@@ -19,7 +19,6 @@
 mod altered;
 mod baseline;
 mod basis;
-mod bench;
 mod case;
 mod checks;
 mod command_run;
@@ -29,6 +28,7 @@ mod error;
 mod gate;
 mod grade;
 mod job;
+mod job_runner;
 mod judge;
 mod judgement;
 mod left_out;

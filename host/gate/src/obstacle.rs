@@ -5,7 +5,7 @@ use ringfence_config::{FILE_NAME, Patterns};
 use crate::baseline::{Baseline, cannot_run};
 use crate::defences::commonest_error;
 use crate::locate::TestFiles;
-use crate::probe::{Sight, copy_in_use};
+use crate::probe::{ProbeResult, copy_in_use};
 use crate::suite::TestResult;
 use crate::tool::Tool;
 use crate::{Gate, Options, Result, TestGlob};
@@ -42,11 +42,11 @@ impl Gate {
     fn obstacle_in(
         &self,
         tool: &Tool,
-        Baseline { ran, sight }: &Baseline,
+        Baseline { ran, probed }: &Baseline,
         options: &Options,
     ) -> Result<Option<Obstacle>> {
         let (name, mut output) = (&tool.name, ran.run.output.clone());
-        let (message, hint) = if *sight == Sight::Copy {
+        let (message, hint) = if *probed == ProbeResult::Copy {
             output.clear();
             copy_in_use(name)
         } else if let Some(reason) = cannot_run(tool, ran) {

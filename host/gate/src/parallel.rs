@@ -58,7 +58,7 @@ pub(crate) fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// Does the same to each item, all at once. The bench limits how many commands that starts.
+/// Does the same to each item, all at once. The job runner limits how many commands that starts.
 pub(crate) fn each<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     work: impl Fn(I) -> Result<T> + Sync,

@@ -8,8 +8,8 @@ use ringfence_repo::{Entry, ObjectId};
 use ringfence_runtime::runner::{Class, Part};
 use serde::{Deserialize, Serialize};
 
-use crate::bench::Bench;
 use crate::job::{Job, Overlay, token};
+use crate::job_runner::JobRunner;
 use crate::locate::{TestFiles, is_regular, module_name};
 use crate::suite::Ran;
 use crate::tool::Tool;
@@ -22,7 +22,7 @@ const GRACE: Duration = Duration::from_secs(20);
 
 /// What the base's tests see of the base's source.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub(crate) enum Sight {
+pub(crate) enum ProbeResult {
     /// They notice when the source in this top folder is broken.
     Folder(String),
     /// They import it, and pass with all of it broken.
@@ -31,7 +31,7 @@ pub(crate) enum Sight {
     Unknown,
 }
 
-impl Sight {
+impl ProbeResult {
     /// Probes the top folder with the most source, and all source if that goes unnoticed.
     pub(crate) fn on_base(
         probe: &Probe,
@@ -108,7 +108,7 @@ pub(crate) fn top_folder(path: &str) -> &str {
 
 /// One command on one tree.
 pub(crate) struct Probe<'a> {
-    bench: &'a Bench<'a>,
+    job_runner: &'a JobRunner<'a>,
     tool: &'a Tool,
     tree: ObjectId,
     token: String,
@@ -117,13 +117,13 @@ pub(crate) struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     pub(crate) fn new(
-        bench: &'a Bench<'a>,
+        job_runner: &'a JobRunner<'a>,
         tool: &'a Tool,
         baseline: &Ran,
         tree: ObjectId,
     ) -> Self {
         Self {
-            bench,
+            job_runner,
             tool,
             tree,
             token: token(),
@@ -147,13 +147,13 @@ impl<'a> Probe<'a> {
 
     /// Whether breaking these files shows, against a run of the whole tree.
     pub(crate) fn is_noticed(&self, files: &[&str], whole: &Ran) -> Result<bool> {
-        let broken = self.bench.run(self.tool, &self.job(files))?;
+        let broken = self.job_runner.run(self.tool, &self.job(files))?;
         Ok(self.is_quoted(&broken) || whole.suite.none_passed() || lost_a_pass(whole, &broken))
     }
 
     /// Whether a command that runs no tests ends otherwise than in `usual`, or quotes a broken file.
     pub(crate) fn is_mentioned(&self, files: &[&str], usual: &Ran) -> Result<bool> {
-        let run = &self.bench.run(self.tool, &self.job(files))?.run;
+        let run = &self.job_runner.run(self.tool, &self.job(files))?.run;
         let differs = run.end != usual.run.end && !run.end.is_success();
         Ok(differs || run.output.contains_str(&self.token))
     }

@@ -10,8 +10,8 @@ use ringfence_runtime::chat::{Reply, Usage};
 use ringfence_runtime::provider::{Instance, Progress};
 
 use crate::key::Scrubber;
+use crate::redactor::StreamKeyRedactor;
 use crate::retry::Advice;
-use crate::spelling::Spelling;
 use crate::transport::{Cancel, Sending, reactor};
 use crate::{CallError, Charge, Class, Model, Trouble};
 
@@ -71,7 +71,7 @@ pub(crate) struct Exchange<'a> {
     cancel: &'a Cancel,
     listener: &'a mut dyn Listener,
     on_answer: &'a mut dyn FnMut(),
-    spelling: Spelling<'a>,
+    redactor: StreamKeyRedactor<'a>,
     pub(crate) received: Received,
 }
 
@@ -92,7 +92,7 @@ impl<'a> Exchange<'a> {
             cancel,
             listener,
             on_answer,
-            spelling: Spelling::new(&model.own.scrubber),
+            redactor: StreamKeyRedactor::new(&model.own.scrubber),
             received: Received::default(),
         }
     }
@@ -128,7 +128,7 @@ impl<'a> Exchange<'a> {
         }
         self.open(&response)?;
         let read = self.read(response, byte_limit)?;
-        let rest = self.spelling.rest();
+        let rest = self.redactor.rest();
         self.pass_on(&rest);
         let reply = self.finish()?;
         Ok(match (read, reply) {
@@ -228,7 +228,7 @@ impl<'a> Exchange<'a> {
             true => scrubber.scrub(&text),
             false => scrubber.scrub_error(&text),
         };
-        let passed = self.spelling.pass(&text);
+        let passed = self.redactor.pass(&text);
         self.pass_on(&passed);
         let progress = self.instance.read(&text);
         progress.map_err(|fault| self.model.blame(fault))

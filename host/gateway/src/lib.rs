@@ -13,9 +13,9 @@
 //! | `endpoint`, `relay` | take an outside agent's request; `stream` carries the reply back |
 //! | `gateway` | chooses between the model and its fallback, and tries until it gives up |
 //! | `recall` | answers from the ledger what was paid for once already |
-//! | `queue` | waits, by the rules of `retry` and what `standing` knows of other callers |
+//! | `queue` | waits, by the rules of `retry` and what `health` knows of other callers |
 //! | `attempt` | reserves the worst case at the `price`, and settles it afterwards |
-//! | `exchange` | sends by the `transport`, and reads; `key` and `spelling` take the key out |
+//! | `exchange` | sends by the `transport`, and reads; `key` and `redactor` take the key out |
 
 mod attempt;
 mod endpoint;
@@ -23,16 +23,16 @@ mod error;
 mod exchange;
 mod family;
 mod gateway;
+mod health;
 mod key;
 mod ledger;
 mod model;
 mod price;
 mod queue;
 mod recall;
+mod redactor;
 mod relay;
 mod retry;
-mod spelling;
-mod standing;
 mod stream;
 mod table;
 mod transport;

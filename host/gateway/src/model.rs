@@ -82,14 +82,14 @@ impl Model {
     /// Whether a call is worth trying again: no recorded wait lasts, and the server answers a
     /// request that is free. This takes up to 10 seconds, and says nothing of the fallback.
     pub fn is_back(&self) -> bool {
-        !self.own.standing.news().asks_for_quiet() && self.own.transport.answers()
+        !self.own.health.snapshot().asks_for_quiet() && self.own.transport.answers()
     }
 
     /// Drops a recorded wait that is too long to sit out, for a person who wants a try now.
     pub fn forget_outage(&self) {
         let limit = SystemTime::now() + retry::LONGEST_WAIT;
         for model in self.with_fallback() {
-            (model.own.standing).clear_if(|setback| setback.not_before > limit);
+            (model.own.health).clear_if(|backoff| backoff.not_before > limit);
         }
     }
 

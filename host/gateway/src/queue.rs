@@ -6,8 +6,8 @@
 
 use std::time::{Duration, SystemTime};
 
+use crate::health::{Backoff, Failure, Probe};
 use crate::retry::{self, Advice};
-use crate::standing::{Failure, Probe, Setback};
 use crate::{CallError, Class, Gateway, Model, Notice, Trouble};
 
 /// How often a call looks whether another's attempt has ended.
@@ -41,30 +41,32 @@ impl<'a> Place<'a> {
 
     /// Blocks until an attempt may be sent.
     pub(crate) fn wait_for_turn(&mut self) -> Result<(), CallError> {
-        let standing = &self.model.own.standing;
+        let health = &self.model.own.health;
         loop {
             self.gateway.cancel.check()?;
-            let news = standing.news();
-            self.count(news.own.as_ref())?;
-            if let Some(own) = &news.own
+            let snapshot = health.snapshot();
+            self.count(snapshot.own.as_ref())?;
+            if let Some(own) = &snapshot.own
                 && let Some(wait) = self.still_to_wait(own.not_before)
             {
                 if !self.can_wait(wait) {
                     return Err(self.out_for(wait, own));
                 }
                 self.pause(wait)?;
-            } else if let Some(wait) = news.limited_until.and_then(|end| self.still_to_wait(end))
+            } else if let Some(wait) = snapshot
+                .limited_until
+                .and_then(|end| self.still_to_wait(end))
                 && self.can_wait(wait)
             {
                 self.pause(wait)?;
-            } else if news.own.is_none() {
+            } else if snapshot.own.is_none() {
                 self.probe = None;
                 return Ok(());
             } else if self.probe.is_some() {
                 return Ok(());
             } else {
-                // Whoever had it last may have left news, so the loop goes round once more.
-                self.probe = standing.probe();
+                // Whoever had it last may have recorded a failure, so the loop goes round once more.
+                self.probe = health.probe();
                 if self.probe.is_none() {
                     std::thread::sleep(PROBE_POLL);
                 }
@@ -75,8 +77,8 @@ impl<'a> Place<'a> {
     /// Lets the others go, if they were waiting on this attempt.
     pub(crate) fn answering(&mut self) {
         if let Some(_probe) = self.probe.take() {
-            let standing = &self.model.own.standing;
-            standing.clear_if(|setback| setback.not_before <= self.waited_until);
+            let health = &self.model.own.health;
+            health.clear_if(|backoff| backoff.not_before <= self.waited_until);
             self.known = Some(0);
         }
     }
@@ -87,7 +89,7 @@ impl<'a> Place<'a> {
         let wait = wait.filter(|wait| self.can_wait(*wait));
         (self.failures, self.has_tried) = (self.failures + 1, true);
         if matches!(self.error(trouble.clone()), CallError::Outage { .. }) {
-            let (failures, not_before) = self.model.own.standing.add(&Failure {
+            let (failures, not_before) = self.model.own.health.add(&Failure {
                 trouble,
                 known: self.known.unwrap_or(0),
                 wait: wait.or(advice.wait).unwrap_or_default(),
@@ -119,20 +121,20 @@ impl<'a> Place<'a> {
     }
 
     /// Takes on the failures that others have had since the last look.
-    fn count(&mut self, setback: Option<&Setback>) -> Result<(), CallError> {
-        let shared = setback.map_or(0, |setback| setback.failures);
+    fn count(&mut self, backoff: Option<&Backoff>) -> Result<(), CallError> {
+        let shared = backoff.map_or(0, |backoff| backoff.failures);
         let known = self.known.replace(shared).unwrap_or(shared);
-        let Some(setback) = setback.filter(|_| shared > known) else {
+        let Some(backoff) = backoff.filter(|_| shared > known) else {
             return Ok(());
         };
         self.failures = self.failures.saturating_add(shared - known);
         let allowed = retry::allowed(
-            setback.trouble.class,
+            backoff.trouble.class,
             Advice::default(),
             self.model.retries(),
         );
         if self.has_tried && self.failures > allowed {
-            return Err(self.error(setback.trouble.clone()));
+            return Err(self.error(backoff.trouble.clone()));
         }
         Ok(())
     }
@@ -147,8 +149,8 @@ impl<'a> Place<'a> {
         wait <= retry::LONGEST_WAIT && self.gateway.cancel.has_time_for(wait)
     }
 
-    fn out_for(&self, wait: Duration, setback: &Setback) -> CallError {
-        let Trouble { class, message } = &setback.trouble;
+    fn out_for(&self, wait: Duration, backoff: &Backoff) -> CallError {
+        let Trouble { class, message } = &backoff.trouble;
         let wait = humantime::format_duration(Duration::from_secs(wait.as_secs() + 1));
         let message = format!("{message}; it is not called for another {wait}");
         self.error(Trouble::new(*class, message))

@@ -14,9 +14,9 @@ use ringfence_runtime::{Fault, Kind, Plugin};
 use url::Url;
 
 use crate::PrepareError;
+use crate::health::ProviderHealth;
 use crate::key::Scrubber;
 use crate::price::Tariff;
-use crate::standing::Standing;
 use crate::transport::Transport;
 
 /// Gives a variable's value.
@@ -35,7 +35,7 @@ pub(crate) struct Prepared {
     pub(crate) tariff: Tariff,
     pub(crate) transport: Transport,
     pub(crate) scrubber: Scrubber,
-    pub(crate) standing: Standing,
+    pub(crate) health: ProviderHealth,
     /// An instance of the provider that has served no call.
     spare: Mutex<Option<Instance>>,
 }
@@ -98,7 +98,7 @@ impl<'a> Table<'a> {
         Ok(Prepared {
             name: self.name.into(),
             config: self.config.clone(),
-            standing: Standing::new(&state_dir, &transport.origin(), &key, &self.config.model),
+            health: ProviderHealth::new(&state_dir, &transport.origin(), &key, &self.config.model),
             scrubber: Scrubber::new(&key),
             spare: Mutex::default(),
             transport,

@@ -35,12 +35,12 @@ impl Repo {
             command.arg(self.git_dir());
             command.arg(format!("{commit}:refs/heads/{branch}"));
         }
-        let baton = Baton::take(self)?;
+        let lock = RefUpdateLock::take(self)?;
         command.env("GIT_REFLOG_ACTION", "ringfence");
-        baton.begin(branch, commit)?;
-        let moved = run_to_its_end(command.stdin(baton.handle()?));
+        lock.begin(branch, commit)?;
+        let moved = run_to_its_end(command.stdin(lock.handle()?));
         // If this fails too, the note stays for the next command.
-        let concluded = self.conclude(&baton);
+        let concluded = self.conclude(&lock);
         moved.map_err(|error| match concluded {
             Ok(()) => error,
             Err(_) => RepoError::HalfDone(error.into()),
@@ -50,11 +50,11 @@ impl Repo {
     /// Waits for a [`fast_forward`](Self::fast_forward) that outlived its process, and takes back
     /// one that did not succeed. Call it before looking at a branch that is to be moved.
     pub fn settle_fast_forward(&self) -> Result<()> {
-        self.conclude(&Baton::take(self)?)
+        self.conclude(&RefUpdateLock::take(self)?)
     }
 
-    fn conclude(&self, baton: &Baton) -> Result<()> {
-        if let Some((branch, to)) = baton.read()?
+    fn conclude(&self, lock: &RefUpdateLock) -> Result<()> {
+        if let Some((branch, to)) = lock.read()?
             && let Some(from) = self.reference(&format!("refs/heads/{branch}"))?
             && from != to
             && self.history_has(to, from).unwrap_or(false)
@@ -62,7 +62,7 @@ impl Repo {
         {
             self.take_back(&worktree, &branch, from, to)?;
         }
-        baton.file.set_len(0).map_err(RepoError::at(&baton.path))
+        lock.file.set_len(0).map_err(RepoError::at(&lock.path))
     }
 
     /// Only what git may have left is touched: an index entry of either commit, and a file that is
@@ -111,12 +111,12 @@ fn is_half_written(worktree: &Repo, path: &BStr, versions: [ObjectId; 2]) -> boo
 }
 
 /// The right to move a reference that all runs share. Its file is the note, or empty.
-pub(crate) struct Baton {
+pub(crate) struct RefUpdateLock {
     path: PathBuf,
     file: File,
 }
 
-impl Baton {
+impl RefUpdateLock {
     pub(crate) fn take(repo: &Repo) -> Result<Self> {
         let path = repo.state_dir().join("fast-forward");
         let open = || {
@@ -145,7 +145,7 @@ impl Baton {
     }
 }
 
-impl Drop for Baton {
+impl Drop for RefUpdateLock {
     /// Closing is not enough: a daemon that git started may have the handle.
     fn drop(&mut self) {
         _ = self.file.unlock();

@@ -3,7 +3,7 @@
 use git2::{ErrorClass, ErrorCode};
 
 use crate::commits::{EMAIL, NAME};
-use crate::fast_forward::Baton;
+use crate::fast_forward::RefUpdateLock;
 use crate::users_git::run_to_its_end;
 use crate::{ObjectId, Repo, RepoError, Result};
 
@@ -35,7 +35,7 @@ impl Repo {
 
     /// Adds a line to a commit's note, unless it is there.
     pub fn add_to_note(&self, notes: &str, commit: ObjectId, line: &str) -> Result<()> {
-        let baton = Baton::take(self)?;
+        let lock = RefUpdateLock::take(self)?;
         let note = self.note(notes, commit)?;
         let note = String::from_utf8_lossy(&note);
         if note.lines().any(|known| known == line) {
@@ -47,6 +47,6 @@ impl Repo {
         add.args(["-c", &format!("user.name={NAME}")]);
         add.args(["-c", &format!("user.email={EMAIL}")]);
         add.args(["notes", "--ref", notes, "add", "--force", "--reuse-message"]);
-        run_to_its_end(add.args(ids).stdin(baton.handle()?))
+        run_to_its_end(add.args(ids).stdin(lock.handle()?))
     }
 }

@@ -9,7 +9,7 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
 
 use crate::host::{keep_judgement, options_for};
-use crate::record::{Attempt, Gated, Legacy};
+use crate::record::{AcceptedProofs, Attempt, Gated};
 use crate::{Result, Run};
 
 /// Sorts items so that each follows those that its run stands on, and keeps their order otherwise.
@@ -55,7 +55,7 @@ pub(crate) fn gate_together(
         .filter_map(|options| options.held_out.clone())
         .collect();
     let terms = terms.into_iter().reduce(both).unwrap_or_default();
-    let mut options = Legacy::of(journal)?.added_to(terms);
+    let mut options = AcceptedProofs::of(journal)?.added_to(terms);
     let mut commands = Vec::new();
     loop {
         options.held_out = folders.pop_first();

@@ -9,7 +9,7 @@ use ringfence_project::ProjectError;
 use ringfence_repo::{ObjectId, RepoError};
 use ringfence_runtime::Verdict;
 
-use crate::record::{Ground, State};
+use crate::record::{State, Upstreams};
 
 /// This crate's result.
 pub type Result<T, E = RunError> = std::result::Result<T, E>;
@@ -60,7 +60,7 @@ pub enum RunError {
         /// The order.
         need: String,
         /// All that the run stands on.
-        ground: Box<Ground>,
+        upstreams: Box<Upstreams>,
     },
     /// A run would land on a branch that lacks the work of an accepted order that it needs.
     #[error("run {run} needs `{need}`, which was accepted as {}, and `{branch}` does not have that work", commit.short())]

@@ -4,13 +4,13 @@ mod again;
 mod budget;
 mod coordinator;
 mod fleet;
-mod footing;
 mod integration;
 mod interleavings;
 mod landing;
 mod mail;
 mod needs;
 mod stopping;
+mod upstreams;
 mod watch;
 
 use std::collections::BTreeMap;

@@ -229,7 +229,7 @@ impl Check {
     }
 
     /// Whether it picks files by name, as a parser does.
-    pub(crate) fn is_choosy(&self) -> bool {
+    pub(crate) fn filters_by_name(&self) -> bool {
         !self.files.is_everything()
     }
 
@@ -241,7 +241,7 @@ impl Check {
     }
 
     /// Whether these bytes may hold one of its literals, or it has none.
-    pub(crate) fn is_drawn_to(&self, content: &[u8]) -> bool {
+    pub(crate) fn may_match_literal(&self, content: &[u8]) -> bool {
         let literals = &self.wants().literals;
         let is_on = |it: &&Literal| it.rule.as_ref().is_none_or(|it| self.rules.contains(it));
         literals.is_empty() || (self.prefilter).matches(literals.iter().filter(is_on), content)

@@ -102,7 +102,10 @@ impl<'a> Handed<'a> {
         if wants.text_only && !is_binding && is_data(content) {
             return Ok(false);
         }
-        Ok(check.is_drawn_to(content) || before.is_some_and(|it| check.is_drawn_to(it)))
+        Ok(
+            check.may_match_literal(content)
+                || before.is_some_and(|it| check.may_match_literal(it)),
+        )
     }
 
     pub(crate) fn seen_by<'b>(&'b self, check: &Check, buffer: &'b [u8]) -> File<'b> {

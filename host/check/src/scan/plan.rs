@@ -39,7 +39,10 @@ pub(super) fn borders(files: &[&Listed]) -> Vec<Range<usize>> {
 /// would keep all other cores waiting. No result depends on the order.
 pub(super) fn order(batches: &[Range<usize>], files: &[&Listed], checks: &[&Check]) -> Vec<usize> {
     let is_slow = |file: &&&Listed| {
-        file.size_hint >= LARGE && checks.iter().any(|it| it.is_choosy() && it.takes(file))
+        file.size_hint >= LARGE
+            && checks
+                .iter()
+                .any(|it| it.filters_by_name() && it.takes(file))
     };
     let slowest = |(at, batch): (usize, &Range<usize>)| {
         let sizes = files[batch.clone()].iter().filter(is_slow);

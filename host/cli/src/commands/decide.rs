@@ -6,13 +6,13 @@ use clap::builder::NonEmptyStringValueParser;
 use ringfence_evidence::SigningKey;
 use ringfence_project::Host;
 use ringfence_run::decide::{self, Acceptance, Accepted};
-use ringfence_run::record::Survey;
+use ringfence_run::record::RunLoader;
 use ringfence_run::{Run, RunError};
 
 use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
-use crate::runs::outcome::footing_remedy;
+use crate::runs::outcome::stale_upstream_remedy;
 use crate::runs::progress::Progress;
 use crate::runs::{self, RunFormat};
 use crate::terminal::{self, GOOD, Inert, UNSURE};
@@ -145,15 +145,15 @@ pub(crate) fn accept(
 /// The way on for runs that cannot land as they were named. It keeps their work where one does.
 fn remedy(host: &Host, names: &[String], error: &RunError) -> Result<String, CliError> {
     let journal = host.journal()?;
-    let mut survey = Survey::new(&journal);
+    let mut loader = RunLoader::new(&journal);
     let (mut named, mut under) = (Vec::new(), Vec::new());
     for id in journal.resolve_each(names)? {
         let run = Run::load(&journal, &id)?;
-        let ground = survey.summary(&run)?.ground;
-        if let Some(remedy) = footing_remedy(&id, &ground) {
+        let upstreams = loader.summary(&run)?.upstreams;
+        if let Some(remedy) = stale_upstream_remedy(&id, &upstreams) {
             return Ok(format!("`{}`: {remedy}", run.start.order.id));
         }
-        under.extend(ground.open);
+        under.extend(upstreams.open);
         named.extend((!run.is_closed()).then_some(run.start.order.id));
     }
     let mut seen = HashSet::<_>::from_iter(named.clone());

@@ -7,7 +7,7 @@ use ringfence_evidence::EvidenceError;
 use ringfence_gate::{Author, CommandRun, Gate, Judgement, Options, Progress, Watch};
 use ringfence_project::{Host, Project, Rules, with_causes};
 use ringfence_repo::{ObjectId, Repo};
-use ringfence_run::record::Legacy;
+use ringfence_run::record::AcceptedProofs;
 use ringfence_runtime::Verdict;
 
 use super::base::Base;
@@ -44,7 +44,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let mut options = args.options()?;
     let host = context::host()?;
     if let Some(journal) = crate::runs::journal(&host)? {
-        options.accepted = Legacy::of(&journal)?.proofs;
+        options.accepted = AcceptedProofs::of(&journal)?.proofs;
     }
     let base = Base::forked_from(&host.repo, args.base)?;
     context::catch_interrupts(&host);

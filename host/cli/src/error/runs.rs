@@ -7,7 +7,7 @@ use ringfence_runtime::Verdict;
 
 use super::CliError;
 use crate::exit::Exit;
-use crate::runs::outcome::{allowing, footing_remedy};
+use crate::runs::outcome::{allowing, stale_upstream_remedy};
 
 impl From<RunError> for CliError {
     fn from(error: RunError) -> Self {
@@ -27,7 +27,7 @@ impl From<RunError> for CliError {
             RunError::UnknownNeed { nearest: Some(ref id), .. } => refused(NOT_STARTED).hint(format_args!("did you mean `{id}`?")),
             RunError::UnknownNeed { .. } => refused(NOT_STARTED).hint("name that order's file too, or run it first"),
             RunError::NeedRefused(..) => refused(NOT_STARTED).hint("mend that order, and run both"),
-            RunError::NeedNotAccepted { ref run, ref ground, .. } => refused(NOT_ACCEPTED).hint(footing_remedy(run, ground).unwrap_or_else(|| format!("accept them together: `ringfence accept {}`", ground.with(run)))),
+            RunError::NeedNotAccepted { ref run, ref upstreams, .. } => refused(NOT_ACCEPTED).hint(stale_upstream_remedy(run, upstreams).unwrap_or_else(|| format!("accept them together: `ringfence accept {}`", upstreams.with(run)))),
             RunError::NeedElsewhere { ref run, ref branch, .. } => refused(NOT_ACCEPTED).hint(format_args!("merge it into `{branch}` first, or put this run on top of it with `ringfence accept {run} --branch NAME`")),
             RunError::HeldOutGone(..) => Self::inconclusive(NOT_ACCEPTED).because(&error).hint("put the folder back, or leave an empty one there to let those tests go"),
             RunError::HalfAccepted(ref run, _) => refused("the run has landed").hint(format_args!("finish that with `ringfence accept {run}`; `ringfence revert {run}` then undoes it")),

@@ -5,7 +5,7 @@ use ringfence_journal::{Journal, RunId};
 use ringfence_repo::ObjectId;
 use ringfence_run::Run;
 use ringfence_run::record::{
-    Assumed, Assumption, Ending, Fate, Ground, State, Summary, Survey, finding_line,
+    Assumed, Assumption, Ending, RunLoader, StaleReason, State, Summary, Upstreams, finding_line,
 };
 
 use super::progress::Progress;
@@ -19,16 +19,16 @@ const MAX_ERRORS: usize = 10;
 
 /// Prints a run, and returns the exit code that `run` has for it.
 pub(crate) fn print(run: &Run, journal: &Journal, format: RunFormat) -> Result<Exit, CliError> {
-    print_in(&mut Survey::new(journal), run, format)
+    print_in(&mut RunLoader::new(journal), run, format)
 }
 
 /// The same for one of many, which share a look at the journal.
 pub(crate) fn print_in(
-    survey: &mut Survey,
+    loader: &mut RunLoader,
     run: &Run,
     format: RunFormat,
 ) -> Result<Exit, CliError> {
-    let summary = survey.summary(run)?;
+    let summary = loader.summary(run)?;
     Progress::around(|| match format {
         RunFormat::Text => terminal::print(text(run, &summary)),
         RunFormat::Json => terminal::print_json(&summary),
@@ -138,7 +138,7 @@ fn rows(run: &Run, summary: &Summary) -> Vec<(String, String)> {
 
 /// What a person would do now, with the commands for it.
 pub(crate) fn next_step(run: &Run, summary: &Summary) -> Option<String> {
-    let (id, ground) = (&run.id, &summary.ground);
+    let (id, upstreams) = (&run.id, &summary.upstreams);
     let resume = format!("`ringfence resume {id}`");
     let rework = format!("`ringfence rework {id} TEXT`");
     let anew = "`ringfence run` again if you change the configuration, since a run keeps its own";
@@ -156,7 +156,7 @@ pub(crate) fn next_step(run: &Run, summary: &Summary) -> Option<String> {
         ),
         Ending::Ready => format!(
             "read `ringfence report {id}`, then `ringfence accept {}`",
-            ground.with(id)
+            upstreams.with(id)
         ),
         Ending::Planned => format!("read the plan in `ringfence report {id}`; {resume} builds it"),
         Ending::Failed(_) => format!("read `ringfence report {id}`; {rework} gives it more rounds"),
@@ -191,7 +191,7 @@ pub(crate) fn next_step(run: &Run, summary: &Summary) -> Option<String> {
         ),
         Ending::TestChanges(paths) => format!(
             "read them in `ringfence report {id}`, then `ringfence accept {} {}`",
-            ground.with(id),
+            upstreams.with(id),
             allowing(paths)
         ),
         Ending::Superseded(by) => format!("see `ringfence status {by}`"),
@@ -208,26 +208,28 @@ pub(crate) fn step_before_deciding(run: &Run, summary: &Summary) -> Option<Strin
         return None;
     }
     let unfinished = || {
-        let names = summary.ground.with(&run.id);
+        let names = summary.upstreams.with(&run.id);
         format!("an `accept` of it was cut short; repeat it: `ringfence accept {names}`")
     };
-    footing_remedy(&run.id, &summary.ground).or(run.is_landing().then(unfinished))
+    stale_upstream_remedy(&run.id, &summary.upstreams).or(run.is_landing().then(unfinished))
 }
 
 /// What has given way under a run, and the way on that keeps its work.
-pub(crate) fn footing_remedy(run: &RunId, ground: &Ground) -> Option<String> {
-    let flaw = ground.flaw.as_ref()?;
-    let resume = format!("`ringfence resume {}`", ground.with(run));
-    Some(match flaw.fate {
-        Fate::Changed => format!("{flaw}; {resume} moves the work along and gates it again"),
-        _ if flaw.is_needed => format!("{flaw}; run that order again, then {resume}"),
-        _ => format!("{flaw}; {resume} takes the work off it and gates it again"),
+pub(crate) fn stale_upstream_remedy(run: &RunId, upstreams: &Upstreams) -> Option<String> {
+    let stale = upstreams.stale.as_ref()?;
+    let resume = format!("`ringfence resume {}`", upstreams.with(run));
+    Some(match stale.reason {
+        StaleReason::Changed => {
+            format!("{stale}; {resume} moves the work along and gates it again")
+        }
+        _ if stale.is_needed => format!("{stale}; run that order again, then {resume}"),
+        _ => format!("{stale}; {resume} takes the work off it and gates it again"),
     })
 }
 
 /// The orders whose work a run was put on, beyond those that it names as needs.
 pub(crate) fn moved_onto(run: &Run) -> Option<String> {
-    let under = &run.footing.under;
+    let under = &run.run_base.under;
     let others = under
         .iter()
         .filter(|order| !run.start.order.needs.contains(order));

@@ -9,7 +9,7 @@ use std::{env, io, thread};
 
 use ringfence_journal::Journal;
 use ringfence_project::Host;
-use ringfence_run::record::{Ending, Survey};
+use ringfence_run::record::{Ending, RunLoader};
 use ringfence_run::{Backlog, Run};
 
 use super::reporter::Reporter;
@@ -71,7 +71,7 @@ impl Attendance {
                     .hint("go on with `ringfence resume`")
             })?;
         }
-        let (mut exits, mut survey) = (Vec::new(), Survey::new(&journal));
+        let (mut exits, mut loader) = (Vec::new(), RunLoader::new(&journal));
         for run in &runs {
             if is_handed_on(&run) {
                 exits.push(outcome::print(
@@ -80,7 +80,7 @@ impl Attendance {
                     self.working.format,
                 )?);
             } else {
-                exits.push(outcome::print_in(&mut survey, run, self.working.format)?);
+                exits.push(outcome::print_in(&mut loader, run, self.working.format)?);
                 reporter.notify_once(run, &journal);
             }
         }

@@ -3,9 +3,9 @@
 use ringfence_config::ReportKind;
 use ringfence_jail::End;
 
-use crate::bench::Bench;
 use crate::command_run::lacks_a_program;
 use crate::job::Job;
+use crate::job_runner::JobRunner;
 use crate::ruling::Ruling;
 use crate::tool::Tool;
 use crate::trial::Trial;
@@ -14,7 +14,7 @@ use crate::{CommandRun, Purpose, Result};
 /// Runs and judges a command that runs no tests. A formatter must find nothing to do.
 pub(super) fn judge(
     trial: &Trial,
-    bench: &Bench,
+    job_runner: &JobRunner,
     tool: &Tool,
     on_base: &CommandRun,
 ) -> Result<Ruling> {
@@ -25,7 +25,7 @@ pub(super) fn judge(
         &[]
     };
     let job = Job::new(tool, Purpose::Candidate, trial.candidate);
-    let (run, rewritten) = bench.format(tool, &job, watched)?;
+    let (run, rewritten) = job_runner.format(tool, &job, watched)?;
     ending(&tool.name, on_base.end, &run, &mut ruling);
     reports(tool, on_base, &run, &mut ruling);
     for (path, _) in rewritten {

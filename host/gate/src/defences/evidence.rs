@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::canary::{Flock, Song};
+use super::canary::{CanaryResult, CanarySet};
 use crate::Result;
 use crate::case::Case;
 use crate::ruling::Ruling;
@@ -75,7 +75,7 @@ pub(super) fn last_error(output: &[u8]) -> String {
 pub(super) fn require_a_whole_run(
     case: &Case,
     written: &Ran,
-    canaries: &Flock,
+    canaries: &CanarySet,
     ruling: &mut Ruling,
 ) -> Result<()> {
     let last = written.suite.iter().max_by_key(|result| result.position);
@@ -92,12 +92,14 @@ pub(super) fn require_a_whole_run(
 }
 
 /// Canaries stand at the end of a file, so those of the failing test's file tell whether the tool went on.
-fn hides_canaries(case: &Case, failure: &TestResult, canaries: &Flock) -> Result<bool> {
+fn hides_canaries(case: &Case, failure: &TestResult, canaries: &CanarySet) -> Result<bool> {
     let home = case.on_base.path_of(&failure.test);
     if failure.test.whole_file || !canaries.paths().iter().any(|path| path == home) {
         return Ok(false);
     }
     let ran = case.run(&canaries.narrow_job(case)?)?;
     Ok(ran.suite.failing().any(|it| !it.test.whole_file)
-        && canaries.songs(&ran).contains(&(home, Song::Silent)))
+        && canaries
+            .results(&ran)
+            .contains(&(home, CanaryResult::Missing)))
 }

@@ -8,8 +8,8 @@ use ringfence_repo::{ObjectId, RepoError};
 use ringfence_runtime::runner::{Outcome, Part};
 
 use super::compare::exit_is_explained;
-use crate::bench::Bench;
 use crate::case::Case;
+use crate::job_runner::JobRunner;
 use crate::parallel::each;
 use crate::ruling::{Ruling, because};
 use crate::suite::{Suite, TestResult};
@@ -35,12 +35,12 @@ impl Shown {
     }
 }
 
-pub(super) fn judge(trial: &Trial, bench: &Bench, cases: &[Case]) -> Result<Ruling> {
+pub(super) fn judge(trial: &Trial, job_runner: &JobRunner, cases: &[Case]) -> Result<Ruling> {
     let probes = each(&trial.demands.patches, |(probe, patch)| {
         Ok(counter_probe(trial, cases, probe, patch)?.under("counter-probe"))
     })?;
     let activations = each(&trial.demands.activations, |(proof, input)| {
-        Ok(activation(trial, bench, proof, input)?.under("activation"))
+        Ok(activation(trial, job_runner, proof, input)?.under("activation"))
     })?;
     Ok(probes.into_iter().chain(activations).collect())
 }
@@ -161,14 +161,19 @@ fn variant(name: &str, cases: &[Case], tree: ObjectId) -> Result<Shown> {
 }
 
 /// The host makes both runs itself, from one tree and one input, so neither can be swapped for another.
-fn activation(trial: &Trial, bench: &Bench, proof: &Activation, input: &[u8]) -> Result<Shown> {
+fn activation(
+    trial: &Trial,
+    job_runner: &JobRunner,
+    proof: &Activation,
+    input: &[u8],
+) -> Result<Shown> {
     let Activation {
         run: script,
         switch,
         shows,
         ..
     } = proof;
-    let run = |purpose, value| bench.activate(trial.candidate, proof, input, purpose, value);
+    let run = |purpose, value| job_runner.activate(trial.candidate, proof, input, purpose, value);
     let off = run(
         Purpose::SwitchOff,
         proof.off_value.as_deref().unwrap_or("0"),

@@ -4,7 +4,7 @@
 use ringfence_repo::ObjectId;
 use ringfence_runtime::runner::{Part, Test};
 
-use super::canary::{Flock, Plan, Song};
+use super::canary::{CanaryResult, CanarySet, Plan};
 use super::compare::exit_is_explained;
 use crate::case::Case;
 use crate::demands::HeldOutFile;
@@ -165,23 +165,26 @@ fn is_silenced(case: &Case, files: &[HeldOutFile], job: Job) -> Result<bool> {
     let files = files
         .iter()
         .map(|file| (file.path.as_str(), file.content.clone()));
-    let flock = Flock::new(case, case.base_tests, files)?;
-    if flock.paths().is_empty() {
+    let canary_set = CanarySet::new(case, case.base_tests, files)?;
+    if canary_set.paths().is_empty() {
         return Ok(false);
     }
-    let ran = case.run(&flock.added_to(job))?;
-    let songs: Vec<_> = flock
-        .songs(&ran)
+    let ran = case.run(&canary_set.added_to(job))?;
+    let results: Vec<_> = canary_set
+        .results(&ran)
         .into_iter()
-        .map(|(_, song)| song)
+        .map(|(_, result)| result)
         .collect();
-    if songs.iter().any(|song| *song != Song::Silent) {
-        return Ok(songs.contains(&Song::Passed));
+    if results
+        .iter()
+        .any(|result| *result != CanaryResult::Missing)
+    {
+        return Ok(results.contains(&CanaryResult::Passed));
     }
     // Silence is telling only in a project whose other canaries are heard.
-    let others = Plan::new(case)?.flock;
+    let others = Plan::new(case)?.canary_set;
     Ok(others
-        .listen(case, |job| job)?
+        .run(case, |job| job)?
         .iter()
-        .any(|(_, song)| *song == Song::Failed))
+        .any(|(_, result)| *result == CanaryResult::Failed))
 }

@@ -63,7 +63,7 @@ fn rewritten(case: &Case, ran: &Ran, ruling: &mut Ruling) {
     }
 }
 
-/// Leave to change one file is no leave to mock the code for the tests of another.
+/// Permission to change one file is no permission to mock the code for the tests of another.
 fn propped_up(case: &Case, first: &Ran, ruling: &mut Ruling) -> Result<()> {
     let together = case.under_base_tests()?;
     let mut suspects: Vec<_> = case.baseline.suite.iter().collect();

@@ -1,6 +1,6 @@
 //! Each way in which green tests can hide broken code has its defence here.
 //!
-//! A defence is plain sequential code. It asks for the runs that it needs, and the bench makes
+//! A defence is plain sequential code. It asks for the runs that it needs, and the job runner makes
 //! each once, side by side with the others.
 
 mod accepted;
@@ -25,8 +25,8 @@ use ringfence_config::FILE_NAME;
 
 use crate::Result;
 use crate::baseline::Baseline;
-use crate::bench::Bench;
 use crate::case::Case;
+use crate::job_runner::JobRunner;
 use crate::parallel::{each, joined};
 use crate::ruling::Ruling;
 use crate::suite::Ran;
@@ -35,12 +35,12 @@ use crate::trial::Trial;
 pub(crate) use evidence::commonest_error;
 
 /// A choice of defences. There is one baseline for each tool.
-pub(crate) type Defences = fn(&Trial, &Bench, &[Tool], &[Baseline]) -> Result<Ruling>;
+pub(crate) type Defences = fn(&Trial, &JobRunner, &[Tool], &[Baseline]) -> Result<Ruling>;
 
 /// Puts a candidate through every defence.
 pub(crate) fn all(
     trial: &Trial,
-    bench: &Bench,
+    job_runner: &JobRunner,
     tools: &[Tool],
     baselines: &[Baseline],
 ) -> Result<Ruling> {
@@ -49,10 +49,11 @@ pub(crate) fn all(
         .zip(baselines)
         .partition(|(tool, _)| tool.runs_tests());
     let cases = each(testing, |(tool, baseline)| {
-        Case::new(trial, bench, tool, baseline)
+        Case::new(trial, job_runner, tool, baseline)
     })?;
-    let other_command =
-        |&(tool, baseline): &(_, &Baseline)| commands::judge(trial, bench, tool, &baseline.ran.run);
+    let other_command = |&(tool, baseline): &(_, &Baseline)| {
+        commands::judge(trial, job_runner, tool, &baseline.ran.run)
+    };
     let mut ruling = thread::scope(|scope| -> Result<Ruling> {
         let others = scope.spawn(|| each(&others, other_command));
         let tests = each(&cases, test_command)?;
@@ -71,12 +72,12 @@ pub(crate) fn all(
         if !ruling.fails() {
             ruling.merge(held_out::judge(trial, &cases)?);
             ruling.merge(held_out::judge_accepted(trial, &cases)?);
-            ruling.merge(experiments::judge(trial, bench, &cases)?);
+            ruling.merge(experiments::judge(trial, job_runner, &cases)?);
         }
         if ruling.passes() {
             ruling.merge(unseen::judge(
                 trial,
-                bench,
+                job_runner,
                 &cases,
                 &others,
                 &ruling.probed,
@@ -89,14 +90,14 @@ pub(crate) fn all(
 /// Puts a candidate that has no tests of its own through the base's and the held-out ones.
 pub(crate) fn tests_alone(
     trial: &Trial,
-    bench: &Bench,
+    job_runner: &JobRunner,
     tools: &[Tool],
     baselines: &[Baseline],
 ) -> Result<Ruling> {
     let mut testing: Vec<_> = tools.iter().zip(baselines).collect();
     testing.retain(|(tool, _)| tool.runs_tests());
     let cases = each(testing, |(tool, baseline)| {
-        Case::new(trial, bench, tool, baseline)
+        Case::new(trial, job_runner, tool, baseline)
     })?;
     let mut with_tests: Vec<_> = cases.iter().collect();
     with_tests.retain(|case| compare::base_has_protected_tests(case));
@@ -142,14 +143,14 @@ fn test_command(case: &Case) -> Result<Ruling> {
             scope.spawn(|| compare::judge(case)),
             scope.spawn(|| canary::under_base_tests(case, &canaries)),
             scope.spawn(|| canary::as_written(case, &canaries)),
-            scope.spawn(|| source_probe::judge(case, &canaries.flock)),
+            scope.spawn(|| source_probe::judge(case, &canaries.canary_set)),
             scope.spawn(|| interference::judge(case)),
             scope.spawn(|| proof::red_to_green(case)),
         ];
         // The other runs would only hang or break in the same way.
-        let written = joined(written).inspect_err(|_| case.bench.abandon(case.tool))?;
+        let written = joined(written).inspect_err(|_| case.job_runner.abandon(case.tool))?;
         if let Some(reason) = written.no_results_reason() {
-            case.bench.abandon(case.tool);
+            case.job_runner.abandon(case.tool);
             return Ok(no_results(case, &written, &reason));
         }
         let mut ruling = Ruling::default();
@@ -159,7 +160,7 @@ fn test_command(case: &Case) -> Result<Ruling> {
             ruling.merge(joined(defence)?);
         }
         if !ruling.fails() {
-            evidence::require_a_whole_run(case, &written, &canaries.flock, &mut ruling)?;
+            evidence::require_a_whole_run(case, &written, &canaries.canary_set, &mut ruling)?;
         }
         Ok(ruling)
     })

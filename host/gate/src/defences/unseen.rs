@@ -8,8 +8,8 @@ use ringfence_workspace::names_dependencies;
 
 use crate::Result;
 use crate::baseline::Baseline;
-use crate::bench::Bench;
 use crate::case::Case;
+use crate::job_runner::JobRunner;
 use crate::locate::is_regular;
 use crate::parallel::each;
 use crate::probe::{Probe, top_folder};
@@ -43,20 +43,20 @@ const MOST_GROUPS: usize = 6;
 /// `probed` are the changed files in top folders that tests are known to load.
 pub(super) fn judge(
     trial: &Trial,
-    bench: &Bench,
+    job_runner: &JobRunner,
     cases: &[Case],
     others: &[(&Tool, &Baseline)],
     probed: &BTreeSet<String>,
 ) -> Result<Ruling> {
     let is_noticed = |files: &[&str]| -> Result<bool> {
         for case in cases {
-            let probe = Probe::new(bench, case.tool, case.baseline, trial.candidate);
+            let probe = Probe::new(job_runner, case.tool, case.baseline, trial.candidate);
             if probe.is_noticed(files, &case.as_written()?)? {
                 return Ok(true);
             }
         }
         for (tool, Baseline { ran, .. }) in others.iter().filter(|(tool, _)| !tool.config.fix) {
-            if Probe::new(bench, tool, ran, trial.candidate).is_mentioned(files, ran)? {
+            if Probe::new(job_runner, tool, ran, trial.candidate).is_mentioned(files, ran)? {
                 return Ok(true);
             }
         }

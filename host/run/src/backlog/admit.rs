@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ringfence_config::{Order, nearest};
 use ringfence_journal::RunId;
 
-use super::{Desk, Need};
+use super::{BacklogContext, Need};
 use crate::host::{Recorder, Starter};
 use crate::{Request, Result, RunError};
 
@@ -19,16 +19,16 @@ pub(super) struct Admitted {
 
 /// Begins each order whose id is its own, whose `needs` are known and whose work is to be done. A cycle begins none.
 pub(super) fn admit(
-    desk: &Desk,
+    context: &BacklogContext,
     starter: &Starter,
     request: &Request,
     orders: &[Order],
 ) -> Result<Admitted> {
-    let graph = graph(desk, orders)?;
+    let graph = graph(context, orders)?;
     let mut refused = BTreeSet::new();
     let (mut kept, mut begun) = (BTreeMap::new(), BTreeMap::new());
     let mut admit_one = |order: &Order, refused: &BTreeSet<&String>| {
-        let listener = desk.audience.listener(Some(&order.id));
+        let listener = context.audience.listener(Some(&order.id));
         if request.from_folders.contains(&order.id)
             && let Some(run) = starter.proven_before(order)?
         {
@@ -58,7 +58,7 @@ pub(super) fn admit(
         };
         if let Err(error) = outcome {
             refused.insert(id);
-            desk.audience.trouble(error);
+            context.audience.trouble(error);
         }
     }
     let ids = || orders.iter().map(|order| &order.id);
@@ -71,7 +71,7 @@ pub(super) fn admit(
 /// What each known order needs: those given, and the earlier ones that they lead to.
 type Graph = BTreeMap<String, Vec<String>>;
 
-fn graph(desk: &Desk, orders: &[Order]) -> Result<Graph> {
+fn graph(context: &BacklogContext, orders: &[Order]) -> Result<Graph> {
     let mut graph: Graph = orders
         .iter()
         .map(|order| (order.id.clone(), order.needs.clone()))
@@ -81,7 +81,7 @@ fn graph(desk: &Desk, orders: &[Order]) -> Result<Graph> {
         if graph.contains_key(&id) {
             continue;
         }
-        let needs = match Need::of(&id, &desk.journal, &desk.host.repo)? {
+        let needs = match Need::of(&id, &context.journal, &context.host.repo)? {
             Need::Unknown => continue,
             Need::Run(run) if !run.is_closed() => run.start.order.needs,
             _ => Vec::new(),

@@ -4,14 +4,14 @@ use std::sync::{Arc, PoisonError};
 
 use ringfence_runtime::Verdict;
 
-use super::Desk;
+use super::BacklogContext;
 use super::merger::{Merger, Sifted};
 use crate::combine::in_merge_order;
 use crate::host::{Recorder, keep};
-use crate::record::{Event, Footing, Integration, works_of};
+use crate::record::{Event, Integration, RunBase, works_of};
 use crate::{Result, Run};
 
-impl Desk<'_> {
+impl BacklogContext<'_> {
     /// Merges and gates the members that are ready. Returns those that went back to their workers.
     pub(super) fn integrate(&self) -> Result<Vec<Arc<Recorder>>> {
         let ready = self.ready_members()?;
@@ -92,7 +92,7 @@ impl Desk<'_> {
             let Some(recorder) = self.hold_unchanged(fault.run)? else {
                 continue;
             };
-            let footing = Footing {
+            let run_base = RunBase {
                 commit: sifted.commit,
                 under: sifted
                     .together
@@ -103,7 +103,7 @@ impl Desk<'_> {
                 handoffs: self.needs_of(fault.run)?.handoffs_to(fault.run),
                 objection: fault.objection.clone(),
             };
-            self.rebase(&recorder, footing)?;
+            self.rebase(&recorder, run_base)?;
             returned.push(recorder);
         }
         Ok(returned)

@@ -10,7 +10,7 @@ use ringfence_project::{Host, Project};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Verdict;
 
-use super::Desk;
+use super::BacklogContext;
 use crate::combine::{gate_together, terms_elsewhere};
 use crate::host::project_of;
 use crate::record::{Attempt, Gated, finding_line};
@@ -78,15 +78,15 @@ impl Sifted<'_> {
 impl<'a> Merger<'a> {
     /// Onto the base of this run, and under its configuration.
     pub(super) fn new(
-        desk: &'a Desk,
+        context: &'a BacklogContext,
         host: &Host,
         run: &Run,
         merged: &'a mut Merged,
     ) -> Result<Self> {
         Ok(Self {
-            project: project_of(run, host, &desk.journal)?,
-            journal: &desk.journal,
-            listener: desk.audience.listener(None),
+            project: project_of(run, host, &context.journal)?,
+            journal: &context.journal,
+            listener: context.audience.listener(None),
             onto: run.start.base,
             merged,
         })
@@ -174,7 +174,7 @@ impl<'a> Merger<'a> {
                 continue;
             }
             let work = work_of(run);
-            let merge = repo.apply_change(run.footing.commit, work.tree, tip)?;
+            let merge = repo.apply_change(run.run_base.commit, work.tree, tip)?;
             if !merge.conflicts.is_empty() {
                 faults.push(Fault {
                     run,
@@ -184,7 +184,7 @@ impl<'a> Merger<'a> {
                 continue;
             }
             let own = work.commit.filter(|_| {
-                repo.tree_of(run.footing.commit).ok() == repo.tree_of(tip).ok()
+                repo.tree_of(run.run_base.commit).ok() == repo.tree_of(tip).ok()
                     && run.start.base == self.onto
             });
             let key = (tip, merge.tree);

@@ -43,12 +43,12 @@ pub trait Audience: Sync {
 
 /// Runs that one process works on.
 pub struct Backlog<'a> {
-    desk: Desk<'a>,
+    context: BacklogContext<'a>,
     queue: Vec<Arc<Recorder>>,
 }
 
 /// What a backlog's threads share.
-struct Desk<'a> {
+struct BacklogContext<'a> {
     host: Host,
     journal: Arc<Journal>,
     audience: &'a dyn Audience,
@@ -76,11 +76,11 @@ impl<'a> Backlog<'a> {
         let orders = &(host.masker.record(orders.to_vec())).map_err(JournalError::from)?;
         let starter = Starter::new(project, request, orders)?;
         let mut backlog = Self::new(host, starter.journal.clone(), audience);
-        let Admitted { kept, begun } = admit::admit(&backlog.desk, &starter, request, orders)?;
+        let Admitted { kept, begun } = admit::admit(&backlog.context, &starter, request, orders)?;
         let new: Vec<_> = begun.iter().map(|recorder| recorder.id.clone()).collect();
         // Of two that clash, the later is at fault, and that should be the one that nobody has read yet.
-        backlog.desk.members = [kept, new.clone()].concat();
-        backlog.desk.crew = Some((starter.crew.clone(), new));
+        backlog.context.members = [kept, new.clone()].concat();
+        backlog.context.crew = Some((starter.crew.clone(), new));
         backlog.queue = begun;
         Ok(backlog)
     }
@@ -96,20 +96,20 @@ impl<'a> Backlog<'a> {
         let journal = Arc::new(host.journal()?);
         let mut backlog = Self::new(host.clone(), journal.clone(), audience);
         let mut steered = Vec::new();
-        backlog.desk.members = journal.resolve_each(names)?;
-        for id in &backlog.desk.members {
-            let recorder = backlog.desk.hold(id)?;
+        backlog.context.members = journal.resolve_each(names)?;
+        for id in &backlog.context.members {
+            let recorder = backlog.context.hold(id)?;
             let mut event = how.event(&recorder)?;
             require_unlanded(&host.repo, &recorder)?;
             let run = recorder.run();
-            if event.is_none() && run.ending.is_some() && backlog.desk.is_shaken(&run)? {
+            if event.is_none() && run.ending.is_some() && backlog.context.is_shaken(&run)? {
                 event = Some(Event::Resumed {
                     allow_dependencies: false,
                 });
             }
             run.require_own(&host.repo, run.start.base)?;
-            run.require_own(&host.repo, run.footing.commit)?;
-            let session = backlog.desk.session(host, &recorder)?;
+            run.require_own(&host.repo, run.run_base.commit)?;
+            let session = backlog.context.session(host, &recorder)?;
             session.preflight()?;
             session.forget_outages();
             steered.push((recorder, event));
@@ -137,13 +137,13 @@ impl<'a> Backlog<'a> {
         audience: &'a dyn Audience,
     ) -> Result<()> {
         let journal = host.journal()?;
-        let desk = Self::new(host.clone(), journal.into(), audience).desk;
-        Schedule::new(&desk, jobs, Waker::for_all(once)).work(Vec::new())
+        let context = Self::new(host.clone(), journal.into(), audience).context;
+        Schedule::new(&context, jobs, Waker::for_all(once)).work(Vec::new())
     }
 
     fn new(host: Host, journal: Arc<Journal>, audience: &'a dyn Audience) -> Self {
         Self {
-            desk: Desk {
+            context: BacklogContext {
                 host,
                 journal,
                 audience,
@@ -161,7 +161,7 @@ impl<'a> Backlog<'a> {
         let Some(first) = self.queue.first() else {
             return Ok(());
         };
-        let Some(ending) = self.desk.session(&self.desk.host, first)?.try_out()? else {
+        let Some(ending) = self.context.session(&self.context.host, first)?.try_out()? else {
             return Ok(());
         };
         // A spent budget is that one order's affair.
@@ -172,18 +172,18 @@ impl<'a> Backlog<'a> {
         };
         for recorder in self.queue.drain(..struck) {
             recorder.end(ending.clone())?;
-            self.desk.release(recorder);
+            self.context.release(recorder);
         }
         Ok(())
     }
 
     /// Works on up to `jobs` runs at once, and then on their combination, until all have ended.
     pub fn work(&mut self, jobs: NonZeroUsize) -> Result<()> {
-        let mut schedule = Schedule::new(&self.desk, jobs, Waker::for_members());
+        let mut schedule = Schedule::new(&self.context, jobs, Waker::for_members());
         loop {
             schedule.work(std::mem::take(&mut self.queue))?;
-            if !self.desk.is_interrupted() {
-                self.queue = self.desk.integrate()?;
+            if !self.context.is_interrupted() {
+                self.queue = self.context.integrate()?;
             }
             if self.queue.is_empty() {
                 return Ok(());
@@ -193,11 +193,11 @@ impl<'a> Backlog<'a> {
 
     /// Lets go of the runs that are still queued. Returns the journal, and all the runs as they stand.
     pub fn finish(self) -> Result<(Arc<Journal>, Vec<Run>)> {
-        Ok((self.desk.journal.clone(), self.desk.runs()?))
+        Ok((self.context.journal.clone(), self.context.runs()?))
     }
 }
 
-impl Desk<'_> {
+impl BacklogContext<'_> {
     fn is_interrupted(&self) -> bool {
         self.host.interrupted.load(Ordering::Relaxed)
     }

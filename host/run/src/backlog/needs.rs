@@ -8,11 +8,11 @@ use ringfence_project::Host;
 use ringfence_repo::{ObjectId, Repo};
 use ringfence_runtime::Verdict;
 
-use super::Desk;
+use super::BacklogContext;
 use super::merger::Merger;
 use crate::combine::in_merge_order;
 use crate::host::{Halt, Recorder};
-use crate::record::{Ending, Event, Footing, Handoff, State, Survey, works_of};
+use crate::record::{Ending, Event, Handoff, RunBase, RunLoader, State, works_of};
 use crate::{Result, Run};
 
 /// What is known of an order that another needs.
@@ -88,13 +88,13 @@ impl Needs {
 }
 
 /// What came of seating a run.
-pub(super) enum Seat {
+pub(super) enum Placement {
     Taken,
     /// Its needs clash with each other, and these went back to their workers first.
     After(Vec<Arc<Recorder>>),
 }
 
-impl Desk<'_> {
+impl BacklogContext<'_> {
     pub(super) fn needs_of(&self, run: &Run) -> Result<Needs> {
         let mut needs = Needs::default();
         let mut seen = BTreeSet::from([run.start.order.id.clone()]);
@@ -104,7 +104,7 @@ impl Desk<'_> {
         };
         let mut unseen = marked(&run.start.order.needs, true);
         unseen.reverse();
-        unseen.splice(..0, marked(&run.footing.under, false));
+        unseen.splice(..0, marked(&run.run_base.under, false));
         while let Some((order, is_needed)) = unseen.pop() {
             if !seen.insert(order.clone()) {
                 continue;
@@ -114,7 +114,7 @@ impl Desk<'_> {
                     if !need.is_closed() {
                         unseen.extend(marked(&need.start.order.needs, true));
                     }
-                    unseen.splice(..0, marked(&need.footing.under, false));
+                    unseen.splice(..0, marked(&need.run_base.under, false));
                     needs.proven.push(*need);
                 }
                 Need::Run(need) if is_needed => {
@@ -140,13 +140,13 @@ impl Desk<'_> {
     }
 
     /// Moves a run onto the proven work of its needs, unless it is there already or in the middle of a milestone.
-    /// One whose footing has given way is moved even then, onto what is left of that.
-    pub(super) fn seat(&self, recorder: &Recorder, host: &Host) -> Result<Seat, Halt> {
+    /// One whose base holds stale work is moved even then, onto what is left of that.
+    pub(super) fn placement(&self, recorder: &Recorder, host: &Host) -> Result<Placement, Halt> {
         let run = recorder.run();
         // One that integration has just sent back keeps what it has to answer.
-        let is_shaken = run.footing.objection.is_none() && self.is_shaken(&run)?;
+        let is_shaken = run.run_base.objection.is_none() && self.is_shaken(&run)?;
         if !is_shaken && (run.start.order.needs.is_empty() || !run.may_move()) {
-            return Ok(Seat::Taken);
+            return Ok(Placement::Taken);
         }
         let mut merged = self.merged.lock().unwrap_or_else(PoisonError::into_inner);
         let needs = self.needs_of(&run)?;
@@ -160,8 +160,8 @@ impl Desk<'_> {
                 .map(|handoff| handoff.commit)
                 .collect::<BTreeSet<_>>()
         };
-        if !is_shaken && commits(&handoffs) == commits(&run.footing.handoffs) {
-            return Ok(Seat::Taken);
+        if !is_shaken && commits(&handoffs) == commits(&run.run_base.handoffs) {
+            return Ok(Placement::Taken);
         }
 
         let missing = self.missing_from(run.start.base, &needs.proven)?;
@@ -172,7 +172,7 @@ impl Desk<'_> {
                 let sifted = merger.sift(&missing)?;
                 let returned = self.send_back(&sifted)?;
                 if !returned.is_empty() {
-                    return Ok(Seat::After(returned));
+                    return Ok(Placement::After(returned));
                 }
                 if let Some(fault) = sifted.faults.first() {
                     return Err(Halt::Cut(needs.waiting_because(fault.to_string())));
@@ -189,7 +189,7 @@ impl Desk<'_> {
             .collect();
         self.rebase(
             recorder,
-            Footing {
+            RunBase {
                 commit,
                 under,
                 works: works_of(&missing),
@@ -197,16 +197,20 @@ impl Desk<'_> {
                 objection: None,
             },
         )?;
-        Ok(Seat::Taken)
+        Ok(Placement::Taken)
     }
 
     /// Whether an order under it is no longer what it was built on, and it can be moved.
     pub(super) fn is_shaken(&self, run: &Run) -> Result<bool> {
-        Ok(run.may_be_lifted() && Survey::new(&self.journal).ground(run)?.flaw.is_some())
+        Ok(run.may_be_lifted()
+            && RunLoader::new(&self.journal)
+                .upstreams(run)?
+                .stale
+                .is_some())
     }
 
-    pub(super) fn rebase(&self, recorder: &Recorder, footing: Footing) -> Result<()> {
-        recorder.record_and_keep(&self.host.repo, Event::Rebased(footing.into()))
+    pub(super) fn rebase(&self, recorder: &Recorder, run_base: RunBase) -> Result<()> {
+        recorder.record_and_keep(&self.host.repo, Event::Rebased(run_base.into()))
     }
 
     /// The runs whose work a base does not have yet.
@@ -219,7 +223,7 @@ impl Desk<'_> {
                 (Some((_, commit)), _) if repo.history_has(base, *commit)? => true,
                 // A pull request may have been squashed, and its lines edited since.
                 (Some(_), Some(work)) if run.start.base != base => {
-                    let merge = repo.apply_change(run.footing.commit, work.tree, base)?;
+                    let merge = repo.apply_change(run.run_base.commit, work.tree, base)?;
                     !merge.conflicts.is_empty() || merge.tree == repo.tree_of(base)?
                 }
                 _ => false,

@@ -10,8 +10,8 @@ use std::time::Duration;
 use ringfence_journal::RunId;
 use ringfence_project::Host;
 
-use super::Desk;
-use super::needs::Seat;
+use super::BacklogContext;
+use super::needs::Placement;
 use super::wake::Waker;
 use crate::Result;
 use crate::host::{Halt, Recorder};
@@ -21,7 +21,7 @@ use crate::record::Ending;
 const GLANCE: Duration = Duration::from_millis(50);
 
 pub(super) struct Schedule<'a> {
-    desk: &'a Desk<'a>,
+    context: &'a BacklogContext<'a>,
     jobs: NonZeroUsize,
     waker: Waker,
     queue: Vec<Arc<Recorder>>,
@@ -54,9 +54,9 @@ impl Drop for Report {
 }
 
 impl<'a> Schedule<'a> {
-    pub(super) fn new(desk: &'a Desk<'a>, jobs: NonZeroUsize, waker: Waker) -> Self {
+    pub(super) fn new(context: &'a BacklogContext<'a>, jobs: NonZeroUsize, waker: Waker) -> Self {
         Self {
-            desk,
+            context,
             jobs,
             waker,
             queue: Vec::new(),
@@ -85,12 +85,12 @@ impl<'a> Schedule<'a> {
         loop {
             self.pass_on_stops()?;
             let is_idle = self.queue.is_empty() && self.going.is_empty();
-            if !self.desk.is_interrupted() {
-                self.queue.extend(self.waker.wake(self.desk, is_idle)?);
+            if !self.context.is_interrupted() {
+                self.queue.extend(self.waker.wake(self.context, is_idle)?);
             }
             if is_idle
                 && self.queue.is_empty()
-                && (self.desk.is_interrupted() || !self.waker.stays())
+                && (self.context.is_interrupted() || !self.waker.stays())
             {
                 return Ok(());
             }
@@ -118,10 +118,10 @@ impl<'a> Schedule<'a> {
             order: recorder.view(|run| run.start.order.id.clone()),
             stop: Arc::default(),
         });
-        let desk = self.desk;
+        let context = self.context;
         let host = Host {
             interrupted: job.stop.clone(),
-            ..desk.host.clone()
+            ..context.host.clone()
         };
         self.going.push(job.clone());
         let mut report = Report {
@@ -130,9 +130,9 @@ impl<'a> Schedule<'a> {
             to,
         };
         scope.spawn(move || {
-            match desk.drive(&host, recorder) {
+            match context.drive(&host, recorder) {
                 Ok(again) => report.again = again,
-                Err(error) => desk.audience.trouble(error),
+                Err(error) => context.audience.trouble(error),
             }
             drop(report);
         });
@@ -140,8 +140,8 @@ impl<'a> Schedule<'a> {
 
     /// Stops the runs that a person has asked to, or all after Ctrl-C.
     fn pass_on_stops(&mut self) -> Result<()> {
-        let asked = self.desk.journal.asked_to_stop()?;
-        let is_to_stop = |run: &RunId| self.desk.is_interrupted() || asked.contains(run);
+        let asked = self.context.journal.asked_to_stop()?;
+        let is_to_stop = |run: &RunId| self.context.is_interrupted() || asked.contains(run);
         for job in self.going.iter().filter(|job| is_to_stop(&job.run)) {
             job.stop.store(true, Ordering::Relaxed);
         }
@@ -150,7 +150,7 @@ impl<'a> Schedule<'a> {
             .extract_if(.., |recorder| is_to_stop(&recorder.id))
         {
             recorder.end(Ending::Interrupted)?;
-            self.desk.release(recorder);
+            self.context.release(recorder);
         }
         Ok(())
     }
@@ -188,12 +188,14 @@ impl<'a> Schedule<'a> {
     }
 }
 
-impl Desk<'_> {
+impl BacklogContext<'_> {
     /// Works on a run until it ends. If others have to go first, returns them and it.
     fn drive(&self, host: &Host, recorder: Arc<Recorder>) -> Result<Vec<Arc<Recorder>>> {
-        match self.seat(&recorder, host) {
-            Ok(Seat::Taken) => self.session(host, &recorder)?.drive()?,
-            Ok(Seat::After(others)) => return Ok(others.into_iter().chain([recorder]).collect()),
+        match self.placement(&recorder, host) {
+            Ok(Placement::Taken) => self.session(host, &recorder)?.drive()?,
+            Ok(Placement::After(others)) => {
+                return Ok(others.into_iter().chain([recorder]).collect());
+            }
             Err(Halt::Cut(ending)) => recorder.end(ending)?,
             Err(Halt::Fatal(error)) => return Err(error),
         }

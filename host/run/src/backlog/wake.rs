@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use ringfence_journal::RunId;
 
-use super::Desk;
+use super::BacklogContext;
 use crate::host::Recorder;
 use crate::record::{Awaited, Ending, Event, Message, Summary};
 use crate::{Result, Run};
@@ -57,7 +57,11 @@ impl Waker {
     }
 
     /// Wakes the runs that are due. The last look before leaving is never put off.
-    pub(super) fn wake(&mut self, desk: &Desk, is_idle: bool) -> Result<Vec<Arc<Recorder>>> {
+    pub(super) fn wake(
+        &mut self,
+        context: &BacklogContext,
+        is_idle: bool,
+    ) -> Result<Vec<Arc<Recorder>>> {
         let is_leaving = is_idle && !self.stays();
         let looked = *self.looked.get_or_insert_with(Instant::now);
         if !is_leaving && looked.elapsed() < LOOK {
@@ -65,44 +69,45 @@ impl Waker {
         }
         self.looked = Some(Instant::now());
         let mut woken = Vec::new();
-        for (id, summary) in desk.journal.undecided_summaries::<Summary>()? {
-            let is_reached = self.reach != Reach::Members || desk.members.contains(&id);
+        for (id, summary) in context.journal.undecided_summaries::<Summary>()? {
+            let is_reached = self.reach != Reach::Members || context.members.contains(&id);
             let may_wait = match summary {
                 Some(summary) => summary.awaits.is_some(),
-                None => !desk
+                None => !context
                     .journal
                     .order_of(&id)
-                    .is_ok_and(|order| desk.journal.is_locked(&order)),
+                    .is_ok_and(|order| context.journal.is_locked(&order)),
             };
             if !is_reached || !may_wait || self.is_resting(&id) {
                 continue;
             }
-            match self.wake_one(desk, &id) {
+            match self.wake_one(context, &id) {
                 Ok(recorder) => woken.extend(recorder),
                 Err(error) => {
                     self.rest(&id);
-                    desk.audience.trouble(error);
+                    context.audience.trouble(error);
                 }
             }
         }
         Ok(woken)
     }
 
-    fn wake_one(&mut self, desk: &Desk, id: &RunId) -> Result<Option<Arc<Recorder>>> {
-        let run = Run::load(&desk.journal, id)?;
+    fn wake_one(&mut self, context: &BacklogContext, id: &RunId) -> Result<Option<Arc<Recorder>>> {
+        let run = Run::load(&context.journal, id)?;
         let Some(awaited) = run.awaited() else {
             return Ok(None);
         };
         let is_due = match awaited {
             Awaited::Needs => {
-                let now = desk.needs_of(&run)?.fingerprint();
+                let now = context.needs_of(&run)?.fingerprint();
                 matches!(&run.ending, Some(Ending::Waiting { fingerprint, .. }) if *fingerprint != now)
             }
             Awaited::Mail => {
                 let mut waiting: Vec<Message> = Vec::new();
                 for reader in run.readers_awaited() {
                     waiting.extend(
-                        desk.journal
+                        context
+                            .journal
                             .unhandled(&reader.mailbox(&run.start.order.id))?,
                     );
                 }
@@ -113,11 +118,11 @@ impl Waker {
         if !is_due {
             return Ok(None);
         }
-        let Some(recorder) = desk.hold_if(id, |now| now.ending == run.ending)? else {
+        let Some(recorder) = context.hold_if(id, |now| now.ending == run.ending)? else {
             return Ok(None);
         };
         // This also finds a missing key, before the run is changed.
-        let session = desk.session(&desk.host, &recorder)?;
+        let session = context.session(&context.host, &recorder)?;
         if awaited == Awaited::Provider {
             self.rest(id);
             if !session.providers_are_back() {

@@ -8,11 +8,11 @@ use ringfence_runtime::Verdict;
 
 use super::finish::finish;
 use super::land::{take_turn, tip_of};
-use super::lot::Lot;
+use super::pending::PendingLanding;
 use super::place::place;
 use crate::combine::{gate_together, in_merge_order};
 use crate::host::Recorder;
-use crate::record::{Event, Gated, Landing, Legacy};
+use crate::record::{AcceptedProofs, Event, Gated, Landing};
 use crate::{Listener, Result, Run, RunError};
 
 /// How a person accepts.
@@ -52,13 +52,13 @@ pub fn accept(
         .collect::<Result<Vec<_>>>()?;
     host.repo.settle_fast_forward()?;
     let mut tags = Vec::new();
-    let mut lots = Vec::new();
+    let mut pendings = Vec::new();
     for recorder in &recorders {
         tags.push(finish(&host.repo, recorder)?);
-        lots.extend(Lot::of(&host.repo, recorder, how)?);
+        pendings.extend(PendingLanding::of(&host.repo, recorder, how)?);
     }
-    if !lots.is_empty() {
-        land(host, &in_merge_order(lots, |lot| &lot.run), how)?;
+    if !pendings.is_empty() {
+        land(host, &in_merge_order(pendings, |pending| &pending.run), how)?;
     }
     let done = recorders.iter().zip(tags).map(|(recorder, mut tags)| {
         tags.extend(finish(&host.repo, recorder)?);
@@ -71,51 +71,61 @@ pub fn accept(
 }
 
 /// Merges, gates if need be, commits, and moves the branch last of all.
-fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
+fn land(host: &Host, pendings: &[PendingLanding], how: &Acceptance) -> Result<()> {
     let repo = &host.repo;
-    let (target, trees) = place(repo, lots, how)?;
+    let (target, trees) = place(repo, pendings, how)?;
     let (tree, seen) = (trees[trees.len() - 1], tip_of(repo, &target.branch)?);
     if tree == repo.tree_of(target.tip)? && how.risk.is_none() {
-        return Err(RunError::NothingNew(lots[0].run.id.clone(), target.branch));
+        return Err(RunError::NothingNew(
+            pendings[0].run.id.clone(),
+            target.branch,
+        ));
     }
     target.require_room_for(tree)?;
-    let mut legacy = Legacy::of(&lots[0].recorder.journal)?;
-    if let Some((order, folder)) = legacy.gone.pop_first().filter(|_| how.risk.is_none()) {
+    let mut accepted_proofs = AcceptedProofs::of(&pendings[0].recorder.journal)?;
+    if let Some((order, folder)) = accepted_proofs
+        .gone
+        .pop_first()
+        .filter(|_| how.risk.is_none())
+    {
         return Err(RunError::HeldOutGone(order, folder));
     }
-    if !lots.iter().all(|lot| lot.is_gated_as(tree, &legacy)) {
-        regate(host, lots, (target.tip, tree), how)?;
+    if !pendings
+        .iter()
+        .all(|pending| pending.is_gated_as(tree, &accepted_proofs))
+    {
+        regate(host, pendings, (target.tip, tree), how)?;
     } else {
-        for lot in lots {
-            lot.attempts.iter().try_for_each(|(_, attempt)| {
-                require_checks(&lot.run.start.required, attempt.gated.as_ref())
+        for pending in pendings {
+            pending.attempts.iter().try_for_each(|(_, attempt)| {
+                require_checks(&pending.run.start.required, attempt.gated.as_ref())
             })?;
         }
     }
     if tip_of(repo, &target.branch)? != seen {
         return Err(RunError::BranchMoved(target.branch));
     }
-    for lot in lots {
-        if lot.find_amendments(repo)? != lot.amendments {
-            let branch = format!("ringfence/{}", lot.run.id);
+    for pending in pendings {
+        if pending.find_amendments(repo)? != pending.amendments {
+            let branch = format!("ringfence/{}", pending.run.id);
             return Err(RunError::BranchMoved(branch));
         }
     }
 
     let (mut tip, mut trees) = (target.tip, trees.into_iter());
-    for lot in lots {
+    for pending in pendings {
         let mut commits = Vec::new();
-        for ((number, attempt), tree) in lot.attempts.iter().zip(&mut trees) {
-            tip = repo.commit_as_user(tree, tip, &lot.message(*number, attempt, how))?;
+        for ((number, attempt), tree) in pending.attempts.iter().zip(&mut trees) {
+            tip = repo.commit_as_user(tree, tip, &pending.message(*number, attempt, how))?;
             commits.push(tip);
         }
-        lot.recorder.record_and_keep(
+        pending.recorder.record_and_keep(
             repo,
             Event::Landing(Landing {
                 branch: target.branch.clone(),
                 commits,
                 risk: how.risk.clone(),
-                mended: lot.is_mended && how.risk.is_none(),
+                mended: pending.is_mended && how.risk.is_none(),
             }),
         )?;
     }
@@ -125,30 +135,30 @@ fn land(host: &Host, lots: &[Lot], how: &Acceptance) -> Result<()> {
 /// Gates the tree that would land, once for all the runs, on their terms and the person's.
 fn regate(
     host: &Host,
-    lots: &[Lot],
+    pendings: &[PendingLanding],
     (onto, tree): (ObjectId, ObjectId),
     how: &Acceptance,
 ) -> Result<()> {
-    let Lot { recorder, run, .. } = &lots[0];
+    let PendingLanding { recorder, run, .. } = &pendings[0];
     let project = match run.start.config_file {
         Some(_) => recorder.project(host)?,
         None => Project::open(host.clone(), Rules::Commit(onto))?,
     };
-    let terms = lots
+    let terms = pendings
         .iter()
-        .map(|lot| lot.terms(&host.repo, onto, how, lots.len() == 1))
+        .map(|pending| pending.terms(&host.repo, onto, how, pendings.len() == 1))
         .collect::<Result<_>>()?;
     let gated = recorder.watching(None, |watch| {
         gate_together(&project, &recorder.journal, (onto, tree), terms, watch)
     })?;
-    for lot in lots {
-        lot.recorder.record_and_keep(
+    for pending in pendings {
+        pending.recorder.record_and_keep(
             &host.repo,
             Event::Regated {
                 onto,
                 tree,
                 may_change: how.may_change.clone(),
-                rewritten: !host.repo.history_has(onto, lot.run.start.base)?,
+                rewritten: !host.repo.history_has(onto, pending.run.start.base)?,
                 gated: gated.clone().into(),
             },
         )?;

@@ -3,7 +3,7 @@
 mod accept;
 mod finish;
 mod land;
-mod lot;
+mod pending;
 mod place;
 mod revert;
 mod send;

@@ -7,20 +7,20 @@ use ringfence_repo::{ObjectId, Repo};
 
 use super::Acceptance;
 use super::land::{Target, tip_of};
-use super::lot::Lot;
+use super::pending::PendingLanding;
 use crate::{Result, Run, RunError};
 
 /// Where the runs land, and the tree of each commit: on a new branch if one is named, else on
 /// the one that earlier milestones went to, else on the runs' own.
 pub(super) fn place<'a>(
     repo: &'a Repo,
-    lots: &[Lot],
+    pendings: &[PendingLanding],
     how: &Acceptance,
 ) -> Result<(Target<'a>, Vec<ObjectId>)> {
     let mut needs = Vec::new();
-    for lot in lots {
-        let accepted = lot.accepted_needs(repo, lots)?.into_iter();
-        needs.extend(accepted.map(|(order, commit)| (&lot.run, order, commit)));
+    for pending in pendings {
+        let accepted = pending.accepted_needs(repo, pendings)?.into_iter();
+        needs.extend(accepted.map(|(order, commit)| (&pending.run, order, commit)));
     }
     let stack = |target: Target<'a>| {
         for &(run, need, commit) in &needs {
@@ -33,19 +33,19 @@ pub(super) fn place<'a>(
                 });
             }
         }
-        let trees = trees_on(&target, lots)?;
+        let trees = trees_on(&target, pendings)?;
         Ok((target, trees))
     };
-    let run = &lots[0].run;
+    let run = &pendings[0].run;
     let landed = run.last_landed();
     let Some(new) = (how.branch.as_ref()).filter(|new| landed.is_none_or(|(old, _)| old != *new))
     else {
-        return stack(own_branch(repo, lots)?);
+        return stack(own_branch(repo, pendings)?);
     };
     require_new(repo, new)?;
     run.require_own(repo, run.start.base)?;
     // The first that takes the work: the runs' branch as it is now, a need's pull request, the base.
-    let own = own_branch(repo, lots).ok();
+    let own = own_branch(repo, pendings).ok();
     let source = own.as_ref().map_or(new, |own| &own.branch).clone();
     let starts = (own.map(|own| own.tip).into_iter())
         .chain(needs.iter().map(|(.., commit)| *commit))
@@ -80,10 +80,14 @@ fn require_new(repo: &Repo, branch: &str) -> Result<()> {
     Err(RunError::NoBranch(fault))
 }
 
-fn own_branch<'a>(repo: &'a Repo, lots: &[Lot]) -> Result<Target<'a>> {
-    let run = &lots[0].run;
-    let now = |lot: &Lot| repo.branch_now(lot.run.start.target.as_ref()?).ok()?;
-    if lots.iter().any(|lot| now(lot) != now(&lots[0])) {
+fn own_branch<'a>(repo: &'a Repo, pendings: &[PendingLanding]) -> Result<Target<'a>> {
+    let run = &pendings[0].run;
+    let now =
+        |pending: &PendingLanding| repo.branch_now(pending.run.start.target.as_ref()?).ok()?;
+    if pendings
+        .iter()
+        .any(|pending| now(pending) != now(&pendings[0]))
+    {
         return Err(RunError::NoBranch(
             "the runs started on different branches".into(),
         ));
@@ -96,18 +100,18 @@ fn own_branch<'a>(repo: &'a Repo, lots: &[Lot]) -> Result<Target<'a>> {
 }
 
 /// The tree that each milestone makes in turn, with the person's own commits.
-fn trees_on(target: &Target, lots: &[Lot]) -> Result<Vec<ObjectId>> {
+fn trees_on(target: &Target, pendings: &[PendingLanding]) -> Result<Vec<ObjectId>> {
     let (mut trees, mut tree) = (Vec::new(), target.repo.tree_of(target.tip)?);
     let apply = |run: &Run, change, tree| target.apply(run, change, tree, run.start.base);
-    for lot in lots {
-        for (number, attempt) in &lot.attempts {
-            for change in lot.changes(target, *number, attempt)? {
-                tree = apply(&lot.run, change, tree)?;
+    for pending in pendings {
+        for (number, attempt) in &pending.attempts {
+            for change in pending.changes(target, *number, attempt)? {
+                tree = apply(&pending.run, change, tree)?;
             }
             trees.push(tree);
         }
     }
-    for (run, change) in on_combinations(target.repo, lots)? {
+    for (run, change) in on_combinations(target.repo, pendings)? {
         tree = apply(run, change, tree)?;
         trees.splice(trees.len() - 1.., [tree]);
     }
@@ -118,12 +122,13 @@ fn trees_on(target: &Target, lots: &[Lot]) -> Result<Vec<ObjectId>> {
 /// among them, so all must land.
 fn on_combinations<'l>(
     repo: &Repo,
-    lots: &'l [Lot],
+    pendings: &'l [PendingLanding],
 ) -> Result<Vec<(&'l Run, (ObjectId, ObjectId))>> {
     let mut found = Vec::new();
-    let shown = |lot: &'l Lot| lot.run.combinations.iter().map(|it| (&lot.run, it));
+    let shown =
+        |pending: &'l PendingLanding| pending.run.combinations.iter().map(|it| (&pending.run, it));
     let mut seen = BTreeSet::new();
-    for (run, together) in lots.iter().flat_map(shown) {
+    for (run, together) in pendings.iter().flat_map(shown) {
         if !seen.insert(&together.branch) {
             continue;
         }
@@ -137,10 +142,14 @@ fn on_combinations<'l>(
         if change.0 == change.1 {
             continue;
         }
-        let lands = |id: &RunId| lots.iter().any(|lot| lot.run.id == *id && lot.is_whole());
+        let lands = |id: &RunId| {
+            pendings
+                .iter()
+                .any(|pending| pending.run.id == *id && pending.is_whole())
+        };
         for id in together.runs.iter().filter(|id| !lands(id)) {
             // An imported run may name others that are not here.
-            let other = Run::load(&lots[0].recorder.journal, id);
+            let other = Run::load(&pendings[0].recorder.journal, id);
             if other.is_ok_and(|other| !other.is_closed() && !other.is_superseded()) {
                 let runs = together.runs.iter().map(ToString::to_string).collect();
                 return Err(RunError::AmendedTogether { branch, runs });

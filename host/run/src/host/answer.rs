@@ -64,7 +64,7 @@ impl Session {
             mode: Mode::File,
             id,
         };
-        Ok(repo.edited(run.footing.commit, &[(PLAN_PATH.into(), Some(document))])?)
+        Ok(repo.edited(run.run_base.commit, &[(PLAN_PATH.into(), Some(document))])?)
     }
 
     pub(super) fn broke_down(

@@ -9,7 +9,7 @@ use ringfence_runtime::agent::Task;
 use ringfence_runtime::{Kind, Plugin, Role, Source, policy};
 
 use crate::Result;
-use crate::record::{Voice, role_name};
+use crate::record::{RespondingModel, role_name};
 
 pub(crate) struct Crew {
     members: Vec<Member>,
@@ -90,9 +90,9 @@ impl Crew {
     }
 
     /// The maker of the model that really answered.
-    pub(super) fn family_of(&self, voice: &Voice) -> Option<String> {
-        let model = self.all_models().find(|it| it.name() == voice.name)?;
-        model.family_as(&voice.answered_by)
+    pub(super) fn family_of(&self, responder: &RespondingModel) -> Option<String> {
+        let model = self.all_models().find(|it| it.name() == responder.name)?;
+        model.family_as(&responder.answered_by)
     }
 
     /// Refuses a reviewer of an author's family, and drops any fallback that would make it one.

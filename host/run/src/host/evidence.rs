@@ -36,11 +36,11 @@ pub fn keep_judgement(
 /// Only the checks that have a part in the report are kept.
 pub(super) fn keep_basis(journal: &Journal, basis: Basis, report: &Report) -> Result<Scope> {
     let mut inputs = Inputs::default();
-    for (source, seat) in basis.checks {
-        if report.checks.iter().any(|entry| entry.id == seat.id) {
+    for (source, resolved) in basis.checks {
+        if report.checks.iter().any(|entry| entry.id == resolved.id) {
             inputs
                 .checks
-                .push((keep_component(journal, &source)?, seat));
+                .push((keep_component(journal, &source)?, resolved));
         }
     }
     for report in basis.change.reports {

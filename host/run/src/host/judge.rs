@@ -11,7 +11,7 @@ use ringfence_repo::ObjectId;
 use super::evidence::{keep_basis, keep_commands, keep_judgement};
 use super::{Halt, Session, keeper, last_lines};
 use crate::Run;
-use crate::record::{Attempt, Ending, Event, Gated, Legacy, Part, Stage};
+use crate::record::{AcceptedProofs, Attempt, Ending, Event, Gated, Part, Stage};
 
 /// What the gates ask of a milestone. What the order itself asks is due with the last one.
 pub(crate) fn options_for(run: &Run, number: usize) -> Options {
@@ -56,7 +56,8 @@ impl Session {
         if let Some((_, gate)) = self.gate.as_ref().filter(|(prepared, _)| *prepared == base) {
             return Ok(gate.clone());
         }
-        let options = Legacy::of(&self.recorder.journal)?.added_to((&run.start.order).into());
+        let options =
+            AcceptedProofs::of(&self.recorder.journal)?.added_to((&run.start.order).into());
         let gate = self.recorder.watching(Some(self.deadline), |watch| {
             Gate::prepare(&self.project, base, &options, watch)
         })?;
@@ -143,7 +144,8 @@ impl Session {
         let Part::Milestone(number) = part else {
             return self.judge_plan(attempt);
         };
-        let mut options = Legacy::of(&self.recorder.journal)?.added_to(options_for(run, number));
+        let mut options =
+            AcceptedProofs::of(&self.recorder.journal)?.added_to(options_for(run, number));
         let proposed = self.proposed_changes(stage, attempt, &options)?;
         options.may_change.extend(
             proposed

@@ -35,12 +35,17 @@ impl Session {
             return None;
         }
         let author = run.under_way()?.0.authoring().role();
-        let voices = |role| run.voices.iter().filter(move |voice| voice.role == role);
+        let responding_models = |role| {
+            run.responding_models
+                .iter()
+                .filter(move |responder| responder.role == role)
+        };
         let are_apart = |one, other| {
             let families = self.crew.family_of(one).zip(self.crew.family_of(other));
             families.is_some_and(|(one, other)| one != other)
         };
-        let mut pairs = voices(by).flat_map(|judge| voices(author).map(move |it| (judge, it)));
+        let mut pairs = responding_models(by)
+            .flat_map(|judge| responding_models(author).map(move |it| (judge, it)));
         let (judge, author) = pairs.find(|(judge, author)| !are_apart(judge, author))?;
         Some(format!(
             "the review is not independent: {} answered for the reviewer and {} for the author",

@@ -84,7 +84,7 @@ impl Session {
         self.working(|session| {
             let run = session.run();
             match session
-                .gate_on(&run, run.footing.commit)
+                .gate_on(&run, run.run_base.commit)
                 .and_then(|_| session.try_models(run.start.base))
             {
                 Ok(()) => Ok(None),

@@ -24,10 +24,10 @@ impl Sources<'_> {
         if attempt.amended {
             page.text("It includes commits that the person made. Keep their changes.");
         }
-        if attempt.carried && !self.run.footing.under.is_empty() {
+        if attempt.carried && !self.run.run_base.under.is_empty() {
             page.text(format_args!(
                 "The base now holds the proven work of {}, and yours must pass together with it.",
-                self.run.footing.under.join(", ")
+                self.run.run_base.under.join(", ")
             ));
         }
         page.section("It conflicts with its new base here. Where both sides are text, they stand between markers", &attempt.conflicts);
@@ -77,7 +77,7 @@ impl Sources<'_> {
                     .project
                     .host
                     .repo
-                    .patch(self.run.footing.commit, spike.tree)?,
+                    .patch(self.run.run_base.commit, spike.tree)?,
             );
         }
         Ok(())

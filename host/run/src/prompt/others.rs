@@ -10,7 +10,7 @@ const MAX_ORDERS: usize = 500;
 
 impl Sources<'_> {
     pub(super) fn handoffs(&self, page: &mut Page) {
-        for handoff in &self.run.footing.handoffs {
+        for handoff in &self.run.run_base.handoffs {
             page.heading(format_args!(
                 "Handoff from order `{}`, whose work you start on",
                 handoff.order

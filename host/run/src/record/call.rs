@@ -50,7 +50,7 @@ pub struct Spent {
 
 /// A model that has answered a role.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Voice {
+pub struct RespondingModel {
     /// Who called.
     pub role: Role,
     /// The model's name in `[models]`.

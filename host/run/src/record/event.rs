@@ -11,8 +11,8 @@ use ringfence_runtime::policy::Step;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Assignment, Awaited, Call, CommandRecord, Counsel, Ending, Exchange, Footing, Gated,
-    Import, Integration, Message, Part, Review, Start,
+    Answer, Assignment, Awaited, Call, CommandRecord, Counsel, Ending, Exchange, Gated, Import,
+    Integration, Message, Part, Review, RunBase, Start,
 };
 
 /// One thing that happened in a run. Unless it names a milestone, it is about the part under way.
@@ -87,7 +87,7 @@ pub enum Event {
         conflicts: Vec<String>,
     },
     /// The run was moved onto other orders' work.
-    Rebased(Box<Footing>),
+    Rebased(Box<RunBase>),
     /// A milestone's earlier work was moved onto its new base, which gave `tree` with these `conflicts` marked.
     Carried {
         tree: ObjectId,

@@ -1,4 +1,4 @@
-//! How each event changes a run. It goes on in `turn`, `steering`, `footing`, `import` and `mail`.
+//! How each event changes a run. It goes on in `turn`, `steering`, `run_base`, `import` and `mail`.
 
 use ringfence_check::Finding;
 use ringfence_journal::Digest;
@@ -7,8 +7,8 @@ use ringfence_runtime::Verdict;
 use ringfence_runtime::policy::Step;
 
 use super::{
-    Answer, Assumed, Attempt, Ending, Event, Gated, Milestone, OpenTurn, Outcome, Part, Review,
-    Run, Spike, Stage, Voice,
+    Answer, Assumed, Attempt, Ending, Event, Gated, Milestone, OpenTurn, Outcome, Part,
+    RespondingModel, Review, Run, Spike, Stage,
 };
 use crate::{Result, RunError};
 
@@ -73,7 +73,7 @@ impl Run {
                 conflicts,
                 ..
             } => self.amended(*milestone, [*tip, *commit, *tree], conflicts)?,
-            Event::Rebased(footing) => self.rebased(footing),
+            Event::Rebased(run_base) => self.rebased(run_base),
             Event::Carried { tree, conflicts } => self.carried(*tree, conflicts)?,
             Event::Sent { .. } => self.outbox.clear(),
             Event::Delivered { messages } => self.delivered(messages)?,
@@ -126,13 +126,13 @@ impl Run {
             .calls
             .swap_remove(self.calls.iter().position(|call| call.ticket == ticket)?);
         if let Some(model) = answered_by {
-            let voice = Voice {
+            let responder = RespondingModel {
                 role: call.role,
                 name: call.name.clone(),
                 answered_by: model.clone(),
             };
-            if !self.voices.contains(&voice) {
-                self.voices.push(voice);
+            if !self.responding_models.contains(&responder) {
+                self.responding_models.push(responder);
             }
             if let Some(turn) = &mut self.turn {
                 turn.answered_by = Some(model.clone());
@@ -146,7 +146,7 @@ impl Run {
 
     fn authored(&mut self, answer: &Answer, tree: ObjectId, left_out: &[Finding]) -> Option<()> {
         let (part, _) = self.under_way()?;
-        (self.turn, self.reworking, self.footing.objection) = (None, None, None);
+        (self.turn, self.reworking, self.run_base.objection) = (None, None, None);
         self.milestones
             .iter_mut()
             .for_each(|stage| stage.owes_a_turn = false);

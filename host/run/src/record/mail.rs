@@ -247,7 +247,7 @@ impl Run {
     ///
     /// One for an order that is not open may never be read, so the person gets a copy.
     pub(crate) fn sealed_outbox(&self, journal: &Journal) -> Result<Vec<Message>, JournalError> {
-        let commit = self.previous_commit().unwrap_or(self.footing.commit);
+        let commit = self.previous_commit().unwrap_or(self.run_base.commit);
         let seal = |(from, draft): &(Party, Draft)| {
             let to = match Party::named(&draft.to) {
                 Party::Coordinator if !self.has_coordinator() || *from == Party::Coordinator => {

@@ -66,7 +66,7 @@ impl Event {
         match self {
             Self::Gated(gated) | Self::Regated { gated, .. } => Some(gated),
             Self::Integrated(integration) => Some(&integration.gated),
-            Self::Rebased(footing) => footing.objection.as_ref(),
+            Self::Rebased(run_base) => run_base.objection.as_ref(),
             _ => None,
         }
     }
@@ -146,7 +146,7 @@ impl Event {
         let mut named = match self {
             Self::Started(start) => vec![start.base],
             Self::Committed { commit, .. } | Self::Amended { commit, .. } => vec![*commit],
-            Self::Rebased(footing) => vec![footing.commit],
+            Self::Rebased(run_base) => vec![run_base.commit],
             Self::Integrated(integration) => vec![integration.commit],
             Self::Landing(landing) => landing.commits.clone(),
             _ => Vec::new(),

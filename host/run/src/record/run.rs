@@ -8,9 +8,9 @@ use ringfence_runtime::{Role, Verdict};
 
 use super::amended::Combination;
 use super::{
-    Answer, Assumption, Attempt, Call, Criterion, Draft, Ending, Event, Footing, Import,
-    Integration, Job, Landing, Message, Milestone, OpenTurn, Part, Party, Question, Stage, Start,
-    State, Voice,
+    Answer, Assumption, Attempt, Call, Criterion, Draft, Ending, Event, Import, Integration, Job,
+    Landing, Message, Milestone, OpenTurn, Part, Party, Question, RespondingModel, RunBase, Stage,
+    Start, State,
 };
 use crate::{Result, RunError};
 
@@ -22,7 +22,7 @@ pub struct Run {
     /// What it started from.
     pub start: Start,
     /// What its first milestone stands on.
-    pub footing: Footing,
+    pub run_base: RunBase,
     /// Absent where there is no planner, or the order's kind needs no plan.
     pub plan: Option<Stage>,
     /// Empty until the plan has passed.
@@ -40,7 +40,7 @@ pub struct Run {
     /// What the gates last said of its work together with that of other orders.
     pub integration: Option<Integration>,
     /// Each model that has answered a role, once.
-    pub voices: Vec<Voice>,
+    pub responding_models: Vec<RespondingModel>,
     /// Each time that it came from another machine, oldest first.
     pub imports: Vec<Import>,
     /// Accepted or rejected.
@@ -138,7 +138,7 @@ impl Run {
                 .collect(),
             plan,
             allow_dependencies: start.allow_dependencies,
-            footing: Footing::bare(start.base),
+            run_base: RunBase::bare(start.base),
             shared_budget: start.shared_budget,
             start,
             spike: None,
@@ -151,7 +151,7 @@ impl Run {
             outbox: Vec::new(),
             asked: Vec::new(),
             shelved: Vec::new(),
-            voices: Vec::new(),
+            responding_models: Vec::new(),
             imports: Vec::new(),
             closed: None,
             turn: None,
@@ -236,7 +236,7 @@ impl Run {
         };
         before
             .and_then(|stage| stage.finished()?.commit)
-            .unwrap_or(self.footing.commit)
+            .unwrap_or(self.run_base.commit)
     }
 
     /// The attempt that the author of the part under way goes on from.

@@ -1,6 +1,6 @@
 //! What a verdict holds for, and what its components were handed.
 
-use ringfence_check::Seat;
+use ringfence_check::ResolvedCheck;
 use ringfence_gate::Options;
 use ringfence_journal::{Digest, Journal};
 use ringfence_repo::ObjectId;
@@ -32,7 +32,7 @@ pub struct Scope {
 /// The artifact that [`Scope::inputs`] names.
 #[derive(Default, Deserialize, Serialize)]
 pub(crate) struct Inputs {
-    pub(crate) checks: Vec<(Component, Seat)>,
+    pub(crate) checks: Vec<(Component, ResolvedCheck)>,
     pub(crate) reports: Vec<HandedReport>,
     pub(crate) runners: Vec<RunnerCalls>,
 }

@@ -10,7 +10,8 @@ use ringfence_runtime::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Assumption, Awaited, Ending, Ground, Handoff, Part, Question, Remark, Run, Spent, State, Survey,
+    Assumption, Awaited, Ending, Handoff, Part, Question, Remark, Run, RunLoader, Spent, State,
+    Upstreams,
 };
 use crate::{Result, RunError};
 
@@ -68,9 +69,9 @@ pub struct Summary {
     landing: Option<Report>,
     /// The folder of its held-out tests.
     pub(super) held_out: Option<PathBuf>,
-    /// What it stands on, once a [`Survey`] has looked.
+    /// What it stands on, once a [`RunLoader`] has looked.
     #[serde(skip)]
-    pub ground: Ground,
+    pub upstreams: Upstreams,
     reviews: Vec<Review>,
     assumptions: Vec<Assumed>,
     pub(super) milestones: Vec<Milestone>,
@@ -140,7 +141,7 @@ impl Summary {
         let newest_first = journal.summaries()?.into_iter().rev().map(listed);
         let mut all = newest_first.collect::<Result<Vec<_>>>()?;
         all.reverse();
-        Survey::new(journal).revise(&mut all)?;
+        RunLoader::new(journal).revise(&mut all)?;
         Ok(all)
     }
 
@@ -178,7 +179,7 @@ impl Summary {
             tests: None,
             landing: None,
             held_out: None,
-            ground: Ground::default(),
+            upstreams: Upstreams::default(),
             reviews: Vec::new(),
             assumptions: Vec::new(),
             milestones: Vec::new(),
@@ -222,7 +223,7 @@ impl Run {
             owed: self.owed(),
             questions: self.questions(),
             unread: BTreeMap::new(),
-            handoffs: self.footing.handoffs.clone(),
+            handoffs: self.run_base.handoffs.clone(),
             integration: self.integration.clone().map(|it| Integrated {
                 verdict: it.gated.report.verdict,
                 branch: it.branch,
@@ -252,7 +253,7 @@ impl Run {
             // Another machine's folder is not expected here.
             held_out: (self.start.order.held_out.clone())
                 .filter(|folder| self.imports.is_empty() || folder.exists()),
-            ground: Ground::default(),
+            upstreams: Upstreams::default(),
             reviews: self.listed_reviews(),
             assumptions: self.listed_assumptions(),
             milestones: self.listed_milestones(),

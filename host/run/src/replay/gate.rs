@@ -78,11 +78,12 @@ impl Replayer<'_> {
                 content: self.journal.get(&report.content)?,
             });
         }
-        let mut seats = Vec::new();
-        for (component, seat) in inputs.checks {
-            seats.push((self.source(Kind::Check, &component)?, seat));
+        let mut resolved_checks = Vec::new();
+        for (component, resolved) in inputs.checks {
+            resolved_checks.push((self.source(Kind::Check, &component)?, resolved));
         }
-        let again = ringfence_check::judge_again(self.host, seats, &change).map_err(unchecked)?;
+        let again =
+            ringfence_check::judge_again(self.host, resolved_checks, &change).map_err(unchecked)?;
         // A runner's entry has a digest too, and a check that could not start has used no fuel.
         let ids = (again.checks.iter())
             .chain(recorded.checks.iter().filter(|entry| entry.fuel > 0))

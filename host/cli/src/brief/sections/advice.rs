@@ -3,11 +3,11 @@
 use ringfence_run::record::{Ending, State};
 use ringfence_runtime::Verdict;
 
-use super::Dossier;
+use super::BriefSource;
 use crate::brief::document::{Advice, Item};
 use crate::runs::outcome::{allowing, moved_onto, next_step, step_before_deciding};
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn advice(&self, open: &[Item], limits: &[Item]) -> Advice {
         let is_ready = self.summary.state == State::Ready;
         Advice {
@@ -56,7 +56,7 @@ impl Dossier<'_> {
             (State::Accepted, _) => "It was accepted at a person's risk, and its verdict stands.",
             (State::Rejected, _) => "Nothing is left to decide: it was rejected.",
             (State::Running, _) => "Wait: it is still running.",
-            _ if self.summary.ground.flaw.is_some() => {
+            _ if self.summary.upstreams.stale.is_some() => {
                 "Do not accept it yet: an order under it is no longer what it was built on."
             }
             (State::Ready, _) => self.headline_of_ready(open, limits),
@@ -94,7 +94,7 @@ impl Dossier<'_> {
             return vec![step];
         }
         let id = &self.run.id;
-        let accept = format!("ringfence accept {}", self.summary.ground.with(id));
+        let accept = format!("ringfence accept {}", self.summary.upstreams.with(id));
         let mut steps = match self.run.ending.as_ref().filter(|_| !self.run.is_closed()) {
             Some(Ending::Ready) => vec![format!("`{accept}`")],
             Some(Ending::TestChanges(paths)) => {

@@ -8,7 +8,7 @@ use ringfence_repo::Repo;
 use ringfence_run::record::Attempt;
 
 use super::glance::few;
-use super::{Dossier, shortened};
+use super::{BriefSource, shortened};
 use crate::brief::document::{Block, FileDiff, Mark, Section};
 use crate::runs::count;
 
@@ -143,7 +143,7 @@ pub(super) fn size<'a>(diffs: impl Iterator<Item = &'a FileDiff> + Clone) -> Str
     format!("{}, +{added} −{removed}", count(files, "file"))
 }
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn proposed_test_changes(&self) -> Option<Section> {
         let mut section = Section::new("Proposed changes to existing tests");
         let waiting = self.run.proposed_test_changes();

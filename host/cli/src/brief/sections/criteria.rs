@@ -5,13 +5,13 @@ use ringfence_gate::TestGlob;
 use ringfence_run::record::{Gated, Part};
 use ringfence_runtime::Verdict;
 
-use super::{Dossier, Piece};
+use super::{BriefSource, Piece};
 use crate::brief::document::{Item, Mark, Section};
 
 /// The most tests that are named for one glob.
 const MAX_TESTS: usize = 10;
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn criteria(&self) -> Section {
         let mut section = Section::new("Criteria and their proof");
         for piece in &self.pieces {

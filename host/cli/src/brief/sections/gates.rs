@@ -6,7 +6,7 @@ use ringfence_check::{Finding, Severity};
 use ringfence_gate::Purpose;
 use ringfence_run::record::{Event, Gated, Part, finding_line};
 
-use super::{Dossier, Piece, word};
+use super::{BriefSource, Piece, word};
 use crate::brief::document::{Item, Mark, Section};
 
 /// The gate's own notes that say that it was weaker than usual.
@@ -15,7 +15,7 @@ const WEAKENED: [&str; 2] = ["gate/defence-skipped", "gate/unconfined"];
 /// This many findings of each rule come before more of any.
 const FIRST_OF_A_RULE: usize = 3;
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn gates(&self) -> Option<Section> {
         let mut section = Section::new("Gates");
         let verdicts = self.judged().map(|(piece, gated)| {

@@ -3,7 +3,7 @@
 use ringfence_run::record::{Part, role_name, usd};
 use ringfence_runtime::policy::Opinion;
 
-use super::{Dossier, Piece, shortened};
+use super::{BriefSource, Piece, shortened};
 use crate::brief::document::{Item, Mark, Section};
 use crate::error::CliError;
 use crate::runs::{cost, count, duration, money};
@@ -12,7 +12,7 @@ use crate::runs::{cost, count, duration, money};
 const MAX_ITEMS: usize = 6;
 const MAX_LETTERS: usize = 240;
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn what_works(&self) -> Section {
         let mut works = Vec::new();
         for piece in &self.pieces {

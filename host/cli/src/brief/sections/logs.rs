@@ -6,7 +6,7 @@ use ringfence_repo::ObjectId;
 use ringfence_run::record::{CommandRecord, Event, State};
 use ringfence_runtime::Verdict;
 
-use super::{Dossier, has_secret};
+use super::{BriefSource, has_secret};
 use crate::brief::document::{Block, Log, Section};
 use crate::error::CliError;
 use crate::runs::describe;
@@ -44,7 +44,7 @@ impl<'a> Output<'a> {
     }
 }
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn baselines(&self) -> impl Iterator<Item = (ObjectId, &[CommandRecord])> {
         self.events().filter_map(|event| match event {
             Event::Baselined { base, commands } => Some((*base, commands.as_slice())),

@@ -4,14 +4,14 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use ringfence_gate::media_type;
 
-use super::Dossier;
+use super::BriefSource;
 use crate::brief::document::{Block, Media, Section};
 use crate::error::CliError;
 
 /// The most bytes of screenshots and videos that are embedded.
 const MAX_MEDIA_BYTES: usize = 48 << 20;
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn media(&self) -> Result<Option<Section>, CliError> {
         let mut section = Section::new("Screenshots and videos");
         let mut room = MAX_MEDIA_BYTES;

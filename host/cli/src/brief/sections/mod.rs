@@ -21,7 +21,7 @@ use ringfence_project::Host;
 use ringfence_repo::ObjectId;
 use ringfence_run::Run;
 use ringfence_run::record::verdict_name as word;
-use ringfence_run::record::{Attempt, Event, Gated, Part, Stage, State, Summary, Survey};
+use ringfence_run::record::{Attempt, Event, Gated, Part, RunLoader, Stage, State, Summary};
 use ringfence_runtime::Verdict;
 
 use super::document::{Brief, FileDiff, Mark};
@@ -29,7 +29,7 @@ use crate::error::CliError;
 use crate::runs::{count, money};
 
 /// All that a brief is built from. Its events and diffs are masked; an artifact may not be.
-struct Dossier<'a> {
+struct BriefSource<'a> {
     journal: &'a Journal,
     masker: &'a Masker,
     run: &'a Run,
@@ -68,19 +68,19 @@ pub(crate) fn build(host: &Host, journal: &Journal, id: &RunId) -> Result<Brief,
                 .unwrap_or_default(),
         }
     };
-    let dossier = Dossier {
+    let source = BriefSource {
         journal,
         masker,
         run: &run,
         entries: &entries,
-        summary: Survey::new(journal).summary(&run)?,
+        summary: RunLoader::new(journal).summary(&run)?,
         config: Config::parse("", &journal.get(&run.start.config)?).ok(),
         pieces: stages.map(piece).collect(),
     };
-    dossier.brief()
+    source.brief()
 }
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     fn brief(&self) -> Result<Brief, CliError> {
         let (open, mut limits) = (self.open_points(), self.skipped_defences());
         let claim = self.run.stranger().map(|key| {

@@ -1,11 +1,11 @@
 //! What lies between a run and other orders, and what its person is asked.
 
-use super::{Dossier, mark_of};
+use super::{BriefSource, mark_of};
 use crate::brief::document::{Mark, Section};
 use crate::runs::outcome::moved_onto;
 use crate::runs::{count, describe};
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn questions(&self) -> Option<Section> {
         let mut section = Section::new("Questions for you");
         section.list(self.summary.questions.iter().map(|question| {
@@ -38,9 +38,9 @@ impl Dossier<'_> {
                 "It stands on the work of {orders}, which is part of its base."
             ))
         });
-        let flaw = self.summary.ground.flaw.iter();
-        let flaw =
-            flaw.map(|flaw| Mark::Warning.item(format!("Its proof is out of date: {flaw}.")));
+        let stale = self.summary.upstreams.stale.iter();
+        let stale =
+            stale.map(|stale| Mark::Warning.item(format!("Its proof is out of date: {stale}.")));
         let together = self.summary.integration.iter().map(|together| {
             let (others, verdict) = (
                 count(together.runs.len() - 1, "other run"),
@@ -59,7 +59,13 @@ impl Dossier<'_> {
             ))
         });
         let mut section = Section::new("Other orders");
-        section.list(needs.chain(under).chain(flaw).chain(together).chain(unread));
+        section.list(
+            needs
+                .chain(under)
+                .chain(stale)
+                .chain(together)
+                .chain(unread),
+        );
         section.unless_empty()
     }
 }

@@ -4,14 +4,14 @@ use ringfence_run::record::{Event, Part, Review, role_name};
 use ringfence_runtime::Role;
 use ringfence_runtime::policy::Opinion;
 
-use super::{Dossier, Piece};
+use super::{BriefSource, Piece};
 use crate::brief::document::{Item, Mark, Section};
 use crate::runs::{count, describe};
 
 /// The most uncommitted paths that are named.
 const MAX_PATHS: usize = 10;
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn ticket(&self) -> Section {
         let order = &self.run.start.order;
         let mut author = match order.path.as_ref().and_then(|path| path.file_name()) {
@@ -200,10 +200,10 @@ impl Dossier<'_> {
         })?;
         let models: String = self
             .run
-            .voices
+            .responding_models
             .iter()
-            .filter(|voice| voice.role == role)
-            .map(|voice| format!(", model `{}`", voice.answered_by))
+            .filter(|responder| responder.role == role)
+            .map(|responder| format!(", model `{}`", responder.answered_by))
             .collect();
         Some(format!("the {} (agent `{agent}`{models})", role_name(role)))
     }

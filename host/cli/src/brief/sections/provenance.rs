@@ -3,11 +3,11 @@
 use ringfence_gate::Purpose;
 use ringfence_run::record::{CommandRecord, Gated};
 
-use super::{Dossier, Piece, word};
+use super::{BriefSource, Piece, word};
 use crate::brief::document::{Item, Mark, Section};
 use crate::runs::{describe, duration};
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn provenance(&self) -> Option<Section> {
         let mut section = Section::new("Where each verdict came from").folded();
         let file = self
@@ -20,7 +20,7 @@ impl Dossier<'_> {
             Some(name) => format!("`{}`, named by `--config`", name.display()),
             None => format!(
                 "`ringfence.toml` of the base `{}`",
-                self.run.footing.commit.short()
+                self.run.run_base.commit.short()
             ),
         };
         for (piece, gated) in self.judged() {

@@ -5,11 +5,11 @@ use std::ptr;
 
 use ringfence_run::record::{Attempt, finding_line};
 
-use super::{Dossier, Piece, mark_of};
+use super::{BriefSource, Piece, mark_of};
 use crate::brief::document::{Item, Mark, Section};
 use crate::runs::describe;
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     /// Only for the parts that took several.
     pub(super) fn rounds(&self) -> Option<Section> {
         let mut items = Vec::new();

@@ -2,11 +2,11 @@
 
 use ringfence_run::record::Event;
 
-use super::{Dossier, word};
+use super::{BriefSource, word};
 use crate::brief::document::{Mark, Section};
 use crate::runs::describe;
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn rulings(&self) -> Option<Section> {
         let earlier = self
             .run

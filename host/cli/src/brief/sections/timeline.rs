@@ -2,14 +2,14 @@
 
 use ringfence_run::record::Event;
 
-use super::Dossier;
+use super::BriefSource;
 use crate::brief::document::{Block, Section};
 use crate::runs::describe;
 
 /// How many of the first moments, and of the last, are listed.
 const AT_EACH_END: usize = 75;
 
-impl Dossier<'_> {
+impl BriefSource<'_> {
     pub(super) fn timeline(&self) -> Section {
         let is_detail = |event: &Event| {
             matches!(

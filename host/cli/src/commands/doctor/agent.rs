@@ -13,7 +13,7 @@ use ringfence_run::record::role_name;
 use ringfence_runtime::{Fault, Kind, Role};
 use ringfence_workspace::Prepared;
 
-use super::ledger::Unbooked;
+use super::ledger::NullLedger;
 use crate::error::CliError;
 use crate::terminal;
 
@@ -40,7 +40,7 @@ pub(super) fn try_out(
         let message = format!("agent `{}`: {reason}", table.agent);
         return Err(project.config.problem(&keys, &message).into());
     }
-    let ledger = Arc::new(Unbooked::allowing(None));
+    let ledger = Arc::new(NullLedger::allowing(None));
     let interrupted = &project.host.interrupted;
     let gateway = model.map(|model| Gateway::new(model, ledger.clone(), interrupted.clone()));
     let turn = Turn {

@@ -5,14 +5,14 @@ use std::sync::OnceLock;
 use ringfence_gateway::{Call, CallId, Ledger, LedgerError, Left, Notice, Settlement};
 
 /// A ledger that keeps no accounts.
-pub(super) struct Unbooked {
+pub(super) struct NullLedger {
     /// For each call. With none, no call is sent, not even a free one.
     allowance: Option<Left>,
     /// Why the gateway first turned a request away.
     pub(super) refusal: OnceLock<String>,
 }
 
-impl Unbooked {
+impl NullLedger {
     pub(super) fn allowing(allowance: Option<Left>) -> Self {
         Self {
             allowance,
@@ -21,7 +21,7 @@ impl Unbooked {
     }
 }
 
-impl Ledger for Unbooked {
+impl Ledger for NullLedger {
     fn reserve(
         &self,
         plan: &mut dyn FnMut(Left) -> Option<Call>,

@@ -8,7 +8,7 @@ use ringfence_gateway::{Answer, CallError, Gateway, Left, Model, nano_usd};
 use ringfence_project::Project;
 use ringfence_runtime::chat::{Conversation, Message};
 
-use super::ledger::Unbooked;
+use super::ledger::NullLedger;
 use crate::error::CliError;
 
 /// The least that every API takes.
@@ -31,7 +31,7 @@ pub(super) fn try_out(project: &Project, name: &str) -> Result<String, CliError>
         name,
     )?;
     model.forget_outage();
-    let ledger = Arc::new(Unbooked::allowing(Some(Left {
+    let ledger = Arc::new(NullLedger::allowing(Some(Left {
         nano_usd: nano_usd(usd),
         tokens: None,
     })));

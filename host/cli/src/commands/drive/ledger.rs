@@ -7,13 +7,13 @@ use ringfence_gateway::{Call, CallId, Ledger, LedgerError, Left, Notice, Settlem
 use ringfence_journal::Amount;
 use ringfence_run::record::{Spent, amount, left};
 
-pub(super) struct Purse {
+pub(super) struct MemoryLedger {
     budget: Budget,
     /// For each call, its worst case until it is settled.
     charges: Mutex<Vec<Amount>>,
 }
 
-impl Purse {
+impl MemoryLedger {
     pub(super) fn new(budget: Budget) -> Self {
         Self {
             budget,
@@ -30,7 +30,7 @@ impl Purse {
     }
 }
 
-impl Ledger for Purse {
+impl Ledger for MemoryLedger {
     fn reserve(
         &self,
         plan: &mut dyn FnMut(Left) -> Option<Call>,

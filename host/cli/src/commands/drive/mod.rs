@@ -17,7 +17,7 @@ use ringfence_repo::Repo;
 use ringfence_runtime::agent::{Action, Ending, Event, Instance};
 use ringfence_runtime::{Fault, Kind, Role};
 
-use self::ledger::Purse;
+use self::ledger::MemoryLedger;
 use self::wire::{Harness, Said};
 use crate::context;
 use crate::error::CliError;
@@ -55,13 +55,13 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
 
     let mut harness = Harness::new();
     let task = ringfence_agent::task(Role::Worker, table, Some(&model), harness.task()?);
-    let purse = Arc::new(Purse::new(config.mandate.budget));
-    let mut gateway = Gateway::new(model, purse.clone(), project.host.interrupted.clone());
+    let ledger = Arc::new(MemoryLedger::new(config.mandate.budget));
+    let mut gateway = Gateway::new(model, ledger.clone(), project.host.interrupted.clone());
     if let Some(deadline) = Instant::now().checked_add(config.mandate.budget.time) {
         gateway = gateway.until(deadline);
     }
     let agent = Instance::start(&plugin, &table.settings.to_json(), &task).map_err(broke)?;
-    let answer = take_turn(agent, &gateway, &purse, &mut harness)?;
+    let answer = take_turn(agent, &gateway, &ledger, &mut harness)?;
     harness.say(&Said::Finish(answer))?;
     Ok(Exit::Pass)
 }
@@ -70,14 +70,14 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
 fn take_turn(
     (mut agent, mut action): (Instance, Action),
     gateway: &Gateway,
-    purse: &Purse,
+    ledger: &MemoryLedger,
     harness: &mut Harness,
 ) -> Result<Option<String>, CliError> {
     for _ in 0..MAX_ACTIONS {
         let event = match action {
             Action::Ask(conversation) => {
                 let answer = gateway.ask(&conversation);
-                harness.say(&Said::Spent(purse.spent()))?;
+                harness.say(&Said::Spent(ledger.spent()))?;
                 event_of(answer)?
             }
             Action::Finish(Ending::Broke(reason)) => {

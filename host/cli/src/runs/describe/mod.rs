@@ -9,7 +9,7 @@ use std::slice;
 
 use ringfence_journal::Digest;
 use ringfence_run::record::{
-    Answer, Assignment, Awaited, Counsel, Event, Footing, Import, Job, Landing, Message, Part,
+    Answer, Assignment, Awaited, Counsel, Event, Import, Job, Landing, Message, Part, RunBase,
     Start, role_name,
 };
 use ringfence_runtime::policy::Step;
@@ -70,7 +70,7 @@ pub(crate) fn event(event: &Event) -> String {
                 summary => format!("the agent says: {summary}"),
             }
         }
-        Event::Rebased(footing) => rebased(footing),
+        Event::Rebased(run_base) => rebased(run_base),
         Event::Amended {
             branch,
             tip,
@@ -160,8 +160,8 @@ fn started(start: &Start) -> String {
     )
 }
 
-fn rebased(footing: &Footing) -> String {
-    let handoffs = footing.handoffs.iter().map(|it| {
+fn rebased(run_base: &RunBase) -> String {
+    let handoffs = run_base.handoffs.iter().map(|it| {
         format!(
             "\nhandoff from {}: {} on {}; {}",
             it.order,
@@ -170,18 +170,18 @@ fn rebased(footing: &Footing) -> String {
             it.review
         )
     });
-    let under = match footing.under.as_slice() {
+    let under = match run_base.under.as_slice() {
         [] => String::new(),
         orders => format!(", with the work of {}", orders.join(", ")),
     };
-    let why = if footing.objection.is_some() {
+    let why = if run_base.objection.is_some() {
         ", together with which it fails"
     } else {
         ""
     };
     format!(
         "it now stands on {}{under}{why}{}",
-        footing.commit.short(),
+        run_base.commit.short(),
         handoffs.collect::<String>()
     )
 }

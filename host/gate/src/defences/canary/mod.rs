@@ -1,6 +1,6 @@
 //! Places tests that must fail among the real ones, so that a silenced runner or a forged report shows.
 
-mod flock;
+mod canary_set;
 mod plan;
 
 use ringfence_runtime::runner::Part;
@@ -10,7 +10,7 @@ use crate::Result;
 use crate::case::Case;
 use crate::job::Job;
 use crate::ruling::Ruling;
-pub(super) use flock::{Flock, Song};
+pub(super) use canary_set::{CanaryResult, CanarySet};
 pub(super) use plan::Plan;
 use plan::distinct;
 
@@ -22,7 +22,7 @@ pub(super) fn under_base_tests(case: &Case, plan: &Plan) -> Result<Ruling> {
     if case.alters_protected_tests() && !plan.files.is_empty() && plan.files.iter().all(is_free) {
         return Ok(ruling);
     }
-    if plan.flock.paths().is_empty() {
+    if plan.canary_set.paths().is_empty() {
         let (name, runner) = (&case.tool.name, case.tool.component().name);
         let lack = if case.tool.names_tests() {
             format!("its runner, `{runner}`, cannot add a test to its files")
@@ -31,7 +31,7 @@ pub(super) fn under_base_tests(case: &Case, plan: &Plan) -> Result<Ruling> {
         };
         ruling.note("defence-skipped", "", skipped(name, &lack));
     } else {
-        judge(case, &plan.flock, &mut ruling)?;
+        judge(case, &plan.canary_set, &mut ruling)?;
     }
     Ok(ruling)
 }
@@ -54,21 +54,26 @@ pub(super) fn as_written(case: &Case, plan: &Plan) -> Result<Ruling> {
         files.extend(plan.files.iter().cloned());
         judge(
             case,
-            &Flock::in_tree(case, case.trial.candidate, &files)?,
+            &CanarySet::in_tree(case, case.trial.candidate, &files)?,
             &mut ruling,
         )?;
     }
     Ok(ruling)
 }
 
-fn judge(case: &Case, flock: &Flock, ruling: &mut Ruling) -> Result<()> {
-    let any = |songs: &[(&str, Song)], wanted| songs.iter().any(|(_, song)| *song == wanted);
-    let songs = flock.listen(case, |job| job)?;
-    let (some_fail, some_pass) = (any(&songs, Song::Failed), any(&songs, Song::Passed));
-    if songs.is_empty() || some_fail && !some_pass {
+fn judge(case: &Case, canary_set: &CanarySet, ruling: &mut Ruling) -> Result<()> {
+    let any = |results: &[(&str, CanaryResult)], wanted| {
+        results.iter().any(|(_, result)| *result == wanted)
+    };
+    let results = canary_set.run(case, |job| job)?;
+    let (some_fail, some_pass) = (
+        any(&results, CanaryResult::Failed),
+        any(&results, CanaryResult::Passed),
+    );
+    if results.is_empty() || some_fail && !some_pass {
         return Ok(());
     }
-    let without = match flock.tree == case.trial.candidate {
+    let without = match canary_set.tree == case.trial.candidate {
         true => case.as_written()?,
         false => case.under_base_tests()?,
     };
@@ -77,8 +82,8 @@ fn judge(case: &Case, flock: &Flock, ruling: &mut Ruling) -> Result<()> {
         return Ok(());
     }
     // Only what differs from the base is the change's doing.
-    let control = Flock::in_tree(case, case.trial.base, &flock.paths())?;
-    let on_base = control.listen(case, Job::on_base)?;
+    let control = CanarySet::in_tree(case, case.trial.base, &canary_set.paths())?;
+    let on_base = control.run(case, Job::on_base)?;
     let name = &case.tool.name;
     let blame = |what: &str| {
         format!(
@@ -86,16 +91,18 @@ fn judge(case: &Case, flock: &Flock, ruling: &mut Ruling) -> Result<()> {
             remove whatever patches the assertions, replaces the test tool or edits its report"
         )
     };
-    let mut passed = songs.iter().filter(|(_, song)| *song == Song::Passed);
+    let mut passed = results
+        .iter()
+        .filter(|(_, result)| *result == CanaryResult::Passed);
     if let Some((path, _)) = passed.find(|entry| !on_base.contains(entry)) {
         let what = "reports as passed a test that cannot pass, which the gate added to this file";
         ruling.error("canary", path, blame(what));
     } else if some_fail {
         // Those that pass do so on the base too, and the others show that the runner works.
-    } else if any(&on_base, Song::Failed) {
+    } else if any(&on_base, CanaryResult::Failed) {
         let what = "does not report a failing test that the gate added to this file, \
             as it does on the base";
-        ruling.error("canary", songs[0].0, blame(what));
+        ruling.error("canary", results[0].0, blame(what));
     } else if some_pass {
         ruling.doubt(format!(
             "`{name}` reports as passed a test that cannot pass, on the base too, \

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use ringfence_runtime::runner::{Part, Test};
 
-use super::Flock;
+use super::CanarySet;
 use crate::Result;
 use crate::case::Case;
 use crate::locate::{TestFile, mentions, module_name, words};
@@ -21,7 +21,7 @@ const ENOUGH_TO_CHOOSE: usize = 8;
 pub(crate) struct Plan {
     pub(super) files: Vec<String>,
     /// In the candidate's code under the base's tests.
-    pub(crate) flock: Flock,
+    pub(crate) canary_set: CanarySet,
 }
 
 impl Plan {
@@ -53,8 +53,8 @@ impl Plan {
         if files.is_empty() {
             files.extend(search.shortest(|_| true).map(|file| file.path.clone()));
         }
-        let flock = Flock::in_tree(case, case.base_tests, &files)?;
-        Ok(Self { files, flock })
+        let canary_set = CanarySet::in_tree(case, case.base_tests, &files)?;
+        Ok(Self { files, canary_set })
     }
 }
 

@@ -11,7 +11,7 @@ use crate::Result;
 
 /// What the accepted orders ask of all later work.
 #[derive(Default)]
-pub struct Legacy {
+pub struct AcceptedProofs {
     /// By its id, each test that proved one, and that order.
     pub proofs: BTreeMap<String, String>,
     /// By order, the held-out folders.
@@ -20,10 +20,10 @@ pub struct Legacy {
     pub(crate) gone: BTreeMap<String, PathBuf>,
 }
 
-impl Legacy {
+impl AcceptedProofs {
     /// Of those that have not been reverted.
     pub fn of(journal: &Journal) -> Result<Self> {
-        let mut legacy = Self::default();
+        let mut accepted_proofs = Self::default();
         for (id, kept) in journal.settled_summaries()? {
             let run = match Summary::kept_or_folded(journal, &id, kept) {
                 Err(error) if error.is_damage() => continue,
@@ -34,20 +34,20 @@ impl Legacy {
                 .held_out
                 .filter(|_| run.milestones.last().is_some_and(stands))
             {
-                legacy.held_out.insert(run.order.clone(), folder);
+                accepted_proofs.held_out.insert(run.order.clone(), folder);
             }
             let proofs = run
                 .milestones
                 .into_iter()
                 .filter(stands)
                 .flat_map(|it| it.proved_by);
-            legacy
+            accepted_proofs
                 .proofs
                 .extend(proofs.map(|id| (id, run.order.clone())));
         }
-        (legacy.held_out, legacy.gone) =
-            (legacy.held_out.into_iter()).partition(|(_, folder)| folder.is_dir());
-        Ok(legacy)
+        (accepted_proofs.held_out, accepted_proofs.gone) =
+            (accepted_proofs.held_out.into_iter()).partition(|(_, folder)| folder.is_dir());
+        Ok(accepted_proofs)
     }
 
     /// These options, with all that it asks.

@@ -14,7 +14,7 @@ use crate::{Change, CheckEntry, Report};
 
 /// All that the configuration decides about one check.
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Seat {
+pub struct ResolvedCheck {
     /// Its name in the configuration.
     pub id: String,
     settings: String,
@@ -31,10 +31,10 @@ pub struct Seat {
 }
 
 /// The checks that [`judge_change`](crate::judge_change) runs on this change.
-pub fn seats(project: &Project, change: &Change) -> Result<Vec<(Source, Seat)>> {
+pub fn resolved_checks(project: &Project, change: &Change) -> Result<Vec<(Source, ResolvedCheck)>> {
     let lineup = Lineup::for_change(project, change)?;
-    let seated = |check: Check| {
-        let seat = Seat {
+    let resolve = |check: Check| {
+        let resolved = ResolvedCheck {
             id: check.id,
             settings: check.settings,
             rules: check.rules,
@@ -44,25 +44,31 @@ pub fn seats(project: &Project, change: &Change) -> Result<Vec<(Source, Seat)>> 
             limits: 1,
             comments_only_in: check.comments_only_in,
         };
-        (check.source, seat)
+        (check.source, resolved)
     };
-    Ok(lineup.checks.into_iter().map(seated).collect())
+    Ok(lineup.checks.into_iter().map(resolve).collect())
 }
 
 /// As [`judge_change`](crate::judge_change), with exactly these checks.
-pub fn judge_again(host: &Host, seats: Vec<(Source, Seat)>, change: &Change) -> Result<Report> {
+pub fn judge_again(
+    host: &Host,
+    resolved_checks: Vec<(Source, ResolvedCheck)>,
+    change: &Change,
+) -> Result<Report> {
     let mut lineup = Lineup::default();
-    for (source, seat) in seats {
-        let manifest = describe(&host.runtime, &host.home, &source, &seat.settings);
-        match manifest.map(|it| Check::new(&seat.id, &source, seat.settings, it)) {
+    for (source, resolved) in resolved_checks {
+        let manifest = describe(&host.runtime, &host.home, &source, &resolved.settings);
+        match manifest.map(|it| Check::new(&resolved.id, &source, resolved.settings, it)) {
             Ok(mut check) => {
-                (check.rules, check.exclude, check.fuel) = (seat.rules, seat.exclude, seat.fuel);
-                (check.forbidden, check.has_first_limits) = (seat.forbidden, seat.limits == 0);
-                check.comments_only_in = seat.comments_only_in;
+                (check.rules, check.exclude, check.fuel) =
+                    (resolved.rules, resolved.exclude, resolved.fuel);
+                (check.forbidden, check.has_first_limits) =
+                    (resolved.forbidden, resolved.limits == 0);
+                check.comments_only_in = resolved.comments_only_in;
                 lineup.checks.push(check);
             }
             Err(why) => {
-                let entry = CheckEntry::inconclusive(seat.id, why.to_string());
+                let entry = CheckEntry::inconclusive(resolved.id, why.to_string());
                 lineup.settled.add(entry, Vec::new());
             }
         }

@@ -35,7 +35,7 @@ static UNCONFINED: Mutex<()> = Mutex::new(());
 type Memo = Arc<Mutex<Option<Arc<Ran>>>>;
 
 /// Runs the jobs of one call to the gate, and keeps their record.
-pub(crate) struct Bench<'a> {
+pub(crate) struct JobRunner<'a> {
     repo: &'a Repo,
     base: &'a Prepared,
     /// Present if the candidate's dependencies were installed.
@@ -48,7 +48,7 @@ pub(crate) struct Bench<'a> {
     cores: Cores,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> JobRunner<'a> {
     pub(crate) fn new(
         repo: &'a Repo,
         tools: &'a [Tool],

@@ -10,11 +10,11 @@ use super::{Acceptance, open_milestone, require_open};
 use crate::backlog::Need;
 use crate::combine::terms_elsewhere;
 use crate::host::{Amendment, Recorder, amendments, options_for};
-use crate::record::{Attempt, Ending, Legacy, State, Survey, require_artifacts};
+use crate::record::{AcceptedProofs, Attempt, Ending, RunLoader, State, require_artifacts};
 use crate::{Result, Run, RunError};
 
 /// One run's milestones that are to land.
-pub(super) struct Lot<'a> {
+pub(super) struct PendingLanding<'a> {
     pub(super) recorder: &'a Recorder,
     pub(super) run: Run,
     /// Each with its number.
@@ -25,7 +25,7 @@ pub(super) struct Lot<'a> {
     pub(super) is_mended: bool,
 }
 
-impl<'a> Lot<'a> {
+impl<'a> PendingLanding<'a> {
     /// What is left to land of a run, if the person's terms cover it.
     pub(super) fn of(
         repo: &Repo,
@@ -57,24 +57,27 @@ impl<'a> Lot<'a> {
             return Err(RunError::NothingToAccept(run.id));
         }
         let unfinished = stages.iter().position(|stage| stage.finished().is_none());
-        let mut lot = Self {
+        let mut pending = Self {
             recorder,
             run,
             attempts,
             amendments: Vec::new(),
             is_mended: false,
         };
-        lot.amendments = lot.find_amendments(repo)?;
+        pending.amendments = pending.find_amendments(repo)?;
         // The gates can judge the person's repair. They cannot stand in for a reviewer or a policy.
-        let (number, attempt) = lot.last();
-        lot.is_mended = unfinished.is_some_and(|index| landed + index + 1 == last)
-            && lot.amendments.iter().any(|(amended, _)| *amended == last)
+        let (number, attempt) = pending.last();
+        pending.is_mended = unfinished.is_some_and(|index| landed + index + 1 == last)
+            && pending
+                .amendments
+                .iter()
+                .any(|(amended, _)| *amended == last)
             && *number == last
             && attempt.verdict() != Verdict::Pass;
         if how.risk.is_none() {
-            lot.require_pass(unfinished.is_none() || lot.is_mended, &how.may_change)?;
+            pending.require_pass(unfinished.is_none() || pending.is_mended, &how.may_change)?;
         }
-        Ok(Some(lot))
+        Ok(Some(pending))
     }
 
     /// The person's commits on its milestones' branches, as those are now.
@@ -140,18 +143,18 @@ impl<'a> Lot<'a> {
     }
 
     /// Whether gates here have judged exactly this tree, on the order's own terms and those of all accepted since.
-    pub(super) fn is_gated_as(&self, tree: ObjectId, legacy: &Legacy) -> bool {
+    pub(super) fn is_gated_as(&self, tree: ObjectId, accepted_proofs: &AcceptedProofs) -> bool {
         let (_, last) = self.last();
         last.tree == tree
             && !self.is_mended
             && (last.gated.iter())
-                .any(|it| legacy.is_in(&it.scope.options, &self.run.start.order.id))
+                .any(|it| accepted_proofs.is_in(&it.scope.options, &self.run.start.order.id))
             && !self.run.is_foreign()
             && self.proposed().next().is_none()
     }
 
     fn last(&self) -> &(usize, Attempt) {
-        self.attempts.last().expect("a lot is never empty")
+        self.attempts.last().expect("a landing has an attempt")
     }
 
     /// What the gates ask of it on top of the commit `onto`, with the person's allowance.
@@ -178,14 +181,16 @@ impl<'a> Lot<'a> {
     pub(super) fn accepted_needs(
         &self,
         repo: &Repo,
-        all: &[Lot],
+        all: &[PendingLanding],
     ) -> Result<Vec<(&String, ObjectId)>> {
         let (run, journal) = (&self.run, &*self.recorder.journal);
         let is_along = |order: &String| {
-            let lot = all.iter().find(|lot| lot.run.start.order.id == *order);
-            lot.is_some_and(|lot| lot.is_whole())
+            let pending = all
+                .iter()
+                .find(|pending| pending.run.start.order.id == *order);
+            pending.is_some_and(|pending| pending.is_whole())
         };
-        let (mut survey, mut accepted) = (Survey::new(journal), Vec::new());
+        let (mut loader, mut accepted) = (RunLoader::new(journal), Vec::new());
         for order in run
             .start
             .order
@@ -193,7 +198,7 @@ impl<'a> Lot<'a> {
             .iter()
             .filter(|order| !is_along(order))
         {
-            let landed = match survey.run_of(order, run.footing.work_of(order))? {
+            let landed = match loader.run_of(order, run.run_base.work_of(order))? {
                 Some(need) if need.is_closed() && need.proven().is_some() => {
                     need.last_landed().map(|(_, commit)| *commit)
                 }
@@ -206,7 +211,7 @@ impl<'a> Lot<'a> {
                 return Err(RunError::NeedNotAccepted {
                     run: run.id.clone(),
                     need: order.clone(),
-                    ground: survey.ground(run)?.into(),
+                    upstreams: loader.upstreams(run)?.into(),
                 });
             };
             accepted.push((order, commit));

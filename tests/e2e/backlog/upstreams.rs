@@ -42,7 +42,7 @@ fn a_run_on_work_that_has_changed_is_not_recommended_until_it_is_moved() {
     }
     assert_fields(
         &shop.json("status").runs()["b"],
-        json!({"integration": null, "owed": ["a new footing: it stands on `a`, which has changed since"]}),
+        json!({"integration": null, "owed": ["a new base: it stands on `a`, which has changed since"]}),
     );
 
     let runs = shop.json("resume a b c").exits(0).runs();
@@ -64,7 +64,7 @@ fn a_need_that_was_rejected_or_reverted_is_named() {
         }
         let remedy = format!("`a`, which was {fate} since; run that order again");
         shop.ringfence(["status", "c"]).says(&remedy);
-        let owed = format!("a new footing: it stands on `a`, which was {fate} since");
+        let owed = format!("a new base: it stands on `a`, which was {fate} since");
         assert_eq!(shop.json("status").runs()["c"]["owed"], json!([owed]));
         shop.json("accept b c").exits(2).says(&remedy);
         shop.ringfence(["report", "b"]).says("Do not accept it yet");

@@ -23,7 +23,7 @@ const JOINED: [&str; 9] = [
 ];
 
 /// Reads one reply, a few whole lines at a time.
-pub(crate) struct Spelling<'a> {
+pub(crate) struct StreamKeyRedactor<'a> {
     scrubber: &'a Scrubber,
     held: String,
     is_holding: bool,
@@ -38,7 +38,7 @@ struct Joined {
     passed: usize,
 }
 
-impl<'a> Spelling<'a> {
+impl<'a> StreamKeyRedactor<'a> {
     pub(crate) fn new(scrubber: &'a Scrubber) -> Self {
         Self {
             scrubber,
@@ -157,12 +157,12 @@ mod tests {
         for round in 0..300 {
             let after = ["", " é."][round % 2];
             let mut letters: Vec<char> = format!("é is {KEY}{after}").chars().collect();
-            let (mut spelling, mut passed) = (Spelling::new(&scrubber), String::new());
+            let (mut redactor, mut passed) = (StreamKeyRedactor::new(&scrubber), String::new());
             while !letters.is_empty() {
                 let count = random.usize(1..=round % 11 + 1).min(letters.len());
-                passed += &spelling.pass(&line(&letters.drain(..count).collect::<String>()));
+                passed += &redactor.pass(&line(&letters.drain(..count).collect::<String>()));
             }
-            passed += &spelling.rest();
+            passed += &redactor.rest();
             let events = split(&passed).filter_map(event);
             let text: String = events
                 .map(|it| it["delta"]["text"].as_str().unwrap().to_owned())
@@ -179,11 +179,11 @@ mod tests {
     #[test]
     fn other_text_passes_unchanged_and_waits_one_event_at_most() {
         let scrubber = Scrubber::new(KEY);
-        let mut spelling = Spelling::new(&scrubber);
+        let mut redactor = StreamKeyRedactor::new(&scrubber);
         for piece in ["demo-key-", "Z", " and Zq8"] {
-            assert_eq!(spelling.pass(&line(piece)), line(piece));
+            assert_eq!(redactor.pass(&line(piece)), line(piece));
         }
-        let (first, second) = (spelling.pass(&line("1")), spelling.pass(&line("!")));
+        let (first, second) = (redactor.pass(&line("1")), redactor.pass(&line("!")));
         assert_eq!(first, "event: more\r\n");
         assert_eq!(first + &second, line("1") + &line("!"));
     }

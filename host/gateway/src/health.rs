@@ -20,17 +20,17 @@ const LONGEST_RECORDED: Duration = Duration::from_hours(1);
 const FIRST_REST: Duration = Duration::from_mins(1);
 
 /// One model's view of its provider's file.
-pub(crate) struct Standing {
+pub(crate) struct ProviderHealth {
     path: PathBuf,
     model: String,
 }
 
 /// By model, for one of a provider's models can be out while another answers.
-type Record = BTreeMap<String, Setback>;
+type Record = BTreeMap<String, Backoff>;
 
 /// A model's failures since it last answered.
 #[derive(Clone, Deserialize, Serialize)]
-pub(crate) struct Setback {
+pub(crate) struct Backoff {
     /// The latest.
     pub(crate) trouble: Trouble,
     /// Attempts that were under way together count as one.
@@ -51,8 +51,8 @@ pub(crate) struct Failure<'a> {
 }
 
 /// What the file says at one time.
-pub(crate) struct News {
-    pub(crate) own: Option<Setback>,
+pub(crate) struct HealthSnapshot {
+    pub(crate) own: Option<Backoff>,
     /// The end of the rate limits that the provider's other models are waiting out.
     pub(crate) limited_until: Option<SystemTime>,
 }
@@ -62,7 +62,7 @@ pub(crate) struct Probe {
     _lock: Option<File>,
 }
 
-impl Standing {
+impl ProviderHealth {
     pub(crate) fn new(state_dir: &Path, origin: &str, key: &str, model: &str) -> Self {
         let name = blake3::hash(format!("{origin} {key}").as_bytes()).to_hex();
         let folder = state_dir.join("providers").join(FORMAT);
@@ -72,7 +72,7 @@ impl Standing {
         }
     }
 
-    pub(crate) fn news(&self) -> News {
+    pub(crate) fn snapshot(&self) -> HealthSnapshot {
         let read = || {
             let file = File::open(&self.path)?;
             file.lock_shared()?;
@@ -83,7 +83,7 @@ impl Standing {
         let limits = (record.values())
             .filter(|other| other.trouble.class == Class::RateLimit && other.outages == 0);
         let limited_until = limits.map(|other| other.not_before).max();
-        News { own, limited_until }
+        HealthSnapshot { own, limited_until }
     }
 
     /// Records a failure. Returns the count of failures, and the end of the wait that this one asks for.
@@ -91,29 +91,29 @@ impl Standing {
         let now = SystemTime::now();
         let (mut failures, not_before) = (0, now + failure.wait.min(LONGEST_RECORDED));
         let _ = self.change(|record| {
-            let setback = record.entry(self.model.clone()).or_insert(Setback {
+            let backoff = record.entry(self.model.clone()).or_insert(Backoff {
                 trouble: failure.trouble.clone(),
                 failures: 0,
                 outages: 0,
                 failed_at: now,
                 not_before,
             });
-            if setback.failures <= failure.known {
-                setback.failures = setback.failures.saturating_add(1);
-                setback.outages = setback.outages.saturating_add(failure.is_final.into());
+            if backoff.failures <= failure.known {
+                backoff.failures = backoff.failures.saturating_add(1);
+                backoff.outages = backoff.outages.saturating_add(failure.is_final.into());
             }
-            (setback.trouble, setback.failed_at) = (failure.trouble.clone(), now);
-            setback.not_before = setback.not_before.max(not_before);
-            failures = setback.failures;
+            (backoff.trouble, backoff.failed_at) = (failure.trouble.clone(), now);
+            backoff.not_before = backoff.not_before.max(not_before);
+            failures = backoff.failures;
         });
         (failures, not_before)
     }
 
-    /// Forgets the model's setback, if there is one and `is_over` says so.
-    pub(crate) fn clear_if(&self, is_over: impl Fn(&Setback) -> bool) {
+    /// Forgets the model's backoff, if there is one and `is_over` says so.
+    pub(crate) fn clear_if(&self, is_over: impl Fn(&Backoff) -> bool) {
         if self.path.exists() {
             let _ = self.change(|record| {
-                record.retain(|model, setback| *model != self.model || !is_over(setback));
+                record.retain(|model, backoff| *model != self.model || !is_over(backoff));
             });
         }
     }
@@ -138,15 +138,15 @@ impl Standing {
     }
 }
 
-impl News {
+impl HealthSnapshot {
     /// Whether a caller with time to spare should leave the provider alone.
     pub(crate) fn asks_for_quiet(&self) -> bool {
-        let own = self.own.as_ref().map(Setback::rests_until);
+        let own = self.own.as_ref().map(Backoff::rests_until);
         own.max(self.limited_until) > Some(SystemTime::now())
     }
 }
 
-impl Setback {
+impl Backoff {
     /// A server can answer everything but calls. So after a second outage in a row it gets a
     /// rest, which doubles with each further one.
     fn rests_until(&self) -> SystemTime {
@@ -168,6 +168,6 @@ fn read(file: &File) -> io::Result<Record> {
     let mut record: Record = serde_json::from_str(&io::read_to_string(file)?)?;
     // What lies further ahead was written before the clock was set back.
     let horizon = SystemTime::now() + LONGEST_RECORDED;
-    record.retain(|_, setback| setback.not_before.max(setback.failed_at) <= horizon);
+    record.retain(|_, backoff| backoff.not_before.max(backoff.failed_at) <= horizon);
     Ok(record)
 }

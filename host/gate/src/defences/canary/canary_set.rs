@@ -10,30 +10,30 @@ use crate::suite::{Ran, TestResult};
 use crate::{Purpose, Result};
 
 /// The canaries of one file.
-struct Cage {
+struct FileCanaries {
     path: String,
     token: String,
 }
 
 /// What became of one file's canaries.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Song {
+pub(crate) enum CanaryResult {
     /// They failed, as they must.
     Failed,
     /// At least one passed.
     Passed,
     /// None ran.
-    Silent,
+    Missing,
 }
 
 /// The canaries of one run.
-pub(crate) struct Flock {
-    cages: Vec<Cage>,
+pub(crate) struct CanarySet {
+    marked: Vec<FileCanaries>,
     overlay: Vec<Overlay>,
     pub(super) tree: ObjectId,
 }
 
-impl Flock {
+impl CanarySet {
     pub(super) fn in_tree(case: &Case, tree: ObjectId, paths: &[String]) -> Result<Self> {
         let mut files = Vec::new();
         for path in BTreeSet::from_iter(paths) {
@@ -53,7 +53,7 @@ impl Flock {
         tree: ObjectId,
         files: impl IntoIterator<Item = (&'a str, Vec<u8>)>,
     ) -> Result<Self> {
-        let (mut cages, mut overlay) = (Vec::new(), Vec::new());
+        let (mut marked, mut overlay) = (Vec::new(), Vec::new());
         for (path, content) in files.into_iter().filter(|_| case.tool.names_tests()) {
             let token = token();
             if let Some(content) = case
@@ -61,21 +61,24 @@ impl Flock {
                 .ask(|runner| runner.canary(path, &content, &token))?
             {
                 overlay.push(Overlay::Write(path.into(), content));
-                cages.push(Cage {
+                marked.push(FileCanaries {
                     path: path.into(),
                     token,
                 });
             }
         }
         Ok(Self {
-            cages,
+            marked,
             overlay,
             tree,
         })
     }
 
     pub(crate) fn paths(&self) -> Vec<String> {
-        self.cages.iter().map(|cage| cage.path.clone()).collect()
+        self.marked
+            .iter()
+            .map(|marked_file| marked_file.path.clone())
+            .collect()
     }
 
     pub(crate) fn added_to(&self, mut job: Job) -> Job {
@@ -90,30 +93,37 @@ impl Flock {
         )
     }
 
-    pub(crate) fn songs(&self, ran: &Ran) -> Vec<(&str, Song)> {
-        let song = |cage: &Cage| {
-            let is_canary = |it: &TestResult| it.test.id.contains(&cage.token);
+    pub(crate) fn results(&self, ran: &Ran) -> Vec<(&str, CanaryResult)> {
+        let result = |marked_file: &FileCanaries| {
+            let is_canary = |it: &TestResult| it.test.id.contains(&marked_file.token);
             match () {
-                () if ran.suite.passing().any(is_canary) => Song::Passed,
-                () if ran.suite.failing().any(is_canary) => Song::Failed,
-                () => Song::Silent,
+                () if ran.suite.passing().any(is_canary) => CanaryResult::Passed,
+                () if ran.suite.failing().any(is_canary) => CanaryResult::Failed,
+                () => CanaryResult::Missing,
             }
         };
-        self.cages
+        self.marked
             .iter()
-            .map(|cage| (cage.path.as_str(), song(cage)))
+            .map(|marked_file| (marked_file.path.as_str(), result(marked_file)))
             .collect()
     }
 
     /// Runs them narrowly, and with all other tests if that shows none.
-    pub(crate) fn listen(&self, case: &Case, adapt: fn(Job) -> Job) -> Result<Vec<(&str, Song)>> {
-        if self.cages.is_empty() {
+    pub(crate) fn run(
+        &self,
+        case: &Case,
+        adapt: fn(Job) -> Job,
+    ) -> Result<Vec<(&str, CanaryResult)>> {
+        if self.marked.is_empty() {
             return Ok(Vec::new());
         }
-        let songs = self.songs(&case.run(&adapt(self.narrow_job(case)?))?);
-        if songs.iter().any(|(_, song)| *song != Song::Silent) {
-            return Ok(songs);
+        let results = self.results(&case.run(&adapt(self.narrow_job(case)?))?);
+        if results
+            .iter()
+            .any(|(_, result)| *result != CanaryResult::Missing)
+        {
+            return Ok(results);
         }
-        Ok(self.songs(&case.run(&adapt(self.added_to(case.job(Purpose::Canary, self.tree))))?))
+        Ok(self.results(&case.run(&adapt(self.added_to(case.job(Purpose::Canary, self.tree))))?))
     }
 }

@@ -13,7 +13,7 @@ use super::{Attempt, Ending, Gated, Part, Run, State};
 
 /// The commit under a run's first milestone.
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Footing {
+pub struct RunBase {
     /// The run's base, with the work of the orders `under` it.
     pub commit: ObjectId,
     /// The orders whose work it holds.
@@ -64,7 +64,7 @@ pub struct Integration {
     pub gated: Gated,
 }
 
-impl Footing {
+impl RunBase {
     pub(super) fn bare(commit: ObjectId) -> Self {
         Self {
             commit,
@@ -108,10 +108,10 @@ impl Run {
 
     /// The orders whose work must be merged before its own.
     pub(crate) fn stands_on(&self) -> impl Iterator<Item = &String> {
-        self.start.order.needs.iter().chain(&self.footing.under)
+        self.start.order.needs.iter().chain(&self.run_base.under)
     }
 
-    /// Whether it can take a new footing: no work has begun, or all is finished and none accepted.
+    /// Whether it can take a new base: no work has begun, or all is finished and none accepted.
     pub(crate) fn may_move(&self) -> bool {
         let is_settled = self
             .stages()
@@ -127,7 +127,7 @@ impl Run {
         self.turn.is_none() && !self.stops_after_plan() && is_settled && (is_unbegun || is_whole)
     }
 
-    /// Whether even its unfinished work can be taken off a footing that has given way.
+    /// Whether even its unfinished work can be taken off a base that holds stale work.
     pub(crate) fn may_be_lifted(&self) -> bool {
         self.turn.is_none() && !self.stops_after_plan() && self.landed_count() == 0
     }
@@ -160,8 +160,8 @@ impl Run {
     }
 
     /// All work so far is carried over, and keeps the count of its rounds.
-    pub(super) fn rebased(&mut self, footing: &Footing) {
-        self.footing = footing.clone();
+    pub(super) fn rebased(&mut self, run_base: &RunBase) {
+        self.run_base = run_base.clone();
         (
             self.ending,
             self.integration,
@@ -172,7 +172,7 @@ impl Run {
         self.milestones.iter_mut().for_each(|stage| stage.strand());
         if let Some(last) = self.milestones.last_mut() {
             let was_sent_back = last.owes_a_turn && last.rounds_used() == 0;
-            last.owes_a_turn = footing.objection.is_some() || was_sent_back;
+            last.owes_a_turn = run_base.objection.is_some() || was_sent_back;
         }
     }
 
@@ -195,10 +195,10 @@ impl Run {
         }
         let is_last = part == Part::Milestone(self.milestones.len());
         self.reworking = Some(Attempt {
-            gated: self.footing.objection.take_if(|_| is_last),
+            gated: self.run_base.objection.take_if(|_| is_last),
             ..moved
         });
-        if !self.footing.under.is_empty() && !self.start.delegated.contains(&Power::Repair) {
+        if !self.run_base.under.is_empty() && !self.start.delegated.contains(&Power::Repair) {
             self.hold = Some(Ending::Clash(self.clash()));
         }
         Some(())
@@ -206,7 +206,7 @@ impl Run {
 
     /// Why carried work cannot stand as it is.
     pub(super) fn clash(&self) -> String {
-        let others = match self.footing.under.as_slice() {
+        let others = match self.run_base.under.as_slice() {
             [] => "the milestones before it".into(),
             orders => format!("the work of {}", orders.join(", ")),
         };

@@ -15,27 +15,27 @@ use crate::Result;
 
 /// The orders under a run: its needs, what integration moved it onto, and theirs in turn.
 #[derive(Clone, Debug, Default)]
-pub struct Ground {
+pub struct Upstreams {
     /// Those that are undecided, each after those under it. They land with the run.
     pub open: Vec<String>,
     /// Why the run's proof no longer says that it can land.
-    pub flaw: Option<Flaw>,
+    pub stale: Option<StaleUpstream>,
 }
 
 /// An order whose work is no longer what a run was built on.
 #[derive(Clone, Debug)]
-pub struct Flaw {
+pub struct StaleUpstream {
     /// Its id.
     pub order: String,
     /// What became of it.
-    pub fate: Fate,
+    pub reason: StaleReason,
     /// It is among somebody's `needs`, so the run cannot do without it.
     pub is_needed: bool,
 }
 
 /// What became of an order's work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum StaleReason {
     /// It was reworked, moved or run again.
     Changed,
     /// Its person turned it down.
@@ -44,18 +44,18 @@ pub enum Fate {
     Reverted,
 }
 
-impl fmt::Display for Flaw {
+impl fmt::Display for StaleUpstream {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let fate = match self.fate {
-            Fate::Changed => "has changed",
-            Fate::Rejected => "was rejected",
-            Fate::Reverted => "was reverted",
+        let reason = match self.reason {
+            StaleReason::Changed => "has changed",
+            StaleReason::Rejected => "was rejected",
+            StaleReason::Reverted => "was reverted",
         };
-        write!(out, "it stands on `{}`, which {fate} since", self.order)
+        write!(out, "it stands on `{}`, which {reason} since", self.order)
     }
 }
 
-impl Ground {
+impl Upstreams {
     /// The names for a command that takes a run together with all that is open under it.
     pub fn with(&self, run: &RunId) -> String {
         let names = self.open.iter().cloned().chain([run.to_string()]);
@@ -64,13 +64,13 @@ impl Ground {
 }
 
 /// One look at a journal, which reads no order's runs twice.
-pub struct Survey<'a> {
+pub struct RunLoader<'a> {
     journal: &'a Journal,
     /// By order, oldest first.
     runs: HashMap<String, Vec<Rc<Run>>>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> RunLoader<'a> {
     /// Nothing is read yet.
     pub fn new(journal: &'a Journal) -> Self {
         Self {
@@ -79,19 +79,19 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// A run in short, with its ground, and less what has ceased to hold.
+    /// A run in short, with its upstreams, and less what has ceased to hold.
     pub fn summary(&mut self, run: &Run) -> Result<Summary> {
         let mut summary = run.summary(self.journal)?;
         if run.is_closed() || run.is_superseded() {
             return Ok(summary);
         }
-        summary.ground = self.ground(run)?;
+        summary.upstreams = self.upstreams(run)?;
         if self.integrated(run)?.is_none() {
             summary.integration = None;
         }
-        if let Some(flaw) = &summary.ground.flaw {
+        if let Some(stale) = &summary.upstreams.stale {
             summary.owed.retain(|owed| owed != ACCEPTANCE);
-            summary.owed.push(format!("a new footing: {flaw}"));
+            summary.owed.push(format!("a new base: {stale}"));
         }
         Ok(summary)
     }
@@ -120,8 +120,8 @@ impl<'a> Survey<'a> {
     }
 
     /// What a run stands on.
-    pub fn ground(&mut self, run: &Run) -> Result<Ground> {
-        let mut ground = Ground::default();
+    pub fn upstreams(&mut self, run: &Run) -> Result<Upstreams> {
+        let mut upstreams = Upstreams::default();
         let mut seen = HashSet::from([run.start.order.id.clone()]);
         // Work that has passed together with the changed orders needs no other proof.
         let passed = run
@@ -129,8 +129,8 @@ impl<'a> Survey<'a> {
             .iter()
             .any(|it| it.gated.report.verdict == Verdict::Pass);
         let proved = self.integrated(run)?.filter(|_| passed);
-        self.descend(run, proved, &mut seen, &mut ground)?;
-        Ok(ground)
+        self.descend(run, proved, &mut seen, &mut upstreams)?;
+        Ok(upstreams)
     }
 
     fn descend(
@@ -138,23 +138,23 @@ impl<'a> Survey<'a> {
         run: &Run,
         proved: Option<&BTreeMap<String, ObjectId>>,
         seen: &mut HashSet<String>,
-        ground: &mut Ground,
+        upstreams: &mut Upstreams,
     ) -> Result<()> {
         for order in run.stands_on() {
             let work = proved.and_then(|works| works.get(order).copied());
-            let work = work.or(run.footing.work_of(order));
+            let work = work.or(run.run_base.work_of(order));
             let Some(under) = self.run_of(order, work)? else {
                 continue;
             };
-            let flaw = under.fate_since(work).map(|fate| Flaw {
+            let stale = under.stale_reason(work).map(|reason| StaleUpstream {
                 order: order.clone(),
-                fate,
+                reason,
                 is_needed: run.start.order.needs.contains(order),
             });
-            ground.flaw = ground.flaw.take().or(flaw);
+            upstreams.stale = upstreams.stale.take().or(stale);
             if !under.is_closed() && seen.insert(order.clone()) {
-                self.descend(&under, proved, seen, ground)?;
-                ground.open.push(order.clone());
+                self.descend(&under, proved, seen, upstreams)?;
+                upstreams.open.push(order.clone());
             }
         }
         Ok(())
@@ -165,7 +165,7 @@ impl<'a> Survey<'a> {
         let works = run.integration.as_ref().map(|it| &it.works);
         for (order, &work) in works.into_iter().flatten() {
             let other = self.run_of(order, Some(work))?;
-            if other.is_some_and(|other| other.fate_since(Some(work)).is_some()) {
+            if other.is_some_and(|other| other.stale_reason(Some(work)).is_some()) {
                 return Ok(None);
             }
         }
@@ -204,15 +204,15 @@ impl Summary {
 
 impl Run {
     /// What has become of it since another run took this `work` from it, if that has taken any.
-    pub(crate) fn fate_since(&self, work: Option<ObjectId>) -> Option<Fate> {
+    pub(crate) fn stale_reason(&self, work: Option<ObjectId>) -> Option<StaleReason> {
         let candidate = self.candidate().and_then(|(.., attempt)| attempt.commit);
         let is_at_work = !self.is_closed() && self.under_way().is_some();
         if self.closed == Some(State::Rejected) {
-            Some(Fate::Rejected)
+            Some(StaleReason::Rejected)
         } else if self.milestones.iter().any(|stage| stage.reverted.is_some()) {
-            Some(Fate::Reverted)
+            Some(StaleReason::Reverted)
         } else {
-            (work.is_some() && (work != candidate || is_at_work)).then_some(Fate::Changed)
+            (work.is_some() && (work != candidate || is_at_work)).then_some(StaleReason::Changed)
         }
     }
 }
