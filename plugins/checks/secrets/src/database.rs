@@ -42,7 +42,39 @@ pub(crate) fn login(text: &[u8], marker: Range<usize>) -> Option<Range<usize>> {
     let rest = rest[USER.count(rest, 128)..].strip_prefix(b":")?;
     let (password, host) = password_and_host(rest)?;
     let end = near.len() - rest.len() + password.len() + 1 + host.len();
-    is_real(password, host, &near[..end]).then_some(marker.start..marker.start + end)
+    let is_shared = is_remote(host) || is_hosted(scheme, &rest[password.len() + 1..]);
+    (is_shared && is_generated(password, &near[..end])).then_some(marker.start..marker.start + end)
+}
+
+/// Whether what follows a login names a server of others, though not by a domain: an account, a data
+/// source, Cloud SQL's socket or a global IPv6 address.
+fn is_hosted(scheme: &[u8], address: &[u8]) -> bool {
+    let holds = |text: &[u8], piece: &str| memmem::find(text, piece.as_bytes()).is_some();
+    let (host, rest) = address.split_at(host_at(address).len());
+    let has_port = rest.starts_with(b":");
+    let query = &rest[..IN_VALUE.and("?&:").count(rest, REACH)];
+    match host {
+        b"" => address.starts_with(b"[2") || holds(query, "=/cloudsql/"),
+        _ if host.contains(&b'.') || host == b"localhost" => false,
+        _ => {
+            scheme.starts_with(b"snowflake")
+                || holds(scheme, "odbc") && !has_port && !rest.starts_with(b"/")
+        }
+    }
+}
+
+/// The password in an ODBC string that is itself a URL's parameter. The marker is its key.
+pub(crate) fn encoded_parameter(text: &[u8], marker: Range<usize>) -> Option<Range<usize>> {
+    fn value(text: &[u8]) -> &[u8] {
+        let value = &text[..IN_VALUE.count(text, 255)];
+        &value[..memmem::find(value, b"%3B").unwrap_or(value.len())]
+    }
+    let near = marker.start.saturating_sub(REACH)..text.len().min(marker.end + REACH);
+    let key = memmem::find(&text[near.clone()].to_ascii_lowercase(), b"server%3d")?;
+    let server = value(&text[near.start + key + "server%3d".len()..]);
+    let host = host_at(server.strip_prefix(b"tcp%3A").unwrap_or(server));
+    let password = value(&text[marker.end..]);
+    is_real(password, host).then_some(marker.start..marker.end + password.len())
 }
 
 /// Oracle's `jdbc:oracle:thin:USER/PASSWORD@//HOST`, from `jdbc:oracle:`.
@@ -54,7 +86,7 @@ pub(crate) fn oracle_login(text: &[u8], marker: Range<usize>) -> Option<Range<us
     let starts = [&b"//"[..], b"tcp://", b"tcps://"];
     let host = (starts.iter().find_map(|it| after.strip_prefix(*it))).unwrap_or(after);
     let end = marker.end + near.len() - after.len();
-    is_real(password, host_at(host), password).then_some(marker.start..end)
+    is_real(password, host_at(host)).then_some(marker.start..end)
 }
 
 /// A password may hold `@` itself, so the host follows the last one.
@@ -99,7 +131,7 @@ pub(crate) fn parameter(text: &[u8], marker: Range<usize>) -> Option<Range<usize
         _ if value_of("dbname", &others).is_some() && !others.contains(&b',') => named?,
         _ => return None,
     };
-    is_real(password, host, password).then_some(key..end)
+    is_real(password, host).then_some(key..end)
 }
 
 /// A value, and its length with any braces or quotes around it.
@@ -150,9 +182,11 @@ fn host_at(text: &[u8]) -> &[u8] {
     &text[..HOST.count(text, 255)]
 }
 
+fn is_real(password: &[u8], host: &[u8]) -> bool {
+    is_remote(host) && is_generated(password, &[password, b" ", host].concat())
+}
+
 /// `around` is where a word such as `example` shows that it is all made up.
-fn is_real(password: &[u8], host: &[u8], around: &[u8]) -> bool {
-    is_remote(host)
-        && is_real_password(password)
-        && !is_made_up(&[around, b" ", host].concat(), password)
+fn is_generated(password: &[u8], around: &[u8]) -> bool {
+    is_real_password(password) && !is_made_up(around, password)
 }

@@ -68,9 +68,13 @@ pub(crate) fn is_remote(host: &[u8]) -> bool {
         ".invalid",
         ".docker.internal",
     ];
-    host.trim_matches('.').contains('.')
-        && !["127.", "0."].iter().any(|it| host.starts_with(it))
-        && !endings.iter().any(|it| host.ends_with(it))
+    let is_for_production = host
+        .split(['.', '-', '_'])
+        .any(|it| matches!(it, "prod" | "production"));
+    is_for_production
+        || host.trim_matches('.').contains('.')
+            && !["127.", "0."].iter().any(|it| host.starts_with(it))
+            && !endings.iter().any(|it| host.ends_with(it))
 }
 
 /// Whether a password looks generated, and is no variable such as `$DB_PW_2` or `config.db2_login`.

@@ -232,6 +232,22 @@ fn a_placeholder_or_a_local_host_passes_in_every_form_of_connection() {
 }
 
 #[test]
+fn a_server_need_not_be_named_by_a_domain() {
+    for form in [
+        "postgresql+psycopg2://app:*@/shop?host=/cloudsql/acme:eu:main",
+        "mssql+pyodbc:///?odbc_connect=SERVER%3Ddb.acme.io%3BPWD%3D*%3BUID%3Dapp",
+        "mssql+pyodbc://app:*@shopdsn",
+        "snowflake://app:*@acme-eu1/shop",
+        "postgres://app:*@[2a01:4f8::2]:5432/shop",
+        "postgres://app:*@prod-db/shop",
+    ] {
+        let found = connection(form, "q7Lm2Xv9Rt4Kd8Wn", "");
+        assert_eq!(found, ["database-password"], "{form}");
+        assert!(connection(form, "DB2_LOGIN_KEY", "").is_empty(), "{form}");
+    }
+}
+
+#[test]
 fn code_that_hands_over_a_password_passes() {
     for code in [
         "connect(host=cfg.host, dbname=cfg.name, password=loginKey2ForProd)",

@@ -66,6 +66,8 @@ kinds! {
         shape("pwd=", &[]).proved(PARAMETER),
         shape("Pwd=", &[]).proved(PARAMETER),
         shape("PWD=", &[]).proved(PARAMETER),
+        shape("PWD%3D", &[]).proved(Proof::Block(database::encoded_parameter)),
+        shape("Pwd%3D", &[]).proved(Proof::Block(database::encoded_parameter)),
     ];
     /// It starts with `A3-`, and with the account's password it opens the vaults.
     "1password-secret-key", "a 1Password secret key": [
