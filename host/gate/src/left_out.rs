@@ -13,6 +13,7 @@ use crate::Result;
 const CHECK: &str = "snapshot";
 /// The most paths that are named, of those that were left out and of those whose filter changed.
 const NAMED: usize = 100;
+const UNIGNORE: &str = "if it belongs to the work, a `!` line in .gitignore brings it in";
 /// The folders that only a jail has.
 const IN_THE_JAIL: [&str; 5] = [TREE, HOME, OUT, "/ringfence/in", "/ringfence/history"];
 
@@ -36,6 +37,8 @@ impl Author {
                 ),
                 (Self::Person, _) => (Severity::Warning, "no check or test saw it"),
                 (_, LeftOut::Setup) => (Severity::Warning, "keep your work elsewhere"),
+                (_, LeftOut::Ignored) => (Severity::Note, UNIGNORE),
+                (_, LeftOut::Excluded) => (Severity::Warning, UNIGNORE),
                 (_, LeftOut::Repository) => (Severity::Warning, "the files beside it were taken"),
                 (_, LeftOut::Special) => (Severity::Warning, "git cannot hold it"),
                 (_, LeftOut::Submodule) => (
@@ -135,7 +138,7 @@ impl Author {
 
 /// Errors come first, and one finding counts those that are not named.
 fn capped(mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings.sort_by_key(|finding| !finding.is_error());
+    findings.sort_by_key(|finding| finding.severity as u8);
     if let Some(next) = findings.get(NAMED) {
         let message = format!("the same goes for {} more paths", findings.len() - NAMED);
         let rest = Finding::new(next.severity, &next.rule, "", message);

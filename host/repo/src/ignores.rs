@@ -44,6 +44,12 @@ impl Ignores {
         let path = path.as_os_str().as_encoded_bytes();
         is_ignored(self.0.iter().rev(), path, is_folder, Case::Sensitive)
     }
+
+    /// As [`cover`](Self::cover), by the rules that a workspace itself holds.
+    pub(crate) fn cover_in_sight(&self, path: &Path, is_folder: bool) -> bool {
+        let path = path.as_os_str().as_encoded_bytes();
+        is_ignored(self.0[1..].iter().rev(), path, is_folder, Case::Sensitive)
+    }
 }
 
 /// The rules in the `.gitignore` at this path from the top.

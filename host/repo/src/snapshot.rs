@@ -45,7 +45,7 @@ pub struct Overlay<'a> {
 pub struct Snapshot {
     /// In the user's object store.
     pub tree: ObjectId,
-    /// What is not ignored and yet is not in the tree. A tracked path among them is as it was.
+    /// What was written and is not in the tree. A tracked path among them is as it was.
     pub left_out: Vec<(PathBuf, LeftOut)>,
 }
 
@@ -79,6 +79,12 @@ pub enum LeftOut {
     /// It was written to, is not ignored, and was there before the work began.
     #[error("setup or an earlier command made it")]
     Setup,
+    /// It is new, and may be a build's output as well as work.
+    #[error("git ignores it")]
+    Ignored,
+    /// No `.gitignore` of the workspace says so, so its author cannot have known.
+    #[error("the user's own git settings ignore it")]
+    Excluded,
     /// It would be stored in the clear, and an encrypted file of the base has the same content.
     #[error("it is a copy of an encrypted file, at a path that is not encrypted")]
     InTheClear,
@@ -276,8 +282,19 @@ impl<'a> Walk<'a> {
         let is_ignored = folder.closed || self.ignores.cover(&path, found.is_dir());
         let closed = is_ignored || is_foreign;
         if closed && !is_tracked {
-            self.left_out
-                .extend((!is_ignored).then(|| (path.clone(), LeftOut::Setup)));
+            // Tools give their caches such names.
+            let is_cache = [".", "__"]
+                .iter()
+                .any(|it| name.as_bytes().starts_with(it.as_bytes()));
+            let why = match () {
+                () if !is_ignored => Some(LeftOut::Setup),
+                () if is_foreign || is_cache || self.foreign.is_none() => None,
+                () if folder.closed || self.ignores.cover_in_sight(&path, found.is_dir()) => {
+                    Some(LeftOut::Ignored)
+                }
+                () => Some(LeftOut::Excluded),
+            };
+            self.left_out.extend(why.map(|why| (path.clone(), why)));
             self.passed_over.push(path);
             return Ok(None);
         }

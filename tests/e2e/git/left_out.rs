@@ -85,3 +85,16 @@ fn a_submodule_that_was_empty_is_filled_once_the_checkout_has_it() {
     sh(&shop, "git submodule -q update --init");
     shop.json("gate --base main --proves sums::day").exits(0);
 }
+
+#[test]
+fn ignored_work_is_named_and_warned_of_if_only_the_user_ignores_it() {
+    let shop = one_round("fix; echo 1 | tee a.sql >a.log");
+    shop.write(".git/info/exclude", "*.sql\n*.log\n")
+        .write(".gitignore", "*.log\n")
+        .commit();
+    let named = [
+        "note snapshot/left-out a.log",
+        "warning snapshot/left-out a.sql",
+    ];
+    assert_eq!(noted(&shop.order(0)), named);
+}

@@ -20,10 +20,10 @@ fn a_snapshot_is_what_git_makes_of_the_same_edits() {
     sh(&workspace, edits);
     let snapshot = workspace.snapshot().unwrap();
     project.commit(edits);
-    assert_eq!(
-        (project.changes(snapshot.tree), snapshot.left_out),
-        (String::new(), vec![])
-    );
+    assert_eq!(project.changes(snapshot.tree), "");
+    let ignored = ["build/new", "new.log", "sub/local"];
+    let ignored = ignored.map(|path| (PathBuf::from(path), LeftOut::Ignored));
+    assert_eq!(snapshot.left_out, ignored);
 }
 
 #[test]
