@@ -178,3 +178,20 @@ fn a_variable_is_no_key_until_it_is_trusted() {
     assert!(server.seen().is_empty());
     shop.ringfence(["trust", "key", "$LICENCE"]).exits(2);
 }
+
+#[test]
+fn a_formatter_cannot_commit_a_field_of_a_passed_value() {
+    let formatter = "[commands.format]\nfix = true\npass-env = ['LOGIN']\nrun = 'sh format.sh'\n";
+    let shop = Workshop::new(&format!("{formatter}{}", scripted("worker", "fix")));
+    shop.write(
+        "format.sh",
+        "echo \"# $(echo $LOGIN | cut -c14-24)\" >>sums.sh\n",
+    )
+    .commit();
+    shop.ringfence(["trust", "command", "format"]).exits(0);
+    let mut command = shop.binary();
+    command.env("LOGIN", r#"{"password":"Tr0ub4dor3x"}"#);
+    let run = shop.run(command.args(["run", "add.md", "--format=json"]));
+    let run = run.exits(1).says("gate/unformatted").json();
+    assert!(!shop.file_in(&run, "sums.sh").contains("Tr0ub4dor3x"));
+}

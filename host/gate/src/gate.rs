@@ -97,7 +97,17 @@ impl Gate {
         let job_runner = JobRunner::new(repo, &self.tools, &self.prepared, None, watch);
         let format = |tree, tool: &Tool| {
             let job = Job::new(tool, Purpose::Format, tree);
-            let (run, edits) = job_runner.format(tool, &job, &repo.changes(self.base, tree)?)?;
+            let (run, mut edits) =
+                job_runner.format(tool, &job, &repo.changes(self.base, tree)?)?;
+            // A formatter may be passed variables, and must not write them into the commit.
+            let holds_secret = |entry: Option<Entry>| {
+                let content = entry.map(|it| repo.blob(it.id));
+                content.is_some_and(|it| it.is_ok_and(|it| host.masker.finds_secret(&it)))
+            };
+            edits.retain(|(path, after)| {
+                let before = repo.entry(tree, path.to_string()).ok().flatten();
+                !holds_secret(*after) || holds_secret(before)
+            });
             Ok(if run.end.is_success() {
                 repo.edited(tree, &edits)?
             } else {

@@ -67,6 +67,13 @@ impl Values {
                 None => self.add_value(variable, login, false),
             }
         }
+        // Secret stores hand out a whole login as one JSON object.
+        let fields = serde_json::from_str::<BTreeMap<String, serde_json::Value>>(value);
+        for (key, field) in fields.iter().flatten() {
+            if let Some(secret) = field.as_str().filter(|_| is_secret_name(key)) {
+                self.add_value(variable, secret, true);
+            }
+        }
         if self.forms.len() > known {
             let automaton = AhoCorasick::new(self.forms.keys());
             let automaton = automaton.expect("a variable is far below the automaton's limits");

@@ -171,3 +171,15 @@ fn a_filter_that_the_branch_gained_since_the_run_applies_to_its_files() {
     assert_eq!(shop.git(["show", "HEAD:private/new.txt"]), "arj grezf");
     assert_eq!(shop.read("private/new.txt"), b"new terms\n");
 }
+
+#[test]
+fn an_export_refuses_what_a_worker_printed_of_an_encrypted_file() {
+    for (worker, exit) in [("fix", 0), ("fix; cat private/*", 1)] {
+        let shop = encrypted(worker);
+        shop.write("private/prod.env", "LOGIN=red-fox-17\n")
+            .commit();
+        shop.order(0);
+        shop.ringfence(["export", "add", "-o", "../add.tar.gz"])
+            .exits(exit);
+    }
+}

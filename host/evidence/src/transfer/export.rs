@@ -33,7 +33,7 @@ pub fn export(
     let artifacts = pieces(journal, &events)?;
     if secrets == Secrets::Refuse {
         require_searchable(journal, &run.start)?;
-        require_none(host, &chain, &artifacts, &parcel, &roots)?;
+        require_none(host, run.start.base, &chain, &artifacts, &parcel, &roots)?;
     }
 
     let key = SigningKey::open(&host.home)?;

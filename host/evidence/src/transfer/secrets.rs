@@ -1,5 +1,6 @@
 //! Finds the secrets that an export would hold. It cannot mask them: hashes and replay need the very bytes.
 
+use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 use ringfence_config::Config;
 use ringfence_journal::{Chain, Journal, Piece};
@@ -37,21 +38,26 @@ pub(super) fn require_searchable(journal: &Journal, start: &Start) -> Result<()>
 /// Fails, naming the first places, if any of these holds a secret. `roots` lead to the parcel's files.
 pub(super) fn require_none(
     host: &Host,
+    base: ObjectId,
     chain: &Chain,
     artifacts: &[Piece],
     parcel: &Parcel,
     roots: &[ObjectId],
 ) -> Result<()> {
     let (masker, run) = (&host.masker, chain.run());
+    let encrypted = values_in(&host.repo.decrypted(base)?);
+    let has_secret = |text: &[u8]| masker.finds_secret(text) || encrypted.is_match(text);
     let objects = (parcel.objects.iter())
-        .filter(|(_, object)| object_has_secret(masker, object))
+        .filter(|(_, object)| content_of(object).is_some_and(has_secret))
         .map(|(id, object)| place_of(&host.repo, roots, *id, object));
     let events = (chain.links().iter().zip(1..))
-        .filter(|(link, _)| event_has_secret(masker, link.body()))
+        .filter(|(link, _)| {
+            event_has_secret(masker, link.body()) || encrypted.is_match(link.body())
+        })
         .map(|(_, number)| format!("event {number} of `ringfence log {run}`"));
     let artifacts = (artifacts.iter())
         .filter(|piece| !piece.bytes.starts_with(b"\0asm"))
-        .filter(|piece| masker.finds_secret(&readable(&piece.bytes)))
+        .filter(|piece| has_secret(&readable(&piece.bytes)))
         .map(|piece| {
             format!(
                 "`ringfence log {run} --artifact {}`",
@@ -65,20 +71,31 @@ pub(super) fn require_none(
     }
 }
 
+/// Finds what follows the key in each line of these files, or else the line. Words that any text has are left out.
+fn values_in(files: &[Vec<u8>]) -> AhoCorasick {
+    let texts = files.iter().filter(|file| !file.contains(&0));
+    let values = texts.flat_map(|text| text.lines()).map(|line| {
+        let value = line.find_byteset("=:").map_or(line, |at| &line[at + 1..]);
+        value.trim_with(|it| it.is_whitespace() || "\"',".contains(it))
+    });
+    let is_distinct = |value: &&[u8]| value.len() >= 8 && !value.iter().all(u8::is_ascii_lowercase);
+    AhoCorasick::new(values.filter(is_distinct))
+        .expect("files that fit in memory fit the automaton")
+}
+
 /// Masking also makes an event inert, which is no reason to refuse it.
 fn event_has_secret(masker: &Masker, body: &str) -> bool {
     masker.json(body).matches(MASK).count() > body.matches(MASK).count()
 }
 
 /// A commit's header is left out: it is made of hashes, and `GITHUB_SHA` may be passed to a command.
-fn object_has_secret(masker: &Masker, object: &[u8]) -> bool {
+fn content_of(object: &[u8]) -> Option<&[u8]> {
     let separator = if object.starts_with(b"commit ") {
         "\n\n"
     } else {
         "\0"
     };
-    let content = object.split_once_str(separator);
-    content.is_some_and(|(_, content)| masker.finds_secret(content))
+    Some(object.split_once_str(separator)?.1)
 }
 
 fn place_of(repo: &Repo, roots: &[ObjectId], id: ObjectId, object: &[u8]) -> String {

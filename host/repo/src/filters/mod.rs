@@ -123,20 +123,27 @@ impl<'a> Filters<'a> {
 }
 
 impl Repo {
-    /// The ids that a tree's encrypted files would have in the clear, less those that are stored anyway.
-    pub fn plaintexts(&self, tree: ObjectId) -> Result<BTreeSet<ObjectId>> {
+    /// Each of a tree's encrypted files, in the clear as far as this clone is unlocked.
+    pub fn decrypted(&self, tree: ObjectId) -> Result<Vec<Vec<u8>>> {
         let (mut rules, mut filters) = (FilterRules::of_tree(self, tree), Filters::new(self));
-        let mut ids = BTreeSet::new();
+        let mut files = Vec::new();
         for (path, entry) in self.files(tree)? {
             let path = os_path(&path);
             let filter = rules.filter_of(path)?.filter(|name| encrypts(name));
             if let Some(name) = filter.filter(|_| entry.mode.is_regular()) {
-                let mut plain = Vec::new();
                 let mut smudged = filters.smudge(&name, path, self.blob(entry.id)?)?;
-                io::copy(&mut smudged, &mut plain).map_err(RepoError::at(path))?;
-                let id = self.id_of(&plain)?;
-                ids.extend((!plain.is_empty() && !self.has(id)?).then_some(id));
+                io::copy(&mut smudged, files.push_mut(Vec::new())).map_err(RepoError::at(path))?;
             }
+        }
+        Ok(files)
+    }
+
+    /// The ids that those would have, less the ones that are stored anyway.
+    pub fn plaintexts(&self, tree: ObjectId) -> Result<BTreeSet<ObjectId>> {
+        let mut ids = BTreeSet::new();
+        for plain in self.decrypted(tree)? {
+            let id = self.id_of(&plain)?;
+            ids.extend((!plain.is_empty() && !self.has(id)?).then_some(id));
         }
         Ok(ids)
     }
