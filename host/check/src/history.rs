@@ -2,13 +2,44 @@
 
 use std::collections::HashSet;
 
+use ringfence_project::Project;
 use ringfence_repo::{Listed, Novelty, ObjectId, Repo};
 
-use crate::CheckError;
 use crate::error::Result;
 use crate::outcome::{self, Outcomes};
 use crate::paths::Paths;
 use crate::scan::{Cache, Scan};
+use crate::{
+    BaselineUse, CheckEntry, CheckError, Report, Request, Scope, Selection, check, manifests,
+};
+
+/// Adds to a gate's report what the commits since `base` hold and the working tree does not, such
+/// as a token that a later commit took out again. A merge would publish it all the same.
+pub fn judge_history(project: &Project, base: ObjectId, report: &mut Report) -> Result<()> {
+    let mut checks = manifests(project)?;
+    checks.retain(|_, manifest| manifest.wants.history);
+    if checks.is_empty() || project.host.repo.head()? == base {
+        return Ok(());
+    }
+    let request = Request {
+        scope: Scope::Since(base.to_string()),
+        selection: Selection {
+            only: checks.into_keys().collect(),
+            ..Selection::default()
+        },
+        no_cache: true,
+        baseline: BaselineUse::Ignore,
+        ..Request::default()
+    };
+    let mut found = check(project, &request)?.report;
+    found.findings.retain(|finding| finding.commit.is_some());
+    let entry = match found.checks.into_iter().find_map(|check| check.reason) {
+        Some(reason) => CheckEntry::inconclusive("history", reason),
+        None => CheckEntry::checked("history"),
+    };
+    report.add(entry, found.findings);
+    Ok(())
+}
 
 /// The commits of `since..HEAD`.
 pub(crate) struct Range {

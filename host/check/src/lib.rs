@@ -27,6 +27,7 @@ pub use baseline::BASELINE_FILE;
 pub use change::{Change, CommandReport, judge_change};
 pub use checkout::{BaselineUse, Checked, Request, Scope, check};
 pub use error::CheckError;
+pub use history::judge_history;
 pub use lineup::{
     Selection, Undescribed, WAIVER_RULE, builtin_manifests, capabilities, describe, manifests,
     validate,

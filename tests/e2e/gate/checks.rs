@@ -63,6 +63,16 @@ fn only_the_bases_allow_comments_count_until_a_person_names_the_file() {
 }
 
 #[test]
+fn a_secret_that_a_later_commit_took_out_fails() {
+    let repo = project();
+    repo.git(["switch", "--create", "work"]);
+    let secret = ["glpat", "-", "k3Vq9Zr7Lm", "2Xc8Bn4Tj6"].concat();
+    let commit = repo.write("a.env", format!("A={secret}\n")).commit();
+    repo.write("a.env", "A=\n").commit();
+    gate(&repo, &[]).exits(1).says(&commit);
+}
+
+#[test]
 fn a_worker_may_ask_for_its_allow_comment() {
     let shop = crate::support::Workshop::with_worker(
         r#"fix; echo 'ringfence:allow ' >new.txt; answer '{"test_changes": [{"path": "new.txt", "reason": "meant"}]}'"#,

@@ -71,6 +71,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let mut judgement = gate.judge(candidate, &options, watch)?;
     let sides = (base.commit, candidate);
     Author::Person.judge_snapshot(&host.repo, sides, &left_out, &mut judgement.report)?;
+    ringfence_check::judge_history(&project, base.commit, &mut judgement.report)?;
     show_failures(&judgement);
     let (mut report, is_stopped) = (judgement.report.clone(), judgement.stop.is_some());
     let attested =
