@@ -86,9 +86,22 @@ pub struct ReportRecord {
 }
 
 impl Gated {
+    /// All findings, the first few of each rule before more of any. Lists are cut short, and a flood
+    /// of one rule must not hide another.
+    pub fn findings_by_turns(&self) -> impl Iterator<Item = &Finding> {
+        const FIRST_OF_A_RULE: usize = 3;
+        let mut seen = BTreeMap::<&str, usize>::new();
+        let (first, rest): (Vec<_>, Vec<_>) = self.report.findings.iter().partition(|finding| {
+            let count = seen.entry(&finding.rule).or_default();
+            *count += 1;
+            *count <= FIRST_OF_A_RULE
+        });
+        first.into_iter().chain(rest)
+    }
+
     /// The findings that stand in the way of a pass.
     pub fn errors(&self) -> impl Iterator<Item = &Finding> {
-        self.report.findings.iter().filter(|it| it.is_error())
+        self.findings_by_turns().filter(|it| it.is_error())
     }
 
     /// Each check that could not decide, with its reason.

@@ -1,7 +1,5 @@
 //! What the gates found, and which of their defences did not apply.
 
-use std::collections::HashMap;
-
 use ringfence_check::{Finding, Severity};
 use ringfence_gate::Purpose;
 use ringfence_run::record::{Event, Gated, Part, finding_line};
@@ -11,9 +9,6 @@ use crate::brief::document::{Item, Mark, Section};
 
 /// The gate's own notes that say that it was weaker than usual.
 const WEAKENED: [&str; 2] = ["gate/defence-skipped", "gate/unconfined"];
-
-/// This many findings of each rule come before more of any.
-const FIRST_OF_A_RULE: usize = 3;
 
 impl BriefSource<'_> {
     pub(super) fn gates(&self) -> Option<Section> {
@@ -167,23 +162,13 @@ impl BriefSource<'_> {
     }
 }
 
-/// Lists are cut short, and a flood of one rule must not hide another.
-fn each_rule_first(findings: &[Finding]) -> impl Iterator<Item = &Finding> {
-    let mut seen = HashMap::<&str, usize>::new();
-    let (first, rest): (Vec<_>, Vec<_>) = findings.iter().partition(|finding| {
-        let count = seen.entry(&finding.rule).or_default();
-        *count += 1;
-        *count <= FIRST_OF_A_RULE
-    });
-    first.into_iter().chain(rest)
-}
-
 fn found(gated: &Gated) -> impl Iterator<Item = (Mark, String)> {
     // These have a place of their own in the brief.
     let is_elsewhere = |finding: &&Finding| {
         WEAKENED.contains(&finding.rule.as_str()) || finding.rule == "gate/red-to-green"
     };
-    let findings = each_rule_first(&gated.report.findings)
+    let findings = gated
+        .findings_by_turns()
         .filter(move |finding| !is_elsewhere(finding))
         .map(|finding| {
             let mark = match finding.severity {
