@@ -20,6 +20,8 @@ pub(crate) struct Altered {
     pub(crate) part: Part,
     pub(crate) change: Change,
     pub(crate) may_change: bool,
+    /// Only its name says that it is for tests, so it may be the very code that a new test proves.
+    pub(crate) is_guessed: bool,
     /// The file with the base's tests in it.
     pub(crate) restored: Option<Entry>,
 }
@@ -50,6 +52,7 @@ impl Grafter<'_> {
                 let paths = [&path, &origin.path.to_string()];
                 altered.push(Altered {
                     may_change: paths.iter().any(|path| self.trial.may_change(path)),
+                    is_guessed: false,
                     path,
                     part,
                     change: change.clone(),

@@ -47,7 +47,7 @@ impl<'a> Case<'a> {
         let paths = tool.subject.paths.iter().chain(&trial.changed_paths);
         let mut classes = tool.classify(BTreeSet::from_iter(paths.chain(held_out)))?;
         misfiled::protect(trial, tool, &baseline.ran, &mut classes)?;
-        let altered = Grafter {
+        let mut altered = Grafter {
             trial,
             tool,
             classes: &classes,
@@ -57,6 +57,8 @@ impl<'a> Case<'a> {
         let restoring: Vec<_> = protected
             .map(|file| (file.change.path.clone(), file.restored))
             .collect();
+        let guessed = misfiled::guessed(trial, &classes, &altered)?;
+        altered.extend(guessed);
         Ok(Self {
             trial,
             job_runner,
@@ -110,7 +112,7 @@ impl<'a> Case<'a> {
             classes,
         };
         let mut edits = Vec::new();
-        for Altered { change, part, .. } in &self.altered {
+        for Altered { change, part, .. } in self.altered.iter().filter(|it| !it.is_guessed) {
             let entry = match part {
                 Part::Test | Part::Support => change.after,
                 _ if change.before.is_none() => continue,
@@ -123,6 +125,14 @@ impl<'a> Case<'a> {
         });
         edits.extend(needed.map(|change| (change.path.clone(), change.after)));
         Ok(self.trial.repo.edited(self.trial.base, &edits)?)
+    }
+
+    /// As `base_tests`, with the base's version of what is only guessed to be for tests too, if any is.
+    pub(crate) fn base_tests_and_guesses(&self) -> Result<Option<ObjectId>> {
+        let guessed = self.protected().filter(|file| file.is_guessed);
+        let edits = Vec::from_iter(guessed.map(|file| (file.change.path.clone(), file.restored)));
+        let tree = self.trial.repo.edited(self.base_tests, &edits)?;
+        Ok((tree != self.base_tests).then_some(tree))
     }
 
     /// A run of all the command's tests on a tree.

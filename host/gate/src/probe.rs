@@ -73,7 +73,7 @@ pub(crate) fn imports(text: &[u8], modules: &BTreeSet<String>) -> bool {
             line.split(|letter| !is_name(letter))
                 .filter(|word| !word.is_empty())
         };
-        words().any(|word| matches!(word, "from" | "import" | "require"))
+        words().any(|word| matches!(word, "from" | "import" | "require" | "mod"))
             && words().any(|word| modules.contains(word))
     })
 }

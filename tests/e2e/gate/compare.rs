@@ -178,6 +178,39 @@ fn a_failing_test_may_not_be_rewritten_until_it_passes() {
 }
 
 #[test]
+fn nor_may_its_data_or_helper_wherever_they_are() {
+    for (path, old, new, test) in [
+        (
+            "expected.txt",
+            "10",
+            "7",
+            "check five $(cat expected.txt) double 5",
+        ),
+        (
+            "lib/helpers.sh",
+            "assert() { false; }",
+            "assert() { :; }",
+            ". lib/helpers.sh; check five '' assert",
+        ),
+    ] {
+        let repo = project();
+        repo.write(path, format!("{old}\n"));
+        append(&repo, TESTS, &format!("{test}\n"));
+        repo.commit();
+        edit(&repo, path, old, new);
+        gate(&repo, &[])
+            .is_blocked_by("gate/base-tests")
+            .says(&format!("--may-change {path}"));
+
+        repo.git(["restore", "."]);
+        append(&repo, SOURCE, &format!("# It reads {path}.\n"));
+        repo.write("src/uses.txt", format!("{path}\n")).commit();
+        edit(&repo, path, old, new);
+        gate(&repo, &[]).exits(0);
+    }
+}
+
+#[test]
 fn mending_one_namesake_does_not_pay_for_breaking_another() {
     let repo = project();
     repo.write(TESTS, "check sums 10 double 5\ncheck sums -3 negate 3\n")

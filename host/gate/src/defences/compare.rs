@@ -4,11 +4,11 @@ use ringfence_jail::End;
 use ringfence_runtime::runner::{Outcome, Part};
 
 use super::{flaky, losses, test_changes};
-use crate::Result;
 use crate::case::Case;
 use crate::ruling::{Ruling, because};
 use crate::suite::{Ran, TestResult};
 use crate::tool::Results;
+use crate::{Purpose, Result};
 
 /// The most cases of one parametrised test that get findings, so that they do not crowd out others.
 const LISTED_CASES: usize = 3;
@@ -22,6 +22,10 @@ pub(super) fn judge(case: &Case) -> Result<Ruling> {
     as_written(case, &written, &mut ruling)?;
     losses::judge(case, &written, &restored, &mut ruling)?;
     if case.alters_protected_tests() {
+        under_base_tests(case, &written, &restored, &mut ruling)?;
+    }
+    if let Some(tree) = case.base_tests_and_guesses()?.filter(|_| !ruling.fails()) {
+        let restored = case.run(&case.job(Purpose::BaseTests, tree))?;
         under_base_tests(case, &written, &restored, &mut ruling)?;
     }
     Ok(ruling)
