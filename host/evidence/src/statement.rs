@@ -189,6 +189,9 @@ fn allowances(gated: &Gated) -> Vec<Allowance> {
             "no test had to fail on the base",
         ));
     }
+    if gated.runners.is_empty() {
+        all.push(Allowance::new("no-tests", "no command runs tests"));
+    }
     for finding in gated.report.findings.iter().filter(|it| !it.is_error()) {
         let noted = NOTED.iter().find(|(rule, _)| *rule == finding.rule);
         all.extend(noted.map(|(_, kind)| Allowance::new(kind, &finding.message)));
