@@ -5,7 +5,8 @@ use crate::support::{TestRepo, Workshop, model_table, scripted};
 #[track_caller]
 fn refused(shop: &Workshop, words: &str, cause: &str) {
     let before = shop.users_state();
-    assert_eq!(shop.json(words).exits(2).says(cause).stdout, "");
+    let error = shop.json(words).exits(2).says(cause).json();
+    assert!(error["reason"].is_string() && error["run"].is_null());
     assert_eq!(shop.json("status").exits(0).stdout, "");
     assert_eq!(shop.users_state(), before);
 }
