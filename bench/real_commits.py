@@ -40,7 +40,9 @@ def judge(binary: str, clone: Path, commit: str) -> dict[str, Any]:
         "exit": done.returncode,
         "seconds": round(time.perf_counter() - start, 1),
         "tests": report.get("tests"),
-        "findings": [f"{it['severity']} {it['rule']} {it['path']}: {it['message']}" for it in findings],
+        "findings": [
+            f"{it['severity']} {it['rule']} {it['path']}: {it['message']}" for it in findings
+        ],
         "reasons": [it["reason"] for it in report.get("checks", []) if "reason" in it],
         "stderr": "" if report.get("tests") else done.stderr[-2000:],
     }
