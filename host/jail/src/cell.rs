@@ -12,7 +12,7 @@ use crate::layout::{Layout, make_folders};
 use crate::mirrors::Mirrors;
 use crate::platform::Helper;
 use crate::view::View;
-use crate::{Command, HOME, Jail, OUT, Outcome, Pipes, Process, Result, Secrets, TREE};
+use crate::{Command, End, HOME, Jail, OUT, Outcome, Pipes, Process, Result, Secrets, TREE};
 
 /// Follows the output of a setup that failed without them.
 const NO_LOGINS: &str = "\nringfence: setup got your mirror and proxy URLs without their logins; \
@@ -89,7 +89,12 @@ impl Cell {
     fn run_plan(&self, plan: Plan, command: &Command, cancel: &AtomicBool) -> Result<Outcome> {
         let mut outcome = self.start(plan, None)?.wait(cancel)?;
         if !command.verbatim {
-            outcome.output = self.masker().output(&outcome.output).into();
+            let mut text = self.masker().output(&outcome.output);
+            // Spelling out control characters must not lift the limit that ended the command.
+            if outcome.end == End::Output {
+                text.truncate(text.floor_char_boundary(outcome.output.len()));
+            }
+            outcome.output = text.into();
         }
         Ok(outcome)
     }
