@@ -36,7 +36,8 @@ fn the_worker_is_told_and_can_mend_it_without_changing_the_tree() {
     );
     add_submodule(&shop);
     let run = shop.order(0);
-    assert_eq!((&run["rounds"], noted(&run)), (&2.into(), vec![]));
+    assert_eq!(run["rounds"], 2);
+    assert_eq!(noted(&run), ["note snapshot/left-out lib/built.o"]);
 }
 
 #[test]
