@@ -140,3 +140,17 @@ fn those_on_an_integration_branch_land_with_all_its_runs() {
     shop.ringfence(["accept", "add", "two"]).exits(0);
     assert_eq!(shop.read("mine.txt"), b"mine\n");
 }
+
+#[test]
+fn a_new_branch_of_the_old_name_does_not_get_the_work() {
+    let shop = one_round("fix");
+    sh(
+        &shop,
+        "git switch -qc feat; git commit -qm More --allow-empty",
+    );
+    shop.order(0);
+    sh(&shop, "git branch -m feat renamed; git branch feat main");
+    shop.ringfence(["accept", "add"]).exits(0);
+    assert_eq!(sh(&shop, "git diff --name-only main feat"), "");
+    assert_eq!(sh(&shop, "git diff --name-only main renamed"), "sums.sh");
+}

@@ -93,10 +93,17 @@ fn own_branch<'a>(repo: &'a Repo, pendings: &[PendingLanding]) -> Result<Target<
         ));
     }
     let branch = (run.last_landed().map(|(branch, _)| branch)).or(run.start.target.as_ref());
-    Target::existing(
-        repo,
-        branch.ok_or_else(|| RunError::NoBranch("the run started on no branch".into()))?,
-    )
+    let branch = branch.ok_or_else(|| RunError::NoBranch("the run started on no branch".into()))?;
+    // A new branch may have taken the name of the run's own, which is the one that has its base.
+    let has_base = |name: &str| {
+        let tip = tip_of(repo, name).ok().flatten();
+        tip.is_some_and(|tip| repo.history_has(tip, run.start.base).unwrap_or(false))
+    };
+    let renamed = match has_base(branch) {
+        true => None,
+        false => repo.renamed(branch, has_base)?,
+    };
+    Target::existing(repo, renamed.as_ref().unwrap_or(branch))
 }
 
 /// The tree that each milestone makes in turn, with the person's own commits.
