@@ -26,7 +26,7 @@ from gateway import Model
 CONFIG = r"""
 [commands.test]
 run = '''failure=$(test -e done.txt || echo '<failure/>')
-echo "<testsuite><testcase classname='a' name='b'>$failure</testcase>
+echo "<testsuite><testcase name='ok'/><testcase classname='a' name='b'>$failure</testcase>
     $(cat tests/held.xml 2>/dev/null)</testsuite>" >$RINGFENCE_OUT/j.xml
 test -z "$failure"'''
 reports = { junit = "j.xml" }

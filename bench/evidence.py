@@ -20,7 +20,7 @@ CALLS = 200
 CONFIG = """
 [commands.test]
 run = '''failure=$(grep -qs done progress.txt || echo '<failure/>')
-echo "<testsuite><testcase classname='a' name='b'>$failure</testcase></testsuite>" >$RINGFENCE_OUT/j.xml
+echo "<testsuite><testcase name='ok'/><testcase classname='a' name='b'>$failure</testcase></testsuite>" >$RINGFENCE_OUT/j.xml
 test -z "$failure"'''
 reports = {{ junit = "j.xml" }}
 [models.bench]
