@@ -2,9 +2,6 @@
 //!
 //! `cargo install --git` ignores a project's cargo configuration, so all flags are set here.
 
-#[path = "../runtime/src/codegen.rs"]
-mod codegen;
-
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -137,7 +134,7 @@ fn build(root: &Path, work: &Path, guests: &[Guest]) -> Result<()> {
 
 /// On x86-64 the code needs AVX2. An older processor compiles the embedded WebAssembly on first use.
 fn engine_for_target() -> Result<Engine> {
-    let mut config = codegen::config();
+    let mut config = ringfence_compiler::config();
     config.target(&env::var("TARGET")?)?;
     if env::var("CARGO_CFG_TARGET_ARCH")? == "x86_64" {
         // SAFETY: this engine runs nothing, and the one that does refuses features that it lacks.

@@ -13,7 +13,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::shape::Shape;
-use crate::{LoadError, Source, bindings, codegen, sealed};
+use crate::{LoadError, Source, bindings, sealed};
 
 /// The only argument of the child. A binary that loads strangers' components must answer it by
 /// calling [`compile_in_this_process`].
@@ -125,7 +125,7 @@ fn compile_stdin() -> wasmtime::Result<()> {
             },
         );
     }
-    let compiled = Engine::new(&codegen::config())?.precompile_component(&wasm)?;
+    let compiled = Engine::new(&ringfence_compiler::config())?.precompile_component(&wasm)?;
     let mut stdout = io::stdout().lock();
     stdout.write_all(&compiled)?;
     Ok(stdout.flush()?)

@@ -12,7 +12,6 @@ pub mod sealed;
 pub mod tape;
 
 mod bindings;
-mod codegen;
 mod compile;
 mod embedded;
 mod fault;

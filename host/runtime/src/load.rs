@@ -8,7 +8,7 @@ use wasmtime::component::{HasSelf, InstancePre, Linker};
 use crate::bindings::ringfence::plugin::tree;
 use crate::sandbox::State;
 use crate::source::Origin;
-use crate::{Builtin, Kind, Source, Watch, codegen, compile, embedded, inert, limits};
+use crate::{Builtin, Kind, Source, Watch, compile, embedded, inert, limits};
 
 /// Loads components. Making one costs nothing; the engine starts with the first load.
 pub struct Runtime {
@@ -154,7 +154,7 @@ impl Runtime {
 }
 
 fn new_linker() -> Result<Linker<State>, LoadError> {
-    let mut config = codegen::config();
+    let mut config = ringfence_compiler::config();
     config
         .allocation_strategy(limits::pool())
         .with_custom_code_memory(embedded::code_memory());

@@ -1,11 +1,12 @@
 //! The settings that decide what machine code a component becomes.
 //!
-//! The build script that precompiles the built-ins includes this file too.
+//! The host and the build script that precompiles the built-ins share them. They also share this
+//! crate's dependencies, so that Cranelift is built once: see its `Cargo.toml`.
 
 use wasmtime::Config;
 
 /// Metered, and with the same results on every processor.
-pub(crate) fn config() -> Config {
+pub fn config() -> Config {
     let mut config = Config::new();
     config
         .consume_fuel(true)
