@@ -4,7 +4,7 @@
 Usage: syntax-oracles.py RINGFENCE FOLDER
 
 FOLDER holds json.tar.gz, toml.tar.gz and yaml.tar.gz, each with `valid/` and `invalid/`.
-docs/check-accuracy.md says where the files come from.
+docs/accuracy.md says where the files come from.
 """
 
 import json
