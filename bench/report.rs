@@ -11,8 +11,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use ringfence_journal::{Claim, Journal};
+use ringfence_record::Event;
 use ringfence_repo::Repo;
-use ringfence_run::record::Event;
 
 const EVENTS: usize = 10_000;
 

@@ -15,6 +15,7 @@ mod watch;
 
 pub use outcome::{Breakdown, Cut, Outcome};
 pub use rehearsal::Rehearsal;
+pub use ringfence_record::Intent;
 pub use role::{roles, task};
-pub use step::{Intent, Observer, Performed};
+pub use step::{Observer, Performed};
 pub use turn::{MAX_ACTIONS, Turn, check};

@@ -33,7 +33,7 @@ impl Rehearsal {
 
     /// That in short. Once it has finished, all that can follow is the closing of its command.
     pub fn intent(&self) -> Intent {
-        Intent::of(&self.action).unwrap_or(Intent::Close)
+        crate::step::intent_of(&self.action).unwrap_or(Intent::Close)
     }
 
     /// What choosing that took.
@@ -53,7 +53,7 @@ impl Rehearsal {
 
     /// How the turn ends, if the agent has finished.
     pub fn outcome(self) -> Option<Outcome> {
-        let ending = Intent::of(&self.action).err()?;
+        let ending = crate::step::intent_of(&self.action).err()?;
         Some(self.record.outcome(ending.clone()))
     }
 }

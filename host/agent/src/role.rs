@@ -2,7 +2,7 @@
 
 use ringfence_config::{RoleConfig, Roles};
 use ringfence_gateway::Model;
-use ringfence_runtime::Role;
+use ringfence_record::Role;
 use ringfence_runtime::agent::{self, Task};
 
 /// The roles that are filled, each with its table.
@@ -20,7 +20,7 @@ pub fn roles(roles: &Roles) -> impl Iterator<Item = (Role, &RoleConfig)> {
 /// A role's task, for a turn on this model.
 pub fn task(role: Role, table: &RoleConfig, model: Option<&Model>, prompt: String) -> Task {
     Task {
-        role,
+        role: role.into(),
         prompt,
         command: table.command.clone(),
         model: model.map(|model| agent::Model {

@@ -1,9 +1,7 @@
 //! What the caller hears of each step.
 
-use std::fmt;
-
+use ringfence_record::Intent;
 use ringfence_runtime::agent::{Action, Ending, Event};
-use serde::{Deserialize, Serialize};
 
 /// Hears of each step of a turn. An error from it ends the turn at once.
 pub trait Observer {
@@ -23,73 +21,24 @@ pub trait Observer {
     }
 }
 
-/// An action, in short.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Intent {
-    /// Call the model.
-    Ask,
-    /// Run a command to its end.
-    Run {
-        /// Its script.
-        command: String,
-    },
-    /// Read a file.
-    Read {
-        /// As the agent named it.
-        path: String,
-    },
-    /// Write a file.
-    Write {
-        /// As the agent named it.
-        path: String,
-    },
-    /// Start a command to talk to.
-    Open {
-        /// Its script.
-        command: String,
-    },
-    /// Exchange lines with it. These come in thousands, so progress displays may skip them.
-    Talk,
-    /// End it.
-    Close,
-}
-
-impl Intent {
-    /// The action in short, or the ending that it is.
-    pub(crate) fn of(action: &Action) -> Result<Self, &Ending> {
-        Ok(match action {
-            Action::Ask(_) => Self::Ask,
-            Action::Run(command) => Self::Run {
-                command: command.script.clone(),
-            },
-            Action::Read(path) => Self::Read { path: path.clone() },
-            Action::Write(file) => Self::Write {
-                path: file.path.clone(),
-            },
-            Action::Open(command) => Self::Open {
-                command: command.script.clone(),
-            },
-            Action::Talk(_) => Self::Talk,
-            Action::Close => Self::Close,
-            Action::Finish(ending) => return Err(ending),
-        })
-    }
-}
-
-/// One line for a person. It holds the agent's own text, control characters and all.
-impl fmt::Display for Intent {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Ask => write!(out, "asks the model"),
-            Self::Run { command } => write!(out, "runs {command}"),
-            Self::Read { path } => write!(out, "reads {path}"),
-            Self::Write { path } => write!(out, "writes {path}"),
-            Self::Open { command } => write!(out, "starts {command}"),
-            Self::Talk => write!(out, "talks to its program"),
-            Self::Close => write!(out, "ends its program"),
-        }
-    }
+/// The action in short, or the ending that it is.
+pub(crate) fn intent_of(action: &Action) -> Result<Intent, &Ending> {
+    Ok(match action {
+        Action::Ask(_) => Intent::Ask,
+        Action::Run(command) => Intent::Run {
+            command: command.script.clone(),
+        },
+        Action::Read(path) => Intent::Read { path: path.clone() },
+        Action::Write(file) => Intent::Write {
+            path: file.path.clone(),
+        },
+        Action::Open(command) => Intent::Open {
+            command: command.script.clone(),
+        },
+        Action::Talk(_) => Intent::Talk,
+        Action::Close => Intent::Close,
+        Action::Finish(ending) => return Err(ending),
+    })
 }
 
 /// A step that was done.

@@ -86,3 +86,14 @@ impl BundleError {
 }
 
 pub(crate) type Result<T, E = BundleError> = std::result::Result<T, E>;
+
+/// Refuses bytes that do not have the digest that was `wanted`.
+pub(crate) fn require_digest(wanted: &Digest, bytes: &[u8]) -> Result<()> {
+    match Digest::of(bytes) {
+        found if found == *wanted => Ok(()),
+        found => Err(BundleError::OtherBytes {
+            wanted: wanted.clone(),
+            found,
+        }),
+    }
+}

@@ -7,7 +7,6 @@
 
 mod archive;
 mod changes;
-mod digest;
 mod error;
 mod examine;
 mod location;
@@ -24,7 +23,6 @@ mod version;
 
 pub use archive::Bundle;
 pub use changes::{Change, changes, new_grants};
-pub use digest::Digest;
 pub use error::BundleError;
 pub use examine::{Described, Examiner};
 pub use location::{Location, Reference};
@@ -33,6 +31,7 @@ pub use manifest::{Component, Manifest};
 pub use pins::Pins;
 pub use recipe::{RECIPE_FILE, Recipe};
 pub use remote::{Remote, RemoteError};
+pub use ringfence_record::Digest;
 pub use signature::{NAMESPACE, Signer};
 pub use signers::{SignerList, Signers};
 pub use store::Store;

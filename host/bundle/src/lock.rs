@@ -59,7 +59,7 @@ impl Pin {
 
     /// The bundle in these bytes, if they are the pinned ones.
     pub fn open(&self, name: &BundleName, file: Vec<u8>) -> Result<Bundle> {
-        self.digest.require_of(&file)?;
+        crate::error::require_digest(&self.digest, &file)?;
         let bundle = Bundle::open(file)?;
         self.require_true(name, bundle.manifest(), bundle.signer()?)?;
         Ok(bundle)

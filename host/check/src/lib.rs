@@ -16,12 +16,10 @@ mod lineup;
 mod outcome;
 mod paths;
 mod referrers;
-mod report;
 mod resolved_checks;
 mod scan;
 mod session;
 mod shorten;
-mod test_counts;
 
 pub use baseline::BASELINE_FILE;
 pub use change::{Change, CommandReport, judge_change};
@@ -32,12 +30,9 @@ pub use lineup::{
     Selection, Undescribed, WAIVER_RULE, builtin_manifests, capabilities, describe, manifests,
     validate,
 };
-pub use report::{CheckEntry, Excerpt, Finding, Report, VerdictName};
 pub use resolved_checks::{ResolvedCheck, judge_again, resolved_checks};
-pub use ringfence_runtime::Verdict;
-pub use ringfence_runtime::check::Severity;
+pub use ringfence_record::{CheckEntry, Excerpt, Finding, Report, Severity, TestCounts, Verdict};
 pub use scan::has_allow_comment;
-pub use test_counts::TestCounts;
 
 /// Bytes of the largest file that is handed to a check whole. A check that wants a larger one is
 /// inconclusive, and names it.

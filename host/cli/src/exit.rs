@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use ringfence_runtime::Verdict;
+use ringfence_record::Verdict;
 
 /// The exit codes that every command shares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

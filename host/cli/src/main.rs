@@ -1,6 +1,5 @@
 //! The `ringfence` command: arguments, output, hints and exit codes. It holds no other logic.
 
-mod brief;
 mod commands;
 mod context;
 mod demo;
@@ -9,7 +8,6 @@ mod exit;
 mod format;
 mod help;
 mod runs;
-mod stats;
 mod terminal;
 
 use std::process::ExitCode;

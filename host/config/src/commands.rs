@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use ringfence_record::ReportKind;
 use serde::{Deserialize, Serialize};
 
 use crate::{Patterns, Settings};
@@ -49,39 +50,6 @@ pub struct CommandConfig {
 
 fn default_timeout() -> Duration {
     Duration::from_mins(30)
-}
-
-/// The format of a file that a command writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum ReportKind {
-    /// Test results.
-    Junit,
-    /// Line coverage.
-    Lcov,
-    /// Line coverage.
-    Cobertura,
-    /// Line coverage.
-    Jacoco,
-    /// A linter's findings.
-    Sarif,
-    /// Mutation results.
-    Mutants,
-}
-
-impl ReportKind {
-    /// As the configuration spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Junit => "junit",
-            Self::Lcov => "lcov",
-            Self::Cobertura => "cobertura",
-            Self::Jacoco => "jacoco",
-            Self::Sarif => "sarif",
-            Self::Mutants => "mutants",
-        }
-    }
 }
 
 /// The `[jail]` table.

@@ -23,14 +23,18 @@ mod waivers;
 
 pub use bundled::{BundleName, BundledCheck, Stricter};
 pub use checks::{Capability, CheckConfig, is_id};
-pub use commands::{CommandConfig, JailConfig, ReportKind};
+pub use commands::{CommandConfig, JailConfig};
 pub use file::{Config, FILE_NAME};
 pub use home::{Home, NoHome};
-pub use mandate::{Budget, Dependencies, Mandate, Power, SharedBudget};
+pub use mandate::{Dependencies, Mandate};
 pub use models::{ModelConfig, Price, Reasoning, RoleConfig, Roles};
-pub use order::{Activation, CounterProbe, Order, OrderKind};
-pub use patterns::{PatternError, Patterns, may_change_option};
+pub use order::{is_spec_folder, order_from_folder, order_from_request, parse_order};
+pub use patterns::{PatternError, Patterns};
 pub use problem::{Problem, nearest, parse_toml, parse_versioned};
+pub use ringfence_record::{
+    Activation, Budget, CounterProbe, Order, OrderKind, Power, ReportKind, SharedBudget,
+    may_change_option,
+};
 pub use settings::Settings;
 pub use trust::{Trust, TrustError};
 pub use waivers::{Loosening, Reason};

@@ -3,10 +3,10 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
+use ringfence_record::{money, optional_money};
 use serde::Deserialize;
 use url::Url;
 
-use crate::mandate::{money, optional_money};
 use crate::{Problem, Settings};
 
 /// One `[models.NAME]` table.

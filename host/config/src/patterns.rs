@@ -65,12 +65,6 @@ impl TryFrom<Vec<String>> for Patterns {
     }
 }
 
-/// The option that lets this one file change, as it is typed into a shell.
-pub fn may_change_option(path: &str) -> String {
-    let pattern = globset::escape(path);
-    format!("--may-change {}", shell_words::quote(&pattern))
-}
-
 /// The glob that matches from the repository's root.
 fn from_root(pattern: &str) -> Result<String, PatternError> {
     let name = pattern.trim_end_matches('/');

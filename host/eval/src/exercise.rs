@@ -76,7 +76,7 @@ fn read(folder: &Path, id: &str) -> Result<Task> {
             text += &format!("\n{}", text_of(&path)?);
         }
     }
-    let order = Order::parse(&folder.join(format!("{id}.md")), text.as_bytes())?;
+    let order = ringfence_config::parse_order(&folder.join(format!("{id}.md")), text.as_bytes())?;
     Ok(Task {
         order: Order {
             proves: vec!["*".into()],

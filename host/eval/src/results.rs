@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use ringfence_journal::{Digest, RunId};
-use ringfence_run::record::State;
+use ringfence_record::State;
 use serde::{Deserialize, Serialize};
 
 use crate::{EvalError, Result};

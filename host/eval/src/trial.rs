@@ -7,9 +7,8 @@ use std::sync::{Arc, OnceLock};
 use ringfence_gate::{Gate, GateError, Options, Proof, Watch};
 use ringfence_journal::{Journal, RunId};
 use ringfence_project::Project;
-use ringfence_run::record::{State, Summary, finding_line};
-use ringfence_run::{Audience, Backlog, Listener, Request, Result, Run, RunError, decide};
-use ringfence_runtime::Verdict;
+use ringfence_record::{Run, RunView, State, Verdict, finding_line};
+use ringfence_run::{Audience, Backlog, Listener, Request, Result, RunError, decide};
 
 use crate::Task;
 
@@ -28,11 +27,11 @@ pub(crate) struct Outcome {
 pub(crate) fn run(task: &Task, project: &Project) -> Result<Outcome> {
     let host = &project.host;
     let request = Request::from_commit(host.repo.head()?);
-    Options {
+    let options = Options {
         held_out: task.held_out.clone(),
         ..Options::default()
-    }
-    .validate(project)?;
+    };
+    ringfence_gate::validate_options(&options, project)?;
     // Closing the last trial gives this one a whole budget.
     if !host.journal()?.open_runs(task.id())?.is_empty() {
         decide::reject(host, task.id(), None, Arc::new(Unheard))?;
@@ -52,14 +51,14 @@ pub(crate) fn run(task: &Task, project: &Project) -> Result<Outcome> {
         return Err(GateError::Interrupted.into());
     }
     let run = runs.pop().expect("an order begins, or there is trouble");
-    let summary = run.summary(&journal)?;
-    let (solved, reason) = judge(task, project, &run, &summary)?;
+    let view = journal.view(&run)?;
+    let (solved, reason) = judge(task, project, &run, &view)?;
     Ok(Outcome {
         solved,
         reason,
         seconds: journal.spent_by_run(&run.id)?.time.as_secs_f64(),
-        usd: summary.spent.usd,
-        state: summary.state,
+        usd: view.spent.usd,
+        state: view.state,
         run: run.id,
     })
 }
@@ -69,15 +68,15 @@ fn judge(
     task: &Task,
     project: &Project,
     run: &Run,
-    summary: &Summary,
+    view: &RunView,
 ) -> Result<(Option<bool>, Option<String>)> {
-    let tree = match (summary.state, run.candidate()) {
-        (State::Inconclusive, _) => return Ok((None, summary.reason.clone())),
+    let tree = match (view.state, run.candidate()) {
+        (State::Inconclusive, _) => return Ok((None, view.reason.clone())),
         // Its own gates had the very same tests.
         (State::Ready, _) if task.held_out.is_none() => return Ok((Some(true), None)),
         (_, Some((.., attempt))) => attempt.tree,
         (_, None) => {
-            let why = summary.reason.as_deref().unwrap_or_default();
+            let why = view.reason.as_deref().unwrap_or_default();
             return Ok((Some(false), Some(format!("it made no commit: {why}"))));
         }
     };

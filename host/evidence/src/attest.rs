@@ -7,9 +7,10 @@ use ringfence_config::Config;
 use ringfence_gate::Judgement;
 use ringfence_journal::{Journal, RunId};
 use ringfence_project::Host;
+use ringfence_record::{Attempt, Event, Gated, Run, Stage};
 use ringfence_repo::{ObjectId, Repo};
-use ringfence_run::record::{Attempt, Event, Gated, Stage, require_artifacts};
-use ringfence_run::{Listener, Run, decide, keep_judgement};
+use ringfence_run::require_artifacts;
+use ringfence_run::{Listener, decide, keep_judgement};
 
 use crate::statement::{Allowance, Anchor, Claim, Signed};
 use crate::verify::rules_of;

@@ -118,3 +118,9 @@ impl EvidenceError {
         Ok(())
     }
 }
+
+impl From<ringfence_record::IllegalEvent> for EvidenceError {
+    fn from(error: ringfence_record::IllegalEvent) -> Self {
+        Self::Journal(error.into())
+    }
+}

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use ringfence_check::{Verdict, VerdictName, WAIVER_RULE};
+use ringfence_check::{Verdict, WAIVER_RULE};
 use ringfence_gate::Proof;
 use ringfence_journal::{Digest, RunId};
+use ringfence_record::Gated;
 use ringfence_repo::{ObjectId, Repo};
-use ringfence_run::record::Gated;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -47,7 +47,6 @@ pub(crate) struct About {
 pub(crate) struct Claim {
     /// The release of ringfence.
     pub(crate) version: String,
-    #[serde(with = "VerdictName")]
     pub(crate) verdict: Verdict,
     /// The commit that it was judged against.
     pub(crate) base: ObjectId,

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use ringfence_journal::Digest;
-use ringfence_run::Run;
-use ringfence_run::record::{Ending, Event, opinion_name, role_name, verdict_name};
+use ringfence_record::{Ending, Event, Run, opinion_name, role_name, verdict_name};
 use serde_json::{Value, json};
 
 /// `events` are those that the signer vouches for. What a stranger's run began with is not among them.

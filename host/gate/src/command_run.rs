@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use ringfence_config::ReportKind;
 use ringfence_jail::{Command, End, Outcome};
+use ringfence_record::Purpose;
 use ringfence_repo::ObjectId;
 use serde::{Deserialize, Serialize};
 
@@ -100,62 +101,6 @@ impl CommandRun {
 /// Whether the shell says that it cannot find or start a program.
 pub(crate) fn lacks_a_program(end: End) -> bool {
     matches!(end, End::Exited(126 | 127))
-}
-
-/// Why a command ran.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Purpose {
-    /// To install the candidate's dependencies.
-    Setup,
-    /// To learn what holds on the base.
-    Baseline,
-    /// To format a worker's change.
-    Format,
-    /// The candidate as written.
-    Candidate,
-    /// The candidate's code under the base's tests.
-    BaseTests,
-    /// To see whether a failure repeats.
-    Retry,
-    /// The base's code under the candidate's tests.
-    RedFirst,
-    /// With tests added that must fail.
-    Canary,
-    /// With source files broken.
-    SourceProbe,
-    /// To learn what is owed to the tests that may change.
-    Attribution,
-    /// With the held-out tests.
-    HeldOut,
-    /// With one of the order's patches.
-    CounterProbe,
-    /// With an activation's switch off.
-    SwitchOff,
-    /// With an activation's switch on.
-    SwitchOn,
-}
-
-impl Purpose {
-    /// For people, after a command's name.
-    pub fn phrase(self) -> &'static str {
-        match self {
-            Self::Setup => "for the new dependencies",
-            Self::Baseline => "on the base",
-            Self::Format => "to format the change",
-            Self::Candidate => "on the change",
-            Self::BaseTests => "under the base's tests",
-            Self::Retry => "again, in case a test is flaky",
-            Self::RedFirst => "with the new tests on the base's code",
-            Self::Canary => "with a canary",
-            Self::SourceProbe => "with the source broken",
-            Self::Attribution => "without the tests that may change",
-            Self::HeldOut => "with the held-out tests",
-            Self::CounterProbe => "with a counter-probe",
-            Self::SwitchOff => "with the switch off",
-            Self::SwitchOn => "with the switch on",
-        }
-    }
 }
 
 /// A file that a command's `reports` names.

@@ -15,11 +15,9 @@ use crate::{GateError, Options, Result, TestGlob};
 /// The most bytes of held-out files, which are kept in memory.
 const HELD_OUT_BYTES: u64 = 256 << 20;
 
-impl Options {
-    /// Finds what is wrong with them, before anything has run or been spent.
-    pub fn validate(&self, project: &Project) -> Result<()> {
-        Demands::read(self, project).map(drop)
-    }
+/// Finds what is wrong with them, before anything has run or been spent.
+pub fn validate_options(options: &Options, project: &Project) -> Result<()> {
+    Demands::read(options, project).map(drop)
 }
 
 /// [`Options`] with their patterns compiled and their files read.

@@ -131,7 +131,7 @@ fn equip(
 ) -> Result<(Files, Vec<Tool>, Workspaces)> {
     let repo = &*project.host.repo;
     ringfence_check::validate(project)?;
-    options.validate(project)?;
+    crate::validate_options(options, project)?;
     let held_out = options.accepted_held_out.values().chain(&options.held_out);
     let jail = jail_for(project, &Vec::from_iter(held_out))?;
     let files = repo.files(base)?;

@@ -15,7 +15,7 @@ use crate::setup::{SETUP, set_up, setup_command};
 use crate::tool::Tool;
 use crate::trial::Trial;
 use crate::{
-    CommandRun, Component, Gate, GateError, Judgement, Options, Progress, Purpose, Result, Watch,
+    CommandRun, Gate, GateError, Judgement, Options, Progress, Purpose, Result, UsedRunner, Watch,
     protected,
 };
 
@@ -147,7 +147,7 @@ fn waiting_for_permission(manifests: &[String]) -> CommandResults {
 }
 
 /// Names a runner among the report's checks, so that the report has its digest.
-fn entry_for(runner: &Component) -> CheckEntry {
+fn entry_for(runner: &UsedRunner) -> CheckEntry {
     CheckEntry {
         digest: Some(runner.digest.clone()),
         ..CheckEntry::checked(format!("runner:{}", runner.name))

@@ -10,7 +10,7 @@ use ringfence_runtime::runner::{self, Claim, Class, Part, Runner};
 use ringfence_runtime::{Fault, Kind};
 use ringfence_workspace::Prepared;
 
-use crate::{Component, GateError, Result};
+use crate::{GateError, Result, UsedRunner};
 
 /// The built-in runner for commands that no other claims.
 const FALLBACK: &str = "junit";
@@ -109,9 +109,9 @@ impl Tool {
         Ok(paths.into_iter().zip(classes).collect())
     }
 
-    pub(crate) fn component(&self) -> Component {
+    pub(crate) fn component(&self) -> UsedRunner {
         let source = self.runner.plugin.source();
-        Component {
+        UsedRunner {
             name: source.name().into(),
             digest: source.digest().into(),
         }

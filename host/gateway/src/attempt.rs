@@ -10,7 +10,7 @@ use crate::exchange::{Exchange, Listener, Received, Tried};
 use crate::gateway::Unanswered;
 use crate::retry::Advice;
 use crate::{
-    Answer, Call, CallError, CallId, Charge, Class, Gateway, Handed, Model, Settlement, Transcript,
+    Amount, Answer, Call, CallError, CallId, Class, Gateway, Handed, Model, Settlement, Transcript,
     Trouble,
 };
 
@@ -35,7 +35,7 @@ pub(crate) enum Ended {
 /// A request that the ledger holds a reservation for.
 struct Reserved<'a> {
     id: CallId,
-    worst_case: Charge,
+    worst_case: Amount,
     request: reqwest::Request,
     _in_flight: InFlight<'a>,
 }
@@ -168,7 +168,7 @@ impl<'a> Draft<'a> {
         Ok(id.zip(planned).map(reserved))
     }
 
-    fn record(&self, cap: u32, reserved: Charge, body: String) -> Call {
+    fn record(&self, cap: u32, reserved: Amount, body: String) -> Call {
         Call {
             name: self.model.name().into(),
             provider: self.model.provider().name().into(),
@@ -204,7 +204,7 @@ impl<'a> Draft<'a> {
         &self,
         question: Option<String>,
         received: Received,
-        worst_case: Charge,
+        worst_case: Amount,
         result: &Tried<T>,
     ) -> Settlement {
         let trouble = match result {
@@ -215,12 +215,12 @@ impl<'a> Draft<'a> {
         let turned_away =
             class == Some(Class::Unreachable) || matches!(received.status, Some(300..500));
         let charged = match &received.usage {
-            _ if turned_away => Charge::default(),
+            _ if turned_away => Amount::default(),
             None => worst_case,
             Some(usage) => {
                 let listed = self.model.own.tariff.charge(usage, received.fees);
                 let nano_usd = received.billed.unwrap_or(listed.nano_usd);
-                Charge { nano_usd, ..listed }
+                Amount { nano_usd, ..listed }
             }
         };
         let mut reply = received.body;

@@ -1,13 +1,13 @@
-//! Why a model cannot be used, why a call gave no answer, and why one attempt failed.
+//! Why a model cannot be used, and why a call gave no answer.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use ringfence_config::{Problem, TrustError};
 use ringfence_project::ProjectError;
-use ringfence_runtime::{Fault, provider};
-use serde::{Deserialize, Serialize};
+use ringfence_runtime::Fault;
+
+use crate::Trouble;
 
 /// Why a configured model cannot be used. Nothing has been sent.
 #[derive(Debug, thiserror::Error)]
@@ -137,86 +137,5 @@ pub enum CallError {
 impl CallError {
     pub(crate) fn unrecorded(error: crate::LedgerError) -> Self {
         Self::Ledger(error.into())
-    }
-}
-
-/// Why one attempt gave no answer.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, thiserror::Error)]
-#[error("{class}: {message}")]
-pub struct Trouble {
-    /// Its kind.
-    pub class: Class,
-    /// The details, often in the server's own words. They never hold the key.
-    pub message: String,
-}
-
-impl Trouble {
-    pub(crate) fn new(class: Class, message: impl fmt::Display) -> Self {
-        let message = message.to_string();
-        Self { class, message }
-    }
-}
-
-/// The kinds of failed attempt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Class {
-    /// No connection could be made.
-    Unreachable,
-    /// Too many calls for now.
-    RateLimit,
-    /// The server is overloaded or at fault.
-    Overload,
-    /// The account's quota or credit is spent.
-    Quota,
-    /// The reply ended before its answer did.
-    Broken,
-    /// The server fell silent.
-    Stalled,
-    /// The reply went on past any length that its output cap allows.
-    Endless,
-    /// The reply is not in the API's form, as when a proxy sends a page.
-    Malformed,
-    /// The key is wrong, or may not do this.
-    BadKey,
-    /// The input does not fit the model's context.
-    TooLong,
-    /// The request is wrong in some other way.
-    Rejected,
-    /// It was given up on this side: by the user, at the deadline, or for a provider's fault.
-    Abandoned,
-}
-
-impl fmt::Display for Class {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(match self {
-            Self::Unreachable => "unreachable",
-            Self::RateLimit => "rate limit",
-            Self::Overload => "server error",
-            Self::Quota => "quota spent",
-            Self::Broken => "broken reply",
-            Self::Stalled => "stalled reply",
-            Self::Endless => "endless reply",
-            Self::Malformed => "malformed reply",
-            Self::BadKey => "bad key",
-            Self::TooLong => "too long",
-            Self::Rejected => "rejected",
-            Self::Abandoned => "abandoned",
-        })
-    }
-}
-
-impl From<provider::Class> for Class {
-    fn from(class: provider::Class) -> Self {
-        match class {
-            provider::Class::RateLimit => Self::RateLimit,
-            provider::Class::Overload => Self::Overload,
-            provider::Class::Quota => Self::Quota,
-            provider::Class::BadKey => Self::BadKey,
-            provider::Class::TooLong => Self::TooLong,
-            provider::Class::Rejected => Self::Rejected,
-            provider::Class::Broken => Self::Broken,
-            provider::Class::Malformed => Self::Malformed,
-        }
     }
 }

@@ -13,7 +13,7 @@ use crate::key::Scrubber;
 use crate::redactor::StreamKeyRedactor;
 use crate::retry::Advice;
 use crate::transport::{Cancel, Sending, reactor};
-use crate::{CallError, Charge, Class, Model, Trouble};
+use crate::{Amount, CallError, Class, Model, Trouble};
 
 /// A streamed token comes in an envelope of a few hundred bytes.
 const BYTES_PER_OUTPUT_TOKEN: u64 = 1024;
@@ -97,7 +97,7 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    pub(crate) fn run(&mut self, sending: impl Sending, worst_case: Charge) -> Tried<Reply> {
+    pub(crate) fn run(&mut self, sending: impl Sending, worst_case: Amount) -> Tried<Reply> {
         let scrubber = &self.model.own.scrubber;
         self.listener.forget();
         let tried = self.converse(sending, byte_limit(worst_case))?;
@@ -255,7 +255,7 @@ impl<'a> Exchange<'a> {
 }
 
 /// More than any honest reply takes. Some APIs repeat the request in several of their events.
-fn byte_limit(worst_case: Charge) -> u64 {
+fn byte_limit(worst_case: Amount) -> u64 {
     let output = worst_case
         .output_tokens
         .saturating_mul(BYTES_PER_OUTPUT_TOKEN);

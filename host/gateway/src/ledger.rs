@@ -1,12 +1,10 @@
 //! What the gateway needs from the durable record of an order's budget.
 
-use std::time::Duration;
-
 use ringfence_runtime::chat::Usage;
 use ringfence_runtime::provider::{Model, Step, Terms};
 use serde::{Deserialize, Serialize};
 
-use crate::Trouble;
+use crate::{Amount, Notice, Trouble};
 
 /// Keeps one order's budget and the record of its calls.
 pub trait Ledger: Send + Sync {
@@ -55,15 +53,15 @@ pub struct Left {
     pub tokens: Option<u64>,
 }
 
-/// An amount that is taken from a budget.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Charge {
-    /// Billionths of a US dollar.
-    pub nano_usd: u64,
-    /// Input, cached or not.
-    pub input_tokens: u64,
-    /// Output, reasoning included.
-    pub output_tokens: u64,
+impl Left {
+    /// What a budget with these limits leaves.
+    pub fn of(nano_usd: u64, tokens: Option<u64>, spent: Amount) -> Self {
+        let used = spent.input_tokens.saturating_add(spent.output_tokens);
+        Self {
+            nano_usd: nano_usd.saturating_sub(spent.nano_usd),
+            tokens: tokens.map(|limit| limit.saturating_sub(used)),
+        }
+    }
 }
 
 /// One attempt at a call, as it is about to be sent.
@@ -82,7 +80,7 @@ pub struct Call {
     /// The output cap in the request.
     pub cap: u32,
     /// The most that it can cost.
-    pub reserved: Charge,
+    pub reserved: Amount,
     /// The request's body.
     pub request: String,
 }
@@ -91,7 +89,7 @@ pub struct Call {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Settlement {
     /// What it counts for in the budget: its usage, nothing if it was refused, else its reservation.
-    pub charged: Charge,
+    pub charged: Amount,
     /// What the server reported.
     pub usage: Option<Usage>,
     /// The model that the reply names.
@@ -125,34 +123,4 @@ pub struct Transcript {
     pub model: Model,
     pub terms: Terms,
     pub steps: Vec<Step>,
-}
-
-/// Something that a person may want to know.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Notice {
-    /// A failed call will be tried again.
-    Waiting {
-        /// The model's name in `[models]`.
-        name: String,
-        /// After how long.
-        wait: Duration,
-    },
-    /// A model is out, and its fallback takes over.
-    FallingBack {
-        /// The name of the model that is out.
-        from: String,
-        /// The fallback's name.
-        to: String,
-    },
-    /// A request was answered from the ledger, for nothing.
-    Recalled {
-        /// The model's name in `[models]`.
-        name: String,
-    },
-    /// An outside agent's request was not sent.
-    Refused {
-        /// Why not.
-        reason: String,
-    },
 }

@@ -38,11 +38,10 @@ mod table;
 mod transport;
 
 pub use endpoint::Endpoint;
-pub use error::{CallError, Class, PrepareError, Trouble};
+pub use error::{CallError, PrepareError};
 pub use family::family;
 pub use gateway::{Answer, Gateway};
-pub use ledger::{
-    Call, CallId, Charge, Handed, Ledger, LedgerError, Left, Notice, Settlement, Transcript,
-};
+pub use ledger::{Call, CallId, Handed, Ledger, LedgerError, Left, Settlement, Transcript};
 pub use model::Model;
 pub use price::nano_usd;
+pub use ringfence_record::{Amount, Notice, Trouble, TroubleClass as Class};

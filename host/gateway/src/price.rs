@@ -7,7 +7,7 @@ use ringfence_runtime::chat::Usage;
 use ringfence_runtime::provider::Bound;
 use serde::Deserialize;
 
-use crate::{Charge, Left};
+use crate::{Amount, Left};
 
 /// With less output than this a call is not worth making, and some APIs refuse it.
 pub(crate) const SMALLEST_CAP: u32 = 16;
@@ -63,12 +63,12 @@ impl Tariff {
     }
 
     /// What reported usage costs.
-    pub(crate) fn charge(&self, usage: &Usage, fees: u64) -> Charge {
+    pub(crate) fn charge(&self, usage: &Usage, fees: u64) -> Amount {
         let counts = [usage.input, usage.cache_read, usage.cache_write];
         let input_tokens = counts.into_iter().fold(0, u64::saturating_add);
         let rates = Rates::of(self.price_at(input_tokens));
         let items = counts.into_iter().zip(rates.input);
-        Charge {
+        Amount {
             nano_usd: cost(items.chain([(usage.output, rates.output)])).saturating_add(fees),
             input_tokens,
             output_tokens: usage.output,
@@ -76,12 +76,12 @@ impl Tariff {
     }
 
     /// The most that a request can cost under this cap.
-    fn worst_case(&self, bound: &Bound, cap: u32) -> Charge {
+    fn worst_case(&self, bound: &Bound, cap: u32) -> Amount {
         let rates = Rates::of(self.price_at(bound.input));
         let dearest_input = rates.input.into_iter().fold(0, u64::max);
         let output_tokens = u64::from(cap) * u64::from(bound.outputs.max(1));
         let items = [(bound.input, dearest_input), (output_tokens, rates.output)];
-        Charge {
+        Amount {
             nano_usd: cost(items).saturating_add(bound.fees),
             input_tokens: bound.input,
             output_tokens,
@@ -89,7 +89,7 @@ impl Tariff {
     }
 
     /// The highest cap up to `wanted` whose worst case fits in what is left, and that worst case.
-    pub(crate) fn fit(&self, bound: &Bound, wanted: u32, left: Left) -> Option<(u32, Charge)> {
+    pub(crate) fn fit(&self, bound: &Bound, wanted: u32, left: Left) -> Option<(u32, Amount)> {
         let fits = |cap| {
             let worst = self.worst_case(bound, cap);
             let tokens = worst.input_tokens.saturating_add(worst.output_tokens);
@@ -200,7 +200,7 @@ mod tests {
                 nano_usd: random.u64(..30_000_000),
                 tokens: random.bool().then(|| random.u64(..20_000)),
             };
-            let within = |charge: Charge| {
+            let within = |charge: Amount| {
                 let tokens = charge.input_tokens + charge.output_tokens;
                 charge.nano_usd <= left.nano_usd && tokens <= left.tokens.unwrap_or(u64::MAX)
             };

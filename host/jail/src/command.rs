@@ -1,10 +1,9 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fmt;
 use std::time::Duration;
 
 use ringfence_mask::{is_secret_name, logins};
-use serde::{Deserialize, Serialize};
+use ringfence_record::End;
 
 /// A script for `sh -c`. [`Jail::command`](crate::Jail::command) makes one from the configuration.
 #[derive(Clone)]
@@ -97,42 +96,4 @@ pub struct Outcome {
     pub output: Vec<u8>,
     /// From its start to its end.
     pub elapsed: Duration,
-}
-
-/// Why a command ended. It displays as what the command did: "exited with code 1".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum End {
-    /// By itself. A signal's code is 128 plus its number, as in a shell.
-    Exited(i32),
-    /// It ran past its time limit.
-    Timeout,
-    /// It went past `[jail] memory`.
-    Memory,
-    /// It went past `[jail] processes`.
-    Processes,
-    /// It went past `[jail] output`.
-    Output,
-    /// The host stopped it.
-    Cancelled,
-}
-
-impl End {
-    /// Whether it exited with code 0.
-    pub fn is_success(self) -> bool {
-        self == Self::Exited(0)
-    }
-}
-
-impl fmt::Display for End {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(match self {
-            Self::Exited(code) => return write!(out, "exited with code {code}"),
-            Self::Timeout => "ran past its time limit",
-            Self::Memory => "used more memory than `[jail] memory` allows",
-            Self::Processes => "had more processes and threads than `[jail] processes` allows",
-            Self::Output => "printed more than `[jail] output` allows",
-            Self::Cancelled => "was cancelled",
-        })
-    }
 }

@@ -24,11 +24,12 @@ mod view;
 mod platform;
 
 pub use cell::Cell;
-pub use command::{Command, End, Outcome};
+pub use command::{Command, Outcome};
 pub use error::{JailError, Refusal, Result};
 pub use jail::Jail;
 pub use layout::Layout;
 pub use process::{Pipes, Process};
+pub use ringfence_record::End;
 pub use room::require_room;
 pub use secrets::Secrets;
 pub use user::User;

@@ -1,24 +1,12 @@
 //! What each order has spent, and the reservations that keep it within its budget.
 
-use std::iter::Sum;
 use std::time::Duration;
 
 use rusqlite::{Connection, Row, params};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::database::{millis, stored};
-use crate::{Journal, Result, RunId, events};
-
-/// What model calls cost, or may cost.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Amount {
-    /// Billionths of a US dollar.
-    pub nano_usd: u64,
-    /// Cached ones too.
-    pub input_tokens: u64,
-    /// Reasoning too.
-    pub output_tokens: u64,
-}
+use crate::{Amount, Journal, Raise, Result, RunId, events};
 
 /// What has been used. A call that was never settled counts at its worst case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,17 +14,6 @@ pub struct Spent {
     /// On model calls.
     pub amount: Amount,
     /// While a host was at work.
-    pub time: Duration,
-}
-
-/// Limits that a person set for an order. Zero leaves the mandate's limit as it is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Raise {
-    /// Billionths of a US dollar.
-    pub nano_usd: u64,
-    /// Input and output together.
-    pub tokens: u64,
-    /// Running time.
     pub time: Duration,
 }
 
@@ -99,7 +76,7 @@ impl Journal {
             let Some(amount) = choose(database)? else {
                 return Ok(None);
             };
-            let [nano_usd, input, output] = amount.stored();
+            let [nano_usd, input, output] = columns(amount);
             database
                 .prepare_cached("INSERT INTO charges VALUES (NULL, ?, ?, ?, ?)")?
                 .execute(params![run.0, nano_usd, input, output])?;
@@ -115,7 +92,7 @@ impl Journal {
         cost: Amount,
         event: &impl Serialize,
     ) -> Result<()> {
-        let [nano_usd, input, output] = cost.stored();
+        let [nano_usd, input, output] = columns(cost);
         self.write(|database| {
             database
                 .prepare_cached("UPDATE charges SET nano_usd = ?, input_tokens = ?, output_tokens = ? WHERE id = ?")?
@@ -166,21 +143,8 @@ impl Journal {
     }
 }
 
-impl Amount {
-    pub(crate) fn stored(self) -> [i64; 3] {
-        [self.nano_usd, self.input_tokens, self.output_tokens].map(stored)
-    }
-}
-
-/// Each figure stops at the most that it can hold.
-impl Sum for Amount {
-    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
-        amounts.fold(Self::default(), |sum, more| Self {
-            nano_usd: sum.nano_usd.saturating_add(more.nano_usd),
-            input_tokens: sum.input_tokens.saturating_add(more.input_tokens),
-            output_tokens: sum.output_tokens.saturating_add(more.output_tokens),
-        })
-    }
+pub(crate) fn columns(amount: Amount) -> [i64; 3] {
+    [amount.nano_usd, amount.input_tokens, amount.output_tokens].map(stored)
 }
 
 fn spent(database: &Connection, run: &RunId, scope: &str) -> Result<Spent> {

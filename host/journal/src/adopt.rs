@@ -43,7 +43,7 @@ impl Journal {
                     run.0,
                     account,
                     claim.id,
-                    Digest::of(claim.text.as_bytes()).0,
+                    Digest::of(claim.text.as_bytes()).to_string(),
                     claim.path,
                     adoption.open,
                     millis(adoption.time),
@@ -55,7 +55,7 @@ impl Journal {
             for (link, number) in chain.links.iter().zip(1u32..) {
                 insert.execute(params![run.0, number, link.unix_ms, link.body, link.hash])?;
             }
-            let [nano_usd, input, output] = adoption.spent.stored();
+            let [nano_usd, input, output] = crate::accounts::columns(adoption.spent);
             database.execute(
                 "INSERT INTO charges (run, nano_usd, input_tokens, output_tokens) VALUES (?, ?, ?, ?)",
                 params![run.0, nano_usd, input, output],

@@ -1,47 +1,9 @@
 //! Prompts, replies, outputs and components, each kept once under its digest.
 
-use std::fmt;
-
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 
-use crate::{Journal, JournalError, Result};
-
-/// `sha256:` and the hash of some bytes.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
-#[serde(try_from = "String")]
-pub struct Digest(pub(crate) String);
-
-impl Digest {
-    /// The digest of these bytes.
-    pub fn of(bytes: &[u8]) -> Self {
-        Self(format!("sha256:{:x}", Sha256::digest(bytes)))
-    }
-
-    /// The hash alone.
-    pub fn hex(&self) -> &str {
-        self.0.trim_start_matches("sha256:")
-    }
-}
-
-impl TryFrom<String> for Digest {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
-        match text.strip_prefix("sha256:") {
-            Some(hex) if hex.len() == 64 && hex.bytes().all(is_digit) => Ok(Self(text)),
-            _ => Err("a digest is `sha256:` and 64 hex digits"),
-        }
-    }
-}
-
-impl fmt::Display for Digest {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
+use crate::{Digest, Journal, JournalError, Result};
 
 /// An artifact as it is stored: whole, or as what differs from its parent.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -95,7 +57,7 @@ fn splice(content: &mut Vec<u8>, prefix: u32, suffix: u32, middle: &[u8]) -> Opt
 
 /// A whole artifact mends a damaged copy, which would else spoil each new run that has the same bytes.
 pub(crate) fn insert(database: &Connection, piece: &Piece) -> Result<()> {
-    let parent = piece.parent.as_ref().map(|parent| &parent.0);
+    let parent = piece.parent.as_ref().map(|parent| parent.as_str());
     database
         .prepare_cached(
             "INSERT INTO artifacts VALUES (?, ?, ?, ?, ?)
@@ -103,7 +65,7 @@ pub(crate) fn insert(database: &Connection, piece: &Piece) -> Result<()> {
              WHERE parent IS NULL AND excluded.parent IS NULL AND bytes IS NOT excluded.bytes",
         )?
         .execute(params![
-            piece.digest.0,
+            piece.digest.as_str(),
             parent,
             piece.prefix,
             piece.suffix,
@@ -132,7 +94,7 @@ impl Journal {
     pub fn has(&self, digest: &Digest) -> Result<bool> {
         self.read(|database| {
             let mut query = database.prepare_cached("SELECT 1 FROM artifacts WHERE digest = ?")?;
-            Ok(query.exists([&digest.0])?)
+            Ok(query.exists([digest.as_str()])?)
         })
     }
 
@@ -167,7 +129,8 @@ impl Journal {
         let start = format!("sha256:{}", digits.trim_start_matches("sha256:"));
         self.read(|database| {
             let query = "SELECT MIN(digest) FROM artifacts WHERE digest >= ?1 AND digest < ?1 || 'g' HAVING COUNT(*) = 1";
-            Ok(database.query_row(query, [start], |row| row.get(0).map(Digest)).optional()?)
+            let found: Option<String> = database.query_row(query, [start], |row| row.get(0)).optional()?;
+            Ok(found.and_then(|text| text.try_into().ok()))
         })
     }
 }
@@ -187,15 +150,18 @@ fn piece_after(
 ) -> Result<Option<Piece>> {
     let query = "SELECT prefix, suffix, bytes FROM artifacts WHERE digest = ? AND parent = ?";
     let mut query = database.prepare_cached(query)?;
-    let found = query.query_row(params![digest.0, parent.map(|it| &it.0)], |row| {
-        Ok(Piece {
-            digest: digest.clone(),
-            parent: parent.cloned(),
-            prefix: row.get(0)?,
-            suffix: row.get(1)?,
-            bytes: row.get(2)?,
-        })
-    });
+    let found = query.query_row(
+        params![digest.as_str(), parent.map(|it| it.as_str())],
+        |row| {
+            Ok(Piece {
+                digest: digest.clone(),
+                parent: parent.cloned(),
+                prefix: row.get(0)?,
+                suffix: row.get(1)?,
+                bytes: row.get(2)?,
+            })
+        },
+    );
     Ok(found.optional()?)
 }
 
@@ -209,7 +175,7 @@ fn assemble(database: &Connection, digest: &Digest) -> Result<Option<Vec<u8>>> {
             FROM artifacts a JOIN chain ON a.digest = chain.parent AND a.rowid < chain.age
         ) SELECT prefix, suffix, bytes FROM chain ORDER BY age",
     )?;
-    let mut rows = query.query([&digest.0])?;
+    let mut rows = query.query([digest.as_str()])?;
     let mut content: Option<Vec<u8>> = None;
     while let Some(row) = rows.next()? {
         let (prefix, suffix, middle): (u32, u32, Vec<u8>) = (row.get(0)?, row.get(1)?, row.get(2)?);

@@ -48,6 +48,9 @@ pub enum JournalError {
         /// The event's place, from 1.
         number: u32,
     },
+    /// An event is whole, and cannot come where it does.
+    #[error(transparent)]
+    Illegal(#[from] ringfence_record::IllegalEvent),
     /// An artifact is gone, or its bytes do not match its digest.
     #[error("the artifact {0} is missing or was changed")]
     BadArtifact(Digest),
@@ -65,6 +68,16 @@ pub enum JournalError {
     /// Anything else, in SQLite's words.
     #[error("{}{}", .0, likely_cause(.0))]
     Database(rusqlite::Error),
+}
+
+impl JournalError {
+    /// Whether one run's events are at fault, and not the journal as a whole. That holds up no other run.
+    pub fn is_damage(&self) -> bool {
+        matches!(
+            self,
+            Self::BrokenChain { .. } | Self::Illegal(_) | Self::Form(_)
+        )
+    }
 }
 
 /// SQLite calls a full disk an I/O error when it cannot grow its shared memory.

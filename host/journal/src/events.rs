@@ -12,6 +12,10 @@ use crate::{Digest, Journal, Result, RunId};
 /// The end of the year 9999. No clock says more, and no date past it can be printed.
 const LAST_MS: i64 = 253_402_300_799_999;
 
+/// An event's kind is the first thing in its body, so nothing has to be parsed.
+const HAS_KIND: &str = r#"EXISTS (SELECT 1 FROM events WHERE run = runs.id
+    AND (body GLOB '{"event":"' || ?1 || '"*' OR body GLOB '{"event":"' || ?2 || '"*'))"#;
+
 /// One event of a run.
 #[derive(Clone, Debug)]
 pub struct Entry<E> {
@@ -30,6 +34,38 @@ impl Journal {
     /// A run's events in order and masked, if their chain of hashes is whole.
     pub fn events<E: DeserializeOwned>(&self, run: &RunId) -> Result<Vec<Entry<E>>> {
         self.chain(run)?.masked_entries(&self.masker)
+    }
+
+    /// The runs that are closed or have an event whose `event` is one of these `kinds`, oldest first, each with its last hash.
+    pub fn closed_or_with(&self, kinds: [&str; 2]) -> Result<Vec<(RunId, String)>> {
+        let query =
+            format!("SELECT id, head FROM runs WHERE NOT open OR {HAS_KIND} ORDER BY rowid");
+        self.read(|database| {
+            let mut query = database.prepare_cached(&query)?;
+            let rows = query.query_map(kinds, |row| Ok((RunId(row.get(0)?), row.get(1)?)))?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
+    }
+
+    /// For a damaged run: whether it seems to have an event of these `kinds`, and what seems to be its last event.
+    pub fn unverified<E: DeserializeOwned>(
+        &self,
+        run: &RunId,
+        kinds: [&str; 2],
+    ) -> Result<(bool, Option<E>)> {
+        let last = "SELECT body FROM events WHERE run = runs.id AND number = runs.length";
+        let query = format!("SELECT {HAS_KIND}, ({last}) FROM runs WHERE id = ?3");
+        self.read(|database| {
+            Ok(
+                database.query_row(&query, [kinds[0], kinds[1], &run.0], |row| {
+                    let last = row.get_ref(1)?.as_str().ok();
+                    Ok((
+                        row.get(0)?,
+                        last.and_then(|it| serde_json::from_str(it).ok()),
+                    ))
+                })?,
+            )
+        })
     }
 }
 
@@ -63,7 +99,7 @@ pub(crate) fn end_of(database: &Connection, run: &RunId) -> Result<(u32, String)
 
 /// The chain starts from the run's id, so an event of one run never fits another.
 pub(crate) fn link(previous: &str, unix_ms: i64, body: &str) -> String {
-    Digest::of(format!("{previous}\n{unix_ms}\n{body}").as_bytes()).0
+    Digest::of(format!("{previous}\n{unix_ms}\n{body}").as_bytes()).to_string()
 }
 
 #[cfg(test)]

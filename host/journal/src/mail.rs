@@ -7,16 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::events::{now, time_at};
-use crate::{Journal, Result, RunId, events};
-
-/// Where messages wait for one reader.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mailbox {
-    /// The order that they are about.
-    pub order: String,
-    /// Who is to read them.
-    pub reader: String,
-}
+use crate::{Journal, Mailbox, Result, RunId, events};
 
 /// What the journal needs to know of a message.
 pub trait Addressed: Serialize {
@@ -25,6 +16,16 @@ pub trait Addressed: Serialize {
 
     /// Where it waits.
     fn mailbox(&self) -> Mailbox;
+}
+
+impl Addressed for ringfence_record::Message {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn mailbox(&self) -> Mailbox {
+        self.to.mailbox(&self.order)
+    }
 }
 
 /// Messages that take a step together.

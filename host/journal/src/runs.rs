@@ -1,13 +1,12 @@
 //! Beginning, finding and closing runs.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::time::SystemTime;
 
 use rusqlite::{Connection, OptionalExtension, params};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::{Digest, Journal, JournalError, Result, events};
+use crate::{Digest, Journal, JournalError, Result, RunId, events};
 
 /// The fewest bytes that stand for a longer name, as in git. A slip of the finger must not pick a run.
 const SHORTEST_START: usize = 4;
@@ -15,16 +14,6 @@ const SHORTEST_START: usize = 4;
 /// The latest run of each open order.
 pub(crate) const UNDECIDED: &str =
     "runs.rowid IN (SELECT MAX(rowid) FROM runs WHERE open GROUP BY order_id)";
-
-/// A run's name: its order's id and six hex digits.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
-pub struct RunId(pub(crate) String);
-
-impl fmt::Display for RunId {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.pad(&self.0)
-    }
-}
 
 /// What decides whose budget a new run draws on.
 pub struct Claim<'a> {
@@ -49,7 +38,7 @@ impl Journal {
         replaces: &[RunId],
         last: impl Fn(&RunId) -> E,
     ) -> Result<RunId> {
-        let text = Digest::of(claim.text.as_bytes()).0;
+        let text = Digest::of(claim.text.as_bytes()).to_string();
         let unique =
             Digest::of(format!("{:?} {} {text}", SystemTime::now(), std::process::id()).as_bytes());
         // A leading dash would read as an option on the command line.

@@ -10,26 +10,30 @@ use crate::runs::UNDECIDED;
 use crate::{Journal, Result, RunId};
 
 impl Journal {
-    /// Keeps what a run's events come to, until another is added. The caller holds the order's lock.
-    pub fn keep_summary(&self, run: &RunId, summary: &impl Serialize) -> Result<()> {
-        let keep = "INSERT OR REPLACE INTO summaries SELECT id, head, ? FROM runs WHERE id = ?";
+    /// Keeps what a run's first `length` events come to, for as long as it has no more.
+    pub(crate) fn keep_summary(
+        &self,
+        run: &RunId,
+        length: u32,
+        summary: &impl Serialize,
+    ) -> Result<()> {
+        let keep = "INSERT OR REPLACE INTO summaries SELECT id, head, ? FROM runs WHERE id = ? AND length = ?";
         let body = serde_json::to_string(summary)?;
-        self.write(|database| Ok(database.execute(keep, params![body, run.0]).map(drop)?))
+        self.write(|database| {
+            Ok(database
+                .execute(keep, params![body, run.0, length])
+                .map(drop)?)
+        })
     }
 
     /// Every run, oldest first, with its summary if one is kept that still holds and can be read.
-    pub fn summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
+    pub(crate) fn summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
         self.summaries_where("1")
     }
 
-    /// As [`summaries`](Self::summaries), for the [`undecided`](Self::undecided) runs.
+    /// The [`undecided`](Self::undecided) runs, each with its summary if one is kept.
     pub fn undecided_summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
         self.summaries_where(UNDECIDED)
-    }
-
-    /// As [`summaries`](Self::summaries), less the open runs that have none, such as those that are going.
-    pub fn settled_summaries<S: DeserializeOwned>(&self) -> Result<Vec<(RunId, Option<S>)>> {
-        self.summaries_where("NOT open OR body IS NOT NULL")
     }
 
     fn summaries_where<S: DeserializeOwned>(&self, which: &str) -> Result<Vec<(RunId, Option<S>)>> {

@@ -2,6 +2,7 @@
 
 use git2::{ErrorCode, Sort};
 
+use crate::id::{ToOid, object_id};
 use crate::{ObjectId, Repo, Result};
 
 impl Repo {
@@ -28,9 +29,9 @@ impl Repo {
 
     /// The last commit that two others share.
     pub fn merge_base(&self, one: ObjectId, other: ObjectId) -> Result<Option<ObjectId>> {
-        match self.git()?.merge_base(one.0, other.0) {
+        match self.git()?.merge_base(one.oid(), other.oid()) {
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-            found => Ok(Some(ObjectId(found?))),
+            found => Ok(Some(object_id(found?))),
         }
     }
 
@@ -43,21 +44,22 @@ impl Repo {
     pub fn history_has(&self, tip: ObjectId, commit: ObjectId) -> Result<bool> {
         let git = self.git()?;
         Ok(tip == commit
-            || (git.odb()?.exists(commit.0) && git.graph_descendant_of(tip.0, commit.0)?))
+            || (git.odb()?.exists(commit.oid())
+                && git.graph_descendant_of(tip.oid(), commit.oid())?))
     }
 
     /// The commits of `from..to`, oldest first.
     pub fn commits_between(&self, from: ObjectId, to: ObjectId) -> Result<Vec<ObjectId>> {
         let mut walk = self.git()?.revwalk()?;
         walk.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)?;
-        walk.push(to.0)?;
-        walk.hide(from.0)?;
-        walk.map(|id| Ok(ObjectId(id?))).collect()
+        walk.push(to.oid())?;
+        walk.hide(from.oid())?;
+        walk.map(|id| Ok(object_id(id?))).collect()
     }
 
     /// A commit's parents.
     pub fn parents(&self, commit: ObjectId) -> Result<Vec<ObjectId>> {
-        let commit = self.git()?.find_commit(commit.0)?;
-        Ok(commit.parent_ids().map(ObjectId).collect())
+        let commit = self.git()?.find_commit(commit.oid())?;
+        Ok(commit.parent_ids().map(object_id).collect())
     }
 }

@@ -2,6 +2,7 @@
 
 use git2::BranchType;
 
+use crate::id::object_id;
 use crate::{ObjectId, Repo, Result};
 
 /// The reflog's message for a move that ringfence made.
@@ -47,9 +48,9 @@ impl Repo {
         let log = self.git()?.reflog(&format!("refs/heads/{branch}"))?;
         let own = log.iter().find(|entry| {
             entry.message_bytes() == Some(OWN_MOVE.as_bytes())
-                || known.contains(&ObjectId(entry.id_new()))
+                || known.contains(&object_id(entry.id_new()))
         });
-        Ok(own.map(|entry| ObjectId(entry.id_new())))
+        Ok(own.map(|entry| object_id(entry.id_new())))
     }
 
     /// Whether some worktree has this branch checked out.

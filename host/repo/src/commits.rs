@@ -2,6 +2,7 @@
 
 use git2::{ErrorCode, Signature};
 
+use crate::id::{ToOid, object_id};
 use crate::{ObjectId, Repo, Result};
 
 /// Who makes the commits that are not the user's.
@@ -19,13 +20,13 @@ impl Repo {
         let git = self.git()?;
         let host = Signature::now(NAME, EMAIL)?;
         let message = message.replace('\0', "");
-        Ok(ObjectId(git.commit(
+        Ok(object_id(git.commit(
             None,
             &host,
             &host,
             &message,
             &self.tree(tree)?,
-            &[&git.find_commit(parent.0)?],
+            &[&git.find_commit(parent.oid())?],
         )?))
     }
 
@@ -42,7 +43,7 @@ impl Repo {
     pub fn reference(&self, name: &str) -> Result<Option<ObjectId>> {
         match self.git()?.refname_to_id(name) {
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-            found => Ok(Some(ObjectId(found?))),
+            found => Ok(Some(object_id(found?))),
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use bstr::BString;
 use git2::{Delta, Diff, DiffFile, DiffFindOptions, DiffFormat, DiffOptions, Oid};
 
+use crate::id::{ToOid, object_id};
 use crate::{Entry, Mode, ObjectId, Repo, Result};
 
 /// One path at which two trees differ. A move is a deletion and an addition.
@@ -35,12 +36,12 @@ impl Repo {
     /// Unlike libgit2's own diff, this does not open a folder that is the same on both sides.
     pub(crate) fn compare(&self, from: Option<ObjectId>, to: ObjectId) -> Result<Vec<Change>> {
         let from = from.map(|id| self.tree_of(id)).transpose()?;
-        let top = [from, Some(self.tree_of(to)?)].map(|side| side.map(|id| id.0));
+        let top = [from, Some(self.tree_of(to)?)].map(|side| side.map(|id| id.oid()));
         let (mut folders, mut changes) = (vec![(Vec::new(), top)], Vec::new());
         // Level by level, so that a partial clone fetches each level's folders at once.
         while !folders.is_empty() {
             let trees = folders.iter().flat_map(|(_, trees)| trees.iter().flatten());
-            self.fetch_missing(trees.copied().map(ObjectId))?;
+            self.fetch_missing(trees.copied().map(object_id))?;
             for (prefix, trees) in std::mem::take(&mut folders) {
                 let Contents { inner, files } = self.side_by_side(&prefix, trees)?;
                 folders.extend(inner.into_iter().filter(|(_, [old, new])| old != new));
@@ -61,13 +62,13 @@ impl Repo {
         for (side, tree) in trees.into_iter().enumerate() {
             let Some(tree) = tree else { continue };
             for entry in &self.git()?.find_tree(tree)? {
-                let (name, id) = (entry.name_bytes(), ObjectId(entry.id()));
+                let (name, id) = (entry.name_bytes(), object_id(entry.id()));
                 if let Some(mode) = Mode::from_bits(entry.filemode()) {
                     let path = [prefix, name].concat();
                     contents.files.entry(path).or_default()[side] = Some(Entry { mode, id });
                 } else {
                     let prefix = [prefix, name, b"/"].concat();
-                    contents.inner.entry(prefix).or_default()[side] = Some(id.0);
+                    contents.inner.entry(prefix).or_default()[side] = Some(id.oid());
                 }
             }
         }

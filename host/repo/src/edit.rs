@@ -3,18 +3,19 @@
 use bstr::{BString, ByteSlice};
 use git2::{Diff, Index, ObjectType, Oid};
 
+use crate::id::{ToOid, object_id};
 use crate::scratch_index::index_entry;
 use crate::{Entry, Mode, ObjectId, Repo, Result};
 
 impl Repo {
     /// Stores bytes as a blob.
     pub fn store(&self, content: &[u8]) -> Result<ObjectId> {
-        Ok(ObjectId(self.git()?.blob(content)?))
+        Ok(object_id(self.git()?.blob(content)?))
     }
 
     /// The id that these bytes would have as a blob.
     pub(crate) fn id_of(&self, content: &[u8]) -> Result<ObjectId> {
-        Ok(ObjectId(Oid::hash_object_ext(
+        Ok(object_id(Oid::hash_object_ext(
             ObjectType::Blob,
             content,
             self.format,
@@ -38,11 +39,11 @@ impl Repo {
         index.read_tree(&self.tree(tree)?)?;
         for (path, entry) in edits {
             match entry {
-                Some(entry) => index.add(&index_entry(path, entry.mode.bits(), entry.id.0))?,
+                Some(entry) => index.add(&index_entry(path, entry.mode.bits(), entry.id.oid()))?,
                 None => index.remove_path(&path.to_path_lossy())?,
             }
         }
-        Ok(ObjectId(index.write_tree_to(self.git()?)?))
+        Ok(object_id(index.write_tree_to(self.git()?)?))
     }
 
     /// The tree with a patch in git's format applied.
@@ -50,6 +51,6 @@ impl Repo {
         let git = self.git()?;
         self.fetch_whole(&[tree])?;
         let mut index = git.apply_to_tree(&self.tree(tree)?, &Diff::from_buffer(patch)?, None)?;
-        Ok(ObjectId(index.write_tree_to(git)?))
+        Ok(object_id(index.write_tree_to(git)?))
     }
 }

@@ -10,6 +10,7 @@ use std::sync::atomic::AtomicBool;
 
 use git2::{Indexer, ObjectType, Odb, Oid, Repository};
 
+use crate::id::ToOid;
 use crate::{ObjectId, Repo, RepoError, Result};
 
 /// Older commits are added until there are this many, or they have brought this many objects or
@@ -36,9 +37,10 @@ impl Repo {
         self.fetch_whole(&[commit])?;
         let packs = folder.join("objects/pack");
         fs::create_dir_all(&packs).map_err(RepoError::at(&packs))?;
-        let mut ancestors = earlier
-            .iter()
-            .filter(|(older, _)| git.graph_descendant_of(commit.0, older.0).unwrap_or(false));
+        let mut ancestors = earlier.iter().filter(|(older, _)| {
+            git.graph_descendant_of(commit.oid(), older.oid())
+                .unwrap_or(false)
+        });
         let mut edge = ancestors
             .find_map(|(_, older)| share_packs(older, &packs))
             .unwrap_or_default();
@@ -51,7 +53,7 @@ impl Repo {
             chosen: HashSet::new(),
             names: Vec::new(),
         };
-        edge.extend(packing.add_commits(commit.0)?);
+        edge.extend(packing.add_commits(commit.oid())?);
         edge.retain(|id| packing.is_cut_off(*id));
         let shallow: String = edge.iter().map(|id| format!("{id}\n")).collect();
         let tags = packing.add_tags()?;
@@ -77,7 +79,7 @@ fn share_packs(earlier: &Path, packs: &Path) -> Option<Vec<Oid>> {
         fs::hard_link(file.path(), packs.join(file.file_name())).ok()?;
     }
     let ids = shallow.lines().map(|id| ObjectId::try_from(id.to_owned()));
-    Some(ids.flatten().map(|id| id.0).collect())
+    Some(ids.flatten().map(|id| id.oid()).collect())
 }
 
 struct Packing<'a> {

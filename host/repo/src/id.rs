@@ -1,47 +1,26 @@
-use std::fmt;
+//! Converting between libgit2's object names and the stored ones.
 
-use serde::{Deserialize, Serialize};
+use bstr::ByteSlice;
+use git2::Oid;
 
-use crate::RepoError;
+use crate::{ObjectId, RepoError, Result};
 
-/// The name of a commit, tree or blob.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct ObjectId(pub(crate) git2::Oid);
+pub(crate) fn object_id(oid: Oid) -> ObjectId {
+    ObjectId::from_bytes(oid.as_bytes()).expect("git has two lengths of hash")
+}
 
-impl ObjectId {
-    /// The first ten digits, for people.
-    pub fn short(&self) -> String {
-        self.to_string()[..10].into()
+pub(crate) trait ToOid {
+    fn oid(&self) -> Oid;
+}
+
+impl ToOid for ObjectId {
+    fn oid(&self) -> Oid {
+        Oid::from_bytes(self.as_bytes()).expect("git has two lengths of hash")
     }
 }
 
-impl fmt::Display for ObjectId {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-impl fmt::Debug for ObjectId {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-impl TryFrom<String> for ObjectId {
-    type Error = RepoError;
-
-    fn try_from(digits: String) -> Result<Self, RepoError> {
-        let format = match digits.len() {
-            64 => git2::ObjectFormat::Sha256,
-            _ => git2::ObjectFormat::Sha1,
-        };
-        Ok(Self(git2::Oid::from_str_ext(&digits, format)?))
-    }
-}
-
-impl From<ObjectId> for String {
-    fn from(id: ObjectId) -> Self {
-        id.to_string()
-    }
+/// An object's name as git printed it.
+pub(crate) fn printed_id(line: &[u8]) -> Result<ObjectId> {
+    let digits = line.trim().to_str_lossy().into_owned();
+    ObjectId::try_from(digits.clone()).map_err(|_| RepoError::Refused(digits))
 }

@@ -34,7 +34,6 @@ pub use checkout::Checkout;
 pub use differences::Change;
 pub use error::{RepoError, Result};
 pub use filters::FilterChange;
-pub use id::ObjectId;
 pub use listing::{
     AttributeReader, Attributes, Content, Listed, Listing, Marks, Novelty, Opened, Stamp,
     Unreadable,
@@ -43,5 +42,6 @@ pub use merge::Merge;
 pub use objects::{Entry, Mode};
 pub use open::Repo;
 pub use parcel::Parcel;
+pub use ringfence_record::ObjectId;
 pub use snapshot::{LeftOut, Overlay, Snapshot, open_regular};
 pub use stamp::stamp_of;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use git2::{AttrCheckFlags, AttrValue, Repository};
 
+use crate::id::ToOid;
 use crate::scratch_index::index_entry;
 use crate::{ObjectId, Repo, Result};
 
@@ -108,7 +109,7 @@ impl<'a> LineEndings<'a> {
         git.index()?.add(&index_entry(
             file.as_os_str().as_encoded_bytes(),
             entry.mode.bits(),
-            entry.id.0,
+            entry.id.oid(),
         ))?;
         self.attributes = Some(git);
         Ok(())

@@ -3,6 +3,7 @@
 use bstr::{BString, ByteSlice};
 use git2::{IndexConflict, IndexEntry, MergeFileOptions, Repository};
 
+use crate::id::object_id;
 use crate::{ObjectId, Repo, Result};
 
 /// What came of applying a change to another tree.
@@ -46,7 +47,7 @@ impl Repo {
         }
         kept.iter().try_for_each(|entry| merged.add(entry))?;
         Ok(Merge {
-            tree: self.refilter((from, to), ObjectId(merged.write_tree_to(git)?))?,
+            tree: self.refilter((from, to), object_id(merged.write_tree_to(git)?))?,
             conflicts,
         })
     }

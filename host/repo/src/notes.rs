@@ -4,6 +4,7 @@ use git2::{ErrorClass, ErrorCode};
 
 use crate::commits::{EMAIL, NAME};
 use crate::fast_forward::RefUpdateLock;
+use crate::id::ToOid;
 use crate::users_git::run_to_its_end;
 use crate::{ObjectId, Repo, RepoError, Result};
 
@@ -12,7 +13,7 @@ impl Repo {
     pub fn note(&self, notes: &str, commit: ObjectId) -> Result<Vec<u8>> {
         let find = || {
             self.git()?
-                .find_note(Some(notes), commit.0)
+                .find_note(Some(notes), commit.oid())
                 .map_err(RepoError::Git)
         };
         let found = match (find(), self.reference(notes)?) {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use git2::{ErrorClass, ErrorCode, Tree};
 
+use crate::id::{ToOid, object_id};
 use crate::{ObjectId, Repo, Result};
 
 /// What a tree holds at a path, other than a folder.
@@ -59,23 +60,23 @@ impl Repo {
     pub(crate) fn tree(&self, id: ObjectId) -> Result<Tree<'_>> {
         let git = self.git()?;
         self.fetch_missing([id])?;
-        let object = git.find_object(id.0, None)?;
-        self.fetch_missing(object.as_commit().map(|it| ObjectId(it.tree_id())))?;
+        let object = git.find_object(id.oid(), None)?;
+        self.fetch_missing(object.as_commit().map(|it| object_id(it.tree_id())))?;
         Ok(object.peel_to_tree()?)
     }
 
     /// The tree of a commit.
     pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
-        match self.git()?.find_commit(commit.0) {
-            Ok(commit) => Ok(ObjectId(commit.tree_id())),
-            Err(_) => Ok(ObjectId(self.tree(commit)?.id())),
+        match self.git()?.find_commit(commit.oid()) {
+            Ok(commit) => Ok(object_id(commit.tree_id())),
+            Err(_) => Ok(object_id(self.tree(commit)?.id())),
         }
     }
 
     /// A blob's bytes.
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
         self.fetch_missing([id])?;
-        Ok(self.git()?.find_blob(id.0)?.content().to_vec())
+        Ok(self.git()?.find_blob(id.oid())?.content().to_vec())
     }
 
     /// The file at a path of a tree, if there is one.
@@ -90,7 +91,7 @@ impl Repo {
         match found {
             Ok(found) => Ok(Mode::from_bits(found.filemode()).map(|mode| Entry {
                 mode,
-                id: ObjectId(found.id()),
+                id: object_id(found.id()),
             })),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
             Err(error) => Err(error.into()),

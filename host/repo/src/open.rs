@@ -7,6 +7,7 @@ use std::sync::{Once, OnceLock};
 use git2::{ErrorCode, ObjectFormat, Repository, RepositoryOpenFlags};
 use thread_local::ThreadLocal;
 
+use crate::id::object_id;
 use crate::users_git::run;
 use crate::{ObjectId, RepoError, Result};
 
@@ -144,7 +145,7 @@ impl Repo {
     pub fn head(&self) -> Result<ObjectId> {
         match self.git()?.head() {
             Err(error) if error.code() == ErrorCode::UnbornBranch => Err(RepoError::NoCommit),
-            head => Ok(ObjectId(head?.peel_to_commit()?.id())),
+            head => Ok(object_id(head?.peel_to_commit()?.id())),
         }
     }
 
@@ -155,7 +156,7 @@ impl Repo {
             .revparse_single(revision)
             .and_then(|object| object.peel_to_commit());
         let commit = commit.map_err(|_| RepoError::UnknownRevision(revision.into()))?;
-        Ok(ObjectId(commit.id()))
+        Ok(object_id(commit.id()))
     }
 }
 

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use git2::{ObjectType, Oid, Repository};
 
 use crate::checkout::is_safe_name;
+use crate::id::{ToOid, object_id};
 use crate::{ObjectId, Repo, RepoError, Result};
 
 /// The most paths in a tree that arrives, and the deepest. A few small objects can spell out billions.
@@ -24,7 +25,7 @@ pub struct Parcel {
 impl Repo {
     /// Whether the repository has this object.
     pub fn has(&self, id: ObjectId) -> Result<bool> {
-        Ok(self.git()?.odb()?.exists(id.0))
+        Ok(self.git()?.odb()?.exists(id.oid()))
     }
 
     /// Gathers these commits and trees for a receiver who has what `base` shares with `branch`.
@@ -32,16 +33,19 @@ impl Repo {
     pub fn parcel(&self, roots: &[ObjectId], base: ObjectId, branch: ObjectId) -> Result<Parcel> {
         let git = self.git()?;
         let (odb, mut parcel) = (git.odb()?, Parcel::default());
-        let shared = git.merge_base(base.0, branch.0).map_or(base, ObjectId);
-        let (mut waiting, mut trees) = (Vec::from_iter(roots.iter().map(|id| id.0)), Vec::new());
+        let shared = git
+            .merge_base(base.oid(), branch.oid())
+            .map_or(base, object_id);
+        let (mut waiting, mut trees) =
+            (Vec::from_iter(roots.iter().map(|id| id.oid())), Vec::new());
         let mut seen = HashSet::new();
         while let Some(id) = waiting.pop() {
             match git.find_commit(id) {
                 Err(_) => trees.extend(odb.exists(id).then_some(id)),
                 Ok(_) if !seen.insert(id) => {}
-                Ok(commit) if self.history_has(shared, ObjectId(id))? => {
-                    parcel.needs.insert(ObjectId(id));
-                    self.fetch_trees(&[ObjectId(id)])?;
+                Ok(commit) if self.history_has(shared, object_id(id))? => {
+                    parcel.needs.insert(object_id(id));
+                    self.fetch_trees(&[object_id(id)])?;
                     reach(git, commit.tree_id(), &mut seen)?;
                 }
                 Ok(commit) => {
@@ -52,9 +56,9 @@ impl Repo {
             }
         }
         for tree in trees {
-            self.fetch_trees(&[ObjectId(tree)])?;
+            self.fetch_trees(&[object_id(tree)])?;
             let reached = reach(git, tree, &mut seen)?;
-            self.fetch_missing(reached.iter().copied().map(ObjectId))?;
+            self.fetch_missing(reached.iter().copied().map(object_id))?;
             for id in reached {
                 parcel.add(git, id)?;
             }
@@ -65,7 +69,10 @@ impl Repo {
     /// Checks a stranger's parcel, and that each of `commits` has that tree. Nothing is stored.
     pub fn inspect(&self, parcel: &Parcel, commits: &[(ObjectId, ObjectId)]) -> Result<()> {
         let mut shared = Vec::from_iter(parcel.needs.iter().copied());
-        shared.retain(|id| self.git().is_ok_and(|git| git.find_commit(id.0).is_ok()));
+        shared.retain(|id| {
+            self.git()
+                .is_ok_and(|git| git.find_commit(id.oid()).is_ok())
+        });
         self.fetch_whole(&shared)?;
         let git = self.new_handle()?;
         let odb = git.odb()?;
@@ -77,23 +84,26 @@ impl Repo {
         };
         for &id in parcel.objects.keys() {
             let object = git
-                .find_object(id.0, None)
-                .map_err(|_| bad(id.0, MALFORMED))?;
+                .find_object(id.oid(), None)
+                .map_err(|_| bad(id.oid(), MALFORMED))?;
             if let Some(commit) = object.as_commit() {
                 for parent in commit.parent_ids() {
                     git.find_commit(parent).map_err(|_| bad(parent, MISSING))?;
                 }
                 trees.size(commit.tree_id(), 0)?;
             } else if object.as_tree().is_some() {
-                trees.size(id.0, 0)?;
+                trees.size(id.oid(), 0)?;
             }
         }
         for (commit, tree) in commits {
             let found = git
-                .find_commit(commit.0)
-                .map_err(|_| bad(commit.0, MISSING))?;
-            if found.tree_id() != tree.0 {
-                return Err(bad(commit.0, "does not have the tree that was recorded"));
+                .find_commit(commit.oid())
+                .map_err(|_| bad(commit.oid(), MISSING))?;
+            if found.tree_id() != tree.oid() {
+                return Err(bad(
+                    commit.oid(),
+                    "does not have the tree that was recorded",
+                ));
             }
         }
         Ok(())
@@ -109,7 +119,7 @@ const MALFORMED: &str = "is malformed";
 const MISSING: &str = "is missing";
 
 fn bad(id: Oid, why: &'static str) -> RepoError {
-    RepoError::BadObject(ObjectId(id), why)
+    RepoError::BadObject(object_id(id), why)
 }
 
 impl Parcel {
@@ -118,17 +128,17 @@ impl Parcel {
         let object = odb.read(id)?;
         let header = format!("{} {}\0", object.kind().str(), object.len());
         let bytes = [header.as_bytes(), object.data()].concat();
-        self.objects.insert(ObjectId(id), bytes);
+        self.objects.insert(object_id(id), bytes);
         Ok(())
     }
 
     fn write(&self, odb: &git2::Odb) -> Result<()> {
         for (id, bytes) in &self.objects {
-            let altered = || bad(id.0, "was changed");
+            let altered = || bad(id.oid(), "was changed");
             let (header, content) = bytes.split_once_str("\0").ok_or_else(altered)?;
             let fits = |kind: &ObjectType| header == format!("{kind} {}", content.len()).as_bytes();
             let mut kinds = [ObjectType::Blob, ObjectType::Tree, ObjectType::Commit].into_iter();
-            if odb.write(kinds.find(fits).ok_or_else(altered)?, content)? != id.0 {
+            if odb.write(kinds.find(fits).ok_or_else(altered)?, content)? != id.oid() {
                 return Err(altered());
             }
         }

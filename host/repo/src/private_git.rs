@@ -11,6 +11,7 @@ use git2::{
 
 use crate::commits::{EMAIL, NAME};
 use crate::filters::FilterRules;
+use crate::id::ToOid;
 use crate::listing::os_path;
 use crate::{ObjectId, Repo, RepoError, Result};
 
@@ -57,11 +58,11 @@ impl Repo {
         let mut rules = FilterRules::of_tree(self, tree);
         let tree = self.tree(tree)?;
         let head = if tree.id() == self.tree(base)?.id() {
-            base.0
+            base.oid()
         } else {
             let packs = folder.join("objects/pack");
             fs::create_dir(&packs).map_err(RepoError::at(&packs))?;
-            self.pack_commit(&packs, base.0, tree.id())?
+            self.pack_commit(&packs, base.oid(), tree.id())?
         };
         write("refs/heads/main", &format!("{head}\n"))?;
         let mut index = Index::open_ext(&folder.join("index"), self.format)?;

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use git2::{ObjectType, OdbLookupFlags};
 
+use crate::id::{ToOid, object_id};
 use crate::users_git::{input, run};
 use crate::{Change, Mode, ObjectId, Repo, RepoError, Result};
 
@@ -19,7 +20,7 @@ impl Repo {
             return Ok(());
         }
         let store = self.git()?.odb()?;
-        let is_missing = |id: &ObjectId| !store.exists_ext(id.0, OdbLookupFlags::NO_REFRESH);
+        let is_missing = |id: &ObjectId| !store.exists_ext(id.oid(), OdbLookupFlags::NO_REFRESH);
         let mut missing = BTreeSet::from_iter(ids.into_iter().filter(is_missing));
         if missing.is_empty() {
             return Ok(());
@@ -48,16 +49,16 @@ impl Repo {
         }
         let git = self.git()?;
         let top = |id: &ObjectId| {
-            git.find_commit(id.0)
-                .map_or(*id, |it| ObjectId(it.tree_id()))
+            git.find_commit(id.oid())
+                .map_or(*id, |it| object_id(it.tree_id()))
         };
         let mut level = Vec::from_iter(tops.iter().map(top));
         let (mut seen, mut files) = (BTreeSet::new(), Vec::new());
         while !level.is_empty() {
             self.fetch_missing(level.iter().copied())?;
             for id in std::mem::take(&mut level) {
-                for entry in &git.find_tree(id.0)? {
-                    let id = ObjectId(entry.id());
+                for entry in &git.find_tree(id.oid())? {
+                    let id = object_id(entry.id());
                     match entry.kind() {
                         Some(ObjectType::Tree) if seen.insert(id) => level.push(id),
                         Some(ObjectType::Blob) if seen.insert(id) => files.push(id),

@@ -12,6 +12,7 @@ use git2::{FileMode, Oid, Repository, Tree};
 
 use crate::checkout::is_safe_name;
 use crate::filters::{FilterRules, Filters, LFS, encrypts};
+use crate::id::{ToOid, object_id};
 use crate::ignores::Ignores;
 use crate::line_endings::LineEndings;
 use crate::{ObjectId, Repo, RepoError, Result};
@@ -202,7 +203,7 @@ impl<'a> Walk<'a> {
             closed: self.foreign.is_none(),
         };
         let start = self.repo.tree(overlay.start)?;
-        Ok(ObjectId(self.folder(&top, Some(start))?.id()))
+        Ok(object_id(self.folder(&top, Some(start))?.id()))
     }
 
     /// Whether a submodule's folder holds anything but its commit. Nothing of it is stored.
@@ -211,7 +212,7 @@ impl<'a> Walk<'a> {
         let module = filled.as_ref().unwrap_or(self.repo).in_memory()?;
         let start = match filled {
             Some(_) => module.tree_of(commit)?,
-            None => ObjectId(module.git()?.treebuilder(None)?.write()?),
+            None => object_id(module.git()?.treebuilder(None)?.write()?),
         };
         let overlay = Overlay {
             base: start,
@@ -337,7 +338,7 @@ impl<'a> Walk<'a> {
             closed,
         };
         if let Some(commit) = tracked.filter(|_| was(FileMode::Commit)) {
-            if self.is_edited(&inner, ObjectId(commit))? {
+            if self.is_edited(&inner, object_id(commit))? {
                 self.left_out.push((path, LeftOut::Submodule));
             }
             return Ok(before);
@@ -357,7 +358,7 @@ impl<'a> Walk<'a> {
             let file = open_regular(folder, name.as_ref()).ok();
             let (file, mut content) = (file.filter(|_| found.len() == size)?, Vec::new());
             file.take(size).read_to_end(&mut content).ok()?;
-            Some(self.repo.id_of(&content).ok()?.0 == id)
+            Some(self.repo.id_of(&content).ok()?.oid() == id)
         };
         compare().unwrap_or(false)
     }
@@ -387,25 +388,25 @@ impl<'a> Walk<'a> {
         (file.by_ref().take(LARGEST_FILE).read_to_end(&mut content))
             .map_err(RepoError::at(path))?;
         let as_it_is = self.repo.id_of(&content)?;
-        if before == Some(as_it_is.0) {
-            return Ok(as_it_is.0);
+        if before == Some(as_it_is.oid()) {
+            return Ok(as_it_is.oid());
         } else if self.plaintexts.contains(&as_it_is) && !filter.as_deref().is_some_and(encrypts) {
             return Err(RepoError::InTheClear);
         }
         if let Some(name) = filter {
             if let Some(same) = before.filter(|_| name != LFS)
-                && (self.filters).checks_out_as(&name, path, ObjectId(same), &content)?
+                && (self.filters).checks_out_as(&name, path, object_id(same), &content)?
             {
                 return Ok(same);
             }
             content = (self.filters).clean(&name, path, &mut content.chain(file))?;
         }
-        let content = (self.endings).for_commit(path, content, before.map(ObjectId))?;
+        let content = (self.endings).for_commit(path, content, before.map(object_id))?;
         self.store(&content, before)
     }
 
     fn store(&mut self, content: &[u8], before: Option<Oid>) -> Result<Oid> {
-        let id = self.repo.id_of(content)?.0;
+        let id = self.repo.id_of(content)?.oid();
         if before == Some(id) {
             return Ok(id);
         }

@@ -49,11 +49,7 @@ impl Repo {
         if signs.trim() == b"true" {
             commit.arg("-S");
         }
-        run(&mut commit)?
-            .trim()
-            .to_str_lossy()
-            .into_owned()
-            .try_into()
+        crate::id::printed_id(&run(&mut commit)?)
     }
 
     /// The uncommitted or ignored paths that moving a branch from one tree to another would overwrite.

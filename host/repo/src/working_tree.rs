@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use crate::checkout::is_safe_name;
+use crate::id::{ToOid, object_id};
 use crate::listing::index::Index;
 use crate::listing::os_path;
 use crate::scratch_index::index_entry;
@@ -69,11 +70,15 @@ impl Repo {
         entries.sort_by_key(|(file, _)| &file.path);
         let mut index = git2::Index::new_ext(self.format)?;
         for (file, id) in entries {
-            index.add(&index_entry(&file.path, listing.mode(file).bits(), id.0))?;
+            index.add(&index_entry(
+                &file.path,
+                listing.mode(file).bits(),
+                id.oid(),
+            ))?;
         }
         left_out.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(Snapshot {
-            tree: ObjectId(index.write_tree_to(self.git()?)?),
+            tree: object_id(index.write_tree_to(self.git()?)?),
             left_out,
         })
     }
@@ -106,7 +111,7 @@ impl Repo {
         let before = files.iter().filter_map(|file| staged.find(&file.path));
         for file in before.chain(staged.files.iter().filter(is_consulted)) {
             if let Some(entry) = file.entry() {
-                index.add(&index_entry(&file.path, entry.mode.bits(), entry.id.0))?;
+                index.add(&index_entry(&file.path, entry.mode.bits(), entry.id.oid()))?;
             }
         }
         let store = |file: &&Listed| match converted.get(&file.path) {
@@ -116,7 +121,7 @@ impl Repo {
                 let target = listing.read_whole(file, u64::MAX).map_err(io::Error::other);
                 self.store(&target.map_err(RepoError::at(file.os_path()))?)
             }
-            None => Ok(ObjectId(git.blob_path(&self.root().join(file.os_path()))?)),
+            None => Ok(object_id(git.blob_path(&self.root().join(file.os_path()))?)),
         };
         files.iter().map(store).collect()
     }

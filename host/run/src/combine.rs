@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use ringfence_gate::{Author, Gate, Options, Proof, Watch};
 use ringfence_journal::Journal;
 use ringfence_project::Project;
+use ringfence_record::{Attempt, Gated, Verdict};
 use ringfence_repo::ObjectId;
-use ringfence_runtime::Verdict;
 
+use crate::AcceptedProofs;
 use crate::host::{keep_judgement, options_for};
-use crate::record::{AcceptedProofs, Attempt, Gated};
 use crate::{Result, Run};
 
 /// Sorts items so that each follows those that its run stands on, and keeps their order otherwise.

@@ -6,17 +6,15 @@ use ringfence_gate::GateError;
 use ringfence_gateway::PrepareError;
 use ringfence_journal::{JournalError, RunId};
 use ringfence_project::ProjectError;
+use ringfence_record::{IllegalEvent, State, Upstreams, Verdict};
 use ringfence_repo::{ObjectId, RepoError};
-use ringfence_runtime::Verdict;
-
-use crate::record::{State, Upstreams};
 
 /// This crate's result.
 pub type Result<T, E = RunError> = std::result::Result<T, E>;
 
 /// Why a run cannot begin, or a person's decision cannot be carried out.
 ///
-/// What goes wrong inside a run is no error: it is the run's [`Ending`](crate::record::Ending).
+/// What goes wrong inside a run is no error: it is the run's [`Ending`](ringfence_record::Ending).
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
     /// The run is in no state for this decision.
@@ -150,9 +148,9 @@ pub enum RunError {
     /// A budget can only be raised.
     #[error("the budget's {0} is already higher than that")]
     NotARaise(&'static str),
-    /// The journal's events do not make a run.
-    #[error("the events of run {0} are out of order")]
-    OutOfTurn(RunId),
+    /// This run's work may be on the user's branch, and its events cannot say which tests proved it.
+    #[error("the tests that proved run {0} must stay, and its record cannot be read")]
+    ProofsUnreadable(RunId, #[source] JournalError),
     /// The configuration or a component is wrong.
     #[error(transparent)]
     Project(#[from] ProjectError),
@@ -173,6 +171,19 @@ pub enum RunError {
 impl From<Box<Problem>> for RunError {
     fn from(problem: Box<Problem>) -> Self {
         Self::Project(problem.into())
+    }
+}
+
+impl From<IllegalEvent> for RunError {
+    fn from(error: IllegalEvent) -> Self {
+        Self::Journal(error.into())
+    }
+}
+
+impl RunError {
+    /// Whether one run's events are at fault, and not the journal as a whole.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Journal(error) if error.is_damage())
     }
 }
 

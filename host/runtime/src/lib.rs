@@ -13,6 +13,7 @@ pub mod tape;
 
 mod bindings;
 mod compile;
+mod convert;
 mod embedded;
 mod fault;
 mod inert;

@@ -35,10 +35,10 @@ impl Prepared {
     fn take_up(&self, scratch: Scratch, tree: ObjectId) -> Result<Option<Workspace>> {
         let mark = scratch.path.join(MARK);
         let text = fs::read_to_string(&mark).unwrap_or_default();
-        let Some(start) = text.strip_prefix(&self.identity()) else {
+        let start = text.strip_prefix(&self.identity()).map(String::from);
+        let Some(Ok(start)) = start.map(ObjectId::try_from) else {
             return Ok(None);
         };
-        let start = start.to_owned().try_into()?;
         let mut found = Workspace::mount(self.clone(), start, scratch)?;
         let present = found.snapshot()?.tree;
         if present != tree {

@@ -1,4 +1,4 @@
-//! A run whose record is damaged stays refused, and holds up nothing else.
+//! A run whose record is damaged stays refused. It holds up nothing else, unless its work has landed.
 
 use serde_json::json;
 
@@ -94,13 +94,21 @@ fn an_export_does_not_overwrite_its_damaged_run() {
 }
 
 #[test]
-fn an_accepted_order_whose_run_is_damaged_can_still_be_needed() {
+fn a_damaged_accepted_run_stops_every_gate_until_it_is_given_up() {
     let shop = Workshop::with_worker(WORKER);
-    shop.order(0);
+    let run = shop.order(0)["run"].as_str().unwrap().to_owned();
     shop.ringfence(["accept", "add"]).exits(0);
     damage(&shop, "''");
-    (forge::database(&shop).execute("DELETE FROM summaries", [])).unwrap();
     shop.write("greet.md", "---\nneeds: [add]\n---\n# Greet\n");
+    for command in [["run", "greet.md"], ["gate", "--base=HEAD~"]] {
+        shop.ringfence(command)
+            .exits(3)
+            .says("event 2 of")
+            .says(&format!("`ringfence reject {run}`"));
+    }
+    assert_eq!(shop.json("status").exits(0).json_lines().len(), 1);
+
+    shop.ringfence(["reject", &run]).exits(0).says("Gave up");
     shop.json("run greet.md").exits(0);
     shop.ringfence(["accept", "greet"]).exits(0);
 }

@@ -58,7 +58,7 @@ impl<'a> Registry<'a> {
         };
         let reply = self.send(&Request::new(Method::GET, self.url("blobs", &digest)))?;
         let file = self.http.body(reply, size.min(BUNDLE_BYTES))?;
-        digest.require_of(&file)?;
+        crate::error::require_digest(&digest, &file)?;
         Ok(file)
     }
 
@@ -71,7 +71,7 @@ impl<'a> Registry<'a> {
         let reply = self.send(&Request::new(Method::GET, url).header(ACCEPT, MANIFEST_TYPE))?;
         let manifest = self.http.body(reply, SMALL_BYTES)?;
         if let Some(digest) = digest {
-            digest.require_of(&manifest)?;
+            crate::error::require_digest(digest, &manifest)?;
         }
         let manifest: Value = serde_json::from_slice(&manifest).unwrap_or_default();
         let mut layers = manifest["layers"].as_array().into_iter().flatten();

@@ -122,7 +122,7 @@ impl<'a> Locator<'a> {
             file,
             rule,
             path: found.path,
-            severity: found.severity,
+            severity: found.severity.into(),
             message: found.message,
             position,
             span,

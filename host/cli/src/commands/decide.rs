@@ -5,14 +5,13 @@ use std::collections::HashSet;
 use clap::builder::NonEmptyStringValueParser;
 use ringfence_evidence::SigningKey;
 use ringfence_project::Host;
+use ringfence_record::Run;
+use ringfence_run::RunError;
 use ringfence_run::decide::{self, Acceptance, Accepted};
-use ringfence_run::record::RunLoader;
-use ringfence_run::{Run, RunError};
 
 use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
-use crate::runs::outcome::stale_upstream_remedy;
 use crate::runs::progress::Progress;
 use crate::runs::{self, RunFormat};
 use crate::terminal::{self, GOOD, Inert, UNSURE};
@@ -89,13 +88,7 @@ pub(crate) fn run(decision: Decide) -> Result<Exit, CliError> {
             run,
             milestone,
             format,
-        } => {
-            let run = decide::reject(&host, &run, milestone, Progress::new(None))?;
-            match format {
-                RunFormat::Text => terminal::print(rejected(&run, milestone))?,
-                RunFormat::Json => print_json(&host, &run)?,
-            }
-        }
+        } => reject(&host, &run, milestone, format)?,
         Decide::Revert {
             run,
             milestone,
@@ -103,6 +96,33 @@ pub(crate) fn run(decision: Decide) -> Result<Exit, CliError> {
         } => revert(&host, &run, milestone, format)?,
     }
     Ok(Exit::Pass)
+}
+
+fn reject(
+    host: &Host,
+    name: &str,
+    milestone: Option<usize>,
+    format: RunFormat,
+) -> Result<(), CliError> {
+    let journal = host.journal()?;
+    if milestone.is_none()
+        && let Some(id) = decide::discard(&journal, name)?
+    {
+        return match format {
+            RunFormat::Text => terminal::print(format_args!(
+                "Gave up {id}, whose record is damaged. No test is required for its sake, and no branch was changed.\n"
+            )),
+            RunFormat::Json => {
+                let mut all = journal.view_all()?.into_iter();
+                terminal::print_json(&all.find(|view| view.run == id))
+            }
+        };
+    }
+    let run = decide::reject(host, name, milestone, Progress::new(None))?;
+    match format {
+        RunFormat::Text => terminal::print(rejected(&run, milestone)),
+        RunFormat::Json => print_json(host, &run),
+    }
 }
 
 pub(crate) fn accept(
@@ -145,12 +165,12 @@ pub(crate) fn accept(
 /// The way on for runs that cannot land as they were named. It keeps their work where one does.
 fn remedy(host: &Host, names: &[String], error: &RunError) -> Result<String, CliError> {
     let journal = host.journal()?;
-    let mut loader = RunLoader::new(&journal);
+    let mut views = journal.views()?;
     let (mut named, mut under) = (Vec::new(), Vec::new());
     for id in journal.resolve_each(names)? {
-        let run = Run::load(&journal, &id)?;
-        let upstreams = loader.summary(&run)?.upstreams;
-        if let Some(remedy) = stale_upstream_remedy(&id, &upstreams) {
+        let run = journal.load(&id)?;
+        let upstreams = views.of(&run)?.upstreams;
+        if let Some(remedy) = upstreams.remedy(&id) {
             return Ok(format!("`{}`: {remedy}", run.start.order.id));
         }
         under.extend(upstreams.open);
@@ -262,5 +282,5 @@ fn landed(Accepted { run, tags }: &Accepted) -> String {
 
 fn print_json(host: &Host, run: &Run) -> Result<(), CliError> {
     let journal = host.journal()?;
-    terminal::print_json(&run.summary(&journal)?)
+    terminal::print_json(&journal.view(run)?)
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ringfence_config::{Home, Order};
+use ringfence_config::Home;
 use ringfence_project::{Project, Rules};
 use ringfence_repo::Repo;
 use ringfence_run::decide::Acceptance;
@@ -55,7 +55,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     context::catch_interrupts(&host);
     terminal::tell(INTRODUCTION);
     let base = host.repo.head()?;
-    let order = Order::parse(
+    let order = ringfence_config::parse_order(
         Path::new(demo::ORDER),
         &fs::read(folder.join(demo::ORDER)).map_err(failed)?,
     )?;

@@ -6,9 +6,9 @@ use ringfence_check::{CheckEntry, Finding};
 use ringfence_evidence::EvidenceError;
 use ringfence_gate::{Author, CommandRun, Gate, Judgement, Options, Progress, Watch};
 use ringfence_project::{Host, Project, Rules, with_causes};
+use ringfence_record::Verdict;
 use ringfence_repo::{ObjectId, Repo};
-use ringfence_run::record::AcceptedProofs;
-use ringfence_runtime::Verdict;
+use ringfence_run::AcceptedProofs;
 
 use super::base::Base;
 use crate::context::{self, ConfigOption};

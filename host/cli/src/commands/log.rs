@@ -3,7 +3,8 @@
 use std::io::{self, IsTerminal, Write};
 
 use ringfence_journal::{Entry, Journal};
-use ringfence_run::record::{Event, readable};
+use ringfence_record::Event;
+use ringfence_run::readable;
 use serde::Serialize;
 
 use crate::context;

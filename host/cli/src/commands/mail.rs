@@ -4,8 +4,8 @@ use std::time::SystemTime;
 
 use ringfence_journal::{Journal, Letter};
 use ringfence_project::Host;
-use ringfence_run::record::{Draft, Message, Party, State, Summary};
-use ringfence_run::{Run, decide};
+use ringfence_record::{Draft, Message, Party, Run, RunView, State};
+use ringfence_run::decide;
 use serde::Serialize;
 
 use crate::context;
@@ -87,7 +87,7 @@ fn send(
     } else if run.lacks_a_round() && message.to == run.party() {
         "is queued. No round is left, so it is read only after `rework`.".into()
     } else {
-        format!("is queued. {}", when_read(&run.summary(journal)?))
+        format!("is queued. {}", when_read(&journal.view(run)?))
     };
     match format {
         RunFormat::Json => terminal::print_json(&message),
@@ -111,7 +111,7 @@ fn list(host: &Host, run: Option<String>, format: RunFormat) -> Result<(), CliEr
     }
 }
 
-fn when_read(run: &Summary) -> String {
+fn when_read(run: &RunView) -> String {
     match (run.state, run.awaits) {
         (State::Running, _) => "It is read before the next turn, if there is one.".into(),
         (_, Some(_)) => "It is read when `ringfence watch` wakes the run.".into(),

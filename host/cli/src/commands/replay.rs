@@ -1,4 +1,4 @@
-use ringfence_check::{Verdict, VerdictName};
+use ringfence_check::Verdict;
 use ringfence_gate::Watch;
 use ringfence_journal::RunId;
 use ringfence_run::replay::{Replay, replay};
@@ -28,7 +28,6 @@ pub(crate) struct Args {
 #[derive(Serialize)]
 struct Object<'a> {
     run: &'a RunId,
-    #[serde(with = "VerdictName")]
     verdict: Verdict,
     #[serde(flatten)]
     replay: &'a Replay,

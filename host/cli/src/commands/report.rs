@@ -3,10 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use ringfence_brief::{Brief, render};
 use ringfence_journal::JournalError;
-use ringfence_run::Run;
 
-use crate::brief::{self, Brief, render};
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::terminal::{self, Inert};
@@ -54,15 +53,14 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
                 Some(_) => journal.resolve_each(&args.runs)?,
                 None => journal.undecided()?,
             };
+            let mut views = journal.views()?;
             for id in ids {
-                if first.is_none() && runs::unless_damaged(&id, Run::load(&journal, &id))?.is_none()
-                {
-                    continue;
-                }
-                match brief::build(&host, &journal, &id) {
+                ringfence_run::learn_secrets_of(&host, &journal, &id);
+                match ringfence_brief::build(&host.repo, &journal, &mut views, &id) {
                     Ok(brief) => briefs.push(brief),
-                    Err(error) if first.is_none() => exit = error.report(),
-                    Err(error) => return Err(error),
+                    Err(error) if first.is_some() => return Err(error.into()),
+                    Err(error) if error.is_damage() => runs::warn_of_damage(&id, &error),
+                    Err(error) => exit = CliError::from(error).report(),
                 }
             }
         }

@@ -1,9 +1,10 @@
 //! `stats`: how the nights have gone.
 
+use ringfence_brief::Stats;
+
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::runs::{self, RunFormat};
-use crate::stats::Stats;
 use crate::{context, terminal};
 
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let journal = runs::journal(&context::host()?)?;
     let stats = journal
         .as_ref()
-        .map(Stats::of)
+        .map(|journal| Stats::of(journal, runs::warn_of_damage))
         .transpose()?
         .unwrap_or_default();
     match args.format {

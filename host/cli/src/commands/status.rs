@@ -1,6 +1,6 @@
-//! `status`: one run as it stands, or the register of all.
+//! `status`: one run as it stands, or a list of all.
 
-use ringfence_run::record::{State, Summary};
+use ringfence_record::{RunView, State};
 
 use crate::context;
 use crate::error::CliError;
@@ -24,7 +24,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         return Ok(Exit::Pass);
     }
     let all = runs::journal(&host)?
-        .map(|journal| Summary::all(&journal))
+        .map(|journal| journal.view_all())
         .transpose()?
         .unwrap_or_default();
     match args.format {
@@ -34,15 +34,15 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         RunFormat::Text if all.is_empty() => {
             terminal::print("No runs yet. Start one with `ringfence run ORDER.md`.\n")?
         }
-        RunFormat::Text => terminal::print(register(&all))?,
+        RunFormat::Text => terminal::print(list(&all))?,
     }
     Ok(Exit::Pass)
 }
 
-fn register(all: &[Summary]) -> String {
+fn list(all: &[RunView]) -> String {
     let width = all
         .iter()
-        .map(|summary| summary.run.to_string().len())
+        .map(|view| view.run.to_string().len())
         .max()
         .unwrap_or(0);
     let heading = format!(
@@ -50,25 +50,25 @@ fn register(all: &[Summary]) -> String {
         "run", "state", "owner", "commit", "rounds", "spent"
     );
     all.iter()
-        .fold(heading, |text, summary| text + &entry(summary, width))
+        .fold(heading, |text, view| text + &entry(view, width))
 }
 
-fn entry(summary: &Summary, width: usize) -> String {
-    let Summary {
+fn entry(view: &RunView, width: usize) -> String {
+    let RunView {
         run, state, rounds, ..
-    } = summary;
+    } = view;
     let (style, owner) = (
         outcome::style_of(*state),
-        summary.owner.as_deref().unwrap_or("-"),
+        view.owner.map_or("-".into(), |owner| owner.to_string()),
     );
-    let commit = summary.commit.map_or("-".into(), |commit| commit.short());
+    let commit = view.commit.map_or("-".into(), |commit| commit.short());
     let mut text = format!(
         "{run:width$}  {style}{state:12}{style:#}  {owner:11}  {commit:10}  {rounds:6}  {:>8}  {}\n",
-        money(summary.spent.usd),
-        Inert(&summary.title)
+        money(view.spent.usd),
+        Inert(&view.title)
     );
-    let owed = summary.owed.iter().map(|owed| ("owed", owed.clone()));
-    let unread = summary.unread.iter().map(|(reader, unread)| {
+    let owed = view.owed.iter().map(|owed| ("owed", owed.clone()));
+    let unread = view.unread.iter().map(|(reader, unread)| {
         (
             "mail",
             format!(
@@ -77,11 +77,11 @@ fn entry(summary: &Summary, width: usize) -> String {
             ),
         )
     });
-    let asked = summary
+    let asked = view
         .questions
         .iter()
         .map(|question| ("asks", question.text.clone()));
-    let why = summary.reason.iter().filter(|_| *state != State::Ready);
+    let why = view.reason.iter().filter(|_| *state != State::Ready);
     let why = why.map(|reason| ("why", reason.clone()));
     for (label, line) in why.chain(owed).chain(unread).chain(asked) {
         text += &format!(

@@ -3,9 +3,9 @@
 use clap::builder::NonEmptyStringValueParser;
 use ringfence_journal::{Raise, Stop};
 use ringfence_project::Host;
+use ringfence_record::Ending;
 use ringfence_run::Backlog;
 use ringfence_run::decide::{self, Budgets, Steering};
-use ringfence_run::record::Ending;
 
 use crate::context;
 use crate::error::CliError;
@@ -130,7 +130,7 @@ impl Again {
 impl Stopping {
     fn go(self, host: &Host, how: Stop) -> Result<Exit, CliError> {
         let run = decide::stop(host, &self.run, how, Progress::new(None))?;
-        if how == Stop::Pause && run.ending != Some(Ending::Paused) {
+        if how == Stop::Pause && run.ending() != Some(&Ending::Paused) {
             terminal::tell(format_args!(
                 "Nothing was paused: run {} has ended.\n",
                 run.id

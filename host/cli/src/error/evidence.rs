@@ -20,10 +20,10 @@ impl CliError {
         let with = |exit| Self::new(exit, &title).because(&error);
         match error {
             EvidenceError::Mismatch(_) | EvidenceError::Behind(_) => with(Exit::Fail),
-            EvidenceError::Run(RunError::OutOfTurn(_))
-            | EvidenceError::Repo(RepoError::BadObject(..))
+            EvidenceError::Repo(RepoError::BadObject(..))
             | EvidenceError::Journal(
                 JournalError::BrokenChain { .. }
+                | JournalError::Illegal(_)
                 | JournalError::BadArtifact(_)
                 | JournalError::Form(_),
             ) => with(Exit::Fail).hint("it is no evidence as it stands; run the order again, or import an earlier export into another clone"),

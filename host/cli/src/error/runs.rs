@@ -2,12 +2,11 @@
 
 use ringfence_config::nearest;
 use ringfence_journal::JournalError;
+use ringfence_record::Verdict;
 use ringfence_run::RunError;
-use ringfence_runtime::Verdict;
 
 use super::CliError;
 use crate::exit::Exit;
-use crate::runs::outcome::{allowing, stale_upstream_remedy};
 
 impl From<RunError> for CliError {
     fn from(error: RunError) -> Self {
@@ -18,7 +17,7 @@ impl From<RunError> for CliError {
             RunError::Gate(error) => error.into(),
             RunError::Journal(error) => error.into(),
             RunError::Repo(error) => error.into(),
-            RunError::OutOfTurn(_) => Self::inconclusive("cannot read the run").because(&error).hint(RUN_AGAIN),
+            RunError::ProofsUnreadable(ref run, _) => Self::inconclusive("cannot tell which tests must stay").because(&error).hint(format_args!("restore `ringfence/journal.sqlite` in the git directory from a backup, or go on without that run's proofs: `ringfence reject {run}`")),
             RunError::WrongState(..) => refused("the run is already decided").hint("start the order afresh with `ringfence run`"),
             RunError::Superseded(ref run, ref by) => refused("the run is no longer open").hint(format_args!("decide on `{by}` instead; `ringfence status {run}` names the branch that keeps this one's work")),
             RunError::Revoked(_) => refused("the run cannot go on").hint("start the order afresh with `ringfence run`"),
@@ -27,7 +26,7 @@ impl From<RunError> for CliError {
             RunError::UnknownNeed { nearest: Some(ref id), .. } => refused(NOT_STARTED).hint(format_args!("did you mean `{id}`?")),
             RunError::UnknownNeed { .. } => refused(NOT_STARTED).hint("name that order's file too, or run it first"),
             RunError::NeedRefused(..) => refused(NOT_STARTED).hint("mend that order, and run both"),
-            RunError::NeedNotAccepted { ref run, ref upstreams, .. } => refused(NOT_ACCEPTED).hint(stale_upstream_remedy(run, upstreams).unwrap_or_else(|| format!("accept them together: `ringfence accept {}`", upstreams.with(run)))),
+            RunError::NeedNotAccepted { ref run, ref upstreams, .. } => refused(NOT_ACCEPTED).hint(upstreams.remedy(run).unwrap_or_else(|| format!("accept them together: `ringfence accept {}`", upstreams.with(run)))),
             RunError::NeedElsewhere { ref run, ref branch, .. } => refused(NOT_ACCEPTED).hint(format_args!("merge it into `{branch}` first, or put this run on top of it with `ringfence accept {run} --branch NAME`")),
             RunError::HeldOutGone(..) => Self::inconclusive(NOT_ACCEPTED).because(&error).hint("put the folder back, or leave an empty one there to let those tests go"),
             RunError::HalfAccepted(ref run, _) => refused("the run has landed").hint(format_args!("finish that with `ringfence accept {run}`; `ringfence revert {run}` then undoes it")),
@@ -48,7 +47,7 @@ impl From<RunError> for CliError {
             RunError::NotPassed(ref run, _) => refused(NOT_ACCEPTED)
                 .hint(format_args!("`ringfence status {run}` says what it needs; to take it as it is, add `--risk TEXT`")),
             RunError::TestChanges(ref paths) => {
-                refused(NOT_ACCEPTED).hint(format_args!("read them in `ringfence report`; to allow them, add `{}`", allowing(paths)))
+                refused(NOT_ACCEPTED).hint(format_args!("read them in `ringfence report`; to allow them, add `{}`", ringfence_record::may_change_options(paths)))
             }
             RunError::NoBranch(_) => refused(NOT_ACCEPTED).hint("name a new branch with `--branch NAME`"),
             RunError::InTheWay(_) => refused(NOTHING_CHANGED).hint("commit, stash or move it, and try again"),
@@ -94,6 +93,7 @@ impl From<JournalError> for CliError {
                 .because(&error)
                 .hint("upgrade ringfence"),
             JournalError::BrokenChain { .. }
+            | JournalError::Illegal(_)
             | JournalError::BadArtifact(_)
             | JournalError::Form(_) => Self::inconclusive("the journal is damaged")
                 .because(&error)

@@ -72,7 +72,7 @@ impl Orders {
         }
         if let Some(request) = &self.request {
             orders.push(
-                Order::from_request(request)
+                ringfence_config::order_from_request(request)
                     .map_err(|problem| CliError::in_file(TITLE, &problem))?,
             );
         }
@@ -99,7 +99,7 @@ const TITLE: &str = "cannot read the order";
 
 /// The order of this name or, for a folder that is no spec folder, those in it, by name.
 pub(crate) fn orders_in(named: &Path) -> Result<Vec<PathBuf>, CliError> {
-    if !named.is_dir() || Order::is_spec_folder(named) {
+    if !named.is_dir() || ringfence_config::is_spec_folder(named) {
         return Ok(vec![named.into()]);
     }
     let mut found = Vec::new();
@@ -114,7 +114,7 @@ pub(crate) fn orders_in(named: &Path) -> Result<Vec<PathBuf>, CliError> {
             .to_lowercase();
         // Links are left out: in a cloned repository they could name any file of the user's.
         let is_order = if kind.is_dir() {
-            Order::is_spec_folder(&path)
+            ringfence_config::is_spec_folder(&path)
         } else {
             kind.is_file() && name.ends_with(".md") && name != "readme.md"
         };
@@ -132,7 +132,8 @@ pub(crate) fn orders_in(named: &Path) -> Result<Vec<PathBuf>, CliError> {
 pub(crate) fn read_file(named: &Path) -> Result<Order, CliError> {
     if named.is_dir() {
         let folder = named.canonicalize().map_err(unreadable(named))?;
-        return Order::from_folder(&folder).map_err(|problem| CliError::in_file(TITLE, &problem));
+        return ringfence_config::order_from_folder(&folder)
+            .map_err(|problem| CliError::in_file(TITLE, &problem));
     }
     let mut bytes = Vec::new();
     File::open(named)
@@ -143,12 +144,11 @@ pub(crate) fn read_file(named: &Path) -> Result<Order, CliError> {
         .with_file_name(".")
         .canonicalize()
         .map_err(unreadable(named))?;
-    Order::parse(&folder.join(named.file_name().unwrap_or_default()), &bytes).map_err(
-        |mut problem| {
+    ringfence_config::parse_order(&folder.join(named.file_name().unwrap_or_default()), &bytes)
+        .map_err(|mut problem| {
             problem.file = named.to_string_lossy().into();
             CliError::in_file(TITLE, &problem)
-        },
-    )
+        })
 }
 
 fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> CliError {

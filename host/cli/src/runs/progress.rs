@@ -12,9 +12,8 @@ use anstyle::Style;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use ringfence_gate::Progress as Step;
 use ringfence_journal::RunId;
-use ringfence_run::record::{Ending, Event, Gated, Job};
-use ringfence_run::{Listener, Run};
-use ringfence_runtime::Verdict;
+use ringfence_record::{Ending, Event, Gated, Job, Run, Verdict};
+use ringfence_run::Listener;
 
 use super::{count, describe, outcome};
 use crate::terminal::{self, BAD, FAINT, GOOD, Inert, STRONG, UNSURE};
@@ -167,7 +166,7 @@ impl Listener for Progress {
     }
 
     fn superseded(&self, run: &Run) {
-        let state = run.ending.as_ref().unwrap_or(&Ending::Interrupted).state();
+        let state = run.ending().unwrap_or(&Ending::Interrupted).state();
         self.print(
             UNSURE,
             &format!("it supersedes {}, which was {state}", run.id),

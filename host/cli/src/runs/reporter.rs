@@ -1,18 +1,20 @@
 //! Tells a person how a backlog goes: progress, errors, and the `--notify` command.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ringfence_journal::{Journal, RunId};
-use ringfence_run::record::Ending;
-use ringfence_run::{Audience, Listener, Run, RunError};
+use ringfence_record::{Ending, Run, RunView};
+use ringfence_run::{Audience, Listener, RunError};
 
 use super::progress::Progress;
 use super::unattended::Working;
 use super::{RunFormat, outcome};
 use crate::error::CliError;
 use crate::exit::Exit;
+use crate::terminal;
 
 #[derive(Default)]
 pub(crate) struct Reporter {
@@ -21,8 +23,8 @@ pub(crate) struct Reporter {
     notify: Option<String>,
     /// With no end to wait for, each run is printed as it ends.
     print_each: Option<RunFormat>,
-    /// The ends that `--notify` has had.
-    told: Mutex<Vec<(RunId, Option<Ending>)>>,
+    /// The ends that `--notify` has had, each by its reason.
+    told: Mutex<HashSet<(RunId, Option<String>)>>,
     troubles: Mutex<Vec<Exit>>,
 }
 
@@ -51,30 +53,24 @@ impl Reporter {
     }
 
     /// Hands a run to the `--notify` command, unless that has had this end of it.
-    pub(crate) fn notify_once(&self, run: &Run, journal: &Journal) {
-        let told = self
-            .told
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .contains(&(run.id.clone(), run.ending.clone()));
-        if !told {
-            self.notify(run, journal);
+    pub(crate) fn notify_once(&self, view: &RunView) {
+        let told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_new = !told.contains(&(view.run.clone(), view.reason.clone()));
+        drop(told);
+        if is_new {
+            self.notify(view);
         }
     }
 
-    fn notify(&self, run: &Run, journal: &Journal) {
+    fn notify(&self, view: &RunView) {
         let Some(command) = &self.notify else {
             return;
         };
         self.told
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .push((run.id.clone(), run.ending.clone()));
-        let object = run
-            .summary(journal)
-            .map_err(io::Error::other)
-            .and_then(|summary| Ok(serde_json::to_vec(&summary)?));
-        if let Err(error) = object.and_then(|object| pipe_to(command, &object)) {
+            .insert((view.run.clone(), view.reason.clone()));
+        if let Err(error) = pipe_to(command, &terminal::json_line(view)) {
             // The run's own exit code matters more.
             Progress::around(|| {
                 CliError::inconclusive("the `--notify` command failed")
@@ -99,16 +95,19 @@ impl Audience for Reporter {
     }
 
     fn ended(&self, run: &Run, journal: &Journal) {
-        if let Some(Err(error)) = self
-            .print_each
-            .map(|format| outcome::print(run, journal, format))
-        {
+        // A stop is told at once. Ready work may yet be sent back, when it is gated with the rest.
+        let is_final = self.notify.is_some() && run.ending() != Some(&Ending::Ready);
+        if self.print_each.is_none() && !is_final {
+            return;
+        }
+        let view = match journal.view(run) {
+            Ok(view) => view,
+            Err(error) => return self.report(error.into()),
+        };
+        if let Some(Err(error)) = self.print_each.map(|format| outcome::show(&view, format)) {
             self.report(error);
         }
-        // A stop is told at once. Ready work may yet be sent back, when it is gated with the rest.
-        if self.print_each.is_some() || run.ending != Some(Ending::Ready) {
-            self.notify(run, journal);
-        }
+        self.notify(&view);
     }
 
     fn trouble(&self, error: RunError) {
@@ -116,7 +115,7 @@ impl Audience for Reporter {
     }
 }
 
-fn pipe_to(command: &str, run: &[u8]) -> io::Result<()> {
+fn pipe_to(command: &str, run: &str) -> io::Result<()> {
     let mut child = Command::new("sh")
         .args(["-c", command])
         .stdin(Stdio::piped())
@@ -127,7 +126,7 @@ fn pipe_to(command: &str, run: &[u8]) -> io::Result<()> {
         .stdin
         .take()
         .expect("it is piped")
-        .write_all(&[run, b"\n"].concat());
+        .write_all(run.as_bytes());
     match child.wait()? {
         status if status.success() => Ok(()),
         status => Err(io::Error::other(status.to_string())),

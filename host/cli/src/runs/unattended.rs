@@ -9,8 +9,8 @@ use std::{env, io, thread};
 
 use ringfence_journal::Journal;
 use ringfence_project::Host;
-use ringfence_run::record::{Ending, RunLoader};
-use ringfence_run::{Backlog, Run};
+use ringfence_record::{Ending, Run};
+use ringfence_run::Backlog;
 
 use super::reporter::Reporter;
 use super::{RunFormat, outcome};
@@ -58,10 +58,10 @@ impl Attendance {
             backlog.work(self.working.jobs)?;
         }
         let (journal, runs) = backlog.finish()?;
-        let goes_on = self.detach && runs.iter().any(|run| run.ending.is_none());
+        let goes_on = self.detach && runs.iter().any(|run| run.ending().is_none());
         // Those that were ready already go along, to be gated with the rest.
         let is_handed_on = |run: &&Run| {
-            goes_on && !run.is_closed() && matches!(run.ending, None | Some(Ending::Ready))
+            goes_on && !run.is_closed() && matches!(run.ending(), None | Some(Ending::Ready))
         };
         let handed_on: Vec<_> = runs.iter().filter(is_handed_on).collect();
         if !handed_on.is_empty() {
@@ -71,17 +71,15 @@ impl Attendance {
                     .hint("go on with `ringfence resume`")
             })?;
         }
-        let (mut exits, mut loader) = (Vec::new(), RunLoader::new(&journal));
+        let (mut exits, mut views) = (Vec::new(), journal.views()?);
         for run in &runs {
             if is_handed_on(&run) {
-                exits.push(outcome::print(
-                    &Run::load(&journal, &run.id)?,
-                    &journal,
-                    self.working.format,
-                )?);
+                let run = journal.load(&run.id)?;
+                exits.push(outcome::print(&run, &journal, self.working.format)?);
             } else {
-                exits.push(outcome::print_in(&mut loader, run, self.working.format)?);
-                reporter.notify_once(run, &journal);
+                let view = views.of(run)?;
+                exits.push(outcome::show(&view, self.working.format)?);
+                reporter.notify_once(&view);
             }
         }
         // An order that was refused needs its person, and "nothing was started" holds only if nothing was.

@@ -23,48 +23,46 @@ const OTHERS: [&str; 8] = [
 /// As deep as OpenSpec's `specs/AREA/CAPABILITY/spec.md`.
 const MAX_DEPTH: usize = 4;
 
-impl Order {
-    /// Whether a folder holds one feature's documents, and not several orders.
-    pub fn is_spec_folder(folder: &Path) -> bool {
-        let mut entries = folder.read_dir().into_iter().flatten().flatten();
-        entries.any(|entry| is_lead(&entry.file_name().to_string_lossy()))
-    }
+/// Whether a folder holds one feature's documents, and not several orders.
+pub fn is_spec_folder(folder: &Path) -> bool {
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.any(|entry| is_lead(&entry.file_name().to_string_lossy()))
+}
 
-    /// Makes one order of a feature's documents. Its id is the folder's name.
-    pub fn from_folder(folder: &Path) -> Result<Self, Box<Problem>> {
-        let shown = folder.to_string_lossy();
-        let refuse = |message: &str| Problem::of_file(&shown, message);
-        let names = documents(folder).map_err(|error| refuse(&error.to_string()))?;
-        let Some(lead) = names
-            .first()
-            .filter(|it| is_lead(it) && !folder.join(it).is_symlink())
-        else {
-            return Err(refuse(
-                "the folder has no spec.md (Spec Kit), proposal.md (OpenSpec), requirements.md or bugfix.md (Kiro); \
+/// Makes one order of a feature's documents. Its id is the folder's name.
+pub fn order_from_folder(folder: &Path) -> Result<Order, Box<Problem>> {
+    let shown = folder.to_string_lossy();
+    let refuse = |message: &str| Problem::of_file(&shown, message);
+    let names = documents(folder).map_err(|error| refuse(&error.to_string()))?;
+    let Some(lead) = names
+        .first()
+        .filter(|it| is_lead(it) && !folder.join(it).is_symlink())
+    else {
+        return Err(refuse(
+            "the folder has no spec.md (Spec Kit), proposal.md (OpenSpec), requirements.md or bugfix.md (Kiro); \
                  name the folder of one feature, or a Markdown file",
-            ));
-        };
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        if !(1..=MAX_ID).contains(&slug(&name).len()) {
-            return Err(refuse(&format!(
-                "the folder's name is the order's id, and must have 1 to {MAX_ID} characters"
-            )));
-        }
-        let wanted = read(&folder.join(lead))?;
-        if wanted.is_empty() {
-            return Err(refuse(&format!("{lead} is empty; say what is to be done")));
-        }
-        let title = title(&wanted).map_or_else(|| name.replace(['-', '_'], " "), String::from);
-        let text = format!("# {title}\n{}", join(folder, &names)?);
-        Ok(Self {
-            kind: match lead.eq_ignore_ascii_case("bugfix.md") {
-                true => OrderKind::Bug,
-                false => OrderKind::Feature,
-            },
-            path: Some(folder.into()),
-            ..Self::new(&shown, slug(&name), &text)?
-        })
+        ));
+    };
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    if !(1..=MAX_ID).contains(&slug(&name).len()) {
+        return Err(refuse(&format!(
+            "the folder's name is the order's id, and must have 1 to {MAX_ID} characters"
+        )));
     }
+    let wanted = read(&folder.join(lead))?;
+    if wanted.is_empty() {
+        return Err(refuse(&format!("{lead} is empty; say what is to be done")));
+    }
+    let title = title(&wanted).map_or_else(|| name.replace(['-', '_'], " "), String::from);
+    let text = format!("# {title}\n{}", join(folder, &names)?);
+    Ok(Order {
+        kind: match lead.eq_ignore_ascii_case("bugfix.md") {
+            true => OrderKind::Bug,
+            false => OrderKind::Feature,
+        },
+        path: Some(folder.into()),
+        ..super::new_order(&shown, slug(&name), &text)?
+    })
 }
 
 fn is_lead(name: &str) -> bool {
@@ -155,7 +153,7 @@ mod tests {
         }
         fs::write(temporary.path().join("private"), "not to be sent").unwrap();
         std::os::unix::fs::symlink("../private", folder.join("research.md")).unwrap();
-        Order::from_folder(&folder)
+        crate::order_from_folder(&folder)
     }
 
     fn documents_of(names: &str) -> String {

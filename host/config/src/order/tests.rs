@@ -3,7 +3,7 @@ use std::path::Path;
 use crate::{Order, OrderKind, Problem};
 
 fn parse(text: &str) -> Result<Order, Box<Problem>> {
-    Order::parse(Path::new("orders/Fix Login.md"), text.as_bytes())
+    crate::parse_order(Path::new("orders/Fix Login.md"), text.as_bytes())
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn faults_are_named() {
 #[test]
 fn a_request_is_named_by_its_digest() {
     assert_eq!(
-        Order::from_request("abc").unwrap().id,
+        crate::order_from_request("abc").unwrap().id,
         "request-ba7816bf8f01"
     );
 }
@@ -77,7 +77,7 @@ fn a_request_is_named_by_its_digest() {
 #[test]
 fn names_in_any_script_get_distinct_ids() {
     let id = |name: &str| {
-        Order::parse(format!("{name}.md").as_ref(), b"Do it")
+        crate::parse_order(format!("{name}.md").as_ref(), b"Do it")
             .unwrap()
             .id
     };

@@ -2,8 +2,8 @@ use std::path::Path;
 
 use ringfence_journal::{Journal, Piece, RunId};
 use ringfence_project::Host;
-use ringfence_run::Run;
-use ringfence_run::record::{Event, Sort, named_artifacts};
+use ringfence_record::{Event, Run};
+use ringfence_run::{Sort, named_artifacts};
 
 use super::secrets::{Secrets, require_none, require_searchable};
 use super::{

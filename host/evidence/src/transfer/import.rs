@@ -8,9 +8,10 @@ use ringfence_journal::{
     Adoption, Amount, Chain, Claim, Digest, Journal, JournalError, Piece, RunId,
 };
 use ringfence_project::Host;
+use ringfence_record::{Event, Import, Run, bills};
 use ringfence_repo::{Parcel, Repo};
-use ringfence_run::record::{Event, Import, Sort, bills};
-use ringfence_run::{Run, restore_references};
+use ringfence_run::Sort;
+use ringfence_run::restore_references;
 use serde::Deserialize;
 
 use super::archive::Members;
@@ -74,7 +75,7 @@ pub fn import(host: &Host, path: &Path, trusted: &Keys) -> Result<Imported> {
         let here = Run::from_events(&arrival.run.id, arrival.events.iter().chain([&last]))?;
         journal.adopt(&arrival.adoption(!here.is_closed()), &last)?;
     }
-    let run = Run::load(&journal, &arrival.run.id)?;
+    let run = journal.load(&arrival.run.id)?;
     Ok(Imported { run, is_new })
 }
 
@@ -172,7 +173,9 @@ impl Arrival {
             brought.get(digest).ok_or_else(missing)
         };
         for event in &self.events {
-            for (sort, digest) in event.artifacts(|digest| Ok(find(digest)?.bytes.clone()))? {
+            for (sort, digest) in
+                ringfence_run::artifacts_of(event, |digest| Ok(find(digest)?.bytes.clone()))?
+            {
                 if sort != Sort::HeldOut {
                     find(&digest)?;
                 }
@@ -200,14 +203,14 @@ impl Arrival {
             let open = journal.open_runs(&self.run.start.order.id)?.pop();
             return match (open, journal.find(&id.to_string())) {
                 // A damaged run can be neither accepted nor rejected.
-                (Some(open), _) if Run::intact(journal, &open)?.is_some() => {
+                (Some(open), _) if journal.intact(&open)?.is_some() => {
                     Err(EvidenceError::OrderOpen(open))
                 }
                 (_, Ok(_)) => Err(EvidenceError::Diverged(id.clone())),
                 (_, Err(_)) => Ok(true),
             };
         }
-        if Run::intact(journal, id)?.is_none() {
+        if journal.intact(id)?.is_none() {
             return Err(EvidenceError::DamagedHere(id.clone()));
         }
         let here = journal.chain(id)?;

@@ -6,8 +6,9 @@ use ringfence_config::Config;
 use ringfence_journal::{Chain, Journal, Piece};
 use ringfence_mask::{MASK, Masker};
 use ringfence_project::Host;
+use ringfence_record::Start;
 use ringfence_repo::{ObjectId, Parcel, Repo};
-use ringfence_run::record::{Start, readable};
+use ringfence_run::readable;
 
 use crate::{EvidenceError, Result};
 

@@ -12,9 +12,8 @@ use ringfence_check::Verdict;
 use ringfence_config::FILE_NAME;
 use ringfence_journal::{Digest, Journal, JournalError};
 use ringfence_project::Host;
+use ringfence_record::verdict_name;
 use ringfence_repo::{ObjectId, Repo};
-use ringfence_run::Run;
-use ringfence_run::record::verdict_name;
 use serde::Serialize;
 
 use crate::statement::{Allowance, Anchor, Claim, Signed};
@@ -158,9 +157,7 @@ fn require_journal(repo: &Repo, anchor: &Anchor) -> Result<()> {
     };
     // After an export, each machine's journal goes its own way.
     let has_travelled = || {
-        Ok::<_, EvidenceError>(
-            anchor.imported || !Run::load(&journal, chain.run())?.imports.is_empty(),
-        )
+        Ok::<_, EvidenceError>(anchor.imported || !journal.load(chain.run())?.imports.is_empty())
     };
     if chain.grew_from(&anchor.head) || has_travelled()? {
         return Ok(());

@@ -10,8 +10,8 @@ use ringfence_gate::Purpose;
 use ringfence_jail::End;
 use ringfence_journal::{Digest, Journal};
 use ringfence_project::Host;
+use ringfence_record::CommandRecord;
 use ringfence_repo::ObjectId;
-use ringfence_run::record::CommandRecord;
 use ringfence_runtime::Kind;
 use ringfence_runtime::runner::{self, Claim, Outcome, Part, Runner};
 

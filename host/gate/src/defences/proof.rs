@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use ringfence_jail::End;
+use ringfence_record::TestOutcome;
 use ringfence_runtime::runner::{Outcome, Part};
 
 use super::test_changes::is_free;
@@ -36,7 +37,7 @@ pub(super) fn red_to_green(case: &Case) -> Result<Ruling> {
     let fixed = fixed.iter().map(|(now, old)| Proved {
         id: lasting_id(now, old),
         new: false,
-        on_base: old.test.outcome,
+        on_base: old.test.outcome.into(),
         message: old.test.message.clone(),
     });
     let new = found.into_iter().map(|(_, proved)| proved);
@@ -80,7 +81,7 @@ fn new_tests(case: &Case) -> Result<Vec<Found>> {
     let may_have_missed = found.is_empty() && files.len() < case.altered.len();
     let all_loaded = found
         .iter()
-        .all(|(_, proved)| proved.on_base != Outcome::Unbuilt);
+        .all(|(_, proved)| proved.on_base != TestOutcome::Unbuilt);
     if all_loaded && !may_have_missed {
         return Ok(found);
     }
@@ -116,7 +117,7 @@ fn reds(case: &Case, written: &Ran, on_base: &Ran) -> Vec<Found> {
         let proved = Proved {
             id: lasting_id(result, there.unwrap_or(result)),
             new: true,
-            on_base: outcome,
+            on_base: outcome.into(),
             message,
         };
         Some((result.key.clone(), proved))
@@ -229,8 +230,10 @@ fn is_in_source(case: &Case, message: &str) -> bool {
 fn require(proof: Proof, cases: &[Case], ruling: &mut Ruling) {
     // A crash in a test that the base has is the base's own account of the bug.
     let shows_the_bug = |proved: &Proved| match proved.on_base {
-        Outcome::Crashed => !proved.new || cases.iter().any(|it| is_in_source(it, &proved.message)),
-        outcome => outcome == Outcome::Failed,
+        TestOutcome::Crashed => {
+            !proved.new || cases.iter().any(|it| is_in_source(it, &proved.message))
+        }
+        outcome => outcome == TestOutcome::Failed,
     };
     let message = match (proof, ruling.red_to_green.as_slice()) {
         (Proof::Red | Proof::Assertion, []) => {

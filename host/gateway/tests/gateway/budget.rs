@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, Barrier};
 
-use ringfence_gateway::{CallError, Charge, Left};
+use ringfence_gateway::{Amount, CallError, Left};
 
 use crate::support::replies::{self, USAGE};
 use crate::support::{PROVIDERS, Rig, Server, Step, cost, saying};
 
 /// What a call under a cap of 1,000 reserves when nothing is short.
-fn worst_case(provider: &str, server: &Server) -> Charge {
+fn worst_case(provider: &str, server: &Server) -> Amount {
     let rig = Rig::new(provider, server, "max-output-tokens = 1000");
     rig.gateway.ask(&saying("Hello")).unwrap();
     rig.book.settled()[0].0.reserved

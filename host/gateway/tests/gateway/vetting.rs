@@ -1,12 +1,12 @@
 //! What an outside agent may ask for.
 
-use ringfence_gateway::Charge;
+use ringfence_gateway::Amount;
 use serde_json::{Value, json};
 
 use crate::support::{Posted, Rig, Server, post, replies};
 
 /// Sends the usual request with these fields. Returns what was sent on and reserved, or the refusal.
-fn relay(provider: &str, more: &str, fields: Value) -> Result<(Value, Charge), Posted> {
+fn relay(provider: &str, more: &str, fields: Value) -> Result<(Value, Amount), Posted> {
     let server = Server::giving([replies::answer(provider)]);
     let rig = Rig::new(
         provider,

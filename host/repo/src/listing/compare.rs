@@ -7,6 +7,7 @@ use gix_index::extension::Tree as Known;
 
 use super::Listed;
 use super::index::Index;
+use crate::id::object_id;
 use crate::{Change, Entry, Mode, ObjectId, Repo, Result};
 
 /// A file that has no blob yet counts as changed, and has no `after`.
@@ -45,7 +46,7 @@ struct Stored {
 impl<'a> Folder<'a> {
     fn is_known_to_be_same(&self) -> bool {
         self.known.zip(self.tree).is_some_and(|(known, tree)| {
-            known.num_entries.is_some() && known.id.as_bytes() == tree.0.as_bytes()
+            known.num_entries.is_some() && known.id.as_bytes() == tree.as_bytes()
         })
     }
 
@@ -102,7 +103,7 @@ impl<'a> Folder<'a> {
             Stored {
                 key: [entry.name_bytes(), slash].concat(),
                 mode,
-                id: ObjectId(entry.id()),
+                id: object_id(entry.id()),
             }
         });
         Ok(entries.collect())

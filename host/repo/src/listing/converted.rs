@@ -49,7 +49,7 @@ impl Listing {
         let printed = run(hash.stdin(input(lines.as_bytes())?))?;
         let (mut filters, mut ids) = (Filters::new(&self.repo), HashMap::new());
         for (file, line) in files.into_iter().zip(printed.lines()) {
-            let mut id = ObjectId::try_from(line.to_str_lossy().into_owned())?;
+            let mut id = crate::id::printed_id(line)?;
             if let Some(before) = staged.find(&file.path).and_then(Listed::entry)
                 && before.id != id
                 && let Some(name) = reader.value(&file.path, "filter").filter(|it| it != LFS)

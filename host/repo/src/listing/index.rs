@@ -4,7 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use git2::Oid;
 use gix_index::entry::{Flags, Stage};
 use gix_index::hash;
 
@@ -41,10 +40,10 @@ impl Index {
         let mut files = Vec::<Listed>::with_capacity(raw.entries().len());
         let mut intended = Vec::new();
         let sparse = raw.entries().iter().filter(|entry| entry.mode.is_sparse());
-        repo.fetch_missing(sparse.filter_map(|entry| object_id(&entry.id).ok()))?;
+        repo.fetch_missing(sparse.map(|entry| stored_id(&entry.id)))?;
         for entry in raw.entries() {
             let path = entry.path(&raw);
-            let id = object_id(&entry.id)?;
+            let id = stored_id(&entry.id);
             let Some(mode) = Mode::from_bits(entry.mode.bits() as i32) else {
                 let inside = repo.files(id)?.into_iter();
                 files.extend(inside.map(|(rest, entry)| Listed {
@@ -100,6 +99,6 @@ impl Index {
     }
 }
 
-pub(super) fn object_id(id: &hash::oid) -> Result<ObjectId> {
-    Ok(ObjectId(Oid::from_bytes(id.as_bytes())?))
+pub(super) fn stored_id(id: &hash::oid) -> ObjectId {
+    ObjectId::from_bytes(id.as_bytes()).expect("git has two lengths of hash")
 }

@@ -7,6 +7,7 @@ use rustix::fs::{AtFlags, FileType, OFlags, Stat, fstat, openat, readlinkat, sta
 use rustix::io::{Errno, pread, retry_on_intr};
 
 use super::{Content, Listed, Listing, Novelty};
+use crate::id::ToOid;
 use crate::stamp::settled;
 use crate::{Mode, ObjectId, RepoError};
 
@@ -112,7 +113,7 @@ impl Listing {
         let mut stamp = [0; _];
         let mode = match file.content {
             Content::Blob(id) | Content::NotCheckedOut(id) => {
-                stamp[..id.0.as_bytes().len()].copy_from_slice(id.0.as_bytes());
+                stamp[..id.as_bytes().len()].copy_from_slice(id.as_bytes());
                 file.mode
             }
             Content::Disk => {
@@ -179,9 +180,9 @@ impl Listing {
     ) -> Result<u64, RepoError> {
         self.repo.fetch_missing([id])?;
         let store = self.repo.git()?.odb()?;
-        let size = store.read_header(id.0)?.0 as u64;
+        let size = store.read_header(id.oid())?.0 as u64;
         if size <= limit {
-            buffer.extend_from_slice(&store.read(id.0)?.data()[..length(size)]);
+            buffer.extend_from_slice(&store.read(id.oid())?.data()[..length(size)]);
         }
         Ok(size)
     }

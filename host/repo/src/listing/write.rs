@@ -11,8 +11,9 @@ use gix_index::hash;
 use gix_index::write::{Extensions, Options};
 use tempfile::{Builder, NamedTempFile, TempPath};
 
-use super::index::{Index, object_id};
+use super::index::{Index, stored_id};
 use super::{Content, Listed, Listing};
+use crate::id::object_id;
 use crate::{ObjectId, RepoError, Result};
 
 /// Starts the name of a file that is still being written.
@@ -57,7 +58,7 @@ impl Listing {
     ) -> Result<()> {
         let mut blobs = Vec::new();
         for (file, bytes) in files {
-            blobs.push((*file, ObjectId(self.repo.git()?.blob(bytes)?)));
+            blobs.push((*file, object_id(self.repo.git()?.blob(bytes)?)));
         }
         let index = Index::path(&self.repo);
         sweep(self.repo.git_dir());
@@ -82,9 +83,9 @@ impl Listing {
         for (file, blob) in blobs {
             let entry = index.entry_mut_by_path_and_stage(file.path.as_bstr(), Stage::Unconflicted);
             if let Some(entry) = entry
-                && Content::Blob(object_id(&entry.id)?) == file.content
+                && Content::Blob(stored_id(&entry.id)) == file.content
             {
-                entry.id = hash::ObjectId::from_bytes_or_panic(blob.0.as_bytes());
+                entry.id = hash::ObjectId::from_bytes_or_panic(blob.as_bytes());
                 entry.stat = Stat::default();
             }
         }

@@ -2,13 +2,12 @@
 
 use std::sync::{Arc, PoisonError};
 
-use ringfence_runtime::Verdict;
+use ringfence_record::{Event, Integration, RunBase, Verdict, works_of};
 
 use super::BacklogContext;
 use super::merger::{Merger, Sifted};
 use crate::combine::in_merge_order;
 use crate::host::{Recorder, keep};
-use crate::record::{Event, Integration, RunBase, works_of};
 use crate::{Result, Run};
 
 impl BacklogContext<'_> {

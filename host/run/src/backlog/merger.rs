@@ -7,13 +7,12 @@ use std::sync::Arc;
 use ringfence_gate::Watch;
 use ringfence_journal::{Journal, RunId};
 use ringfence_project::{Host, Project};
+use ringfence_record::{Attempt, Gated, Verdict, finding_line};
 use ringfence_repo::ObjectId;
-use ringfence_runtime::Verdict;
 
 use super::BacklogContext;
 use crate::combine::{gate_together, terms_elsewhere};
 use crate::host::project_of;
-use crate::record::{Attempt, Gated, finding_line};
 use crate::{Listener, Result, Run};
 
 /// What has been made and judged, so that no combination is gated twice.

@@ -19,14 +19,14 @@ use std::sync::{Arc, Mutex};
 use ringfence_config::Order;
 use ringfence_journal::{Journal, JournalError, RunId};
 use ringfence_project::{Host, Project};
+use ringfence_record::{Ending, Event};
 
 use self::admit::Admitted;
 use self::merger::Merged;
 use self::schedule::Schedule;
 use self::wake::Waker;
-use crate::decide::{Budgets, Steering, require_unlanded};
+use crate::decide::{Budgets, Steering, require_own, require_unlanded};
 use crate::host::{Crew, Recorder, Session, Starter};
-use crate::record::{Ending, Event};
 use crate::{Listener, Request, Result, Run, RunError};
 
 /// Follows a backlog. It is called from any thread.
@@ -102,13 +102,13 @@ impl<'a> Backlog<'a> {
             let mut event = how.event(&recorder)?;
             require_unlanded(&host.repo, &recorder)?;
             let run = recorder.run();
-            if event.is_none() && run.ending.is_some() && backlog.context.is_shaken(&run)? {
+            if event.is_none() && run.ending().is_some() && backlog.context.is_shaken(&run)? {
                 event = Some(Event::Resumed {
                     allow_dependencies: false,
                 });
             }
-            run.require_own(&host.repo, run.start.base)?;
-            run.require_own(&host.repo, run.run_base.commit)?;
+            require_own(&run, &host.repo, run.start.base)?;
+            require_own(&run, &host.repo, run.run_base.commit)?;
             let session = backlog.context.session(host, &recorder)?;
             session.preflight()?;
             session.forget_outages();
@@ -119,10 +119,10 @@ impl<'a> Backlog<'a> {
             if let Some(event) = event {
                 journal.request(&recorder.id, None)?;
                 recorder.record(event)?;
-            } else if recorder.view(|run| run.ending.is_some()) {
+            } else if recorder.view(|run| run.ending().is_some()) {
                 recorder.take_in_amendment(&host.repo)?;
             }
-            if recorder.view(|run| run.ending.is_none()) {
+            if recorder.view(|run| run.ending().is_none()) {
                 backlog.queue.push(recorder);
             }
         }
@@ -205,7 +205,7 @@ impl BacklogContext<'_> {
     fn runs(&self) -> Result<Vec<Run>> {
         self.members
             .iter()
-            .map(|id| Run::load(&self.journal, id))
+            .map(|id| Ok(self.journal.load(id)?))
             .collect()
     }
 

@@ -5,14 +5,13 @@ use std::sync::{Arc, PoisonError};
 
 use ringfence_journal::{Digest, Journal};
 use ringfence_project::Host;
+use ringfence_record::{Ending, Event, Handoff, RunBase, State, Verdict, works_of};
 use ringfence_repo::{ObjectId, Repo};
-use ringfence_runtime::Verdict;
 
 use super::BacklogContext;
 use super::merger::Merger;
 use crate::combine::in_merge_order;
 use crate::host::{Halt, Recorder};
-use crate::record::{Ending, Event, Handoff, RunBase, RunLoader, State, works_of};
 use crate::{Result, Run};
 
 /// What is known of an order that another needs.
@@ -30,7 +29,7 @@ impl Need {
     pub(crate) fn of(order: &str, journal: &Journal, repo: &Repo) -> Result<Self> {
         let latest = journal.runs_of(order)?.pop();
         if let Some(id) = &latest {
-            match Run::intact(journal, id)? {
+            match journal.intact(id)? {
                 Some(run) => return Ok(Self::Run(run.into())),
                 // A tag would be that of earlier work.
                 None if journal.open_runs(order)?.contains(id) => return Ok(Self::Damaged),
@@ -118,7 +117,7 @@ impl BacklogContext<'_> {
                     needs.proven.push(*need);
                 }
                 Need::Run(need) if is_needed => {
-                    let state = match need.state(&self.journal) {
+                    let state = match self.journal.state_of(&need) {
                         State::Accepted => "reverted".into(),
                         state => state.to_string(),
                     };
@@ -202,11 +201,7 @@ impl BacklogContext<'_> {
 
     /// Whether an order under it is no longer what it was built on, and it can be moved.
     pub(super) fn is_shaken(&self, run: &Run) -> Result<bool> {
-        Ok(run.may_be_lifted()
-            && RunLoader::new(&self.journal)
-                .upstreams(run)?
-                .stale
-                .is_some())
+        Ok(run.may_be_lifted() && self.journal.views()?.upstreams(run)?.stale.is_some())
     }
 
     pub(super) fn rebase(&self, recorder: &Recorder, run_base: RunBase) -> Result<()> {

@@ -9,13 +9,13 @@ use std::time::Duration;
 
 use ringfence_journal::RunId;
 use ringfence_project::Host;
+use ringfence_record::Ending;
 
 use super::BacklogContext;
 use super::needs::Placement;
 use super::wake::Waker;
 use crate::Result;
 use crate::host::{Halt, Recorder};
-use crate::record::Ending;
 
 /// How often a person's `pause` and `revoke` are looked for.
 const GLANCE: Duration = Duration::from_millis(50);

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ringfence_journal::RunId;
+use ringfence_record::{Awaited, Ending, Event, Message, Summary};
 
 use super::BacklogContext;
+use crate::Result;
 use crate::host::Recorder;
-use crate::record::{Awaited, Ending, Event, Message, Summary};
-use crate::{Result, Run};
 
 /// How often the waiting runs are looked at.
 const LOOK: Duration = Duration::from_secs(1);
@@ -72,7 +72,7 @@ impl Waker {
         for (id, summary) in context.journal.undecided_summaries::<Summary>()? {
             let is_reached = self.reach != Reach::Members || context.members.contains(&id);
             let may_wait = match summary {
-                Some(summary) => summary.awaits.is_some(),
+                Some(summary) => summary.awaits().is_some(),
                 None => !context
                     .journal
                     .order_of(&id)
@@ -93,14 +93,14 @@ impl Waker {
     }
 
     fn wake_one(&mut self, context: &BacklogContext, id: &RunId) -> Result<Option<Arc<Recorder>>> {
-        let run = Run::load(&context.journal, id)?;
+        let run = context.journal.load(id)?;
         let Some(awaited) = run.awaited() else {
             return Ok(None);
         };
         let is_due = match awaited {
             Awaited::Needs => {
                 let now = context.needs_of(&run)?.fingerprint();
-                matches!(&run.ending, Some(Ending::Waiting { fingerprint, .. }) if *fingerprint != now)
+                matches!(run.ending(), Some(Ending::Waiting { fingerprint, .. }) if *fingerprint != now)
             }
             Awaited::Mail => {
                 let mut waiting: Vec<Message> = Vec::new();
@@ -118,7 +118,7 @@ impl Waker {
         if !is_due {
             return Ok(None);
         }
-        let Some(recorder) = context.hold_if(id, |now| now.ending == run.ending)? else {
+        let Some(recorder) = context.hold_if(id, |now| now.ending() == run.ending())? else {
             return Ok(None);
         };
         // This also finds a missing key, before the run is changed.

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use ringfence_project::{Host, Project, Rules};
+use ringfence_record::{Event, Gated, Landing, Verdict};
 use ringfence_repo::ObjectId;
-use ringfence_runtime::Verdict;
 
 use super::finish::finish;
 use super::land::{take_turn, tip_of};
 use super::pending::PendingLanding;
 use super::place::place;
+use crate::AcceptedProofs;
 use crate::combine::{gate_together, in_merge_order};
 use crate::host::Recorder;
-use crate::record::{AcceptedProofs, Event, Gated, Landing};
 use crate::{Listener, Result, Run, RunError};
 
 /// How a person accepts.

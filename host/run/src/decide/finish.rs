@@ -1,11 +1,11 @@
 //! The last step of `accept`, which a repeated call takes for one that was interrupted.
 
 use ringfence_journal::Journal;
+use ringfence_record::{Event, Landing};
 use ringfence_repo::{ObjectId, Repo};
 
 use super::land::{Target, arrival};
 use crate::host::Recorder;
-use crate::record::{Event, Landing};
 use crate::{Result, Run, RunError};
 
 /// Tags and records a landing whose commits have reached their branch. Returns the tags.

@@ -1,6 +1,7 @@
 //! What only a person may do with a run. A decision stands beside the verdicts and never alters one.
 
 mod accept;
+mod discard;
 mod finish;
 mod land;
 mod pending;
@@ -11,6 +12,7 @@ mod steer;
 mod vouch;
 
 pub use accept::{Acceptance, Accepted, accept};
+pub use discard::discard;
 pub(crate) use finish::require_unlanded;
 pub use revert::revert;
 pub use send::{read_mail, send};
@@ -21,10 +23,10 @@ use std::sync::Arc;
 
 use ringfence_journal::Journal;
 use ringfence_project::Host;
+use ringfence_record::{Ending, Event};
 use ringfence_repo::{ObjectId, Repo};
 
 use crate::host::Recorder;
-use crate::record::{Ending, Event};
 use crate::{Listener, Result, Run, RunError};
 
 /// Turns down a run, or only a milestone and those after it.
@@ -49,14 +51,12 @@ pub fn reject(
     Ok(recorder.run())
 }
 
-impl Run {
-    /// A stranger's run may bring its base along, with rules of the stranger's choosing.
-    pub(crate) fn require_own(&self, repo: &Repo, base: ObjectId) -> Result<()> {
-        if self.is_foreign() && !repo.history_has(repo.head()?, base)? {
-            return Err(RunError::ForeignBase(self.id.clone(), base));
-        }
-        Ok(())
+/// A stranger's run may bring its base along, with rules of the stranger's choosing.
+pub(crate) fn require_own(run: &Run, repo: &Repo, base: ObjectId) -> Result<()> {
+    if run.is_foreign() && !repo.history_has(repo.head()?, base)? {
+        return Err(RunError::ForeignBase(run.id.clone(), base));
     }
+    Ok(())
 }
 
 fn require_open(recorder: &Recorder) -> Result<()> {
@@ -64,8 +64,8 @@ fn require_open(recorder: &Recorder) -> Result<()> {
 }
 
 fn require_undecided(run: &Run, journal: &Journal) -> Result<()> {
-    match &run.ending {
-        _ if run.is_closed() => Err(RunError::WrongState(run.id.clone(), run.state(journal))),
+    match run.ending() {
+        _ if run.is_closed() => Err(RunError::WrongState(run.id.clone(), journal.state_of(run))),
         Some(Ending::Superseded(by)) => Err(RunError::Superseded(run.id.clone(), by.clone())),
         _ => Ok(()),
     }

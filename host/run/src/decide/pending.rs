@@ -2,15 +2,15 @@
 
 use ringfence_config::Patterns;
 use ringfence_gate::{GateError, Options};
+use ringfence_record::{Attempt, Ending, State, Verdict};
 use ringfence_repo::{ObjectId, Repo};
-use ringfence_runtime::Verdict;
 
 use super::land::Target;
 use super::{Acceptance, open_milestone, require_open};
 use crate::backlog::Need;
 use crate::combine::terms_elsewhere;
 use crate::host::{Amendment, Recorder, amendments, options_for};
-use crate::record::{AcceptedProofs, Attempt, Ending, RunLoader, State, require_artifacts};
+use crate::{AcceptedProofs, require_artifacts};
 use crate::{Result, Run, RunError};
 
 /// One run's milestones that are to land.
@@ -34,7 +34,7 @@ impl<'a> PendingLanding<'a> {
     ) -> Result<Option<Self>> {
         let run = recorder.run();
         let landed = run.landed_count();
-        if run.state(&recorder.journal) == State::Accepted
+        if recorder.journal.state_of(&run) == State::Accepted
             || how
                 .milestone
                 .is_some_and(|number| (1..=landed).contains(&number))
@@ -121,11 +121,7 @@ impl<'a> PendingLanding<'a> {
     /// Refuses work that is not finished, or that passed only with changes to tests beyond `may_change`.
     fn require_pass(&self, is_finished: bool, may_change: &[String]) -> Result<()> {
         if !is_finished {
-            let state = self
-                .run
-                .ending
-                .as_ref()
-                .map_or(State::Inconclusive, Ending::state);
+            let state = self.run.ending().map_or(State::Inconclusive, Ending::state);
             return Err(RunError::NotPassed(self.run.id.clone(), state));
         }
         let allowed = Patterns::try_from(may_change.to_vec()).map_err(GateError::from)?;
@@ -190,7 +186,7 @@ impl<'a> PendingLanding<'a> {
                 .find(|pending| pending.run.start.order.id == *order);
             pending.is_some_and(|pending| pending.is_whole())
         };
-        let (mut loader, mut accepted) = (RunLoader::new(journal), Vec::new());
+        let (mut views, mut accepted) = (journal.views()?, Vec::new());
         for order in run
             .start
             .order
@@ -198,10 +194,8 @@ impl<'a> PendingLanding<'a> {
             .iter()
             .filter(|order| !is_along(order))
         {
-            let landed = match loader.run_of(order, run.run_base.work_of(order))? {
-                Some(need) if need.is_closed() && need.proven().is_some() => {
-                    need.last_landed().map(|(_, commit)| *commit)
-                }
+            let landed = match views.landed(run, order)? {
+                Some(commit) => Some(commit),
                 _ => match Need::of(order, journal, repo)? {
                     Need::Tagged(commit) => Some(commit),
                     _ => None,
@@ -211,7 +205,7 @@ impl<'a> PendingLanding<'a> {
                 return Err(RunError::NeedNotAccepted {
                     run: run.id.clone(),
                     need: order.clone(),
-                    upstreams: loader.upstreams(run)?.into(),
+                    upstreams: views.upstreams(run)?.into(),
                 });
             };
             accepted.push((order, commit));

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use ringfence_journal::RunId;
 use ringfence_repo::{ObjectId, Repo};
 
-use super::Acceptance;
 use super::land::{Target, tip_of};
 use super::pending::PendingLanding;
+use super::{Acceptance, require_own};
 use crate::{Result, Run, RunError};
 
 /// Where the runs land, and the tree of each commit: on a new branch if one is named, else on
@@ -43,7 +43,7 @@ pub(super) fn place<'a>(
         return stack(own_branch(repo, pendings)?);
     };
     require_new(repo, new)?;
-    run.require_own(repo, run.start.base)?;
+    require_own(run, repo, run.start.base)?;
     // The first that takes the work: the runs' branch as it is now, a need's pull request, the base.
     let own = own_branch(repo, pendings).ok();
     let source = own.as_ref().map_or(new, |own| &own.branch).clone();
@@ -156,7 +156,7 @@ fn on_combinations<'l>(
         };
         for id in together.runs.iter().filter(|id| !lands(id)) {
             // An imported run may name others that are not here.
-            let other = Run::load(&pendings[0].recorder.journal, id);
+            let other = pendings[0].recorder.journal.load(id);
             if other.is_ok_and(|other| !other.is_closed() && !other.is_superseded()) {
                 let runs = together.runs.iter().map(ToString::to_string).collect();
                 return Err(RunError::AmendedTogether { branch, runs });

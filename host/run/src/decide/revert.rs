@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use ringfence_project::Host;
+use ringfence_record::Event;
 use ringfence_repo::ObjectId;
 
 use super::land::{Target, take_turn};
 use super::require_unlanded;
 use crate::host::Recorder;
-use crate::record::Event;
 use crate::{Listener, Result, Run, RunError};
 
 /// Undoes an accepted milestone with a new commit on its branch. The default is the last that still stands.

@@ -4,9 +4,9 @@ use std::slice;
 
 use ringfence_journal::{Journal, JournalError, Letter, Post};
 use ringfence_project::Host;
+use ringfence_record::{Draft, Message, Party};
 
 use super::require_undecided;
-use crate::record::{Draft, Message, Party};
 use crate::{Result, Run, RunError};
 
 /// Queues a message about a run, with its files pinned to `HEAD`. Returns it, and whether it is new.

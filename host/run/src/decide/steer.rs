@@ -7,10 +7,10 @@ use ringfence_config::SharedBudget;
 use ringfence_gate::GateError;
 use ringfence_journal::{JournalError, Raise, Stop};
 use ringfence_project::Host;
+use ringfence_record::{Ending, Event, Part, State};
 
 use super::{open_milestone, require_open};
 use crate::host::{Limits, Recorder};
-use crate::record::{Ending, Event, Part, State};
 use crate::{Listener, Result, Run, RunError};
 
 /// How a person sets a run going again.
@@ -50,7 +50,7 @@ impl Steering {
             _ if is_revoked => return Err(RunError::Revoked(run.id)),
             Self::Resume { .. }
                 if matches!(
-                    run.ending.as_ref().map(Ending::state),
+                    run.ending().map(Ending::state),
                     Some(State::Ready | State::Failed)
                 ) =>
             {
@@ -88,7 +88,7 @@ impl Budgets {
 pub fn stop(host: &Host, name: &str, how: Stop, listener: Arc<dyn Listener>) -> Result<Run> {
     let journal = Arc::new(host.journal()?);
     let id = journal.resolve(name)?;
-    super::require_undecided(&Run::load(&journal, &id)?, &journal)?;
+    super::require_undecided(&journal.load(&id)?, &journal)?;
     journal.request(&id, Some(how))?;
     let recorder = loop {
         match Recorder::hold(journal.clone(), id.clone(), listener.clone()) {
@@ -102,7 +102,7 @@ pub fn stop(host: &Host, name: &str, how: Stop, listener: Arc<dyn Listener>) -> 
         }
     };
     require_open(&recorder)?;
-    match (recorder.run().ending, how) {
+    match (recorder.run().ending(), how) {
         (Some(Ending::Revoked), _) | (Some(Ending::Paused), Stop::Pause) => {}
         (Some(Ending::Ready | Ending::Failed(_)), Stop::Pause) => journal.request(&id, None)?,
         _ => recorder.end(Ending::Interrupted)?,
@@ -119,7 +119,7 @@ fn rework(run: &Run, milestone: Option<usize>, text: &str) -> Result<Event> {
             return Err(RunError::WrongMilestone(number, "waits for an earlier one"));
         }
         Some(number) => Part::Milestone(number),
-        None if run.ending == Some(Ending::Planned) => Part::Plan,
+        None if run.ending() == Some(&Ending::Planned) => Part::Plan,
         None => under_way,
     };
     require_unaccepted(run, part)?;

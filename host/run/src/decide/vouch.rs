@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use ringfence_project::Host;
+use ringfence_record::{Event, Part};
 
+use super::require_own;
 use crate::combine::gate_together;
 use crate::host::{Recorder, options_for};
-use crate::record::{Event, Part};
 use crate::{Listener, Result, RunError};
 
 /// Gates a run's candidate against the commit that the run began from, and records the verdict.
@@ -17,7 +18,7 @@ pub fn gate_here(host: &Host, name: &str, listener: Arc<dyn Listener>) -> Result
         return Err(RunError::NothingToAccept(run.id));
     };
     let (onto, tree) = (run.start.base, attempt.tree);
-    run.require_own(&host.repo, onto)?;
+    require_own(&run, &host.repo, onto)?;
     let (project, terms) = (recorder.project(host)?, vec![options_for(&run, number)]);
     let gated = recorder.watching(None, |watch| {
         gate_together(&project, &recorder.journal, (onto, tree), terms, watch)

@@ -1,9 +1,9 @@
 //! Commits that a person makes on a run's branches.
 
+use ringfence_record::{Event, Part, Stage};
 use ringfence_repo::{ObjectId, Repo};
 
 use super::{Recorder, keeper};
-use crate::record::{Event, Part, Stage};
 use crate::{Result, Run};
 
 /// What a person did to a branch since the run last showed its work there.

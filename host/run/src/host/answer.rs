@@ -1,12 +1,14 @@
 //! Turning an agent's answer, or its breaking down, into an event.
 
 use ringfence_check::Finding;
+use ringfence_record::{
+    Answer, Assignment, Counsel, Ending, Event, Job, OpenTurn, Review, role_name,
+};
 use ringfence_repo::{Entry, Mode, ObjectId};
 
 use super::{Halt, Session, last_lines};
 use crate::Run;
 use crate::prompt::{self, PLAN_PATH};
-use crate::record::{Answer, Assignment, Counsel, Ending, Event, Job, OpenTurn, Review, role_name};
 
 /// The most bytes that are kept of an agent's reason for breaking down, and of its output.
 const BREAKDOWN_BYTES: usize = 4_000;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use ringfence_record::{Event, Part};
 use ringfence_repo::{ObjectId, Repo};
 
 use super::Recorder;
 use super::amendments::amendment_on;
-use crate::record::{Event, Part};
 use crate::{Result, Run};
 
 /// A reference that keeps `git gc` from pruning a commit that only the journal names.

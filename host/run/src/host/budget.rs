@@ -9,7 +9,6 @@ use ringfence_gateway::{Left, nano_usd};
 use ringfence_journal::{Amount, Raise, Spent, Ticket};
 
 use super::Recorder;
-use crate::record::left;
 use crate::{Result, RunError};
 
 /// A crash loses at most this much of the count of running time.
@@ -61,11 +60,11 @@ impl Limits {
     }
 
     fn own_left(&self, spent: Spent) -> Left {
-        left(self.nano_usd, self.tokens, spent.amount)
+        Left::of(self.nano_usd, self.tokens, spent.amount)
     }
 
     fn shared_left(&self, spent: Amount) -> Left {
-        left(
+        Left::of(
             self.shared.usd.map_or(u64::MAX, nano_usd),
             self.shared.tokens,
             spent,

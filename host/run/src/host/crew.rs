@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use ringfence_config::{Config, RoleConfig};
 use ringfence_gateway::Model;
 use ringfence_project::Project;
+use ringfence_record::{RespondingModel, Role, role_name};
 use ringfence_runtime::agent::Task;
-use ringfence_runtime::{Kind, Plugin, Role, Source, policy};
+use ringfence_runtime::{Kind, Plugin, Source, policy};
 
 use crate::Result;
-use crate::record::{RespondingModel, role_name};
 
 pub(crate) struct Crew {
     members: Vec<Member>,
@@ -41,7 +41,8 @@ impl Crew {
         let demands = policy::describe(&policy, &policy_settings)
             .map_err(|fault| config.problem(&keys, &format!("{named} {fault}")))?;
         require_roles(config, needed, "this command", &["roles"])?;
-        require_roles(config, &demands.roles, &named, &keys)?;
+        let demanded = Vec::from_iter(demands.roles.iter().map(|role| Role::from(*role)));
+        require_roles(config, &demanded, &named, &keys)?;
 
         let roles = ringfence_agent::roles(&config.roles);
         let members = roles.map(|(role, table)| Member::prepare(project, role, table));

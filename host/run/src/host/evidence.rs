@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use ringfence_check::Report;
 use ringfence_gate::{Basis, CommandRun, Judgement};
 use ringfence_journal::{Digest, Journal, Result};
+use ringfence_record::{CommandRecord, Component, Gated, MediaRecord, ReportRecord, Scope};
 use ringfence_runtime::Source;
 use ringfence_runtime::tape::Taped;
 
-use crate::record::{
-    CommandRecord, Component, Gated, HandedReport, Inputs, MediaRecord, ReportRecord, RunnerCalls,
-    Scope, put_json,
-};
+use crate::inputs::{HandedReport, Inputs, RunnerCalls, put_json};
 
 /// A judgement as it is recorded. `proposed` are the changes to tests that it took as allowed.
 pub fn keep_judgement(

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use ringfence_check::{Change, CheckEntry, Finding, Report};
 use ringfence_config::Patterns;
 use ringfence_gate::{Basis, Gate, Options};
+use ringfence_record::{Attempt, Ending, Event, Gated, Part, Stage};
 use ringfence_repo::ObjectId;
 
 use super::evidence::{keep_basis, keep_commands, keep_judgement};
 use super::{Halt, Session, keeper, last_lines};
+use crate::AcceptedProofs;
 use crate::Run;
-use crate::record::{AcceptedProofs, Attempt, Ending, Event, Gated, Part, Stage};
 
 /// What the gates ask of a milestone. What the order itself asks is due with the last one.
 pub(crate) fn options_for(run: &Run, number: usize) -> Options {

@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ringfence_gateway::{self as gateway, CallId, LedgerError, Left, Notice, Settlement};
 use ringfence_journal::{Digest, Journal, Ticket};
+use ringfence_record::{Call, Event, Exchange, Role};
 use ringfence_repo::ObjectId;
-use ringfence_runtime::Role;
 
 use super::Recorder;
 use super::budget::Limits;
 use crate::Result;
-use crate::record::{Call, Event, Exchange, amount, put_json};
+use crate::inputs::put_json;
 
 /// Books one turn's calls.
 pub(super) struct Ledger {
@@ -46,7 +46,7 @@ impl Series {
 
 impl Ledger {
     pub(super) fn new(recorder: Arc<Recorder>, role: Role, commit: ObjectId) -> Result<Self> {
-        let lost = recorder.run().turn.map(|turn| turn.replies);
+        let lost = recorder.view(|run| run.turn().map(|turn| turn.replies.clone()));
         Ok(Self {
             lost: lost.unwrap_or_default().into(),
             limits: Limits::of(&recorder)?,
@@ -76,7 +76,7 @@ impl gateway::Ledger for Ledger {
         let mut planned = None;
         let ticket = self.limits.reserve(&self.recorder, |left| {
             planned = plan(left);
-            planned.as_ref().map(|call| amount(call.reserved))
+            planned.as_ref().map(|call| call.reserved)
         })?;
         let Some((Ticket(ticket), call)) = ticket.zip(planned) else {
             return Ok(None);
@@ -106,14 +106,14 @@ impl gateway::Ledger for Ledger {
         let event = Event::Called {
             ticket,
             charged: settlement.charged,
-            usage: settlement.usage,
+            usage: settlement.usage.map(Into::into),
             answered_by: settlement.answered_by.clone(),
             status: settlement.status,
             trouble: settlement.trouble.clone(),
             reply: self.recorder.journal.put(settlement.reply.as_bytes())?,
             exchange: handed.map(|it| self.keep_exchange(it)).transpose()?,
         };
-        let cost = amount(settlement.charged);
+        let cost = settlement.charged;
         Ok(self.recorder.record_with(event, |journal, run, event| {
             journal.settle(run, Ticket(ticket), cost, event)
         })?)

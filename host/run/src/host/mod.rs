@@ -35,11 +35,11 @@ use std::error::Error;
 use ringfence_gate::GateError;
 use ringfence_gateway::CallError;
 use ringfence_journal::JournalError;
+use ringfence_record::Ending;
 use ringfence_repo::RepoError;
 use ringfence_workspace::WorkspaceError;
 
 use crate::RunError;
-use crate::record::Ending;
 
 /// Why an action was not finished.
 pub(crate) enum Halt {
@@ -118,7 +118,7 @@ impl From<CallError> for Halt {
 /// The end of what a command printed, to follow the reason for a halt.
 fn last_lines(output: &[u8]) -> String {
     let output = String::from_utf8_lossy(&output[output.len().saturating_sub(2000)..]);
-    crate::record::last_lines(&output, 15)
+    ringfence_record::last_lines(&output, 15)
         .lines()
         .map(|line| format!("\n| {line}"))
         .collect()

@@ -8,9 +8,9 @@ use ringfence_gate::{CommandRun, Progress, Watch};
 use ringfence_jail::End;
 use ringfence_journal::{Journal, JournalError, OrderLock, Post, RunId, Stop};
 use ringfence_project::{Host, Project, Rules};
+use ringfence_record::{Ending, Event, Gated, Message};
 
 use super::evidence::keep_command;
-use crate::record::{Ending, Event, Gated, Message};
 use crate::{Result, Run};
 
 /// Follows a run as it goes. It is called from any thread.
@@ -47,7 +47,7 @@ impl Recorder {
         lock: OrderLock,
         listener: Arc<dyn Listener>,
     ) -> Result<Self> {
-        let run = Run::load(&journal, &id)?.into();
+        let run = journal.load(&id)?.into();
         Ok(Self {
             journal,
             id,
@@ -117,12 +117,8 @@ impl Recorder {
         // An event that is out of turn must never be stored, or the run could not be read again.
         run.apply(&event)?;
         store(&self.journal, &self.id, &event)?;
-        if run.ending.is_some() || run.is_closed() {
-            // The event is stored. Without its summary, a listing is only slower.
-            _ = run
-                .summary(&self.journal)
-                .map(|summary| self.journal.keep_summary(&self.id, &summary));
-        }
+        // The event is stored. Without its summary, a listing is only slower.
+        _ = self.journal.cache(&run);
         self.listener.event(&run, &event);
         Ok(())
     }

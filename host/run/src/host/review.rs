@@ -1,11 +1,9 @@
 //! Turning a reviewer's answer, or the lack of one, into a review.
 
-use ringfence_runtime::Role;
-use ringfence_runtime::policy::Opinion;
+use ringfence_record::{Ending, Job, Opinion, Remark, Review, Role};
 
 use super::Session;
 use crate::Run;
-use crate::record::{Ending, Job, Remark, Review};
 
 impl Session {
     pub(super) fn review(
@@ -56,7 +54,7 @@ impl Session {
 
 /// The inconclusive review that stands for one that was cut short, so that the policy can weigh its absence.
 pub(super) fn left_unfinished(run: &Run, ending: &Ending) -> Option<Review> {
-    let Job::Review(by) = run.turn.as_ref()?.assignment.job else {
+    let Job::Review(by) = run.turn()?.assignment.job else {
         return None;
     };
     let review = unanswered(run, by).filter(|_| *ending != Ending::Interrupted)?;
@@ -72,7 +70,7 @@ fn unanswered(run: &Run, by: Role) -> Option<Review> {
         commit: run.previous_commit()?,
         opinion: Opinion::Inconclusive,
         findings: Vec::new(),
-        model: run.turn.as_ref()?.answered_by.clone(),
+        model: run.turn()?.answered_by.clone(),
         reason: None,
     })
 }

@@ -7,10 +7,9 @@ use std::time::Instant;
 use ringfence_gate::{Gate, Options};
 use ringfence_gateway::{Gateway, Model};
 use ringfence_project::{Host, Project};
+use ringfence_record::{Action, Choice, Ending, Event, Job, Message, Part, Role};
 use ringfence_repo::ObjectId;
-use ringfence_runtime::Role;
 use ringfence_runtime::chat::{self, Conversation};
-use ringfence_runtime::policy::{self, Progress};
 use ringfence_workspace::Workspace;
 
 use super::branches::show_on_branches;
@@ -18,8 +17,7 @@ use super::budget::{self, Limits};
 use super::crew::Crew;
 use super::ledger::Ledger;
 use super::{Halt, Recorder};
-use crate::record::{Action, Ending, Event, Job, Message, Part};
-use crate::{Result, Run};
+use crate::{Result, Run, policy};
 
 /// The most messages in one turn's package. The rest wait for the next.
 const MAX_DELIVERED: usize = 50;
@@ -104,7 +102,7 @@ impl Session {
         self.working(|session| {
             loop {
                 let (run, repo) = (session.run(), &session.project.host.repo);
-                if run.ending.is_none() && session.recorder.take_in_amendment(repo)? {
+                if run.ending().is_none() && session.recorder.take_in_amendment(repo)? {
                     continue;
                 }
                 show_on_branches(repo, &run)?;
@@ -138,10 +136,12 @@ impl Session {
         }
         match action {
             Action::Send => Ok(Event::Sent {
-                messages: run.sealed_outbox(&self.recorder.journal)?,
+                messages: run.sealed_outbox(|order| {
+                    (self.recorder.journal.open_runs(order)).map(|runs| !runs.is_empty())
+                })?,
             }),
             Action::End(ending) => Ok(Event::Ended { ending }),
-            Action::Decide(progress) => Ok(self.decide(run, &progress)),
+            Action::Decide(choice) => Ok(self.decide(run, choice)),
             _ if self.project.host.interrupted.load(Ordering::Relaxed) => {
                 Err(Halt::Cut(Ending::Interrupted))
             }
@@ -195,13 +195,13 @@ impl Session {
         }
     }
 
-    fn decide(&self, run: &Run, progress: &Progress) -> Event {
-        let decided = policy::decide(&self.crew.policy, &self.crew.policy_settings, progress);
+    fn decide(&self, run: &Run, choice: Choice) -> Event {
+        let decided = policy::ask(&self.crew.policy, &self.crew.policy_settings, run, choice);
         let vetted = decided
             .map_err(|fault| fault.to_string())
             .and_then(|(step, fuel)| {
                 let step = run
-                    .vet(step, progress)
+                    .vet(step, choice)
                     .map_err(|why| format!("was overruled: {why}"))?;
                 Ok(Event::Decided { step, fuel })
             });

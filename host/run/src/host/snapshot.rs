@@ -1,10 +1,10 @@
 //! Adding to an attempt's verdict what its commit lacks of the workspace.
 
 use ringfence_gate::Author;
+use ringfence_record::{Event, Part};
 
 use super::{Halt, Session};
 use crate::Run;
-use crate::record::{Event, Part};
 
 impl Session {
     /// Puts the attempt under way through the gates, and judges its snapshot too.

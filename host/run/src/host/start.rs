@@ -9,13 +9,12 @@ use ringfence_config::{Order, SharedBudget};
 use ringfence_gate::{Gate, GateError, Options};
 use ringfence_journal::{Claim, Journal};
 use ringfence_project::{Project, Rules};
+use ringfence_record::{Ending, Event, Role, Start, normal_class};
 use ringfence_repo::{ObjectId, Repo};
-use ringfence_runtime::Role;
 
 use super::crew::Crew;
 use super::evidence::keep_component;
 use super::{Listener, Recorder, keeper};
-use crate::record::{Ending, Event, Start, normal_class};
 use crate::{Result, Run, RunError};
 
 /// The classes of assumption that stop every run.
@@ -74,9 +73,9 @@ impl Starter {
         };
         let crew = Crew::prepare(&project, needed)?;
         Gate::preflight(&project, request.base, &Options::from(first))?;
-        others
-            .iter()
-            .try_for_each(|order| Options::from(order).validate(&project))?;
+        others.iter().try_for_each(|order| {
+            ringfence_gate::validate_options(&Options::from(order), &project)
+        })?;
         check_required(&project)?;
         if project
             .host
@@ -90,6 +89,8 @@ impl Starter {
             return Err(GateError::Interrupted.into());
         }
         let journal = project.host.journal()?;
+        // No gate could pass without them, and that should show before a run is recorded.
+        crate::AcceptedProofs::of(&journal)?;
         Ok(Self {
             common: describe(&project, request, orders, &crew, &journal)?,
             project,
@@ -142,7 +143,7 @@ impl Starter {
             ending: Ending::Superseded(by.to_string()),
         })?;
         for run in &replaced {
-            journal.keep_summary(run, &Run::load(journal, run)?.summary(journal)?)?;
+            journal.cache(&journal.load(run)?)?;
         }
 
         let recorder = Recorder::new(journal.clone(), id, lock, listener.clone())?;
@@ -240,7 +241,7 @@ fn left_out(repo: &Repo, orders: &[Order]) -> Result<Vec<String>> {
 /// The order's latest run, unless that is damaged.
 fn latest_run(journal: &Journal, order: &Order) -> Result<Option<Run>> {
     let id = journal.runs_of(&order.id)?.pop();
-    id.map_or(Ok(None), |id| Run::intact(journal, &id))
+    Ok(id.map_or(Ok(None), |id| journal.intact(&id))?)
 }
 
 /// What a person ruled in the order's last run, unless its id has since passed to other work.
@@ -254,7 +255,7 @@ fn standing_rulings(journal: &Journal, order: &Order) -> Result<Vec<String>> {
 fn standing_runs(journal: &Journal, order: &Order) -> Result<Vec<Run>> {
     let mut standing = Vec::new();
     for id in journal.open_runs(&order.id)? {
-        if let Some(run) = Run::intact(journal, &id)?.filter(|run| !run.is_superseded()) {
+        if let Some(run) = journal.intact(&id)?.filter(|run| !run.is_superseded()) {
             standing.push(run);
         }
     }

@@ -1,11 +1,12 @@
 //! Journalling an agent's turn step by step.
 
 use ringfence_agent::{Intent, Observer, Performed};
+use ringfence_record::Event;
 use ringfence_runtime::agent;
 use ringfence_workspace::Workspace;
 
 use super::{Halt, Recorder};
-use crate::record::{Event, put_json};
+use crate::inputs::put_json;
 
 /// Journals each action, and the worker's workspace after it, which is all that `resume` needs.
 pub(super) struct Steps<'a> {

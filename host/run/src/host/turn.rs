@@ -6,23 +6,22 @@ use std::time::Instant;
 use ringfence_agent::{Cut, Outcome, Turn};
 use ringfence_gate::Author;
 use ringfence_journal::Stop;
+use ringfence_record::{Answer, Assignment, Ending, Event, Job, OpenTurn, Part, Role, State};
 use ringfence_repo::ObjectId;
-use ringfence_runtime::{Role, agent};
+use ringfence_runtime::agent;
 use ringfence_workspace::{Prepared, Snapshot, Workspace, Workspaces};
 
 use super::branches::keeper;
 use super::steps::Steps;
 use super::{Halt, Session};
-use crate::record::{
-    Answer, Assignment, Briefing, Ending, Event, Job, OpenTurn, Part, State, put_json,
-};
-use crate::{Run, RunError, prompt};
+use crate::inputs::{Briefing, put_json};
+use crate::{Run, prompt};
 
 impl Session {
     pub(super) fn turn(&mut self, run: &Run, assignment: Assignment) -> Result<Event, Halt> {
         let base = run.base_of(assignment.part);
         let gate = self.gate_on(run, base)?;
-        let turn = match run.turn.clone().filter(|turn| turn.prompt.is_some()) {
+        let turn = match run.turn().cloned().filter(|turn| turn.prompt.is_some()) {
             Some(interrupted) => interrupted,
             None => self.begin_turn(run, assignment)?,
         };
@@ -142,7 +141,7 @@ impl Session {
             Job::Review(_) | Job::Coordinate => previous,
             Job::Plan | Job::Spike | Job::Split => None,
         };
-        let second_try = run.turn.as_ref().map(|turn| turn.tree);
+        let second_try = run.turn().map(|turn| turn.tree);
         let tree = repo.tree_of(second_try.or(tree).unwrap_or(base))?;
         let prompt = prompt::Sources {
             project: &self.project,
@@ -168,7 +167,7 @@ impl Session {
             prompt: self.recorder.journal.put(prompt.as_bytes())?,
             tree,
         })?;
-        Ok(self.run().turn.expect("it has just begun"))
+        Ok(self.run().turn().cloned().expect("it has just begun"))
     }
 
     fn drive_agent(&self, run: &Run, turn: &OpenTurn, copy: &Workspace) -> Result<Outcome, Halt> {
@@ -180,7 +179,7 @@ impl Session {
         for (result, _) in &turn.steps {
             earlier.push(
                 serde_json::from_slice(&journal.get(result)?)
-                    .map_err(|_| RunError::OutOfTurn(run.id.clone()))?,
+                    .map_err(ringfence_journal::JournalError::from)?,
             );
         }
         let escalated = run.is_escalated();

@@ -1,11 +1,10 @@
 //! The parts of a package that tell of earlier turns.
 
-use ringfence_runtime::policy::Step;
+use ringfence_record::{Attempt, CommandRecord, Part, Step, finding_line};
 
 use super::page::Page;
 use super::{PLAN_PATH, Sources};
 use crate::Result;
-use crate::record::{Attempt, CommandRecord, Part, finding_line};
 
 /// The most findings that are listed. Past that, the first ones have to be fixed anyway.
 const MAX_FINDINGS: usize = 200;

@@ -13,9 +13,9 @@ pub(crate) use plan::{PLAN_PATH, plan_document};
 use ringfence_config::OrderKind;
 use ringfence_journal::Journal;
 use ringfence_project::Project;
+use ringfence_record::{Assignment, Job, Part};
 
 use self::page::Page;
-use crate::record::{Assignment, Job, Part};
 use crate::{Result, Run};
 
 /// Where projects keep their rules for agents. The first that exists is used.
@@ -73,7 +73,7 @@ impl Sources<'_> {
                 self.shelved(&mut page);
                 self.last_attempt(&mut page)?;
             }
-            Job::Coordinate => self.register(&mut page)?,
+            Job::Coordinate => self.other_orders(&mut page)?,
             Job::Spike => self.ask_for_spike(&mut page)?,
             Job::Split => self.ask_for_split(&mut page)?,
             Job::Review(_) => self.evidence(&mut page, part)?,
@@ -81,12 +81,7 @@ impl Sources<'_> {
         if matches!(job, Job::Plan | Job::Work | Job::Coordinate) {
             self.mail(&mut page)?;
         }
-        if let Some(reason) = self
-            .run
-            .turn
-            .as_ref()
-            .and_then(|turn| turn.misanswer.as_ref())
-        {
+        if let Some(reason) = self.run.turn().and_then(|turn| turn.misanswer.as_ref()) {
             page.heading("Your last answer was not valid");
             page.text(format_args!(
                 "The cause: {reason}. Answer again, in the form given at the top."

@@ -3,7 +3,7 @@
 use super::Sources;
 use super::page::Page;
 use crate::Result;
-use crate::record::{Reference, Summary};
+use ringfence_record::{Reference, RunView};
 
 /// The most other orders that the coordinator is told of, the newest first.
 const MAX_ORDERS: usize = 500;
@@ -58,17 +58,17 @@ impl Sources<'_> {
         Ok(())
     }
 
-    pub(super) fn register(&self, page: &mut Page) -> Result<()> {
+    pub(super) fn other_orders(&self, page: &mut Page) -> Result<()> {
         page.text(format_args!(
             "That order's id is `{}`.",
             self.run.start.order.id
         ));
-        let all = Summary::all(self.journal)?;
+        let all = self.journal.view_all()?;
         let others = all
             .iter()
             .rev()
             .filter(|other| other.owner.is_some() && other.run != self.run.id);
-        let line = |other: &Summary| {
+        let line = |other: &RunView| {
             let reason = other
                 .reason
                 .as_deref()

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::record::fence_for;
+use ringfence_record::fence_for;
 
 /// The most bytes of one diff, output or file in a package. No model's context holds many of
 /// these, so past it the middle is left out, and the package says so.

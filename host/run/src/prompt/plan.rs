@@ -1,7 +1,7 @@
 //! A plan as a document, in the form that the `plan` check reads.
 
 use super::page::Page;
-use crate::record::{Answer, Milestone};
+use ringfence_record::{Answer, Milestone};
 
 /// Where a plan's commit has the document. That commit is never accepted onto a branch.
 pub(crate) const PLAN_PATH: &str = ".ringfence/order.plan.md";

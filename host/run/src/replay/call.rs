@@ -2,13 +2,13 @@
 
 use ringfence_gateway::Transcript;
 use ringfence_journal::Digest;
+use ringfence_record::Event;
 use ringfence_runtime::provider::{Instance, Outcome, Question, Step};
 use ringfence_runtime::{Kind, Plugin};
 
 use super::turn::Agent;
 use super::{Checked, Miss, Replayer, same, unchecked};
 use crate::Run;
-use crate::record::Event;
 
 /// What a provider did in one call.
 struct Done {
@@ -50,7 +50,7 @@ impl Replayer<'_> {
             None => (None, None, None),
         };
         self.same_but_masked("the model that answered", answered_by, &model)?;
-        same("the call's usage", usage, &used)?;
+        same("the call's usage", usage, &used.map(Into::into))?;
         same("the provider's fuel", exchange.fuel, done.fuel)?;
         if let Some(agent) = self.agent.as_mut().filter(|_| is_the_agents) {
             agent.reply = reply.filter(|_| trouble.is_none());

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use ringfence_check::{Change, CheckEntry, CommandReport, Finding, Report, Verdict};
 use ringfence_gate::{Gate, GateError, Watch};
 use ringfence_project::{Project, Rules};
+use ringfence_record::{Event, Gated, Scope, verdict_name};
 use ringfence_runtime::Kind;
 use ringfence_runtime::runner::Runner;
 use ringfence_runtime::tape::Tape;
@@ -12,7 +13,7 @@ use ringfence_runtime::tape::Tape;
 use super::{Checked, Miss, Replayer, same, unchecked};
 use crate::Run;
 use crate::host::project_of;
-use crate::record::{Event, Gated, Inputs, RunnerCalls, Scope, verdict_name};
+use crate::inputs::{Inputs, RunnerCalls};
 
 impl Replayer<'_> {
     pub(super) fn follow_gates(&mut self, run: &Run, event: &Event) -> Checked {

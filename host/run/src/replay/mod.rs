@@ -15,14 +15,14 @@ use ringfence_gate::Watch;
 use ringfence_journal::{Digest, Journal, JournalError, RunId};
 use ringfence_mask::is_masked_form;
 use ringfence_project::Host;
+use ringfence_record::{Action, Call, CommandRecord, Component, Ending, Event, Step, Verdict};
 use ringfence_repo::ObjectId;
-use ringfence_runtime::policy::{self, Step};
-use ringfence_runtime::{Kind, Plugin, Source, Verdict};
+use ringfence_runtime::{Kind, Plugin, Source};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::record::{Action, Call, CommandRecord, Component, Ending, Event, named_artifacts};
+use crate::named_artifacts;
 use crate::{Result, Run, RunError};
 
 /// What came of a replay.
@@ -192,19 +192,19 @@ impl Replayer<'_> {
     }
 
     fn decide(&mut self, run: &Run, step: &Step, fuel: u64) -> Checked {
-        let Some(Action::Decide(progress)) = run.next() else {
+        let Some(Action::Decide(choice)) = run.next() else {
             return Err(Miss::Differs("the policy had nothing to decide".into()));
         };
         let config = Config::parse("", &self.journal.get(&run.start.config)?).map_err(unchecked)?;
         let plugin = self.of_crew(run, Kind::Policy, None)?;
         self.found.replayed.decisions += 1;
-        let decided = policy::decide(&plugin, &config.mandate.settings.to_json(), &progress);
+        let decided = crate::policy::ask(&plugin, &config.mandate.settings.to_json(), run, choice);
         let (asked, used) =
             decided.map_err(|fault| Miss::Differs(format!("the policy {fault}")))?;
         self.same_but_masked(
             "the policy's step",
             Ok(step.clone()),
-            run.vet(asked, &progress),
+            run.vet(asked, choice),
         )?;
         same("the policy's fuel", fuel, used)
     }

@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 use ringfence_agent::{Outcome, Rehearsal};
 use ringfence_journal::Digest;
+use ringfence_record::{Answer, Counsel, Event, Job, OpenTurn, Review};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::agent::{self, Action, NewFile};
 use ringfence_runtime::chat::{Conversation, Reply};
@@ -10,7 +11,7 @@ use ringfence_runtime::{Fault, Kind, Plugin};
 
 use super::{Checked, Miss, Replayer, same};
 use crate::Run;
-use crate::record::{Answer, Briefing, Counsel, Event, Job, OpenTurn, Review};
+use crate::inputs::Briefing;
 
 /// The agent of the turn under way.
 pub(super) struct Agent {
@@ -72,7 +73,7 @@ fn broke(fault: &Fault) -> Miss {
 impl Replayer<'_> {
     pub(super) fn follow_turn(&mut self, run: &Run, event: &Event) -> Checked {
         let agent = self.agent.take();
-        self.agent = match (event, agent.zip(run.turn.as_ref())) {
+        self.agent = match (event, agent.zip(run.turn())) {
             (
                 Event::TurnBegan {
                     agent,
@@ -89,7 +90,7 @@ impl Replayer<'_> {
                     briefing,
                 ))
             }
-            (Event::Authored { .. }, None) if run.turn.is_none() => {
+            (Event::Authored { .. }, None) if run.turn().is_none() => {
                 return Err(Miss::Differs("no turn was under way".into()));
             }
             (_, None) => None,

@@ -9,8 +9,8 @@ use ringfence_config::RoleConfig;
 use ringfence_gateway::{CallError, Gateway, Model};
 use ringfence_mask::Masker;
 use ringfence_project::Project;
-use ringfence_run::record::role_name;
-use ringfence_runtime::{Fault, Kind, Role};
+use ringfence_record::{Role, role_name};
+use ringfence_runtime::{Fault, Kind};
 use ringfence_workspace::Prepared;
 
 use super::ledger::NullLedger;

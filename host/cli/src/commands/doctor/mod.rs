@@ -10,8 +10,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use ringfence_config::{FILE_NAME, Home};
 use ringfence_gate::{Progress, Watch, jail_for, set_up};
 use ringfence_project::{Host, Project, Rules};
+use ringfence_record::role_name;
 use ringfence_repo::{Repo, RepoError};
-use ringfence_run::record::role_name;
 use ringfence_workspace::{Prepared, Workspaces};
 
 use crate::context::{self, ConfigOption};

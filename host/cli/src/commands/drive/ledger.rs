@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use ringfence_config::Budget;
 use ringfence_gateway::{Call, CallId, Ledger, LedgerError, Left, Notice, Settlement, nano_usd};
 use ringfence_journal::Amount;
-use ringfence_run::record::{Spent, amount, left};
+use ringfence_record::Spent;
 
 pub(super) struct MemoryLedger {
     budget: Budget,
@@ -37,15 +37,15 @@ impl Ledger for MemoryLedger {
     ) -> Result<Option<CallId>, LedgerError> {
         let mut charges = self.charges();
         let spent = charges.iter().copied().sum();
-        let left = left(nano_usd(self.budget.usd()), self.budget.tokens, spent);
+        let left = Left::of(nano_usd(self.budget.usd()), self.budget.tokens, spent);
         Ok(plan(left).map(|call| {
-            charges.push(amount(call.reserved));
+            charges.push(call.reserved);
             charges.len() as CallId - 1
         }))
     }
 
     fn settle(&self, call: CallId, settlement: &Settlement) -> Result<(), LedgerError> {
-        self.charges()[call as usize] = amount(settlement.charged);
+        self.charges()[call as usize] = settlement.charged;
         Ok(())
     }
 

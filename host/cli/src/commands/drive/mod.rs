@@ -13,9 +13,10 @@ use ringfence_agent::MAX_ACTIONS;
 use ringfence_config::Home;
 use ringfence_gateway::{Answer, CallError, Gateway, Model};
 use ringfence_project::{Project, Rules};
+use ringfence_record::Role;
 use ringfence_repo::Repo;
 use ringfence_runtime::agent::{Action, Ending, Event, Instance};
-use ringfence_runtime::{Fault, Kind, Role};
+use ringfence_runtime::{Fault, Kind};
 
 use self::ledger::MemoryLedger;
 use self::wire::{Harness, Said};

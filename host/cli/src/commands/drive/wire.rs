@@ -4,7 +4,7 @@ use std::io::{self, Lines, StdinLock};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ringfence_run::record::Spent;
+use ringfence_record::Spent;
 use ringfence_runtime::agent::{Action, Event, Exit, Ran};
 use serde::{Deserialize, Serialize};
 

@@ -1,8 +1,8 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
-use ringfence_gateway::{Call, CallId, Charge, Ledger, LedgerError, Left, Notice, Settlement};
-use ringfence_journal::{Amount, Journal, RunId, Ticket};
+use ringfence_gateway::{Call, CallId, Ledger, LedgerError, Left, Notice, Settlement};
+use ringfence_journal::{Journal, RunId, Ticket};
 use serde::{Deserialize, Serialize};
 
 /// One process's ledger in the real journal. It keeps nothing in memory.
@@ -50,7 +50,7 @@ impl Ledger for Accounts {
                 nano_usd: self.budget.nano_usd - spent.amount.nano_usd,
                 tokens: self.budget.tokens.map(|tokens| tokens - used),
             });
-            planned.as_ref().map(|call| amount(call.reserved))
+            planned.as_ref().map(|call| call.reserved)
         })?;
         let Some((Ticket(id), call)) = ticket.zip(planned) else {
             return Ok(None);
@@ -61,17 +61,9 @@ impl Ledger for Accounts {
     }
 
     fn settle(&self, id: CallId, end: &Settlement) -> Result<(), LedgerError> {
-        let (cost, event) = (amount(end.charged), Booked::Called(id, end.clone()));
+        let (cost, event) = (end.charged, Booked::Called(id, end.clone()));
         Ok(self.write()?.settle(&self.run, Ticket(id), cost, &event)?)
     }
 
     fn note(&self, _: &Notice) {}
-}
-
-fn amount(charge: Charge) -> Amount {
-    Amount {
-        nano_usd: charge.nano_usd,
-        input_tokens: charge.input_tokens,
-        output_tokens: charge.output_tokens,
-    }
 }

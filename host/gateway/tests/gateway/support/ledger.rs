@@ -2,7 +2,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use ringfence_gateway::{
-    Call, CallId, Charge, Class, Ledger, LedgerError, Left, Notice, Settlement,
+    Amount, Call, CallId, Class, Ledger, LedgerError, Left, Notice, Settlement,
 };
 
 /// A ledger in memory.
@@ -52,7 +52,7 @@ impl Book {
 impl Pages {
     /// Money and tokens, open reservations included.
     pub(crate) fn spent(&self) -> (u64, u64) {
-        let charge = |(call, end): &(Call, Option<Settlement>)| -> Charge {
+        let charge = |(call, end): &(Call, Option<Settlement>)| -> Amount {
             end.as_ref().map_or(call.reserved, |end| end.charged)
         };
         self.calls

@@ -1,0 +1,18 @@
+//! Runs in words: the brief that a person decides on, the log's lines, and the statistics.
+//!
+//! [`build`] says what a run's view and events mean, as a [`Brief`]. [`render`] writes that in three
+//! forms and knows nothing of runs.
+
+pub mod cost;
+pub mod describe;
+pub mod figures;
+pub mod render;
+pub mod style;
+
+mod document;
+mod sections;
+mod stats;
+
+pub use document::Brief;
+pub use sections::build;
+pub use stats::Stats;

@@ -1,0 +1,75 @@
+//! How far an agent's turn has come, which is all that `resume` needs to go on with it.
+
+use crate::{Assignment, Call, Digest, ObjectId};
+
+/// A turn that has begun and not ended.
+#[derive(Clone, Debug)]
+pub struct OpenTurn {
+    /// What the agent is to do.
+    pub assignment: Assignment,
+    /// Absent if the turn has to begin again.
+    pub prompt: Option<Digest>,
+    /// The workspace before the first action.
+    pub tree: ObjectId,
+    /// Each action's result, and the workspace after it.
+    pub steps: Vec<(Digest, ObjectId)>,
+    /// The calls that were answered, each with its reply, and that no step's result holds.
+    pub replies: Vec<(Call, Digest)>,
+    /// What was wrong with the answer of its first try.
+    pub misanswer: Option<String>,
+    /// The model that its last reply names.
+    pub answered_by: Option<String>,
+}
+
+impl OpenTurn {
+    /// The workspace after the last step.
+    pub fn workspace(&self) -> ObjectId {
+        self.steps.last().map_or(self.tree, |(_, tree)| *tree)
+    }
+
+    /// A turn that takes the place of an `earlier` try remembers what was wrong with that.
+    pub(super) fn new(
+        assignment: Assignment,
+        prompt: &Digest,
+        tree: ObjectId,
+        earlier: Option<Self>,
+    ) -> Self {
+        Self {
+            assignment,
+            prompt: Some(prompt.clone()),
+            tree,
+            steps: Vec::new(),
+            replies: Vec::new(),
+            misanswer: earlier.and_then(|turn| turn.misanswer),
+            answered_by: None,
+        }
+    }
+
+    pub(super) fn acted(&mut self, result: &Digest, is_reply: bool, tree: Option<ObjectId>) {
+        self.steps
+            .push((result.clone(), tree.unwrap_or(self.workspace())));
+        if is_reply {
+            self.replies.clear();
+        }
+    }
+
+    pub(super) fn salvaged(&mut self, tree: ObjectId) {
+        match self.steps.last_mut() {
+            Some((_, after)) => *after = tree,
+            None => self.tree = tree,
+        }
+    }
+
+    /// It begins again, on the work that it has done.
+    pub(super) fn misanswered(&mut self, reason: &str) {
+        self.tree = self.workspace();
+        (self.prompt, self.misanswer) = (None, Some(reason.into()));
+        self.steps.clear();
+    }
+
+    /// It begins again, without that work.
+    pub(super) fn broke_down(&mut self) {
+        (self.prompt, self.misanswer) = (None, None);
+        self.steps.clear();
+    }
+}

@@ -1,0 +1,103 @@
+//! What goes wrong with model calls, and what the gateway does about it.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Something that a person may want to know.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Notice {
+    /// A failed call will be tried again.
+    Waiting {
+        /// The model's name in `[models]`.
+        name: String,
+        /// After how long.
+        wait: Duration,
+    },
+    /// A model is out, and its fallback takes over.
+    FallingBack {
+        /// The name of the model that is out.
+        from: String,
+        /// The fallback's name.
+        to: String,
+    },
+    /// A request was answered from the ledger, for nothing.
+    Recalled {
+        /// The model's name in `[models]`.
+        name: String,
+    },
+    /// An outside agent's request was not sent.
+    Refused {
+        /// Why not.
+        reason: String,
+    },
+}
+
+/// Why one attempt gave no answer.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, thiserror::Error)]
+#[error("{class}: {message}")]
+pub struct Trouble {
+    /// Its kind.
+    pub class: TroubleClass,
+    /// The details, often in the server's own words. They never hold the key.
+    pub message: String,
+}
+
+impl Trouble {
+    /// Of this class, in these words.
+    pub fn new(class: TroubleClass, message: impl fmt::Display) -> Self {
+        let message = message.to_string();
+        Self { class, message }
+    }
+}
+
+/// The kinds of failed attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TroubleClass {
+    /// No connection could be made.
+    Unreachable,
+    /// Too many calls for now.
+    RateLimit,
+    /// The server is overloaded or at fault.
+    Overload,
+    /// The account's quota or credit is spent.
+    Quota,
+    /// The reply ended before its answer did.
+    Broken,
+    /// The server fell silent.
+    Stalled,
+    /// The reply went on past any length that its output cap allows.
+    Endless,
+    /// The reply is not in the API's form, as when a proxy sends a page.
+    Malformed,
+    /// The key is wrong, or may not do this.
+    BadKey,
+    /// The input does not fit the model's context.
+    TooLong,
+    /// The request is wrong in some other way.
+    Rejected,
+    /// It was given up on this side: by the user, at the deadline, or for a provider's fault.
+    Abandoned,
+}
+
+impl fmt::Display for TroubleClass {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Unreachable => "unreachable",
+            Self::RateLimit => "rate limit",
+            Self::Overload => "server error",
+            Self::Quota => "quota spent",
+            Self::Broken => "broken reply",
+            Self::Stalled => "stalled reply",
+            Self::Endless => "endless reply",
+            Self::Malformed => "malformed reply",
+            Self::BadKey => "bad key",
+            Self::TooLong => "too long",
+            Self::Rejected => "rejected",
+            Self::Abandoned => "abandoned",
+        })
+    }
+}
