@@ -1,0 +1,8 @@
+//! The fold, fed with events and nothing else.
+
+mod properties;
+mod simulation;
+mod stored;
+mod story;
+mod transitions;
+mod views;
