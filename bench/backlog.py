@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time many orders at once, stopping one, and listing many runs, and print a Markdown table."""
+"""Time many orders at once, stopping one, and listing and reporting many runs, and print a Markdown table."""
 
 import argparse
 import os
@@ -64,12 +64,19 @@ class Project:
 
 
 def stop_seconds(project: Project, command: str) -> float:
-    """Time `pause` or `revoke` of a run whose worker is busy, until its host has let go."""
+    """Time `pause` or `revoke` of a run whose worker is busy, until its process has released the order."""
     host = project.start("run", project.orders(command, 1, 600))
     time.sleep(2)
     seconds, _ = project.measure(command, f"{command}0")
     host.wait()
     return seconds
+
+
+def report_seconds(binary: Path, folder: Path, orders: int) -> float:
+    """Time `report` of this many orders, which were run and gated together."""
+    project = Project(binary, folder)
+    project.measure("run", project.orders("r", orders, 0), "--jobs=2")
+    return statistics.median(project.measure("report")[0] for _ in range(5))
 
 
 def main() -> None:
@@ -89,6 +96,9 @@ def main() -> None:
             print(f"| `{command}` | {1000 * stop_seconds(project, command):.0f} ms |")
         for batch in range(1, args.stored // ORDERS):
             project.measure("run", project.orders(f"b{batch}-", ORDERS, 0), "--jobs=2")
+        for orders in (20, 200):
+            seconds = report_seconds(args.binary, Path(scratch) / f"report{orders}", orders)
+            print(f"| `report` of {orders} orders | {1000 * seconds:.0f} ms |")
         for form in ("text", "json"):
             times = [project.measure("status", f"--format={form}")[0] for _ in range(9)]
             print(f"| `status`, {form} | {1000 * statistics.median(times):.0f} ms |")

@@ -198,7 +198,7 @@ impl<'a> Record<'a> {
             .allowances
             .extend(risk.map(|words| Allowance::new("risk", words)));
         if !run.is_foreign() {
-            let trusted = run.imports.iter();
+            let trusted = run.history.imports.iter();
             let said = |signer| format!("the run was made by the holder of the key {signer}");
             claim
                 .allowances
@@ -209,7 +209,7 @@ impl<'a> Record<'a> {
             run: run.id.clone(),
             events: self.length,
             head: self.head.clone(),
-            imported: !run.imports.is_empty(),
+            imported: !run.history.imports.is_empty(),
         });
         Ok(claim)
     }

@@ -67,7 +67,7 @@ impl AcceptedProofs {
         let held_out = (run.milestones.last().filter(stands))
             .and(order.held_out.clone())
             // Another machine's folder is not expected here.
-            .filter(|folder| run.imports.is_empty() || folder.exists());
+            .filter(|folder| run.history.imports.is_empty() || folder.exists());
         Self {
             proofs: kept
                 .flat_map(|it| it.proofs())

@@ -139,6 +139,10 @@ fn the_test_that_proved_an_accepted_order_stays_required() {
     );
     shop.json("run ../orders/one.md").exits(0);
     shop.json("accept one").exits(0);
+    // The cache of summaries is outside the chain of hashes, so it must have no say.
+    let journal = rusqlite::Connection::open(shop.root().join(".git/ringfence/journal.sqlite"));
+    let forget = "UPDATE summaries SET body = replace(body, 'sums::one', 'sums::twice')";
+    assert_eq!(journal.unwrap().execute(forget, []), Ok(1));
     shop.json("run ../orders/tidy.md")
         .exits(1)
         .says("gate/regression: `sums::one` proved the accepted order `one`");

@@ -180,6 +180,13 @@ fn a_detached_backlog_goes_on_and_tells_of_each_end_once() {
     let told = || std::fs::read_to_string(shop.outside("told")).unwrap_or_default();
     crate::support::wait_until(|| told().contains(r#""order":"two""#));
     assert_eq!(told().lines().count(), 3);
+    let listed = shop.json("status").json_lines();
+    for line in told().lines() {
+        assert!(
+            listed.contains(&serde_json::from_str(line).unwrap()),
+            "{line}\n{listed:?}"
+        );
+    }
     assert_eq!(
         shop.json("status").states(),
         "bad failed, one ready, two ready"

@@ -158,7 +158,16 @@ fn proposed_changes_to_tests_come_first_and_prove_nothing_yet() {
         let brief = report(&shop, format);
         let (first, rest) = brief.split_once("What now works").unwrap();
         assert_has(first, &["thrice", "= 12 ]", "--may-change tests"]);
-        assert_has(rest, &["Nothing has been proved."]);
+        assert_has(
+            rest,
+            &[
+                "Nothing has been proved.",
+                "is inconclusive until a person allows",
+            ],
+        );
+        for pass in ["is pass", "verdict: pass", "the gates pass ("] {
+            assert!(!brief.contains(pass), "{pass}: {brief}");
+        }
     }
 }
 

@@ -134,7 +134,7 @@ impl BriefSource<'_> {
     }
 
     fn tail(&self, output: &Digest, room: &mut usize) -> ringfence_journal::Result<String> {
-        if !self.run.imports.is_empty() && !self.journal.has(output)? {
+        if !self.run.history.imports.is_empty() && !self.journal.has(output)? {
             return Ok("The output of held-out tests stays on the machine that ran them.".into());
         }
         let bytes = self.journal.get(output)?;

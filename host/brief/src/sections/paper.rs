@@ -199,6 +199,7 @@ impl BriefSource<'_> {
         })?;
         let models: String = self
             .run
+            .history
             .responding_models
             .iter()
             .filter(|responder| responder.role == role)

@@ -35,6 +35,7 @@ impl BriefSource<'_> {
         });
         let risks = self
             .run
+            .history
             .risks
             .iter()
             .map(|risk| format!("the risk that they took: {risk}"));

@@ -157,7 +157,9 @@ fn require_journal(repo: &Repo, anchor: &Anchor) -> Result<()> {
     };
     // After an export, each machine's journal goes its own way.
     let has_travelled = || {
-        Ok::<_, EvidenceError>(anchor.imported || !journal.load(chain.run())?.imports.is_empty())
+        Ok::<_, EvidenceError>(
+            anchor.imported || !journal.load(chain.run())?.history.imports.is_empty(),
+        )
     };
     if chain.grew_from(&anchor.head) || has_travelled()? {
         return Ok(());

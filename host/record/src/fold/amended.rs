@@ -1,18 +1,22 @@
 //! How a person's commits on a run's branch change the run.
 
+use super::apply::{Applied, NO_MILESTONE};
 use crate::{Attempt, Ending, Integration, ObjectId, Part, Run, RunId};
 
 /// A branch that showed several runs' work together.
 #[derive(Clone, Debug)]
 pub struct Combination {
+    /// Its name.
     pub branch: String,
+    /// What it showed.
     pub commit: ObjectId,
+    /// Whose work that holds.
     pub runs: Vec<RunId>,
 }
 
 impl Run {
     pub(super) fn integrated(&mut self, integration: &Integration) {
-        self.combinations.push(Combination {
+        self.history.combinations.push(Combination {
             branch: integration.branch.clone(),
             commit: integration.commit,
             runs: integration.runs.clone(),
@@ -24,7 +28,7 @@ impl Run {
     /// half done, or while the milestone waits for an earlier one.
     pub fn amendable(&self, milestone: usize) -> Option<&Attempt> {
         let stage = self.milestones.get(milestone.checked_sub(1)?)?;
-        let is_busy = self.turn.is_some() || self.cut.is_some() || !self.outbox.is_empty();
+        let is_busy = !self.phase.is_between_turns() || !self.mail.outbox.is_empty();
         if is_busy || stage.landed.is_some() || stage.stranded.is_some() {
             return None;
         }
@@ -41,8 +45,11 @@ impl Run {
         milestone: usize,
         [tip, commit, tree]: [ObjectId; 3],
         conflicts: &[String],
-    ) -> Option<()> {
-        let earlier = self.amendable(milestone)?.clone();
+    ) -> Applied {
+        let earlier = self
+            .amendable(milestone)
+            .ok_or("that milestone cannot take a commit now")?
+            .clone();
         let attempt = Attempt {
             commit: Some(commit),
             carried: true,
@@ -50,10 +57,13 @@ impl Run {
             conflicts: [&earlier.conflicts, conflicts].concat(),
             ..Attempt::new(earlier.base, earlier.answer, tree)
         };
-        self.amended.push(tip);
-        (self.ending, self.regated, self.integration) = (None, None, None);
+        self.history.amended.push(tip);
+        self.phase.go_on();
+        self.forget_later_verdicts();
         (self.hold).take_if(|hold| matches!(hold, Ending::Cannot(_) | Ending::Clash(_)));
-        let (stage, later) = self.milestones[milestone - 1..].split_first_mut()?;
+        let (stage, later) = self.milestones[milestone - 1..]
+            .split_first_mut()
+            .ok_or(NO_MILESTONE)?;
         later.iter_mut().for_each(|stage| stage.strand());
         let needs_a_turn = stage.current().is_empty() || !conflicts.is_empty();
         stage.reopen();
@@ -69,6 +79,6 @@ impl Run {
             review: earlier.review,
             ..attempt
         });
-        Some(())
+        Ok(())
     }
 }

@@ -1,40 +1,40 @@
-//! How each event changes a run. It goes on in `turn`, `steering`, `run_base`, `import` and `mail`.
+//! How each event changes a run.
 
 use crate::{
-    Answer, Assumed, Attempt, Digest, Ending, Event, Finding, Gated, Milestone, ObjectId, OpenTurn,
-    Outcome, Part, RespondingModel, Review, Run, RunId, Spike, Stage, Step, Verdict,
+    Answer, Assumed, Attempt, Digest, Ending, Event, Finding, Gated, IllegalEvent, Milestone,
+    ObjectId, OpenTurn, Outcome, Part, Phase, RespondingModel, Review, Run, Spike, Stage, Step,
+    Verdict,
 };
 
-/// An event that cannot follow those before it.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("event {number} of run {run} is out of order")]
-pub struct IllegalEvent {
-    /// The run.
-    pub run: RunId,
-    /// The event's place, from 1.
-    pub number: u32,
-}
+/// What does not fit about an event that its phase allows. It is found before anything is changed.
+pub(super) type Applied<T = ()> = Result<T, &'static str>;
+
+pub(super) const NO_PART: &str = "no part is under way";
+pub(super) const NO_MILESTONE: &str = "there is no such milestone";
 
 impl Run {
-    /// Takes in the next event, unless it cannot follow those before it.
+    /// Takes in the next event. One that cannot follow those before it leaves the run as it was.
     pub fn apply(&mut self, event: &Event) -> Result<(), IllegalEvent> {
-        self.length += 1;
-        self.try_apply(event).ok_or_else(|| IllegalEvent {
-            run: self.id.clone(),
-            number: self.length,
-        })
+        let applied = match self.phase.allows(event) {
+            true => self.change(event).map_err(Some),
+            false => Err(None),
+        };
+        let number = self.length + 1;
+        applied
+            .map_err(|why| IllegalEvent::new(&self.id, number, Some(event), &self.phase, why))?;
+        self.length = number;
+        Ok(())
     }
 
-    fn try_apply(&mut self, event: &Event) -> Option<()> {
+    fn change(&mut self, event: &Event) -> Applied {
         match event {
-            Event::Started(_) => return None,
-            Event::SetUp { .. }
+            Event::Started(_)
+            | Event::SetUp { .. }
             | Event::Noted { .. }
             | Event::Abandoned { .. }
             | Event::Raised { .. } => {}
-            Event::Regated { gated, .. } => self.regated = Some(gated.report.clone()),
-            Event::Baselined { base, .. } => self.baselined.push(*base),
-            Event::Calling(call) => self.calls.push(*call.clone()),
+            Event::Baselined { base, .. } => self.history.baselined.push(*base),
+            Event::Calling(call) => self.history.open_calls.push(*call.clone()),
             Event::Called {
                 ticket,
                 answered_by,
@@ -46,31 +46,63 @@ impl Run {
                 answered_by.as_ref(),
                 trouble.is_none().then_some(reply),
             )?,
+
             Event::TurnBegan {
                 assignment,
                 prompt,
                 tree,
                 ..
             } => {
-                self.turn = Some(OpenTurn::new(*assignment, prompt, *tree, self.turn.take()));
+                self.phase = Phase::InTurn(OpenTurn::new(*assignment, prompt, *tree, self.turn()));
             }
             Event::Acting { number, .. } => {
-                self.turn.as_mut()?.steps.truncate(number.checked_sub(1)?);
+                let earlier = number.checked_sub(1).ok_or("actions count from 1")?;
+                self.open_turn()?.steps.truncate(earlier);
             }
             Event::Acted {
                 result,
                 is_reply,
                 tree,
                 ..
-            } => self.turn.as_mut()?.acted(result, *is_reply, *tree),
-            Event::Salvaged { tree } => self.turn.as_mut()?.salvaged(*tree),
-            Event::Misanswered { reason } => self.turn.as_mut()?.misanswered(reason),
-            Event::BrokeDown { .. } => self.turn.as_mut()?.broke_down(),
+            } => self.open_turn()?.acted(result, *is_reply, *tree),
+            Event::Salvaged { tree } => self.open_turn()?.salvaged(*tree),
+            Event::Misanswered { reason } => self.open_turn()?.misanswered(reason),
+            Event::BrokeDown { .. } => self.open_turn()?.broke_down(),
             Event::Authored {
                 answer,
                 tree,
                 left_out,
             } => self.authored(answer, *tree, left_out)?,
+            Event::Spiked { answer, tree } => self.spiked(answer, *tree),
+            Event::Reviewed(review) => self.reviewed(review)?,
+            Event::Split { answer } => self.split(answer)?,
+            Event::Coordinated { counsel } => self.coordinated(counsel.as_ref()),
+
+            Event::Carried { tree, conflicts } => self.carried(*tree, conflicts)?,
+            Event::Committed { commit, tree, .. } => self.committed(*commit, *tree)?,
+            Event::Gated(gated) => self.gated(gated)?,
+            Event::Decided { step, .. } => self.decided(step)?,
+            Event::Sent { .. } => self.mail.outbox.clear(),
+            Event::Delivered { messages } => self.delivered(messages)?,
+            Event::CutShort { ending } => self.phase.cut_short(ending.clone()),
+            Event::Ended {
+                ending: Ending::Ready,
+            } if self.under_way().is_some() => return Err("a part has not passed"),
+            Event::Ended { ending } => self.phase.end(ending.clone()),
+
+            Event::Rebased(run_base) => self.rebased(run_base),
+            Event::Integrated(integration) => self.integrated(integration),
+            Event::Woken { awaited } => self.woken(*awaited),
+            Event::Imported(import) => self.imported(import),
+
+            Event::Resumed { allow_dependencies } => self.resumed(*allow_dependencies),
+            Event::Shared { budget } => {
+                self.permissions.shared_budget = budget.or(self.permissions.shared_budget);
+            }
+            Event::Reworked { part, text } => {
+                self.send_back(*part)?.instructions.push(text.clone())
+            }
+            Event::Overturned { assumption, text } => self.overturned(assumption, text)?,
             Event::Amended {
                 milestone,
                 tip,
@@ -79,47 +111,37 @@ impl Run {
                 conflicts,
                 ..
             } => self.amended(*milestone, [*tip, *commit, *tree], conflicts)?,
-            Event::Rebased(run_base) => self.rebased(run_base),
-            Event::Carried { tree, conflicts } => self.carried(*tree, conflicts)?,
-            Event::Sent { .. } => self.outbox.clear(),
-            Event::Delivered { messages } => self.delivered(messages)?,
-            Event::Coordinated { counsel } => self.coordinated(counsel.as_ref()),
-            Event::Integrated(integration) => self.integrated(integration),
-            Event::Woken { awaited } => self.woken(*awaited),
-            Event::Shared { budget } => self.shared_budget = budget.or(self.shared_budget),
-            Event::Spiked { answer, tree } => self.spiked(answer, *tree),
-            Event::Committed { commit, tree, .. } => self.committed(*commit, *tree)?,
-            Event::Gated(gated) => self.gated(gated)?,
-            Event::Reviewed(review) => self.reviewed(review)?,
-            Event::Split { answer } => self.split(answer)?,
-            Event::Decided { step, .. } => self.decided(step)?,
-            Event::CutShort { ending } => self.cut = Some(ending.clone()),
-            Event::Ended { ending } => self.ending = Some(ending.clone()),
-            Event::Imported(import) => self.imported(import),
-            Event::Resumed { allow_dependencies } => self.resumed(*allow_dependencies),
-            Event::Reworked { part, text } => {
-                self.send_back(*part)?.instructions.push(text.clone())
-            }
-            Event::Overturned { assumption, text } => self.overturned(assumption, text)?,
+            Event::Regated { gated, .. } => self.regated = Some(gated.report.clone()),
             Event::Landing(landing) => self.landing = Some(landing.clone()),
             Event::Accepted { .. } => self.accepted()?,
             Event::Rejected { milestone } => self.rejected(*milestone)?,
             Event::Reverted { milestone, commit } => {
-                self.milestones.get_mut(milestone.checked_sub(1)?)?.reverted = Some(*commit);
+                self.stage_mut(Part::Milestone(*milestone))?.reverted = Some(*commit);
             }
         }
-        Some(())
+        Ok(())
     }
 
-    pub(super) fn stage_mut(&mut self, part: Part) -> Option<&mut Stage> {
+    fn open_turn(&mut self) -> Applied<&mut OpenTurn> {
+        self.phase.turn_mut().ok_or("no turn is open")
+    }
+
+    /// The work has changed, so what the gates said of it beyond its own base no longer holds.
+    pub(super) fn forget_later_verdicts(&mut self) {
+        (self.regated, self.integration) = (None, None);
+    }
+
+    pub(super) fn stage_mut(&mut self, part: Part) -> Applied<&mut Stage> {
         match part {
-            Part::Plan => self.plan.as_mut(),
-            Part::Milestone(number) => self.milestones.get_mut(number.checked_sub(1)?),
+            Part::Plan => self.plan.as_mut().ok_or("there is no plan"),
+            Part::Milestone(number) => {
+                (self.milestones.get_mut(number.wrapping_sub(1))).ok_or(NO_MILESTONE)
+            }
         }
     }
 
-    pub(super) fn stage_under_way(&mut self) -> Option<&mut Stage> {
-        self.stage_mut(self.under_way()?.0)
+    pub(super) fn stage_under_way(&mut self) -> Applied<&mut Stage> {
+        self.stage_mut(self.under_way().ok_or(NO_PART)?.0)
     }
 
     fn called(
@@ -127,32 +149,33 @@ impl Run {
         ticket: u64,
         answered_by: Option<&String>,
         reply: Option<&Digest>,
-    ) -> Option<()> {
-        let call = self
-            .calls
-            .swap_remove(self.calls.iter().position(|call| call.ticket == ticket)?);
+    ) -> Applied {
+        let open = &mut self.history.open_calls;
+        let index = open.iter().position(|call| call.ticket == ticket);
+        let call = open.swap_remove(index.ok_or("no such call has begun")?);
         if let Some(model) = answered_by {
             let responder = RespondingModel {
                 role: call.role,
                 name: call.name.clone(),
                 answered_by: model.clone(),
             };
-            if !self.responding_models.contains(&responder) {
-                self.responding_models.push(responder);
+            if !self.history.responding_models.contains(&responder) {
+                self.history.responding_models.push(responder);
             }
-            if let Some(turn) = &mut self.turn {
+            if let Some(turn) = self.phase.turn_mut() {
                 turn.answered_by = Some(model.clone());
             }
         }
-        if let Some((turn, reply)) = self.turn.as_mut().zip(reply) {
+        if let Some((turn, reply)) = self.phase.turn_mut().zip(reply) {
             turn.replies.push((call, reply.clone()));
         }
-        Some(())
+        Ok(())
     }
 
-    fn authored(&mut self, answer: &Answer, tree: ObjectId, left_out: &[Finding]) -> Option<()> {
-        let (part, _) = self.under_way()?;
-        (self.turn, self.reworking, self.run_base.objection) = (None, None, None);
+    fn authored(&mut self, answer: &Answer, tree: ObjectId, left_out: &[Finding]) -> Applied {
+        let (part, _) = self.under_way().ok_or(NO_PART)?;
+        self.phase = Phase::BetweenTurns;
+        (self.reworking, self.run_base.objection) = (None, None);
         self.milestones
             .iter_mut()
             .for_each(|stage| stage.owes_a_turn = false);
@@ -169,11 +192,11 @@ impl Run {
             left_out: left_out.into(),
             ..attempt
         });
-        Some(())
+        Ok(())
     }
 
     fn spiked(&mut self, answer: &Answer, tree: ObjectId) {
-        self.turn = None;
+        self.phase = Phase::BetweenTurns;
         self.assume(Part::Plan, answer);
         self.spike = Some(Spike {
             answer: answer.clone(),
@@ -205,8 +228,10 @@ impl Run {
     }
 
     /// An attempt that repeats an earlier one takes over its verdict and review.
-    fn committed(&mut self, commit: ObjectId, tree: ObjectId) -> Option<()> {
-        let (attempt, earlier) = self.stage_under_way()?.attempts.split_last_mut()?;
+    fn committed(&mut self, commit: ObjectId, tree: ObjectId) -> Applied {
+        let last = self.stage_under_way()?.attempts.split_last_mut();
+        let last = last.filter(|(attempt, _)| attempt.commit.is_none());
+        let (attempt, earlier) = last.ok_or("no attempt lacks its commit")?;
         (attempt.commit, attempt.tree) = (Some(commit), tree);
         let same = |before: &&Attempt| {
             before.commit == Some(commit)
@@ -222,46 +247,55 @@ impl Run {
                 .filter(|_| same_terms || before.verdict() == Verdict::Pass);
             attempt.review = before.review.clone();
         }
-        Some(())
+        Ok(())
     }
 
-    fn gated(&mut self, gated: &Gated) -> Option<()> {
+    fn gated(&mut self, gated: &Gated) -> Applied {
+        let last = self.stage_under_way()?.attempts.last_mut();
+        let last = last.filter(|attempt| attempt.commit.is_some() && attempt.gated.is_none());
+        last.ok_or("no commit lacks its verdict")?.gated = Some(gated.clone());
         if let Some(reason) = &gated.needs_dependencies {
             self.hold
                 .get_or_insert(Ending::Dependencies(reason.clone()));
         }
-        self.stage_under_way()?.attempts.last_mut()?.gated = Some(gated.clone());
-        Some(())
+        Ok(())
     }
 
-    fn reviewed(&mut self, review: &Review) -> Option<()> {
-        // A review that was cut short stays open, for `resume` to finish.
-        self.turn = self.turn.take().filter(|_| self.cut.is_some());
+    fn reviewed(&mut self, review: &Review) -> Applied {
         let stage = self.stage_under_way()?;
+        stage
+            .attempts
+            .last_mut()
+            .ok_or("there is no attempt")?
+            .review = Some(review.clone());
         stage.decision = None;
-        stage.attempts.last_mut()?.review = Some(review.clone());
-        Some(())
+        // A review that was cut short stays open, for `resume` to finish.
+        if let Phase::InTurn(_) = self.phase {
+            self.phase = Phase::BetweenTurns;
+        }
+        Ok(())
     }
 
-    fn decided(&mut self, step: &Step) -> Option<()> {
-        let (part, _) = self.under_way()?;
+    fn decided(&mut self, step: &Step) -> Applied {
+        let (part, _) = self.under_way().ok_or(NO_PART)?;
         let stage = self.stage_mut(part)?;
         let Step::Ready(index) = step else {
             stage.decision = Some(step.clone());
-            return Some(());
+            return Ok(());
         };
         let index = stage.since + *index as usize;
         let attempt = stage
             .attempts
             .get(index)
-            .filter(|attempt| attempt.verdict() == Verdict::Pass)?;
+            .filter(|attempt| attempt.verdict() == Verdict::Pass)
+            .ok_or("that attempt has not passed its gates")?;
         let planned = attempt.answer.milestones.clone();
         (stage.done, stage.decision) = (Some(index), None);
         if part == Part::Plan {
             self.planned(planned);
         }
-        (self.turn, self.cut) = (None, None);
-        Some(())
+        self.phase = Phase::BetweenTurns;
+        Ok(())
     }
 
     /// Finished work that the planner keeps is carried over, and gated again.
@@ -280,17 +314,18 @@ impl Run {
             Stage { goal, ..stage }
         };
         self.milestones = goals.into_iter().map(stage_for).collect();
-        self.dropped_rounds += shelved.iter().map(Stage::rounds).sum::<u32>();
+        self.history.dropped_rounds += shelved.iter().map(Stage::rounds).sum::<u32>();
     }
 
-    fn split(&mut self, answer: &Answer) -> Option<()> {
+    fn split(&mut self, answer: &Answer) -> Applied {
         let milestones = &answer.milestones;
-        let (Part::Milestone(number), stage) = self.under_way()? else {
-            return None;
+        let (Part::Milestone(number), stage) = self.under_way().ok_or(NO_PART)? else {
+            return Err("a plan cannot be split");
         };
+        let added = milestones.len().checked_sub(1).ok_or("it has no pieces")?;
         let instructions = stage.instructions.clone();
-        self.dropped_rounds += stage.rounds();
-        self.turn = None;
+        self.history.dropped_rounds += stage.rounds();
+        self.phase = Phase::BetweenTurns;
         let piece = |goal: &Milestone| Stage {
             from_split: true,
             instructions: instructions.clone(),
@@ -302,10 +337,10 @@ impl Run {
             if let Part::Milestone(later) = &mut assumed.part
                 && *later > number
             {
-                *later += milestones.len().checked_sub(1)?;
+                *later += added;
             }
         }
         self.assume(Part::Milestone(number), answer);
-        Some(())
+        Ok(())
     }
 }

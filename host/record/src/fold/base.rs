@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::apply::{Applied, NO_PART};
 use crate::{
-    ACCEPTANCE, Attempt, Ending, Handoff, ObjectId, Opinion, Part, Power, Run, RunBase, State,
+    ACCEPTANCE, Attempt, Ending, Handoff, ObjectId, Opinion, Part, Phase, Power, Run, RunBase,
+    Stage,
 };
 
 /// By order, the proven commit of each run.
@@ -15,15 +17,10 @@ pub fn works_of(runs: &[&Run]) -> BTreeMap<String, ObjectId> {
 impl Run {
     /// Its whole work, if others may build on it: it is ready, or accepted and not undone.
     pub fn proven(&self) -> Option<&Attempt> {
-        let stands = match self.closed {
-            Some(state) => {
-                state == State::Accepted
-                    && self
-                        .milestones
-                        .iter()
-                        .all(|stage| stage.landed.is_some() && stage.reverted.is_none())
-            }
-            None => self.ending == Some(Ending::Ready) && !self.is_foreign(),
+        let has_landed = |stage: &Stage| stage.landed.is_some() && stage.reverted.is_none();
+        let stands = match &self.phase {
+            Phase::Closed { accepted, .. } => *accepted && self.milestones.iter().all(has_landed),
+            phase => phase.ending() == Some(&Ending::Ready) && !self.is_foreign(),
         };
         self.candidate()
             .map(|(.., attempt)| attempt)
@@ -48,12 +45,12 @@ impl Run {
             .milestones
             .iter()
             .all(|stage| stage.done.is_some() && stage.landed.is_none());
-        self.turn.is_none() && !self.stops_after_plan() && is_settled && (is_unbegun || is_whole)
+        self.turn().is_none() && self.permissions.build && is_settled && (is_unbegun || is_whole)
     }
 
     /// Whether even its unfinished work can be taken off a base that holds stale work.
-    pub fn may_be_lifted(&self) -> bool {
-        self.turn.is_none() && !self.stops_after_plan() && self.landed_count() == 0
+    pub fn may_leave_stale_base(&self) -> bool {
+        self.turn().is_none() && self.permissions.build && self.landed_count() == 0
     }
 
     /// Whether an `accept` made commits of it, and did not come to its end.
@@ -91,13 +88,9 @@ impl Run {
     /// All work so far is carried over, and keeps the count of its rounds.
     pub(super) fn rebased(&mut self, run_base: &RunBase) {
         self.run_base = run_base.clone();
-        (
-            self.ending,
-            self.integration,
-            self.regated,
-            self.reworking,
-            self.spike,
-        ) = (None, None, None, None, None);
+        self.phase.go_on();
+        self.forget_later_verdicts();
+        (self.reworking, self.spike) = (None, None);
         self.milestones.iter_mut().for_each(|stage| stage.strand());
         if let Some(last) = self.milestones.last_mut() {
             let was_sent_back = last.owes_a_turn && last.rounds_used() == 0;
@@ -106,11 +99,11 @@ impl Run {
     }
 
     /// Earlier work that moves cleanly is an attempt that takes no round. Else its author goes on from it.
-    pub(super) fn carried(&mut self, tree: ObjectId, conflicts: &[String]) -> Option<()> {
-        let (part, _) = self.under_way()?;
+    pub(super) fn carried(&mut self, tree: ObjectId, conflicts: &[String]) -> Applied {
+        let (part, _) = self.under_way().ok_or(NO_PART)?;
         let base = self.base_of(part);
         let stage = self.stage_mut(part)?;
-        let earlier = stage.attempts.get(stage.stranded.take()?)?;
+        let earlier = &stage.attempts[stage.stranded.take().ok_or("no work waits to be moved")?];
         let moved = Attempt {
             carried: true,
             conflicts: conflicts.into(),
@@ -120,7 +113,7 @@ impl Run {
         };
         if conflicts.is_empty() && !stage.owes_a_turn {
             stage.attempts.push(moved);
-            return Some(());
+            return Ok(());
         }
         let is_last = part == Part::Milestone(self.milestones.len());
         self.reworking = Some(Attempt {
@@ -130,7 +123,7 @@ impl Run {
         if !self.run_base.under.is_empty() && !self.start.delegated.contains(&Power::Repair) {
             self.hold = Some(Ending::Clash(self.clash()));
         }
-        Some(())
+        Ok(())
     }
 
     /// Why carried work cannot stand as it is.

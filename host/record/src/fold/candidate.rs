@@ -7,7 +7,7 @@ impl Run {
     /// budget have ended, else the latest.
     pub fn kept<'a>(&self, stage: &'a Stage) -> Option<&'a Attempt> {
         let is_over = matches!(
-            self.ending,
+            self.ending(),
             Some(Ending::Failed(_) | Ending::BudgetSpent(_))
         );
         let latest = || {
@@ -36,7 +36,7 @@ impl Run {
 
     /// The verdict on the candidate: the gates' own, unless a review or the policy stands in its way.
     pub fn verdict(&self) -> Verdict {
-        let has_failed = matches!(self.ending, Some(Ending::Failed(_)));
+        let has_failed = matches!(self.ending(), Some(Ending::Failed(_)));
         let Some((_, stage, attempt)) = self.candidate() else {
             return if has_failed {
                 Verdict::Fail
@@ -52,7 +52,7 @@ impl Run {
             .review
             .as_ref()
             .is_some_and(|review| review.reason.is_some())
-            || matches!(self.ending, Some(Ending::Inconclusive(_)));
+            || matches!(self.ending(), Some(Ending::Inconclusive(_)));
         match attempt.verdict() {
             Verdict::Pass if is_open && (has_failed || attempt.was_rejected()) => Verdict::Fail,
             Verdict::Pass if is_open && is_undecided => Verdict::Inconclusive,

@@ -1,9 +1,21 @@
 //! How mail changes a run, and when it can be delivered.
 
+use super::apply::{Applied, NO_PART};
 use crate::{
-    Action, Answer, Assignment, Counsel, Draft, Ending, Job, Message, Outcome, Party, Power,
+    Action, Answer, Assignment, Counsel, Draft, Ending, Job, Message, Outcome, Party, Phase, Power,
     Question, Role, Run, Step,
 };
+
+/// A run's messages and questions.
+#[derive(Clone, Debug, Default)]
+pub struct Mail {
+    /// The messages that were delivered, until their reader's turn has ended.
+    pub inbox: Vec<Message>,
+    /// The messages of the last answer, each with its sender, until they are sent.
+    pub(super) outbox: Vec<(Party, Draft)>,
+    /// The coordinator's questions since a person last acted.
+    pub(crate) asked: Vec<Question>,
+}
 
 impl Run {
     /// Its agents, as writers and readers of mail.
@@ -18,10 +30,9 @@ impl Run {
 
     /// Whose mail can be delivered before this action. At most one delivery is open.
     pub fn readers_before(&self, action: &Action) -> Vec<Party> {
-        if self.turn.is_some()
-            || self.cut.is_some()
-            || !self.inbox.is_empty()
-            || !self.outbox.is_empty()
+        if !self.phase.is_between_turns()
+            || !self.mail.inbox.is_empty()
+            || !self.mail.outbox.is_empty()
             || self.under_way().is_none()
         {
             return Vec::new();
@@ -53,7 +64,7 @@ impl Run {
 
     /// Whose mail would set it going again, now that it has ended.
     pub fn readers_awaited(&self) -> Vec<Party> {
-        match (&self.ending, &self.hold) {
+        match (self.ending(), &self.hold) {
             (Some(ending @ Ending::Cannot(_)), Some(hold)) if ending == hold => {
                 self.readers_before(&Action::End(hold.clone()))
             }
@@ -86,7 +97,7 @@ impl Run {
             )
         };
         let mut messages = Vec::new();
-        for message in self.outbox.iter().map(seal) {
+        for message in self.mail.outbox.iter().map(seal) {
             if let Party::Order(reader) = &message.to
                 && !is_open(reader)?
             {
@@ -107,14 +118,14 @@ impl Run {
     }
 
     pub(super) fn wrote(&mut self, answer: &Answer) {
-        self.inbox.clear();
+        self.mail.inbox.clear();
         let stuck = (answer.outcome == Outcome::Cannot && self.has_coordinator()).then(|| Draft {
             to: "coordinator".into(),
             text: format!("It cannot be done: {}", answer.summary),
             ..Draft::default()
         });
         let from = self.party();
-        self.outbox.extend(
+        self.mail.outbox.extend(
             answer
                 .messages
                 .iter()
@@ -124,12 +135,12 @@ impl Run {
         );
     }
 
-    pub(super) fn delivered(&mut self, messages: &[Message]) -> Option<()> {
-        if !self.inbox.is_empty() {
-            return None;
-        }
-        self.inbox = messages.into();
-        if messages.first()?.to != Party::Coordinator
+    pub(super) fn delivered(&mut self, messages: &[Message]) -> Applied {
+        self.under_way().ok_or(NO_PART)?;
+        let first = messages.first().filter(|_| self.mail.inbox.is_empty());
+        let first = first.ok_or("it is empty, or the last delivery is still unread")?;
+        self.mail.inbox = messages.into();
+        if first.to != Party::Coordinator
             && self
                 .hold
                 .take_if(|hold| matches!(hold, Ending::Cannot(_)))
@@ -137,7 +148,7 @@ impl Run {
         {
             self.stage_under_way()?.decision = Some(Step::Fix);
         }
-        Some(())
+        Ok(())
     }
 
     /// What a coordinator could not answer goes on to the person.
@@ -151,16 +162,18 @@ impl Run {
             ..Draft::default()
         };
         let drafts = counsel.map_or_else(
-            || self.inbox.iter().map(forward).collect(),
+            || self.mail.inbox.iter().map(forward).collect(),
             |counsel| counsel.messages.clone(),
         );
-        self.outbox
+        self.mail
+            .outbox
             .extend(drafts.into_iter().map(|draft| (Party::Coordinator, draft)));
         let commit = self.previous_commit();
         let question = counsel.and_then(|counsel| counsel.question.clone());
-        self.asked
+        self.mail
+            .asked
             .extend(question.map(|question| Question { commit, ..question }));
-        self.inbox.clear();
-        self.turn = None;
+        self.mail.inbox.clear();
+        self.phase = Phase::BetweenTurns;
     }
 }

@@ -7,14 +7,17 @@ mod candidate;
 mod import;
 mod mail;
 mod next;
+mod phase;
 mod run;
 mod stage;
 mod steering;
 mod turn;
 
-pub use apply::*;
+pub use amended::*;
 pub use base::*;
+pub use mail::*;
 pub use next::*;
+pub use phase::*;
 pub use run::*;
 pub use stage::*;
 pub use turn::*;

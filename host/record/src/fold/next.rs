@@ -1,8 +1,8 @@
 //! What a run needs next, and what no policy may ask for.
 
 use crate::{
-    Assignment, Attempt, Awaited, Ending, Gated, Job, Opinion, Outcome, Part, Party, Power, Role,
-    Run, Stage, Step, Verdict,
+    Assignment, Attempt, Awaited, Ending, Gated, Job, Opinion, Outcome, Part, Party, Phase, Power,
+    Role, Run, Stage, Step, Verdict,
 };
 
 /// What the host does next. All but `End` are about the part under way.
@@ -36,50 +36,37 @@ pub struct Choice {
 impl Run {
     /// The next action, until the run has ended.
     pub fn next(&self) -> Option<Action> {
-        if self.ending.is_some() || self.is_closed() {
-            return None;
-        }
-        let Some((part, stage)) = self.under_way() else {
-            return Some(Action::End(self.outcome()));
-        };
-        let action = if let Some(cut) = &self.cut {
-            self.after_cut(cut, stage)
-        } else if let Some(turn) = &self.turn {
-            Action::Turn(turn.assignment)
-        } else if !self.outbox.is_empty() {
+        Some(match (&self.phase, self.under_way()) {
+            (Phase::Ended { .. } | Phase::Closed { .. }, _) => return None,
+            (_, None) => Action::End(self.outcome()),
+            (Phase::CutShort { why, .. }, Some((_, stage))) => self.after_cut(why, stage),
+            (Phase::InTurn(turn), _) => Action::Turn(turn.assignment),
+            (Phase::BetweenTurns, Some((part, stage))) => self.between_turns(part, stage),
+        })
+    }
+
+    /// Mail goes first, then the step that the policy picked, then what the last attempt lacks.
+    fn between_turns(&self, part: Part, stage: &Stage) -> Action {
+        let is_uncommitted = (stage.current().last()).is_some_and(|last| last.commit.is_none());
+        let reader = self.mail.inbox.first().map(|message| &message.to);
+        match (self.mail.outbox.as_slice(), &stage.decision) {
             // A message's references are pinned to the commit of the answer that holds it.
-            let is_uncommitted = stage
-                .current()
-                .last()
-                .is_some_and(|last| last.commit.is_none());
-            if is_uncommitted {
-                Action::Commit
-            } else {
-                Action::Send
-            }
-        } else if self
-            .inbox
-            .first()
-            .is_some_and(|message| message.to == Party::Coordinator)
-        {
-            Action::Turn(Assignment {
+            ([_, ..], _) if is_uncommitted => Action::Commit,
+            ([_, ..], _) => Action::Send,
+            _ if reader == Some(&Party::Coordinator) => Action::Turn(Assignment {
                 job: Job::Coordinate,
                 part,
                 round: 1,
-            })
-        } else if part != Part::Plan && self.stops_after_plan() {
-            Action::End(Ending::Planned)
-        } else if let Some(step) = &stage.decision {
-            take_step(step, part, stage)
-        } else {
-            self.advance(part, stage)
-        };
-        Some(action)
+            }),
+            _ if part != Part::Plan && !self.permissions.build => Action::End(Ending::Planned),
+            (_, Some(step)) => take_step(step, part, stage),
+            (_, None) => self.advance(part, stage),
+        }
     }
 
     /// What it waits for. A paused run waits for its person alone.
     pub fn awaited(&self) -> Option<Awaited> {
-        let awaited = match self.ending.as_ref()? {
+        let awaited = match self.ending()? {
             Ending::Waiting { .. } => Awaited::Needs,
             Ending::Outage(_) => Awaited::Provider,
             _ if !self.readers_awaited().is_empty() => Awaited::Mail,
@@ -90,7 +77,8 @@ impl Run {
 
     /// Whether it stopped on something that only its author's next turn could settle, and has none left.
     pub fn lacks_a_round(&self) -> bool {
-        matches!(self.ending, Some(Ending::Cannot(_) | Ending::Clash(_))) && self.rounds_left() == 0
+        matches!(self.ending(), Some(Ending::Cannot(_) | Ending::Clash(_)))
+            && self.rounds_left() == 0
     }
 
     /// How a run ends when every part is finished.
@@ -164,7 +152,9 @@ impl Run {
             }
             Step::Ready(_) => Ok(step),
             // Nothing more can be asked of an agent, so any other step means that the run is over.
-            _ if self.cut.is_some() => Ok(Step::GiveUp(Verdict::Inconclusive)),
+            _ if matches!(self.phase, Phase::CutShort { .. }) => {
+                Ok(Step::GiveUp(Verdict::Inconclusive))
+            }
             Step::GiveUp(Verdict::Pass) => Err("it gave up with a pass"),
             Step::Fix | Step::ChangeApproach if choice.rounds_left == 0 => {
                 Ok(Step::GiveUp(Verdict::Fail))

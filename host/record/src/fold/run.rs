@@ -1,11 +1,9 @@
 //! The state that the events are folded into, and where in its parts a run is.
 
-use super::amended::Combination;
 use crate::{
-    Answer, Assumption, Attempt, Call, Criterion, Draft, Ending, Event, IllegalEvent, Import,
-    Integration, Job, Landing, Message, Milestone, ObjectId, OpenTurn, OrderKind, Part, Party,
-    Question, Report, RespondingModel, Role, RunBase, RunId, SharedBudget, Stage, Start, State,
-    Verdict,
+    Answer, Assumption, Attempt, Call, Combination, Criterion, Ending, Event, IllegalEvent, Import,
+    Integration, Job, Landing, Mail, Milestone, ObjectId, OpenTurn, OrderKind, Part, Phase, Report,
+    RespondingModel, Role, RunBase, RunId, SharedBudget, Stage, Start, State, Verdict,
 };
 
 /// A run, as its events so far leave it.
@@ -19,59 +17,65 @@ pub struct Run {
     pub start: Start,
     /// What its first milestone stands on.
     pub run_base: RunBase,
-    /// Absent where there is no planner, or the order's kind needs no plan.
-    pub plan: Option<Stage>,
-    /// Empty until the plan has passed.
-    pub milestones: Vec<Stage>,
-    /// What came of trying the plan out.
-    pub spike: Option<Spike>,
-    /// Every assumption once, oldest first.
-    pub assumptions: Vec<Assumed>,
-    /// Why no host is at work on it. Absent while one is, or if the last one died.
-    pub(super) ending: Option<Ending>,
-    /// The person's reasons for accepting what did not pass.
-    pub risks: Vec<String>,
-    /// What the gates said when `accept` last had to run them again.
-    pub regated: Option<Report>,
-    /// What the gates last said of its work together with that of other orders.
-    pub integration: Option<Integration>,
-    /// Each model that has answered a role, once.
-    pub responding_models: Vec<RespondingModel>,
-    /// Each time that it came from another machine, oldest first.
-    pub imports: Vec<Import>,
-    /// Accepted or rejected.
-    pub(super) closed: Option<State>,
-    pub(super) turn: Option<OpenTurn>,
-    /// Why the step under way could not be finished.
-    pub(super) cut: Option<Ending>,
+    pub(super) phase: Phase,
     /// Why the run stops once the attempt under way has been judged.
     pub(super) hold: Option<Ending>,
-    /// The messages that were delivered, until their reader's turn has ended.
-    pub inbox: Vec<Message>,
-    /// The messages of the last answer, each with its sender, until they are sent.
-    pub(super) outbox: Vec<(Party, Draft)>,
-    /// The coordinator's questions since a person last acted.
-    pub(crate) asked: Vec<Question>,
-    /// The budget that it shares with all undecided orders.
-    pub shared_budget: SharedBudget,
+    /// Absent where there is no planner, or the order's kind needs no plan.
+    pub plan: Option<Stage>,
+    /// What came of trying the plan out.
+    pub spike: Option<Spike>,
+    /// Empty until the plan has passed.
+    pub milestones: Vec<Stage>,
     /// The milestones of a plan that is being written again.
     pub shelved: Vec<Stage>,
     /// The attempt that a rework, or the repair of a clash, goes on from.
     pub(crate) reworking: Option<Attempt>,
+    /// Every assumption once, oldest first.
+    pub assumptions: Vec<Assumed>,
+    /// What the gates said when `accept` last had to run them again.
+    pub regated: Option<Report>,
+    /// What the gates last said of its work together with that of other orders.
+    pub integration: Option<Integration>,
     /// The commits of an `accept` that has not come to its end.
     pub landing: Option<Landing>,
-    /// Whether a person has let setup run for changed dependencies.
-    pub allow_dependencies: bool,
-    /// The person's commits on its branches that it has taken in.
-    pub amended: Vec<ObjectId>,
-    /// Each combination that it has been shown in, oldest first. A person may have committed on any.
-    pub combinations: Vec<Combination>,
+    /// Its messages and questions.
+    pub mail: Mail,
+    /// What a person has allowed it.
+    pub permissions: Permissions,
+    /// What has happened to it, and is never taken back.
+    pub history: History,
+}
+
+/// What a person has allowed a run, at its start or since.
+#[derive(Clone, Debug)]
+pub struct Permissions {
+    /// Setup may run for changed dependencies.
+    pub dependencies: bool,
+    /// It may go on after its plan.
+    pub(super) build: bool,
+    /// The budget that it shares with all undecided orders.
+    pub shared_budget: SharedBudget,
+}
+
+/// What has happened to a run. Each list is oldest first.
+#[derive(Clone, Debug, Default)]
+pub struct History {
     /// The bases that the commands have run on.
     pub baselined: Vec<ObjectId>,
-    pub(super) resumed_after_plan: bool,
+    /// Each model that has answered a role, once.
+    pub responding_models: Vec<RespondingModel>,
+    /// The person's commits on its branches that it has taken in.
+    pub amended: Vec<ObjectId>,
+    /// Each combination that it has been shown in. A person may have committed on any.
+    pub combinations: Vec<Combination>,
+    /// Each time that it came from another machine.
+    pub imports: Vec<Import>,
+    /// The person's reasons for accepting what did not pass.
+    pub risks: Vec<String>,
+    /// The calls that began and have not ended.
+    pub(super) open_calls: Vec<Call>,
+    /// The rounds of milestones that it no longer has.
     pub(super) dropped_rounds: u32,
-    /// Calls under way.
-    pub(super) calls: Vec<Call>,
 }
 
 /// What came of trying a plan out.
@@ -103,11 +107,17 @@ impl Run {
         events: impl IntoIterator<Item = &'a Event>,
     ) -> Result<Self, IllegalEvent> {
         let mut events = events.into_iter();
-        let Some(Event::Started(start)) = events.next() else {
-            return Err(IllegalEvent {
-                run: id.clone(),
-                number: 1,
-            });
+        let start = match events.next() {
+            Some(Event::Started(start)) => start,
+            first => {
+                return Err(IllegalEvent::new(
+                    id,
+                    1,
+                    first,
+                    "before the run has started",
+                    None,
+                ));
+            }
         };
         let mut run = Self::new(id.clone(), Start::clone(start));
         events.try_for_each(|event| run.apply(event))?;
@@ -136,35 +146,30 @@ impl Run {
                 .into_iter()
                 .collect(),
             plan,
-            allow_dependencies: start.allow_dependencies,
             run_base: RunBase::bare(start.base),
-            shared_budget: start.shared_budget,
+            permissions: Permissions {
+                dependencies: start.allow_dependencies,
+                build: !start.plan_only,
+                shared_budget: start.shared_budget,
+            },
             start,
+            phase: Phase::BetweenTurns,
+            hold: None,
             spike: None,
+            shelved: Vec::new(),
+            reworking: None,
             assumptions: Vec::new(),
-            ending: None,
-            risks: Vec::new(),
             regated: None,
             integration: None,
-            inbox: Vec::new(),
-            outbox: Vec::new(),
-            asked: Vec::new(),
-            shelved: Vec::new(),
-            responding_models: Vec::new(),
-            imports: Vec::new(),
-            closed: None,
-            turn: None,
-            cut: None,
-            hold: None,
-            reworking: None,
             landing: None,
-            amended: Vec::new(),
-            combinations: Vec::new(),
-            baselined: Vec::new(),
-            resumed_after_plan: false,
-            dropped_rounds: 0,
-            calls: Vec::new(),
+            mail: Mail::default(),
+            history: History::default(),
         }
+    }
+
+    /// Where it is in its life.
+    pub fn phase(&self) -> &Phase {
+        &self.phase
     }
 
     /// Where it stands. A run with no ending is running only while its order `is_locked`.
@@ -173,29 +178,27 @@ impl Run {
             true => State::Running,
             false => State::Inconclusive,
         };
-        self.closed
-            .or(self.ending.as_ref().map(Ending::state))
-            .unwrap_or_else(unended)
+        self.phase.state().unwrap_or_else(unended)
     }
 
     /// Why no host is at work on it. Absent while one is, or if the last one died.
     pub fn ending(&self) -> Option<&Ending> {
-        self.ending.as_ref()
+        self.phase.ending()
     }
 
     /// The turn that has begun and not ended, whether or not a host is at work on it.
     pub fn turn(&self) -> Option<&OpenTurn> {
-        self.turn.as_ref()
+        self.phase.turn()
     }
 
     /// Whether its person has accepted or rejected it.
     pub fn is_closed(&self) -> bool {
-        self.closed.is_some()
+        matches!(self.phase, Phase::Closed { .. })
     }
 
     /// Whether a newer run of its order has taken its place.
     pub fn is_superseded(&self) -> bool {
-        matches!(self.ending, Some(Ending::Superseded(_)))
+        matches!(self.ending(), Some(Ending::Superseded(_)))
     }
 
     /// How many milestones have been accepted. They are always the first ones.
@@ -269,10 +272,9 @@ impl Run {
     /// How many attempts the worker has begun.
     pub fn rounds(&self) -> u32 {
         let unfinished = self
-            .turn
-            .as_ref()
+            .turn()
             .is_some_and(|turn| turn.assignment.job == Job::Work);
-        self.dropped_rounds
+        self.history.dropped_rounds
             + self
                 .milestones
                 .iter()
@@ -286,11 +288,6 @@ impl Run {
     pub(super) fn rounds_left(&self) -> u32 {
         let used = self.under_way().map_or(0, |(_, stage)| stage.rounds_used());
         self.start.fix_rounds.saturating_add(1).saturating_sub(used)
-    }
-
-    /// Whether it is to go no further than its plan.
-    pub(super) fn stops_after_plan(&self) -> bool {
-        self.start.plan_only && !self.resumed_after_plan
     }
 
     /// The branch that shows a milestone's candidate.

@@ -1,16 +1,17 @@
 //! How a person's decisions change a run.
 
-use crate::{Awaited, Ending, Opinion, Part, Run, Stage, State, Step, Verdict};
+use super::apply::Applied;
+use crate::{Awaited, Ending, Opinion, Part, Phase, Run, Stage, Step, Verdict};
 
 impl Run {
     pub(super) fn resumed(&mut self, allow_dependencies: bool) {
-        self.allow_dependencies |= allow_dependencies;
-        self.resumed_after_plan |= self.ending == Some(Ending::Planned);
+        self.permissions.dependencies |= allow_dependencies;
+        self.permissions.build |= self.ending() == Some(&Ending::Planned);
         // A hold that the person has not seen yet must still stop the run.
-        if self.hold == self.ending {
+        if self.hold.as_ref() == self.ending() {
             self.hold = None;
         }
-        self.asked.clear();
+        self.mail.asked.clear();
         self.try_again();
     }
 
@@ -18,14 +19,14 @@ impl Run {
     pub(super) fn woken(&mut self, awaited: Awaited) {
         match awaited {
             Awaited::Provider => self.try_again(),
-            Awaited::Needs | Awaited::Mail => self.ending = None,
+            Awaited::Needs | Awaited::Mail => self.phase.go_on(),
         }
     }
 
     /// Whatever could not be checked is tried again.
     fn try_again(&mut self) {
-        (self.ending, self.cut) = (None, None);
-        let Some(stage) = self.stage_under_way() else {
+        self.phase.retry();
+        let Ok(stage) = self.stage_under_way() else {
             return;
         };
         stage
@@ -41,8 +42,12 @@ impl Run {
     }
 
     /// Reopens a part. Later milestones stand on it, so their work is carried over once it is done.
-    pub(super) fn send_back(&mut self, part: Part) -> Option<&mut Stage> {
-        let stage = self.stages().find(|(each, _)| *each == part)?.1;
+    pub(super) fn send_back(&mut self, part: Part) -> Applied<&mut Stage> {
+        let stage = self
+            .stages()
+            .find(|(each, _)| *each == part)
+            .ok_or("there is no such part")?
+            .1;
         // Work that was carried to a new base and not touched since is newer than any attempt.
         let is_under_way = self.under_way().is_some_and(|(each, _)| each == part);
         self.reworking = self
@@ -50,9 +55,9 @@ impl Run {
             .clone()
             .filter(|_| is_under_way)
             .or(self.kept(stage).cloned());
-        (self.regated, self.integration) = (None, None);
-        self.asked.clear();
-        (self.ending, self.cut, self.hold, self.turn) = (None, None, None, None);
+        self.forget_later_verdicts();
+        self.mail.asked.clear();
+        (self.phase, self.hold) = (Phase::BetweenTurns, None);
         match part {
             Part::Plan => {
                 self.shelved.append(&mut self.milestones);
@@ -71,18 +76,19 @@ impl Run {
         stage.reopen();
         stage.renew_rounds();
         stage.owes_a_turn = true;
-        Some(stage)
+        Ok(stage)
     }
 
-    pub(super) fn overturned(&mut self, id: &str, text: &str) -> Option<()> {
-        let assumed = self.assumptions.iter_mut().find(|it| it.id == id)?;
-        assumed.overturned = Some(text.into());
-        let part = assumed.part;
-        self.send_back(part).map(drop)
+    pub(super) fn overturned(&mut self, id: &str, text: &str) -> Applied {
+        let index = self.assumptions.iter().position(|it| it.id == id);
+        let index = index.ok_or("there is no such assumption")?;
+        self.send_back(self.assumptions[index].part)?;
+        self.assumptions[index].overturned = Some(text.into());
+        Ok(())
     }
 
-    pub(super) fn accepted(&mut self) -> Option<()> {
-        let landing = self.landing.take()?;
+    pub(super) fn accepted(&mut self) -> Applied {
+        let landing = self.landing.take().ok_or("nothing is landing")?;
         let waiting = self
             .milestones
             .iter_mut()
@@ -92,33 +98,37 @@ impl Run {
             stage.mended = landing.mended;
             stage.changes_allowed = landing.risk.is_none();
         }
-        self.risks.extend(landing.risk);
-        if self.milestones.iter().all(|stage| stage.landed.is_some()) {
-            self.closed = Some(State::Accepted);
-        }
-        Some(())
+        self.history.risks.extend(landing.risk);
+        self.close_if_landed();
+        Ok(())
     }
 
-    pub(super) fn rejected(&mut self, milestone: usize) -> Option<()> {
+    pub(super) fn rejected(&mut self, milestone: usize) -> Applied {
         if milestone == 1 {
-            self.closed = Some(State::Rejected);
-            return Some(());
+            self.landing = None;
+            self.phase.close(false);
+            return Ok(());
         }
-        let first = milestone.checked_sub(1)?;
-        self.milestones.get(first)?;
-        self.dropped_rounds += self
+        self.stage_mut(Part::Milestone(milestone))?;
+        self.history.dropped_rounds += self
             .milestones
-            .drain(first..)
+            .drain(milestone - 1..)
             .map(|stage| stage.rounds())
             .sum::<u32>();
         self.assumptions
             .retain(|assumed| assumed.part < Part::Milestone(milestone));
         if self.under_way().is_none() {
-            (self.turn, self.ending) = (None, Some(self.outcome()));
+            self.phase = Phase::BetweenTurns;
+            self.phase.end(self.outcome());
         }
+        self.close_if_landed();
+        Ok(())
+    }
+
+    fn close_if_landed(&mut self) {
         if self.milestones.iter().all(|stage| stage.landed.is_some()) {
-            self.closed = Some(State::Accepted);
+            self.landing = None;
+            self.phase.close(true);
         }
-        Some(())
     }
 }

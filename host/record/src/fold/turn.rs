@@ -32,7 +32,7 @@ impl OpenTurn {
         assignment: Assignment,
         prompt: &Digest,
         tree: ObjectId,
-        earlier: Option<Self>,
+        earlier: Option<&Self>,
     ) -> Self {
         Self {
             assignment,
@@ -40,7 +40,7 @@ impl OpenTurn {
             tree,
             steps: Vec::new(),
             replies: Vec::new(),
-            misanswer: earlier.and_then(|turn| turn.misanswer),
+            misanswer: earlier.and_then(|turn| turn.misanswer.clone()),
             answered_by: None,
         }
     }

@@ -11,7 +11,8 @@ impl Run {
         if self.is_closed() || self.is_superseded() {
             return Vec::new();
         }
-        let is_unbegun = self.baselined.is_empty() && self.turn().is_none() && self.rounds() == 0;
+        let is_unbegun =
+            self.history.baselined.is_empty() && self.turn().is_none() && self.rounds() == 0;
         let start = match self.ending() {
             Some(Ending::Waiting { .. }) => {
                 Some("a start, by `watch` or `resume`, once all that it needs is proven")
@@ -70,7 +71,7 @@ impl Run {
                 recommendation: recommendation.into(),
             },
         );
-        self.asked.iter().cloned().chain(raised).collect()
+        self.mail.asked.iter().cloned().chain(raised).collect()
     }
 
     fn raised_by(&self, ending: &Ending) -> Option<(String, String, &'static str)> {

@@ -136,7 +136,7 @@ impl Run {
         if *ending != Ending::SharedBudgetSpent {
             return ending.to_string();
         }
-        let SharedBudget { usd, tokens } = self.shared_budget;
+        let SharedBudget { usd, tokens } = self.permissions.shared_budget;
         let used_tokens = together.input_tokens + together.output_tokens;
         let figures = [
             usd.map(|limit| format!("${:.4} of usd={limit}", together.usd)),

@@ -1,5 +1,6 @@
 //! The fold, fed with events and nothing else.
 
+mod phases;
 mod properties;
 mod simulation;
 mod stored;

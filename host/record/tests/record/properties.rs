@@ -3,6 +3,7 @@
 use ringfence_record::*;
 
 use crate::simulation::Simulation;
+use crate::stored::SAMPLES;
 
 const SEEDS: u64 = 400;
 const EVENTS: usize = 150;
@@ -103,4 +104,48 @@ fn a_run_and_its_summary_read_back_as_they_were_stored() {
             "seed {seed}"
         );
     }
+}
+
+#[test]
+fn any_event_at_any_time_is_taken_whole_or_refused_by_name() {
+    let (mut taken, mut refused) = (0, 0);
+    after_each_event(|seed, simulation, _| {
+        let (before, random) = (&simulation.story.run, &mut simulation.random);
+        // Half are the run's own, which name parts and assumptions that it has had.
+        let event = match random.bool() {
+            true => random.choice(&simulation.story.events).unwrap(),
+            false => &random.choice(&*SAMPLES).unwrap().1,
+        };
+        let mut run = before.clone();
+        let Err(error) = run.apply(event) else {
+            taken += 1;
+            assert!(before.phase().allows(event), "seed {seed}");
+            assert_eq!(
+                run.next().is_none(),
+                run.ending().is_some() || run.is_closed()
+            );
+            assert_eq!(
+                run.summary(Outside::default()).is_open(),
+                !run.is_closed() && !run.is_superseded()
+            );
+            return;
+        };
+        refused += 1;
+        assert_eq!(
+            format!("{run:?}"),
+            format!("{before:?}"),
+            "seed {seed}: {error}"
+        );
+        let kind = serde_json::json!(event)["event"].take();
+        let named = format!(
+            "`{}`, cannot come {}",
+            kind.as_str().unwrap(),
+            before.phase()
+        );
+        assert!(error.to_string().contains(&named), "{error}");
+    });
+    assert!(
+        taken > SEEDS && refused > SEEDS,
+        "{taken} were taken, {refused} refused"
+    );
 }

@@ -237,12 +237,14 @@ impl Simulation {
                 self.story.accept(self.random.usize(1..=finished - landed));
                 return;
             }
-            (2, ..) if run.may_move() || run.may_be_lifted() => Event::Rebased(Box::new(RunBase {
-                commit,
-                under: vec!["other".into()],
-                objection: self.random.bool().then(|| gated(Verdict::Fail)),
-                ..run.run_base.clone()
-            })),
+            (2, ..) if run.may_move() || run.may_leave_stale_base() => {
+                Event::Rebased(Box::new(RunBase {
+                    commit,
+                    under: vec!["other".into()],
+                    objection: self.random.bool().then(|| gated(Verdict::Fail)),
+                    ..run.run_base.clone()
+                }))
+            }
             (3, ..) if run.amendable(landed + 1).is_some() => Event::Amended {
                 milestone: landed + 1,
                 branch: "branch".into(),

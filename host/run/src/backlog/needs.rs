@@ -201,7 +201,7 @@ impl BacklogContext<'_> {
 
     /// Whether an order under it is no longer what it was built on, and it can be moved.
     pub(super) fn is_shaken(&self, run: &Run) -> Result<bool> {
-        Ok(run.may_be_lifted() && self.journal.views()?.upstreams(run)?.stale.is_some())
+        Ok(run.may_leave_stale_base() && self.journal.views()?.upstreams(run)?.stale.is_some())
     }
 
     pub(super) fn rebase(&self, recorder: &Recorder, run_base: RunBase) -> Result<()> {

@@ -132,8 +132,14 @@ fn on_combinations<'l>(
     pendings: &'l [PendingLanding],
 ) -> Result<Vec<(&'l Run, (ObjectId, ObjectId))>> {
     let mut found = Vec::new();
-    let shown =
-        |pending: &'l PendingLanding| pending.run.combinations.iter().map(|it| (&pending.run, it));
+    let shown = |pending: &'l PendingLanding| {
+        pending
+            .run
+            .history
+            .combinations
+            .iter()
+            .map(|it| (&pending.run, it))
+    };
     let mut seen = BTreeSet::new();
     for (run, together) in pendings.iter().flat_map(shown) {
         if !seen.insert(&together.branch) {

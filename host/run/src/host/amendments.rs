@@ -51,7 +51,7 @@ pub(super) fn amendment_on(
     let Some((tip, kept)) = repo.reference(&format!("refs/heads/{branch}"))?.zip(kept) else {
         return Ok(None);
     };
-    let from = match repo.last_own_tip(&branch, &run.amended)? {
+    let from = match repo.last_own_tip(&branch, &run.history.amended)? {
         _ if tip == kept => tip,
         Some(shown) => shown,
         None if repo.reference(&keeper(run, &tip.short()))?.is_some() => tip,

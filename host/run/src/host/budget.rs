@@ -27,7 +27,8 @@ pub(crate) struct Limits {
 
 impl Limits {
     pub(crate) fn of(recorder: &Recorder) -> Result<Self> {
-        let (mandate, shared) = recorder.view(|run| (run.start.budget, run.shared_budget));
+        let (mandate, shared) =
+            recorder.view(|run| (run.start.budget, run.permissions.shared_budget));
         let raised = recorder.journal.raised(&recorder.id)?;
         Ok(Self {
             shared,

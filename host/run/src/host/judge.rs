@@ -33,7 +33,7 @@ pub(crate) fn options_for(run: &Run, number: usize) -> Options {
     options.proves.sort();
     options.proves.dedup();
     Options {
-        allow_dependencies: run.allow_dependencies,
+        allow_dependencies: run.permissions.dependencies,
         ..options
     }
 }
@@ -65,7 +65,7 @@ impl Session {
         let obstacle = gate
             .obstacle(&options)
             .map_err(|error| Halt::inconclusive(&error))?;
-        if obstacle.is_some() || !run.baselined.contains(&base) {
+        if obstacle.is_some() || !run.history.baselined.contains(&base) {
             let commands = keep_commands(&self.recorder.journal, gate.baseline())?;
             self.recorder.record(Event::Baselined { base, commands })?;
         }

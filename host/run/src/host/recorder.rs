@@ -90,7 +90,7 @@ impl Recorder {
 
     /// Records an event. The mail that it sends, delivers or finishes with moves on in the same transaction.
     pub(crate) fn record(&self, event: Event) -> Result<()> {
-        let read = self.view(|run| run.inbox.clone());
+        let read = self.view(|run| run.mail.inbox.clone());
         self.record_with(event, |journal, run, event| {
             journal.append_and_post(run, event, &post_of(event, &read))
         })

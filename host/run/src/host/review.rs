@@ -34,7 +34,8 @@ impl Session {
         }
         let author = run.under_way()?.0.authoring().role();
         let responding_models = |role| {
-            run.responding_models
+            run.history
+                .responding_models
                 .iter()
                 .filter(move |responder| responder.role == role)
         };
