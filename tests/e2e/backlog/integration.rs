@@ -9,7 +9,7 @@ use crate::support::{Output, assert_fields};
 pub(super) const GAP: &str =
     r#"feature gap '$(. ./sums.sh; add 5 3)'; echo '. ./gap.sh; [ "$(gap)" = 2 ]' >tests/gap.t"#;
 
-fn combinations(output: &Output) -> usize {
+pub(super) fn combinations(output: &Output) -> usize {
     output.stderr.matches("[together] with the work of").count()
 }
 

@@ -9,6 +9,7 @@ mod interleavings;
 mod landing;
 mod mail;
 mod needs;
+mod queue;
 mod stopping;
 mod upstreams;
 mod watch;

@@ -1,18 +1,25 @@
 //! Evidence holds only for the code that it ran on, so ready runs are gated once more, together.
 
+use std::collections::HashSet;
 use std::sync::{Arc, PoisonError};
 
-use ringfence_record::{Event, Integration, RunBase, Verdict, works_of};
+use ringfence_record::{Event, Integration, works_of};
 
 use super::BacklogContext;
 use super::merger::{Merger, Sifted};
+use super::queue::MergeQueue;
 use crate::combine::in_merge_order;
 use crate::host::{Recorder, keep};
 use crate::{Result, Run};
 
 impl BacklogContext<'_> {
     /// Merges and gates the members that are ready. Returns those that went back to their workers.
-    pub(super) fn integrate(&self) -> Result<Vec<Arc<Recorder>>> {
+    /// A combination is published only if no run is `yet_to_start`, and none of its own went back.
+    pub(super) fn integrate(
+        &self,
+        queue: &mut MergeQueue,
+        yet_to_start: bool,
+    ) -> Result<Vec<Arc<Recorder>>> {
         let ready = self.ready_members()?;
         let mut merged = self.merged.lock().unwrap_or_else(PoisonError::into_inner);
         let mut returned = Vec::new();
@@ -26,38 +33,34 @@ impl BacklogContext<'_> {
                 continue;
             }
             let under = self.outsiders_under(&alike)?;
-            let all = in_merge_order(
-                self.missing_from(first.start.base, &under)?
-                    .into_iter()
-                    .chain(alike)
-                    .collect(),
-                |run| run,
-            );
-            let sifted = Merger::new(self, &self.host, first, &mut merged)?.sift(&all)?;
-            let sent_back = self.send_back(&sifted)?;
-            if sent_back.is_empty() {
-                self.publish(sifted)?;
+            let all = [self.missing_from(first.start.base, &under)?, alike].concat();
+            let mut merger = Merger::new(self, &self.host, first, &mut merged)?;
+            match queue.advance(self, &mut merger, all)? {
+                (_, Some(sent_back)) => returned.push(sent_back),
+                (_, None) if yet_to_start => {}
+                (sifted, None) => self.publish(sifted)?,
             }
-            returned.extend(sent_back);
         }
         Ok(returned)
     }
 
     /// One whose needs have failed since it got ready now waits for them.
     fn ready_members(&self) -> Result<Vec<Run>> {
-        let mut ready = Vec::new();
+        let (mut ready, mut orders) = (Vec::new(), HashSet::new());
         for run in in_merge_order(self.runs()?, |run| run) {
             if run.is_closed() || run.proven().is_none() || !run.may_move() {
                 continue;
             }
-            match self.needs_of(&run)?.waiting() {
-                None => ready.push(run),
-                Some(waiting) => {
-                    if let Some(recorder) = self.hold_unchanged(&run)? {
-                        recorder.end(waiting)?;
-                        self.release(recorder);
-                    }
+            if !run.stands_on().all(|order| orders.contains(order))
+                && let Some(waiting) = self.needs_of(&run)?.waiting()
+            {
+                if let Some(recorder) = self.hold_unchanged(&run)? {
+                    recorder.end(waiting)?;
+                    self.release(recorder);
                 }
+            } else {
+                orders.insert(run.start.order.id.clone());
+                ready.push(run);
             }
         }
         Ok(ready)
@@ -65,47 +68,15 @@ impl BacklogContext<'_> {
 
     /// The proven runs that these stand on, and that are not among them.
     fn outsiders_under(&self, runs: &[&Run]) -> Result<Vec<Run>> {
-        let mut outsiders: Vec<Run> = Vec::new();
+        let mut known: HashSet<_> = runs.iter().map(|run| run.start.order.id.clone()).collect();
+        let mut outsiders = Vec::new();
         for run in runs {
-            for need in self.needs_of(run)?.proven {
-                if !runs
-                    .iter()
-                    .copied()
-                    .chain(&outsiders)
-                    .any(|known| known.id == need.id)
-                {
-                    outsiders.push(need);
-                }
+            if !run.stands_on().all(|order| known.contains(order)) {
+                let under = self.needs_of(run)?.proven.into_iter();
+                outsiders.extend(under.filter(|it| known.insert(it.start.order.id.clone())));
             }
         }
         Ok(outsiders)
-    }
-
-    /// Moves each member that is at fault onto the work of those that go together.
-    pub(super) fn send_back(&self, sifted: &Sifted) -> Result<Vec<Arc<Recorder>>> {
-        let mut returned = Vec::new();
-        let own = sifted.faults.iter().filter(|fault| {
-            self.members.contains(&fault.run.id) && fault.run.start.base == sifted.onto
-        });
-        for fault in own.filter(|_| sifted.verdict() == Verdict::Pass) {
-            let Some(recorder) = self.hold_unchanged(fault.run)? else {
-                continue;
-            };
-            let run_base = RunBase {
-                commit: sifted.commit,
-                under: sifted
-                    .together
-                    .iter()
-                    .map(|run| run.start.order.id.clone())
-                    .collect(),
-                works: works_of(&sifted.together),
-                handoffs: self.needs_of(fault.run)?.handoffs_to(fault.run),
-                objection: fault.objection.clone(),
-            };
-            self.rebase(&recorder, run_base)?;
-            returned.push(recorder);
-        }
-        Ok(returned)
     }
 
     /// Shows a combination on a branch, and records its verdict in each of its members.
@@ -140,7 +111,7 @@ impl BacklogContext<'_> {
     }
 
     /// A person may have decided on a ready run while the gates were at work.
-    fn hold_unchanged(&self, seen: &Run) -> Result<Option<Arc<Recorder>>> {
+    pub(super) fn hold_unchanged(&self, seen: &Run) -> Result<Option<Arc<Recorder>>> {
         let commit = |run: &Run| run.proven().map(|work| work.commit);
         self.hold_if(&seen.id, |now| {
             commit(now) == commit(seen) && now.may_move()

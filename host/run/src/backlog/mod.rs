@@ -7,6 +7,7 @@ mod admit;
 mod integrate;
 mod merger;
 mod needs;
+mod queue;
 mod schedule;
 mod wake;
 
@@ -23,6 +24,7 @@ use ringfence_record::{Ending, Event};
 
 use self::admit::Admitted;
 use self::merger::Merged;
+use self::queue::MergeQueue;
 use self::schedule::Schedule;
 use self::wake::Waker;
 use crate::decide::{Budgets, Steering, require_own, require_unlanded};
@@ -180,13 +182,17 @@ impl<'a> Backlog<'a> {
     /// Works on up to `jobs` runs at once, and then on their combination, until all have ended.
     pub fn work(&mut self, jobs: NonZeroUsize) -> Result<()> {
         let mut schedule = Schedule::new(&self.context, jobs, Waker::for_members());
+        let mut merge_queue = MergeQueue::default();
         loop {
             schedule.work(std::mem::take(&mut self.queue))?;
             if !self.context.is_interrupted() {
-                self.queue = self.context.integrate()?;
+                self.queue = (self.context).integrate(&mut merge_queue, schedule.has_queued())?;
             }
             if self.queue.is_empty() {
-                return Ok(());
+                if !schedule.has_queued() {
+                    return Ok(());
+                }
+                schedule.release_deferred();
             }
         }
     }

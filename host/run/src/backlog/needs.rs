@@ -10,6 +10,7 @@ use ringfence_repo::{ObjectId, Repo};
 
 use super::BacklogContext;
 use super::merger::Merger;
+use super::queue::has_moved;
 use crate::combine::in_merge_order;
 use crate::host::{Halt, Recorder};
 use crate::{Result, Run};
@@ -86,11 +87,13 @@ impl Needs {
     }
 }
 
-/// What came of seating a run.
+/// What came of putting a run on its needs.
 pub(super) enum Placement {
     Taken,
-    /// Its needs clash with each other, and these went back to their workers first.
-    After(Vec<Arc<Recorder>>),
+    /// Its needs clash with each other, so it waits until the merge queue is empty.
+    Deferred,
+    /// They clash even after that, and this one went back to its worker first.
+    After(Arc<Recorder>),
 }
 
 impl BacklogContext<'_> {
@@ -140,7 +143,12 @@ impl BacklogContext<'_> {
 
     /// Moves a run onto the proven work of its needs, unless it is there already or in the middle of a milestone.
     /// One whose base holds stale work is moved even then, onto what is left of that.
-    pub(super) fn placement(&self, recorder: &Recorder, host: &Host) -> Result<Placement, Halt> {
+    pub(super) fn placement(
+        &self,
+        recorder: &Recorder,
+        host: &Host,
+        may_defer: bool,
+    ) -> Result<Placement, Halt> {
         let run = recorder.run();
         // One that integration has just sent back keeps what it has to answer.
         let is_shaken = run.run_base.objection.is_none() && self.is_shaken(&run)?;
@@ -169,9 +177,10 @@ impl BacklogContext<'_> {
             Some(commit) => commit,
             None => {
                 let sifted = merger.sift(&missing)?;
-                let returned = self.send_back(&sifted)?;
-                if !returned.is_empty() {
-                    return Ok(Placement::After(returned));
+                if may_defer && self.own_faults(&sifted).next().is_some() {
+                    return Ok(Placement::Deferred);
+                } else if let Some(sent_back) = self.send_back(&sifted)? {
+                    return Ok(Placement::After(sent_back));
                 }
                 if let Some(fault) = sifted.faults.first() {
                     return Err(Halt::Cut(needs.waiting_because(fault.to_string())));
@@ -201,7 +210,19 @@ impl BacklogContext<'_> {
 
     /// Whether an order under it is no longer what it was built on, and it can be moved.
     pub(super) fn is_shaken(&self, run: &Run) -> Result<bool> {
-        Ok(run.may_leave_stale_base() && self.journal.views()?.upstreams(run)?.stale.is_some())
+        if !run.may_leave_stale_base() {
+            return Ok(false);
+        }
+        let Some(stale) = self.journal.views()?.upstreams(run)?.stale else {
+            return Ok(false);
+        };
+        // What the merge queue has changed under one of its runs, it settles in that run's turn.
+        let is_in_queue = run.ending().map_or(has_moved(run), |it| *it == Ending::Ready);
+        let was_repaired = match Need::of(&stale.order, &self.journal, &self.host.repo)? {
+            Need::Run(it) => !it.is_closed() && self.members.contains(&it.id) && has_moved(&it),
+            _ => false,
+        };
+        Ok(!(is_in_queue && was_repaired))
     }
 
     pub(super) fn rebase(&self, recorder: &Recorder, run_base: RunBase) -> Result<()> {

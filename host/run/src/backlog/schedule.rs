@@ -1,5 +1,6 @@
 //! Works on several runs at once, each after those that it needs.
 
+use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -26,6 +27,8 @@ pub(super) struct Schedule<'a> {
     waker: Waker,
     queue: Vec<Arc<Recorder>>,
     going: Vec<Arc<Job>>,
+    /// The runs that have had to wait for the merge queue, each with whether it still does.
+    deferred: HashMap<RunId, bool>,
 }
 
 /// A run that has a thread.
@@ -36,20 +39,21 @@ struct Job {
     stop: Arc<AtomicBool>,
 }
 
-type Reports = Sender<(Arc<Job>, Vec<Arc<Recorder>>)>;
+/// A run that could not start yet, and why.
+type Unstarted = Option<(Arc<Recorder>, Placement)>;
 
-/// Tells that a job is over, and which runs are to be queued, even if its thread panics.
+type Reports = Sender<(Arc<Job>, Unstarted)>;
+
+/// Tells that a job is over, even if its thread panics.
 struct Report {
     job: Arc<Job>,
-    again: Vec<Arc<Recorder>>,
+    unstarted: Unstarted,
     to: Reports,
 }
 
 impl Drop for Report {
     fn drop(&mut self) {
-        _ = self
-            .to
-            .send((self.job.clone(), std::mem::take(&mut self.again)));
+        _ = self.to.send((self.job.clone(), self.unstarted.take()));
     }
 }
 
@@ -61,12 +65,23 @@ impl<'a> Schedule<'a> {
             waker,
             queue: Vec::new(),
             going: Vec::new(),
+            deferred: HashMap::new(),
         }
     }
 
-    /// Works until these runs, and all that are woken meanwhile, have ended.
+    /// Whether any run is left that is deferred, or stands on one that is.
+    pub(super) fn has_queued(&self) -> bool {
+        !self.queue.is_empty()
+    }
+
+    /// The merge queue is empty, so those that waited for it may start.
+    pub(super) fn release_deferred(&mut self) {
+        self.deferred.values_mut().for_each(|waits| *waits = false);
+    }
+
+    /// Works until these runs, and all that are woken meanwhile, have ended or are deferred.
     pub(super) fn work(&mut self, queue: Vec<Arc<Recorder>>) -> Result<()> {
-        self.queue = queue;
+        self.queue.splice(..0, queue);
         thread::scope(|scope| {
             let worked = self.tend(scope);
             // Nobody would pass a person's wish on to the jobs that an error leaves behind.
@@ -84,22 +99,30 @@ impl<'a> Schedule<'a> {
         let (sender, reports) = mpsc::channel();
         loop {
             self.pass_on_stops()?;
-            let is_idle = self.queue.is_empty() && self.going.is_empty();
+            let is_idle = self.going.is_empty() && self.next().is_none();
             if !self.context.is_interrupted() {
                 self.queue.extend(self.waker.wake(self.context, is_idle)?);
             }
             if is_idle
-                && self.queue.is_empty()
+                && self.next().is_none()
                 && (self.context.is_interrupted() || !self.waker.stays())
             {
                 return Ok(());
             }
-            while let Some(recorder) = self.next() {
+            while let Some(index) = self.next() {
+                let recorder = self.queue.remove(index);
                 self.start(scope, recorder, sender.clone());
             }
-            if let Ok((over, again)) = reports.recv_timeout(GLANCE) {
+            if let Ok((over, unstarted)) = reports.recv_timeout(GLANCE) {
                 self.going.retain(|job| !Arc::ptr_eq(job, &over));
-                self.queue.splice(..0, again);
+                if let Some((recorder, placement)) = unstarted {
+                    self.queue.insert(0, recorder);
+                    if let Placement::After(sent_back) = placement {
+                        self.queue.insert(0, sent_back);
+                    } else {
+                        self.deferred.insert(over.run.clone(), true);
+                    }
+                }
             }
         }
     }
@@ -126,12 +149,13 @@ impl<'a> Schedule<'a> {
         self.going.push(job.clone());
         let mut report = Report {
             job,
-            again: Vec::new(),
+            unstarted: None,
             to,
         };
+        let may_defer = !self.deferred.contains_key(&recorder.id);
         scope.spawn(move || {
-            match context.drive(&host, recorder) {
-                Ok(again) => report.again = again,
+            match context.drive(&host, recorder, may_defer) {
+                Ok(unstarted) => report.unstarted = unstarted,
                 Err(error) => context.audience.trouble(error),
             }
             drop(report);
@@ -155,51 +179,33 @@ impl<'a> Schedule<'a> {
         Ok(())
     }
 
-    /// The first queued run that needs none that is queued or going, if a job is free.
-    fn next(&mut self) -> Option<Arc<Recorder>> {
+    /// The first queued run that is not deferred and stands on none that is queued or going, if a job is free.
+    fn next(&self) -> Option<usize> {
         if self.going.len() >= self.jobs.get() || self.queue.is_empty() {
             return None;
         }
-        let queued = self
-            .queue
-            .iter()
-            .map(|recorder| recorder.view(|run| run.start.order.id.clone()));
-        let unfinished: Vec<_> = self
-            .going
-            .iter()
-            .map(|job| job.order.clone())
-            .chain(queued)
-            .collect();
-        let is_free = |recorder: &Arc<Recorder>| {
-            recorder.view(|run| {
-                !run.start
-                    .order
-                    .needs
-                    .iter()
-                    .any(|need| unfinished.contains(need))
-            })
+        let queued = (self.queue.iter()).map(|it| it.view(|run| run.start.order.id.clone()));
+        let going = self.going.iter().map(|job| job.order.clone());
+        let unfinished: HashSet<_> = going.chain(queued).collect();
+        let is_deferred = |it: &Arc<Recorder>| self.deferred.get(&it.id) == Some(&true);
+        let is_free = |it: &Arc<Recorder>| {
+            !is_deferred(it) && it.view(|run| !run.stands_on().any(|it| unfinished.contains(it)))
         };
-        let index = self
-            .queue
-            .iter()
-            .position(is_free)
-            .or(self.going.is_empty().then_some(0))?;
-        Some(self.queue.remove(index))
+        let is_stuck = || self.going.is_empty() && !self.queue.iter().any(is_deferred);
+        (self.queue.iter().position(is_free)).or_else(|| is_stuck().then_some(0))
     }
 }
 
 impl BacklogContext<'_> {
-    /// Works on a run until it ends. If others have to go first, returns them and it.
-    fn drive(&self, host: &Host, recorder: Arc<Recorder>) -> Result<Vec<Arc<Recorder>>> {
-        match self.placement(&recorder, host) {
+    /// Works on a run until it ends, unless others have to go first.
+    fn drive(&self, host: &Host, recorder: Arc<Recorder>, may_defer: bool) -> Result<Unstarted> {
+        match self.placement(&recorder, host, may_defer) {
             Ok(Placement::Taken) => self.session(host, &recorder)?.drive()?,
-            Ok(Placement::After(others)) => {
-                return Ok(others.into_iter().chain([recorder]).collect());
-            }
+            Ok(later) => return Ok(Some((recorder, later))),
             Err(Halt::Cut(ending)) => recorder.end(ending)?,
             Err(Halt::Fatal(error)) => return Err(error),
         }
         self.release(recorder);
-        Ok(Vec::new())
+        Ok(None)
     }
 }
