@@ -49,9 +49,8 @@ pub fn note_accepted(host: &Host, id: &RunId) -> Result<()> {
             continue;
         };
         let note = repo.note(NOTES, commit)?;
-        let mut signed = note
-            .split(|byte| *byte == b'\n')
-            .flat_map(|line| Signed::open(&Envelope::read(line)?, &own));
+        let envelopes = Envelope::read_all(&note).unwrap_or_default();
+        let mut signed = envelopes.iter().flat_map(|it| Signed::open(it, &own));
         if !signed.any(|it| it.about.git_commit == commit) {
             let envelope = record
                 .claim(repo, stage, attempt, commit)?

@@ -43,16 +43,20 @@ impl Envelope {
         }
     }
 
-    /// One line of a note.
-    pub(crate) fn read(json: &[u8]) -> Result<Self> {
-        serde_json::from_slice(json).map_err(unreadable)
-    }
-
-    /// Those of a file, one after another.
+    /// Those of a note or a file. Lines that hold none are skipped, unless all are.
     pub(crate) fn read_all(json: &[u8]) -> Result<Vec<Self>> {
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        let each = serde_json::Deserializer::from_slice(json).into_iter();
-        each.collect::<Result<_, _>>().map_err(unreadable)
+        let mut stream = serde_json::Deserializer::from_slice(json).into_iter();
+        let mut all = Vec::new();
+        let Err(error) = stream.try_for_each(|read| read.map(|it| all.push(it))) else {
+            return Ok(all);
+        };
+        let rest = json[stream.byte_offset()..].split(|byte| *byte == b'\n');
+        all.extend(rest.flat_map(serde_json::from_slice::<Self>));
+        match all.is_empty() {
+            true => Err(unreadable(error)),
+            false => Ok(all),
+        }
     }
 
     /// On one line.

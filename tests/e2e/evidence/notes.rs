@@ -247,6 +247,20 @@ fn a_saved_note_verifies_and_what_is_no_attestation_is_named() {
     let verify = |text: &str| shop.write("../file", text).ringfence(["verify", "../file"]);
     assert_eq!(note.lines().count(), 2);
     verify(&note).exits(0);
+    let damaged = format!("{}\nno JSON\n{note}\n{{}}\n", &note[..50]);
+    verify(&damaged).exits(0);
+    let as_note = |text: &str| {
+        shop.write("../file", text).git([
+            "notes",
+            "--ref",
+            NOTES,
+            "add",
+            "--force",
+            "--file=../file",
+        ]);
+        shop.ringfence(["verify", "HEAD~..HEAD"]).exit
+    };
+    assert_eq!(as_note(&damaged), as_note(&note));
     verify(&note[..50]).exits(2).says("cut off");
     verify("").exits(2).says("empty");
     verify("{}").exits(2).says("no signed envelope");

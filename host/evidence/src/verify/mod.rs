@@ -1,5 +1,6 @@
 //! Checking an attestation against the repository: of one commit, or of each in a range.
 
+mod ancestry;
 mod range;
 mod suite;
 mod weakness;
@@ -16,6 +17,8 @@ use ringfence_record::verdict_name;
 use ringfence_repo::{ObjectId, Repo};
 use serde::Serialize;
 
+use self::ancestry::Ancestry;
+use self::weakness::FreedSuites;
 use crate::statement::{Allowance, Anchor, Claim, Signed};
 use crate::{Envelope, EvidenceError, Keys, Result};
 
@@ -61,28 +64,48 @@ impl Verifier<'_> {
                 "an attestation, which has at most 64 MiB",
             ));
         }
-        let verify = |envelope| {
-            let signed = Signed::open(&envelope, self.keys)?;
-            require_scope(repo, &signed, commit.unwrap_or(signed.about.git_commit))?;
+        let (mut ancestry, mut freed) = (Ancestry::new(repo, &[]), FreedSuites::new());
+        let verified = self.any_of(&json, |signed| {
+            let commit = commit.unwrap_or(signed.about.git_commit);
+            require_scope(repo, &mut ancestry, &signed, commit)?;
             if let Some(anchor) = &signed.claim.journal {
                 require_journal(repo, anchor)?;
             }
-            self.passed(signed, None)
-        };
-        let results = Envelope::read_all(&json)?.into_iter().map(verify);
-        results
-            .reduce(|first, next| first.or(next))
-            .unwrap_or(Err(EvidenceError::NotA("an attestation: it is empty")))
+            self.passed(signed, None, &mut freed)
+        })?;
+        verified.ok_or(EvidenceError::NotA("an attestation: it is empty"))
     }
 
-    fn passed(self, signed: Signed, landed_with: Option<ObjectId>) -> Result<Verified> {
+    /// The first attestation of a note or a file that is signed and will `verify`, or none if it is
+    /// empty. If all are refused, the error is the last one's.
+    fn any_of(
+        self,
+        json: &[u8],
+        mut verify: impl FnMut(Signed) -> Result<Verified>,
+    ) -> Result<Option<Verified>> {
+        let mut refusal = None;
+        for envelope in Envelope::read_all(json)? {
+            match Signed::open(&envelope, self.keys).and_then(&mut verify) {
+                Ok(verified) => return Ok(Some(verified)),
+                Err(error) => refusal = Some(error),
+            }
+        }
+        refusal.map_or(Ok(None), Err)
+    }
+
+    fn passed(
+        self,
+        signed: Signed,
+        landed_with: Option<ObjectId>,
+        freed: &mut FreedSuites,
+    ) -> Result<Verified> {
         let Signed {
             signer,
             about,
             claim,
         } = signed;
         require_pass(&claim, landed_with)?;
-        self.require_strength(&claim)?;
+        self.require_strength(&claim, freed)?;
         Ok(Verified {
             commit: about.git_commit,
             base: claim.base,
@@ -108,6 +131,7 @@ fn mismatch<T>(what: impl Into<String>) -> Result<T> {
 /// The statement is about this commit, and that was judged against an ancestor by the ancestor's own rules.
 fn require_scope(
     repo: &Repo,
+    ancestry: &mut Ancestry,
     Signed { about, claim, .. }: &Signed,
     commit: ObjectId,
 ) -> Result<()> {
@@ -125,7 +149,7 @@ fn require_scope(
         return mismatch("it is about another tree than the commit's");
     } else if base == commit {
         return mismatch("the commit was judged against itself, so no change was judged");
-    } else if !repo.history_has(commit, base)? {
+    } else if !ancestry.has(commit, base)? {
         let what = format!("it was judged against the base {short}, which is not an ancestor");
         return Err(unless_shallow(repo, EvidenceError::Mismatch(what)));
     }

@@ -1,8 +1,10 @@
 //! Refusing a pass that says too little to count as proof.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use ringfence_config::{Config, FILE_NAME, Patterns};
+use ringfence_repo::ObjectId;
 
 use super::suite::Suite;
 use super::{Verifier, mismatch};
@@ -31,9 +33,13 @@ impl Weakness {
     }
 }
 
+/// By a base and a may-change, the words for a command whose tests that leaves all free. Commits
+/// that landed together have both in common, and finding out takes every path of the base.
+pub(super) type FreedSuites = HashMap<(ObjectId, Vec<String>), Option<String>>;
+
 impl Verifier<'_> {
     /// The claim's configuration must be known to be its base's.
-    pub(super) fn require_strength(self, claim: &Claim) -> Result<()> {
+    pub(super) fn require_strength(self, claim: &Claim, freed: &mut FreedSuites) -> Result<()> {
         let rules = self.host.repo.read(claim.base, FILE_NAME)?;
         let config = Config::parse(FILE_NAME, &rules.unwrap_or_default()).map_err(|problem| {
             EvidenceError::Runner(format!(
@@ -48,7 +54,14 @@ impl Verifier<'_> {
             let shown = match weakness {
                 _ if self.allowed.contains(&weakness) => None,
                 Weakness::Unconfined => unconfined(claim, &config),
-                Weakness::MayChange => self.frees_every_test(claim, &config)?,
+                Weakness::MayChange => {
+                    match freed.entry((claim.base, details(claim, weakness).collect())) {
+                        Entry::Occupied(known) => known.get().clone(),
+                        Entry::Vacant(new) => {
+                            new.insert(self.frees_every_test(claim, &config)?).clone()
+                        }
+                    }
+                }
             };
             found.extend(shown.map(|words| (weakness, words)));
         }

@@ -217,7 +217,9 @@ impl BacklogContext<'_> {
             return Ok(false);
         };
         // What the merge queue has changed under one of its runs, it settles in that run's turn.
-        let is_in_queue = run.ending().map_or(has_moved(run), |it| *it == Ending::Ready);
+        let is_in_queue = run
+            .ending()
+            .map_or(has_moved(run), |it| *it == Ending::Ready);
         let was_repaired = match Need::of(&stale.order, &self.journal, &self.host.repo)? {
             Need::Run(it) => !it.is_closed() && self.members.contains(&it.id) && has_moved(&it),
             _ => false,
