@@ -231,8 +231,10 @@ impl Run<'_> {
 
     /// A run over a few files neither loads nor displaces the results for the whole tree.
     fn cache_file(&self) -> Option<PathBuf> {
-        let folder = self.session.host.repo.git_dir().join("ringfence/checked");
-        (!self.request.no_cache).then(|| folder.join(if self.is_whole() { "all" } else { "some" }))
+        let repo = &self.session.host.repo;
+        let folder = repo.git_dir().join("ringfence/checked");
+        (!self.request.no_cache && !repo.is_gone())
+            .then(|| folder.join(if self.is_whole() { "all" } else { "some" }))
     }
 }
 

@@ -62,6 +62,9 @@ pub struct JailConfig {
     /// Memory in use by all of one command's processes. The default is half of the machine's.
     #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub memory: Option<ByteSize>,
+    /// What one jail may hold on disk, in its workspace, home, `/tmp` and `$RINGFENCE_OUT`. The default is 20 GiB, and no more than it leaves free.
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    pub disk: Option<ByteSize>,
     /// Processes and threads of one command at one time. The default is 4,096.
     pub processes: Option<NonZeroU32>,
     /// What one command may print. The default is 64 MiB.

@@ -1,32 +1,48 @@
-//! Freeing all that can be made again.
+//! Freeing all that can be made again, and what decided runs no longer need.
 
 use std::fs;
 use std::io::ErrorKind;
 
 use ringfence_journal::Journal;
 use ringfence_project::Host;
+use ringfence_run::decide::{Reclaimed, prune_objects, reclaim};
 use ringfence_workspace::Workspaces;
 
 use crate::{EvidenceError, Result};
 
-/// Removes the repository's workspaces and caches, and the user's compiled components.
+/// Removes the repository's workspaces and caches, the user's compiled components, decided runs'
+/// branches, and rejected runs' large files.
 ///
-/// The journal, the runs' commits, the notes and the key stay. While a run is live nothing is removed.
-pub fn gc(host: &Host) -> Result<()> {
+/// The journal, the notes, the key and accepted runs' commits stay. While a run is live nothing is removed.
+pub fn gc(host: &Host) -> Result<Reclaimed> {
     let (repo, state) = (&host.repo, host.repo.state_dir());
+    // The disk may be full, and even opening the journal writes. So what takes no writing goes first.
+    Journal::require_idle(&state)?;
+    Workspaces::clear(repo)?;
+    clear_caches(host)?;
+    if !Journal::exists(&state) {
+        repo.prune_private(|| Ok::<_, EvidenceError>(Some(Default::default())))?;
+        return Ok(Reclaimed::default());
+    }
+    let journal = Journal::open(&state)?;
     // Holding each open order keeps its run from being resumed meanwhile.
     let mut held = Vec::new();
-    if Journal::exists(&state) {
-        let journal = Journal::open(&state)?;
-        for id in journal.undecided()? {
-            held.push(journal.lock(&journal.order_of(&id)?)?);
-        }
+    for id in journal.undecided()? {
+        held.push(journal.lock(&journal.order_of(&id)?)?);
     }
-    Workspaces::clear(repo)?;
+    // This only removes, so it makes room for the next step.
+    prune_objects(repo, &journal)?;
+    let reclaimed = reclaim(repo, &journal)?;
+    Workspaces::set_room_aside(repo);
+    Ok(reclaimed)
+}
+
+fn clear_caches(host: &Host) -> Result<()> {
+    let state = host.repo.state_dir();
     let caches = [
         state.join("baselines"),
         state.join("briefs"),
-        repo.git_dir().join("ringfence/checked"),
+        host.repo.git_dir().join("ringfence/checked"),
         host.home.cache().join("compiled"),
         host.home.cache().join("digests"),
         host.home.cache().join("manifests"),

@@ -192,7 +192,7 @@ impl Slot {
         let flaky = (ran.suite.iter()).filter(|it| it.test.outcome == Outcome::Flaky);
         let flaky = Vec::from_iter(flaky.map(|it| &it.key));
         let run = postcard::to_stdvec(&(&ran.run, probed, flaky)).map_err(io::Error::other)?;
-        fs::create_dir_all(&folder)?;
+        ringfence_repo::make_folders(&folder.with_file_name(""), "baselines")?;
         let file = tempfile::NamedTempFile::new_in(&folder)?;
         fs::write(&file, [blake3::hash(&run).as_bytes(), &run[..]].concat())?;
         file.persist(&self.0)?;

@@ -37,6 +37,7 @@ impl Author {
                 ),
                 (Self::Person, _) => (Severity::Warning, "no check or test saw it"),
                 (_, LeftOut::Setup) => (Severity::Warning, "keep your work elsewhere"),
+                (_, LeftOut::TooMuch(_)) => (Severity::Error, "remove it, or add it to .gitignore"),
                 (_, LeftOut::Ignored) => (Severity::Note, UNIGNORE),
                 (_, LeftOut::Excluded) => (Severity::Warning, UNIGNORE),
                 (_, LeftOut::Repository) => (Severity::Warning, "the files beside it were taken"),

@@ -3,7 +3,7 @@
 //! The file only saves calls. If it cannot be read or written, each call looks after itself.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -158,7 +158,9 @@ impl Backoff {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    fs::create_dir_all(path.parent().expect("it is in a folder"))?;
+    let git_dir = path.ancestors().nth(4).expect("it is in the state folder");
+    let below = path.strip_prefix(git_dir).expect("that is an ancestor");
+    ringfence_repo::make_folders(git_dir, below.with_file_name(""))?;
     let mut options = File::options();
     options.read(true).write(true).create(true).truncate(false);
     options.open(path)

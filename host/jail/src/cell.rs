@@ -2,13 +2,15 @@ use std::net::TcpListener;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io};
 
 use cap_std::fs::Dir;
 use ringfence_mask::Masker;
 
+use crate::disk::{DiskPlan, Measurement};
 use crate::job::{Access, HOST_NAME, ID, Job, Node, Plan};
-use crate::layout::{Layout, make_folders};
+use crate::layout::Layout;
 use crate::mirrors::Mirrors;
 use crate::platform::Helper;
 use crate::view::View;
@@ -27,18 +29,14 @@ pub struct Cell {
     namespaces: [OwnedFd; 3],
     tree: Dir,
     home: Dir,
+    measured: Arc<Mutex<Option<Measurement>>>,
 }
 
 impl Cell {
     /// Fails with [`Refused`](crate::JailError::Refused) on a machine that allows no jail.
     pub fn new(jail: &Jail, layout: Layout) -> Result<Self> {
         let empty = layout.folder.join("empty");
-        make_folders([
-            &empty,
-            &layout.out(),
-            &layout.folder.join("tmp"),
-            &layout.mounted(""),
-        ])?;
+        layout.make_folders(&["empty", "out", "tmp", "mounted"])?;
         let mut overlays = vec![
             layout.overlay("tree", &empty)?,
             layout.overlay("home", &empty)?,
@@ -57,6 +55,7 @@ impl Cell {
             namespaces: [user, mount, network],
             tree: tree.into(),
             home: home.into(),
+            measured: Arc::default(),
         })
     }
 
@@ -157,13 +156,14 @@ impl Cell {
             Some([stdin, stdout]) => descriptors.extend([stdout, captured.as_fd(), stdin]),
             None => descriptors.extend([captured.as_fd(); 2]),
         }
-        let helper = Helper::start(&Job::Run(plan), &descriptors)?;
+        let helper = Helper::start(&Job::Run(plan.into()), &descriptors)?;
         let [] = helper.ready()?;
         Process::watch(
             helper,
             output,
             self.jail.0.output_limit,
             self.layout.folder.clone(),
+            self.measured.clone(),
         )
     }
 
@@ -183,7 +183,7 @@ impl Cell {
         } else {
             view.hide_sockets();
             view.nodes
-                .insert("/tmp".into(), Node::Write(self.layout.folder.join("tmp")));
+                .insert("/tmp".into(), Node::Write(self.layout.tmp()));
             (access, view.nodes)
         };
         for (name, text) in identity_files(access) {
@@ -199,10 +199,32 @@ impl Cell {
             env: grants.environment(command, access),
             access,
             limits: grants.limits,
+            disk: self.disk_plan(),
             timeout: command.timeout,
             root,
             files,
             nodes,
+        }
+    }
+
+    fn disk_plan(&self) -> DiskPlan {
+        let (layout, grants) = (&self.layout, &self.jail.0);
+        let mut folders = vec![
+            ("its workspace".into(), layout.written_tree()),
+            ("its home".into(), layout.written().join("home")),
+            ("/tmp".into(), layout.tmp()),
+            ("$RINGFENCE_OUT".into(), layout.out()),
+        ];
+        for cache in &grants.toolchains.caches {
+            folders.push((
+                format!("~/{}", cache.place),
+                layout.written().join(cache.name),
+            ));
+        }
+        DiskPlan {
+            limit: grants.disk_limit,
+            folders,
+            last: *self.measured.lock().unwrap_or_else(PoisonError::into_inner),
         }
     }
 

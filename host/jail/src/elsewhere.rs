@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
+use crate::disk::Measurement;
 use crate::job::Job;
 use crate::{End, JailError, Refusal, Result};
 
@@ -20,7 +21,7 @@ impl Helper {
         match *self {}
     }
 
-    pub(crate) fn ended(&self) -> Result<End> {
+    pub(crate) fn ended(&self) -> Result<(End, Option<Measurement>)> {
         match *self {}
     }
 

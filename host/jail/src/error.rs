@@ -34,6 +34,10 @@ pub enum JailError {
         /// What it asks for, to follow the word "asks".
         asks: String,
     },
+    /// A command was ended because its cell took too much of the disk. That depends on the machine,
+    /// so it is no outcome.
+    #[error("{0}")]
+    Disk(crate::DiskExcess),
     /// One of the host's own files cannot be used.
     #[error("cannot use {}", path.display())]
     Io {

@@ -50,6 +50,7 @@ pub(crate) struct Grants {
     pub(crate) cargo_sources: String,
     pub(crate) limits: Limits,
     pub(crate) output_limit: u64,
+    pub(crate) disk_limit: Option<u64>,
     trust: Trust,
 }
 
@@ -72,6 +73,7 @@ impl Jail {
                 processes: config.processes.map_or(DEFAULT_PROCESSES, NonZeroU32::get),
             },
             output_limit: config.output.map_or(DEFAULT_OUTPUT, |size| size.as_u64()),
+            disk_limit: config.disk.map(|size| size.as_u64()),
             trust: trust.clone(),
             user,
         })))

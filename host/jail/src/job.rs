@@ -11,6 +11,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::End;
+use crate::disk::{DiskExcess, DiskPlan, Measurement};
 
 /// The user and group of every command. Some agents refuse to run as 0.
 pub(crate) const ID: u32 = 1000;
@@ -29,13 +30,14 @@ pub(crate) enum Job {
     Listen,
     /// Comes with a cell's namespaces, then standard output, standard error and perhaps standard
     /// input. One reply says that it has started, and another how it ended.
-    Run(Plan),
+    Run(Box<Plan>),
 }
 
 #[derive(Deserialize, Serialize)]
 pub(crate) enum Reply {
     Ready,
-    Ended(End),
+    Ended(End, Option<Measurement>),
+    OverDisk(DiskExcess),
     Failed(Failure),
 }
 
@@ -69,6 +71,7 @@ pub(crate) struct Plan {
     pub(crate) env: BTreeMap<OsString, OsString>,
     pub(crate) access: Access,
     pub(crate) limits: Limits,
+    pub(crate) disk: DiskPlan,
     pub(crate) timeout: Duration,
     /// Where to build the root.
     pub(crate) root: PathBuf,

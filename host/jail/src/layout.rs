@@ -1,6 +1,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use cap_std::fs::Dir;
+
 use crate::job::Overlay;
 use crate::{JailError, Result};
 
@@ -30,6 +32,11 @@ impl Layout {
         self.folder.join("out")
     }
 
+    /// The host's name for `/tmp`.
+    pub fn tmp(&self) -> PathBuf {
+        self.folder.join("tmp")
+    }
+
     pub(crate) fn mounted(&self, name: &str) -> PathBuf {
         self.folder.join("mounted").join(name)
     }
@@ -45,15 +52,16 @@ impl Layout {
             work: self.folder.join("overlay").join(name),
             at: self.mounted(name),
         };
-        make_folders([&overlay.upper, &overlay.work])?;
+        self.make_folders(&[&format!("written/{name}"), &format!("overlay/{name}")])?;
         // An earlier cell's mark that it synced nothing, over which the kernel would not mount.
         _ = fs::remove_dir_all(overlay.work.join("work/incompat"));
         Ok(overlay)
     }
-}
 
-pub(crate) fn make_folders<const N: usize>(folders: [&PathBuf; N]) -> Result<()> {
-    folders
-        .into_iter()
-        .try_for_each(|folder| fs::create_dir_all(folder).map_err(JailError::at(folder)))
+    /// It fails if the cell's own folder is gone, as when the repository was moved.
+    pub(crate) fn make_folders(&self, names: &[&str]) -> Result<()> {
+        Dir::open_ambient_dir(&self.folder, cap_std::ambient_authority())
+            .and_then(|top| names.iter().try_for_each(|name| top.create_dir_all(name)))
+            .map_err(JailError::at(&self.folder))
+    }
 }

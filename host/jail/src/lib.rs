@@ -6,6 +6,7 @@
 
 mod cell;
 mod command;
+mod disk;
 mod error;
 mod jail;
 mod job;
@@ -25,6 +26,7 @@ mod platform;
 
 pub use cell::Cell;
 pub use command::{Command, Outcome};
+pub use disk::DiskExcess;
 pub use error::{JailError, Refusal, Result};
 pub use jail::Jail;
 pub use layout::Layout;

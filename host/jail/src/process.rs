@@ -1,14 +1,15 @@
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
 
+use crate::disk::Measurement;
 use crate::platform::Helper;
-use crate::{End, Outcome, Result, require_room};
+use crate::{End, JailError, Outcome, Result, require_room};
 
 /// How often a waiting caller looks at its cancel flag.
 const GLANCE: Duration = Duration::from_millis(20);
@@ -33,14 +34,21 @@ impl Process {
         output: PipeReader,
         limit: u64,
         folder: PathBuf,
+        measured: Arc<Mutex<Option<Measurement>>>,
     ) -> Result<Self> {
         rustix::io::ioctl_fionbio(&output, true).map_err(io::Error::from)?;
         let helper = Arc::new(helper);
         let watched = Arc::clone(&helper);
         let (finished, outcome) = mpsc::channel();
         thread::Builder::new().spawn(move || {
-            let outcome = collect(&watched, &output, limit);
-            finished.send(require_room(&folder).and(outcome))
+            let outcome = collect(&watched, &output, limit).map(|(outcome, measurement)| {
+                *measured.lock().unwrap_or_else(PoisonError::into_inner) = measurement;
+                outcome
+            });
+            finished.send(match outcome {
+                Err(JailError::Disk(_)) => outcome,
+                _ => require_room(&folder).and(outcome),
+            })
         })?;
         Ok(Self { helper, outcome })
     }
@@ -72,7 +80,11 @@ impl Drop for Process {
 }
 
 /// Gathers output until the helper says that every process is gone.
-fn collect(helper: &Helper, pipe: &PipeReader, limit: u64) -> Result<Outcome> {
+fn collect(
+    helper: &Helper,
+    pipe: &PipeReader,
+    limit: u64,
+) -> Result<(Outcome, Option<Measurement>)> {
     let started = Instant::now();
     let mut output = Vec::new();
     let mut open = true;
@@ -92,10 +104,11 @@ fn collect(helper: &Helper, pipe: &PipeReader, limit: u64) -> Result<Outcome> {
         output.pop();
         helper.stop();
     }
-    let end = helper.ended()?;
-    Ok(Outcome {
+    let (end, measurement) = helper.ended()?;
+    let outcome = Outcome {
         end: if overflowed { End::Output } else { end },
         output,
         elapsed: started.elapsed(),
-    })
+    };
+    Ok((outcome, measurement))
 }

@@ -61,7 +61,7 @@ impl Journal {
                 params![run.0, nano_usd, input, output],
             )?;
             for piece in adoption.artifacts {
-                artifacts::insert(database, piece)?;
+                artifacts::insert(database, piece, crate::compression::pack(&piece.bytes))?;
             }
             events::append(database, run, last)
         })

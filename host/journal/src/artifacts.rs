@@ -1,8 +1,11 @@
 //! Prompts, replies, outputs and components, each kept once under its digest.
 
+use std::borrow::Cow;
+
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
+use crate::compression::{pack, unpack};
 use crate::{Digest, Journal, JournalError, Result};
 
 /// An artifact as it is stored: whole, or as what differs from its parent.
@@ -56,20 +59,28 @@ fn splice(content: &mut Vec<u8>, prefix: u32, suffix: u32, middle: &[u8]) -> Opt
 }
 
 /// A whole artifact mends a damaged copy, which would else spoil each new run that has the same bytes.
-pub(crate) fn insert(database: &Connection, piece: &Piece) -> Result<()> {
+///
+/// `packed` is what [`pack`] made of the piece's bytes, which is slow and best done outside a transaction.
+pub(crate) fn insert(
+    database: &Connection,
+    piece: &Piece,
+    (bytes, inflated): (Cow<[u8]>, Option<u32>),
+) -> Result<()> {
     let parent = piece.parent.as_ref().map(|parent| parent.as_str());
     database
         .prepare_cached(
-            "INSERT INTO artifacts VALUES (?, ?, ?, ?, ?)
-             ON CONFLICT DO UPDATE SET bytes = excluded.bytes
-             WHERE parent IS NULL AND excluded.parent IS NULL AND bytes IS NOT excluded.bytes",
+            "INSERT INTO artifacts VALUES (?, ?, ?, ?, ?, ?)
+             ON CONFLICT DO UPDATE SET bytes = excluded.bytes, inflated = excluded.inflated
+             WHERE parent IS NULL AND excluded.parent IS NULL
+             AND (bytes, inflated) IS NOT (excluded.bytes, excluded.inflated)",
         )?
         .execute(params![
             piece.digest.as_str(),
             parent,
             piece.prefix,
             piece.suffix,
-            piece.bytes
+            &*bytes,
+            inflated
         ])?;
     Ok(())
 }
@@ -86,7 +97,8 @@ impl Journal {
     /// square of its length.
     pub fn put_after(&self, earlier: Option<(&Digest, &[u8])>, bytes: &[u8]) -> Result<Digest> {
         let piece = Piece::after(earlier, bytes);
-        self.write(|database| insert(database, &piece))?;
+        let packed = pack(&piece.bytes);
+        self.write(|database| insert(database, &piece, packed))?;
         Ok(piece.digest)
     }
 
@@ -148,7 +160,8 @@ fn piece_after(
     parent: Option<&Digest>,
     digest: &Digest,
 ) -> Result<Option<Piece>> {
-    let query = "SELECT prefix, suffix, bytes FROM artifacts WHERE digest = ? AND parent = ?";
+    let query =
+        "SELECT prefix, suffix, bytes, inflated FROM artifacts WHERE digest = ? AND parent = ?";
     let mut query = database.prepare_cached(query)?;
     let found = query.query_row(
         params![digest.as_str(), parent.map(|it| it.as_str())],
@@ -158,7 +171,7 @@ fn piece_after(
                 parent: parent.cloned(),
                 prefix: row.get(0)?,
                 suffix: row.get(1)?,
-                bytes: row.get(2)?,
+                bytes: unpack(row.get(2)?, row.get(3)?),
             })
         },
     );
@@ -168,17 +181,18 @@ fn piece_after(
 fn assemble(database: &Connection, digest: &Digest) -> Result<Option<Vec<u8>>> {
     // A parent is always older than its child, so damage cannot make this go round in a circle.
     let mut query = database.prepare_cached(
-        "WITH RECURSIVE chain (age, parent, prefix, suffix, bytes) AS (
-            SELECT rowid, parent, prefix, suffix, bytes FROM artifacts WHERE digest = ?
+        "WITH RECURSIVE chain (age, parent, prefix, suffix, bytes, inflated) AS (
+            SELECT rowid, parent, prefix, suffix, bytes, inflated FROM artifacts WHERE digest = ?
             UNION ALL
-            SELECT a.rowid, a.parent, a.prefix, a.suffix, a.bytes
+            SELECT a.rowid, a.parent, a.prefix, a.suffix, a.bytes, a.inflated
             FROM artifacts a JOIN chain ON a.digest = chain.parent AND a.rowid < chain.age
-        ) SELECT prefix, suffix, bytes FROM chain ORDER BY age",
+        ) SELECT prefix, suffix, bytes, inflated FROM chain ORDER BY age",
     )?;
     let mut rows = query.query([digest.as_str()])?;
     let mut content: Option<Vec<u8>> = None;
     while let Some(row) = rows.next()? {
-        let (prefix, suffix, middle): (u32, u32, Vec<u8>) = (row.get(0)?, row.get(1)?, row.get(2)?);
+        let (prefix, suffix) = (row.get(0)?, row.get(1)?);
+        let middle = unpack(row.get(2)?, row.get(3)?);
         if splice(content.get_or_insert_default(), prefix, suffix, &middle).is_none() {
             return Ok(None);
         }
@@ -229,6 +243,29 @@ mod tests {
             .read(|database| Ok(database.query_row(size, [], |row| row.get(0))?))
             .unwrap();
         assert_eq!(kept as usize, request(500).len());
+    }
+
+    #[test]
+    fn long_output_is_stored_small_comes_back_whole_and_is_mended() {
+        let (_folder, journal) = journal();
+        let (first, tail) = (b"y\n".repeat(1 << 20), b"n\n".repeat(1 << 20));
+        let versions = [first.clone(), [first, tail].concat()];
+        let digests = put_in_turn(&journal, &versions);
+        let size = "SELECT SUM(LENGTH(bytes)) FROM artifacts";
+        let kept = journal.read(|database| Ok(database.query_row(size, [], |row| row.get(0))?));
+        assert!(matches!(kept, Ok(..20_000_u32)), "{kept:?}");
+        let mut read = Vec::new();
+        (journal.read_each(&digests, |_, bytes| read.push(bytes.to_vec()))).unwrap();
+        assert!(read == versions && journal.get(&digests[1]).unwrap() == versions[1]);
+
+        let cut = "UPDATE artifacts SET bytes = substr(bytes, 1, 99) WHERE parent IS NULL";
+        (journal.write(|database| Ok(database.execute(cut, [])?))).unwrap();
+        assert!(matches!(
+            journal.get(&digests[0]),
+            Err(JournalError::BadArtifact(_))
+        ));
+        journal.put(&versions[0]).unwrap();
+        assert!(journal.get(&digests[1]).unwrap() == versions[1]);
     }
 
     #[test]

@@ -10,7 +10,13 @@ use rusqlite::{Connection, TransactionBehavior};
 
 use crate::{JournalError, Result};
 
-const FORMAT: u32 = 1;
+/// What turns each format into the next, from an empty database on.
+const MIGRATIONS: [&str; 2] = [
+    include_str!("schema.sql"),
+    // With this, `bytes` is a deflate stream of so many bytes.
+    "ALTER TABLE artifacts ADD COLUMN inflated INTEGER",
+];
+const FORMAT: u32 = MIGRATIONS.len() as u32;
 const FILE_NAME: &str = "journal.sqlite";
 
 /// One repository's journal. Threads may share it.
@@ -32,7 +38,7 @@ impl Journal {
             path: folder.into(),
             source,
         };
-        fs::create_dir_all(folder).map_err(failed)?;
+        make_folder(folder).map_err(failed)?;
         // SQLite does not wait for others while it switches a new database to WAL.
         let opening = File::open(folder).map_err(failed)?;
         opening.lock().map_err(failed)?;
@@ -40,8 +46,8 @@ impl Journal {
         let mut connection = Connection::open(folder.join(FILE_NAME))?;
         connection.busy_timeout(Duration::from_secs(60))?;
         match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            0 => create(&mut connection)?,
             FORMAT => {}
+            found @ ..FORMAT => migrate(&mut connection, found)?,
             found => {
                 return Err(JournalError::TooNew {
                     found,
@@ -91,10 +97,17 @@ impl Journal {
     }
 }
 
-fn create(connection: &mut Connection) -> Result<()> {
+/// Unlike `create_dir_all`, this does not make a repository again that was moved.
+pub(crate) fn make_folder(folder: &Path) -> std::io::Result<()> {
+    fs::create_dir(folder).or_else(|error| folder.is_dir().then_some(()).ok_or(error))
+}
+
+fn migrate(connection: &mut Connection, from: u32) -> Result<()> {
     connection.pragma_update(None, "journal_mode", "WAL")?;
-    let transaction = connection.transaction()?;
-    transaction.execute_batch(include_str!("schema.sql"))?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for step in &MIGRATIONS[from as usize..] {
+        transaction.execute_batch(step)?;
+    }
     transaction.pragma_update(None, "user_version", FORMAT)?;
     Ok(transaction.commit()?)
 }
@@ -114,7 +127,7 @@ pub(crate) mod tests {
     use tempfile::TempDir;
 
     use super::*;
-    use crate::{Claim, RunId};
+    use crate::{Claim, Digest, RunId};
 
     pub(crate) fn journal() -> (TempDir, Journal) {
         let folder = TempDir::new().unwrap();
@@ -136,17 +149,39 @@ pub(crate) mod tests {
     }
 
     #[test]
+    fn format_1_is_migrated_with_its_artifacts() {
+        let (folder, bytes) = (TempDir::new().unwrap(), b"y\n".repeat(9_000));
+        let (old, digest) = (
+            Connection::open(folder.path().join(FILE_NAME)).unwrap(),
+            Digest::of(&bytes),
+        );
+        old.execute_batch(MIGRATIONS[0]).unwrap();
+        old.pragma_update(None, "user_version", 1).unwrap();
+        let insert = "INSERT INTO artifacts VALUES (?, NULL, 0, 0, ?)";
+        old.execute(insert, (digest.as_str(), &bytes)).unwrap();
+        assert_eq!(
+            Journal::open(folder.path()).unwrap().get(&digest).unwrap(),
+            bytes
+        );
+        // A release that knows only format 1 refuses any other.
+        assert_eq!(
+            old.pragma_query_value(None, "user_version", |row| row.get(0)),
+            Ok(2)
+        );
+    }
+
+    #[test]
     fn a_newer_format_is_refused_untouched() {
         let (folder, journal) = journal();
         journal
             .connection()
-            .pragma_update(None, "user_version", 2)
+            .pragma_update(None, "user_version", 3)
             .unwrap();
         drop(journal);
         let before = fs::read(folder.path().join(FILE_NAME)).unwrap();
         assert!(matches!(
             Journal::open(folder.path()),
-            Err(JournalError::TooNew { found: 2, .. })
+            Err(JournalError::TooNew { found: 3, .. })
         ));
         assert_eq!(fs::read(folder.path().join(FILE_NAME)).unwrap(), before);
     }

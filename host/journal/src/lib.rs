@@ -8,6 +8,7 @@ mod accounts;
 mod adopt;
 mod artifacts;
 mod chain;
+mod compression;
 mod database;
 mod error;
 mod events;

@@ -1,10 +1,11 @@
 //! One writer for each order.
 
 use std::fs::{self, File, TryLockError};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
+use crate::database::make_folder;
 use crate::{Journal, JournalError, Result};
 
 /// The sole right to work on an order. The system takes it back when its process dies.
@@ -25,7 +26,7 @@ impl Journal {
             path: path.clone(),
             source,
         };
-        fs::create_dir_all(path.with_file_name("")).map_err(failed)?;
+        make_folder(&path.with_file_name("")).map_err(failed)?;
         let file = File::create(&path).map_err(failed)?;
         // `is_locked` holds the lock for an instant, which must not pass for a live run.
         for _ in 0..20 {
@@ -40,13 +41,34 @@ impl Journal {
 
     /// Whether a live process is at work on an order.
     pub fn is_locked(&self, order: &str) -> bool {
-        File::open(self.lock_file(order))
-            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        is_held(&self.lock_file(order))
+    }
+
+    /// Fails if a process is at work on any order of a state folder. It writes nothing.
+    pub fn require_idle(folder: &Path) -> Result<()> {
+        let files = fs::read_dir(folder.join("orders"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        match files.map(|file| file.path()).find(|file| is_held(file)) {
+            Some(file) => Err(JournalError::Busy(
+                file.file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into(),
+            )),
+            None => Ok(()),
+        }
     }
 
     fn lock_file(&self, order: &str) -> PathBuf {
         self.folder.join("orders").join(format!("{order}.lock"))
     }
+}
+
+fn is_held(lock: &Path) -> bool {
+    File::open(lock)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
--- Format 1. A change here is a new format, with a migration from this one.
+-- Format 1. Later formats are steps in `MIGRATIONS`, in database.rs.
 
 -- A budget. Orders that share one are the same work under other names.
 CREATE TABLE accounts (

@@ -1,6 +1,6 @@
 //! Commits and references that the host makes for itself. None touches the working tree.
 
-use git2::{ErrorCode, Signature};
+use git2::{ErrorCode, ObjectType, Signature};
 
 use crate::id::{ToOid, object_id};
 use crate::{ObjectId, Repo, Result};
@@ -10,7 +10,7 @@ pub(crate) const NAME: &str = "ringfence";
 pub(crate) const EMAIL: &str = "ringfence@localhost";
 
 impl Repo {
-    /// Commits a tree under ringfence's own name.
+    /// Commits a tree under ringfence's own name, in the private store.
     pub fn commit_as_host(
         &self,
         tree: ObjectId,
@@ -20,14 +20,9 @@ impl Repo {
         let git = self.git()?;
         let host = Signature::now(NAME, EMAIL)?;
         let message = message.replace('\0', "");
-        Ok(object_id(git.commit(
-            None,
-            &host,
-            &host,
-            &message,
-            &self.tree(tree)?,
-            &[&git.find_commit(parent.oid())?],
-        )?))
+        let (tree, parent) = (self.tree(tree)?, git.find_commit(parent.oid())?);
+        let commit = git.commit_create_buffer(&host, &host, &message, &tree, &[&parent])?;
+        self.write_object(ObjectType::Commit, &commit)
     }
 
     /// The branch that is checked out, unless `HEAD` is detached.

@@ -45,9 +45,17 @@ pub enum RepoError {
     /// An object that came from elsewhere cannot be taken in, for this reason.
     #[error("the git object {0} {1}")]
     BadObject(crate::ObjectId, &'static str),
-    /// More was added to a workspace than one change can hold.
-    #[error("the workspace has more than {0} of new or changed files that are not ignored")]
-    TooMuchChanged(&'static str),
+    /// `gc` has freed this object of a rejected run.
+    #[error("the git object {0} is gone, as a rejected run's large files are after `ringfence gc`")]
+    Reclaimed(crate::ObjectId),
+    /// ringfence's own object store cannot be written.
+    #[error("cannot store the work in {}", path.display())]
+    Store {
+        /// Its folder.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
     /// The caller's flag was set.
     #[error("cancelled")]
     Cancelled,

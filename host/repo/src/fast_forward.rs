@@ -20,6 +20,7 @@ impl Repo {
     ///
     /// Nothing may be [in the way](Self::in_the_way).
     pub fn fast_forward(&self, branch: &str, commit: ObjectId) -> Result<()> {
+        self.publish(commit)?;
         let mut command;
         if let Some(worktree) = self.worktree_of(branch)? {
             command = worktree.users_git();
@@ -120,7 +121,7 @@ impl RefUpdateLock {
     pub(crate) fn take(repo: &Repo) -> Result<Self> {
         let path = repo.state_dir().join("fast-forward");
         let open = || {
-            fs::create_dir_all(repo.state_dir())?;
+            repo.make_state_folder("")?;
             let mut options = File::options();
             let file = options.read(true).append(true).create(true).open(&path)?;
             file.lock().map(|()| file)

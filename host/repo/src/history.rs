@@ -36,7 +36,7 @@ impl Repo {
         let git = self.git()?;
         self.fetch_whole(&[commit])?;
         let packs = folder.join("objects/pack");
-        fs::create_dir_all(&packs).map_err(RepoError::at(&packs))?;
+        crate::make_folders(folder, "objects/pack").map_err(RepoError::at(&packs))?;
         let mut ancestors = earlier.iter().filter(|(older, _)| {
             git.graph_descendant_of(commit.oid(), older.oid())
                 .unwrap_or(false)

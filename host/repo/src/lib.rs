@@ -10,6 +10,7 @@ mod edit;
 mod error;
 mod fast_forward;
 mod filters;
+mod folders;
 mod history;
 mod hooks;
 mod id;
@@ -22,7 +23,9 @@ mod objects;
 mod open;
 mod parcel;
 mod private_git;
+mod private_store;
 mod promisor;
+mod reclaim;
 mod scratch_index;
 mod settings;
 mod snapshot;
@@ -34,6 +37,7 @@ pub use checkout::Checkout;
 pub use differences::Change;
 pub use error::{RepoError, Result};
 pub use filters::FilterChange;
+pub use folders::make_folders;
 pub use listing::{
     AttributeReader, Attributes, Content, Listed, Listing, Marks, Novelty, Opened, Stamp,
     Unreadable,
@@ -42,6 +46,7 @@ pub use merge::Merge;
 pub use objects::{Entry, Mode};
 pub use open::Repo;
 pub use parcel::Parcel;
+pub use private_store::Roots;
 pub use ringfence_record::ObjectId;
-pub use snapshot::{LeftOut, Overlay, Snapshot, open_regular};
+pub use snapshot::{Amount, LeftOut, Overlay, Snapshot, SnapshotCache, open_regular};
 pub use stamp::stamp_of;

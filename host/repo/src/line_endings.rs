@@ -104,7 +104,7 @@ impl<'a> LineEndings<'a> {
         };
         let git = match self.attributes.take() {
             Some(git) => git,
-            None => self.repo.handle_with_empty_index()?,
+            None => self.repo.with_empty_index(self.repo.new_handle()?)?,
         };
         git.index()?.add(&index_entry(
             file.as_os_str().as_encoded_bytes(),

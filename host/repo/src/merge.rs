@@ -3,8 +3,8 @@
 use bstr::{BString, ByteSlice};
 use git2::{IndexConflict, IndexEntry, MergeFileOptions, Repository};
 
-use crate::id::object_id;
-use crate::{ObjectId, Repo, Result};
+use crate::id::{ToOid, object_id};
+use crate::{ObjectId, Repo, RepoError, Result};
 
 /// What came of applying a change to another tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +19,6 @@ impl Repo {
     /// Applies the change from one tree to another `onto` a third. Where the third gives one of
     /// its files another filter, that file is stored anew.
     pub fn apply_change(&self, from: ObjectId, to: ObjectId, onto: ObjectId) -> Result<Merge> {
-        let git = self.git()?;
         let mut conflicts = Vec::new();
         if self.tree_of(from)? == self.tree_of(onto)? {
             let tree = self.tree_of(to)?;
@@ -27,7 +26,9 @@ impl Repo {
         }
         // libgit2 builds no tree with a blob that it lacks.
         self.fetch_whole(&[from, to, onto])?;
-        let [ancestor, ours, theirs] = [self.tree(from)?, self.tree(onto)?, self.tree(to)?];
+        let git = &self.handle_in_memory()?;
+        let tree = |id| Ok::<_, RepoError>(git.find_tree(self.tree_of(id)?.oid())?);
+        let [ancestor, ours, theirs] = [tree(from)?, tree(onto)?, tree(to)?];
         let mut merged = git.merge_trees(&ancestor, &ours, &theirs, None)?;
         let clashes = merged.conflicts()?.collect::<Result<Vec<_>, _>>()?;
         let mut kept = Vec::new();
@@ -46,8 +47,10 @@ impl Repo {
             merged.conflict_remove(&path.to_path_lossy())?;
         }
         kept.iter().try_for_each(|entry| merged.add(entry))?;
+        let merged = merged.write_tree_to(git)?;
+        self.copy_tree(git, merged, &[ours.id()])?;
         Ok(Merge {
-            tree: self.refilter((from, to), object_id(merged.write_tree_to(git)?))?,
+            tree: self.refilter((from, to), object_id(merged))?,
             conflicts,
         })
     }

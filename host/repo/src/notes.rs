@@ -4,7 +4,7 @@ use git2::{ErrorClass, ErrorCode};
 
 use crate::commits::{EMAIL, NAME};
 use crate::fast_forward::RefUpdateLock;
-use crate::id::ToOid;
+use crate::id::{ToOid, object_id};
 use crate::users_git::run_to_its_end;
 use crate::{ObjectId, Repo, RepoError, Result};
 
@@ -43,7 +43,11 @@ impl Repo {
             return Ok(());
         }
         let text = String::from_iter(note.lines().chain([line]).flat_map(|it| [it, "\n"]));
-        let ids = [self.store(text.as_bytes())?, commit].map(|id| id.to_string());
+        let ids = [
+            object_id(self.users_handle()?.blob(text.as_bytes())?),
+            commit,
+        ]
+        .map(|id| id.to_string());
         let mut add = self.users_git();
         add.args(["-c", &format!("user.name={NAME}")]);
         add.args(["-c", &format!("user.email={EMAIL}")]);

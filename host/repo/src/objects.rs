@@ -73,6 +73,11 @@ impl Repo {
         }
     }
 
+    /// How many bytes an object has.
+    pub(crate) fn size_of(&self, id: ObjectId) -> Result<u64> {
+        Ok(self.git()?.odb()?.read_header(id.oid())?.0 as u64)
+    }
+
     /// A blob's bytes.
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
         self.fetch_missing([id])?;

@@ -1,13 +1,15 @@
+use std::cell::Cell;
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Once, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use git2::{ErrorCode, ObjectFormat, Repository, RepositoryOpenFlags};
 use thread_local::ThreadLocal;
 
 use crate::id::object_id;
+use crate::private_store::PrivateStore;
 use crate::users_git::run;
 use crate::{ObjectId, RepoError, Result};
 
@@ -21,8 +23,9 @@ pub struct Repo {
     /// Whether objects are named by SHA-1 or SHA-256.
     pub(crate) format: ObjectFormat,
     pub(crate) promisors: OnceLock<Vec<String>>,
-    /// libgit2's handles serve one thread at a time.
-    handles: ThreadLocal<Repository>,
+    pub(crate) private: Arc<PrivateStore>,
+    /// libgit2's handles serve one thread at a time. Each says whether it reads the private store yet.
+    handles: ThreadLocal<(Repository, Cell<bool>)>,
 }
 
 impl Clone for Repo {
@@ -34,6 +37,7 @@ impl Clone for Repo {
             is_current: self.is_current,
             format: self.format,
             promisors: self.promisors.clone(),
+            private: self.private.clone(),
             handles: ThreadLocal::new(),
         }
     }
@@ -93,18 +97,33 @@ impl Repo {
             is_current,
             format: git.object_format(),
             promisors: OnceLock::new(),
+            private: PrivateStore::new(git.commondir()).into(),
             handles: ThreadLocal::new(),
         };
-        repo.handles.get_or(|| git);
+        repo.handles.get_or(|| (git, Cell::new(false)));
         Ok(repo)
     }
 
+    /// For reading. What libgit2 wrote through it would go to the user's store, or nowhere if the
+    /// private store has that object.
     pub(crate) fn git(&self) -> Result<&Repository> {
-        self.handles.get_or_try(|| self.new_handle())
+        let open = || self.users_handle().map(|git| (git, Cell::new(false)));
+        let (git, is_attached) = self.handles.get_or_try(open)?;
+        if !is_attached.get() {
+            is_attached.set(self.private.attach(git)?);
+        }
+        Ok(git)
     }
 
     /// A handle that nothing else uses, so that it may be given an index of its own.
     pub(crate) fn new_handle(&self) -> Result<Repository> {
+        let git = self.users_handle()?;
+        self.private.attach(&git)?;
+        Ok(git)
+    }
+
+    /// A new handle that sees and writes the user's objects alone.
+    pub(crate) fn users_handle(&self) -> Result<Repository> {
         let flags = match self.is_current {
             true => flags_from_env() | RepositoryOpenFlags::NO_SEARCH,
             false => RepositoryOpenFlags::NO_SEARCH,
@@ -114,11 +133,17 @@ impl Repo {
         Ok(git)
     }
 
-    /// The same repository, where all that this thread stores stays in memory.
-    pub(crate) fn in_memory(&self) -> Result<Self> {
-        let copy = self.clone();
-        copy.git()?.odb()?.add_new_mempack_backend(1000)?;
-        Ok(copy)
+    /// A new handle whose writes stay in memory.
+    pub(crate) fn handle_in_memory(&self) -> Result<Repository> {
+        let git = self.new_handle()?;
+        git.odb()?.add_new_mempack_backend(1000)?;
+        Ok(git)
+    }
+
+    /// The folder of the user's loose objects.
+    pub(crate) fn users_objects(&self) -> PathBuf {
+        let named = variable("GIT_OBJECT_DIRECTORY").filter(|_| self.is_current);
+        named.unwrap_or_else(|| self.common_dir.join("objects"))
     }
 
     /// The top of the working tree.
@@ -139,6 +164,17 @@ impl Repo {
     /// Where ringfence keeps this repository's state. It may not exist yet.
     pub fn state_dir(&self) -> PathBuf {
         self.common_dir.join("ringfence")
+    }
+
+    /// Makes a folder in the [state folder](Self::state_dir), and returns its path.
+    pub fn make_state_folder(&self, name: &str) -> std::io::Result<PathBuf> {
+        crate::make_folders(&self.common_dir, Path::new("ringfence").join(name))?;
+        Ok(self.state_dir().join(name))
+    }
+
+    /// Whether it was moved or removed since it was opened.
+    pub fn is_gone(&self) -> bool {
+        !self.common_dir.exists()
     }
 
     /// The commit that is checked out.

@@ -29,7 +29,7 @@ impl Repo {
     }
 
     /// Gathers these commits and trees for a receiver who has what `base` shares with `branch`.
-    /// Those that `git gc` has pruned are left out.
+    /// Those that `gc` has pruned are left out.
     pub fn parcel(&self, roots: &[ObjectId], base: ObjectId, branch: ObjectId) -> Result<Parcel> {
         let git = self.git()?;
         let (odb, mut parcel) = (git.odb()?, Parcel::default());
@@ -74,10 +74,9 @@ impl Repo {
                 .is_ok_and(|git| git.find_commit(id.oid()).is_ok())
         });
         self.fetch_whole(&shared)?;
-        let git = self.new_handle()?;
+        let git = self.handle_in_memory()?;
         let odb = git.odb()?;
-        odb.add_new_mempack_backend(1000)?;
-        parcel.write(&odb)?;
+        parcel.write(|kind, content| Ok(object_id(odb.write(kind, content)?)))?;
         let mut trees = Trees {
             git: &git,
             sizes: HashMap::new(),
@@ -109,9 +108,9 @@ impl Repo {
         Ok(())
     }
 
-    /// Stores a parcel that has passed [`inspect`](Self::inspect).
+    /// Stores privately a parcel that has passed [`inspect`](Self::inspect).
     pub fn receive(&self, parcel: &Parcel) -> Result<()> {
-        parcel.write(&self.git()?.odb()?)
+        parcel.write(|kind, content| self.write_object(kind, content))
     }
 }
 
@@ -125,20 +124,23 @@ fn bad(id: Oid, why: &'static str) -> RepoError {
 impl Parcel {
     fn add(&mut self, git: &Repository, id: Oid) -> Result<()> {
         let odb = git.odb()?;
-        let object = odb.read(id)?;
+        let object = odb.read(id).map_err(|error| match error.code() {
+            git2::ErrorCode::NotFound => RepoError::Reclaimed(object_id(id)),
+            _ => error.into(),
+        })?;
         let header = format!("{} {}\0", object.kind().str(), object.len());
         let bytes = [header.as_bytes(), object.data()].concat();
         self.objects.insert(object_id(id), bytes);
         Ok(())
     }
 
-    fn write(&self, odb: &git2::Odb) -> Result<()> {
+    fn write(&self, store: impl Fn(ObjectType, &[u8]) -> Result<ObjectId>) -> Result<()> {
         for (id, bytes) in &self.objects {
             let altered = || bad(id.oid(), "was changed");
             let (header, content) = bytes.split_once_str("\0").ok_or_else(altered)?;
             let fits = |kind: &ObjectType| header == format!("{kind} {}", content.len()).as_bytes();
             let mut kinds = [ObjectType::Blob, ObjectType::Tree, ObjectType::Commit].into_iter();
-            if odb.write(kinds.find(fits).ok_or_else(altered)?, content)? != id.oid() {
+            if store(kinds.find(fits).ok_or_else(altered)?, content)? != *id {
                 return Err(altered());
             }
         }

@@ -13,25 +13,26 @@ use crate::commits::{EMAIL, NAME};
 use crate::filters::FilterRules;
 use crate::id::ToOid;
 use crate::listing::os_path;
-use crate::{ObjectId, Repo, RepoError, Result};
+use crate::{ObjectId, Repo, RepoError, Result, make_folders};
 
 impl Repo {
-    /// Makes a new git directory in which `tree` is committed and checked out, on top of `base`.
+    /// Gives the folder `top` a new `.git` in which `tree` is committed and checked out, on top of `base`.
     ///
     /// `history` is what [`pack_history`](Self::pack_history) made of `base`, and `seen_at` is where
     /// those who use the new directory will find it. Git there ignores the `excluded` paths.
     pub fn make_private_git(
         &self,
-        folder: &Path,
+        top: &Path,
         base: ObjectId,
         tree: ObjectId,
         history: &Path,
         seen_at: &Path,
         excluded: &BTreeSet<PathBuf>,
     ) -> Result<()> {
+        let folder = top.join(".git");
         let write = |name: &str, text: &str| {
             let path = folder.join(name);
-            fs::create_dir_all(path.with_file_name(""))
+            make_folders(top, Path::new(".git").join(name).with_file_name(""))
                 .and_then(|()| fs::write(&path, text))
                 .map_err(RepoError::at(&path))
         };
@@ -81,9 +82,7 @@ impl Repo {
 
     /// Packs a commit of `tree` with all that `base` lacks. The same two always make the same commit.
     fn pack_commit(&self, packs: &Path, base: Oid, tree: Oid) -> Result<Oid> {
-        // Written to memory, the commit never enters the user's store.
-        let git = self.new_handle()?;
-        git.odb()?.add_new_mempack_backend(1000)?;
+        let git = self.handle_in_memory()?;
         let (parent, tree) = (git.find_commit(base)?, git.find_tree(tree)?);
         let author = Signature::new(NAME, EMAIL, &parent.time())?;
         let commit = git.commit(None, &author, &author, "Work so far\n", &tree, &[&parent])?;

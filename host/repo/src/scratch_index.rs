@@ -5,8 +5,7 @@ use git2::{Index, IndexEntry, IndexTime, Oid, Repository};
 use crate::{Repo, Result};
 
 impl Repo {
-    pub(crate) fn handle_with_empty_index(&self) -> Result<Repository> {
-        let git = self.new_handle()?;
+    pub(crate) fn with_empty_index(&self, git: Repository) -> Result<Repository> {
         git.set_index(&mut Index::new_ext(self.format)?)?;
         Ok(git)
     }

@@ -36,6 +36,8 @@ impl Repo {
         parent: ObjectId,
         message: &str,
     ) -> Result<ObjectId> {
+        self.publish(tree)?;
+        self.publish(parent)?;
         let signs = run(self.users_git().args([
             "config",
             "--type=bool",
@@ -64,8 +66,9 @@ impl Repo {
         Ok(dirty)
     }
 
-    /// Points one of ringfence's own references at an object.
+    /// Points one of ringfence's own references at an object, which the user's store gets for that.
     pub fn set_reference(&self, name: &str, target: ObjectId) -> Result<()> {
+        self.publish(target)?;
         let mut update = self.users_git();
         update.args(["update-ref", "-m", OWN_MOVE]);
         update.args(name.starts_with("refs/heads/").then_some("--create-reflog"));

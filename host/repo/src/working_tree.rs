@@ -78,7 +78,7 @@ impl Repo {
         }
         left_out.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(Snapshot {
-            tree: object_id(index.write_tree_to(self.git()?)?),
+            tree: object_id(index.write_tree_to(&self.users_handle()?)?),
             left_out,
         })
     }
@@ -104,7 +104,7 @@ impl Repo {
         files: &[&Listed],
     ) -> Result<Vec<ObjectId>> {
         let converted = listing.hash_converted(files, staged, true)?;
-        let git = self.handle_with_empty_index()?;
+        let git = self.with_empty_index(self.users_handle()?)?;
         let mut index = git.index()?;
         // libgit2 looks there for the line endings that a file had, and for attributes.
         let is_consulted = |file: &&Listed| file.path.ends_with(b".gitattributes");
@@ -119,7 +119,9 @@ impl Repo {
             // libgit2 would follow the link.
             None if file.mode == Mode::Symlink => {
                 let target = listing.read_whole(file, u64::MAX).map_err(io::Error::other);
-                self.store(&target.map_err(RepoError::at(file.os_path()))?)
+                Ok(object_id(
+                    git.blob(&target.map_err(RepoError::at(file.os_path()))?)?,
+                ))
             }
             None => Ok(object_id(git.blob_path(&self.root().join(file.os_path()))?)),
         };

@@ -4,25 +4,35 @@
 use std::fs;
 use std::path::Path;
 
-use ringfence_repo::{ObjectId, Repo};
+use ringfence_repo::{ObjectId, Repo, RepoError};
 
 use crate::prepare::{NEVER, probe};
-use crate::remove::remove_path;
+use crate::remove::{remove, remove_path};
 use crate::store::{Scratch, Store, this_boot};
 use crate::{Prepared, Result, Workspace, WorkspaceError, Workspaces};
 
 /// Holds the very base and boot that a workspace belongs to, then the tree that it started from.
 /// It is absent while the workspace is not whole.
-const MARK: &str = "mark";
+pub(crate) const MARK: &str = "mark";
+
+/// Exists while a workspace holds finished work that is in no recorded snapshot.
+pub(crate) const UNSAVED: &str = "unsaved";
 
 impl Prepared {
     /// The workspace of this name as it was left, with its files put back to `tree` but for those
     /// that snapshots leave out. If there is none on this base, or it is unfit, it is a new copy.
+    /// One with [unsaved](Workspace::is_unsaved) work is not put back.
     pub fn lasting(&self, name: &str, tree: ObjectId) -> Result<Workspace> {
         let (repo, store) = (&self.workspaces.0.repo, &self.workspaces.0.store);
-        let tree = repo.tree_of(tree)?;
-        if let Ok(Some(found)) = self.take_up(store.lasting(name)?, tree) {
-            return Ok(found);
+        // If `git gc` has pruned a tree that an earlier release stored, the workspace may still hold it.
+        let tree = repo.tree_of(tree).unwrap_or(tree);
+        let scratch = store.lasting(name)?;
+        let is_unsaved = scratch.path.join(UNSAVED).exists();
+        match self.take_up(scratch, tree) {
+            Ok(Some(found)) => return Ok(found),
+            Err(error @ WorkspaceError::Repo(RepoError::Store { .. })) => return Err(error),
+            Err(error) if is_unsaved => return Err(error),
+            Ok(None) | Err(_) => {}
         }
         // A full disk makes any workspace look unfit, and is no reason to give one up.
         ringfence_jail::require_room(&repo.state_dir())?;
@@ -40,6 +50,9 @@ impl Prepared {
             return Ok(None);
         };
         let mut found = Workspace::mount(self.clone(), start, scratch)?;
+        if found.is_unsaved() {
+            return Ok(Some(found));
+        }
         let present = found.snapshot()?.tree;
         if present != tree {
             let repo = &self.workspaces.0.repo;
@@ -69,9 +82,30 @@ impl Prepared {
     }
 }
 
+impl Workspace {
+    /// Whether it holds finished work that is in no recorded snapshot.
+    pub fn is_unsaved(&self) -> bool {
+        self.handle.exists(UNSAVED)
+    }
+
+    /// Says so, for later hosts too, or takes that back.
+    pub fn set_unsaved(&self, is_unsaved: bool) -> Result<()> {
+        let set = match is_unsaved {
+            true => self.handle.write(UNSAVED, ""),
+            false => remove(&self.handle, Path::new(UNSAVED)),
+        };
+        set.map_err(WorkspaceError::at(self.folder()))
+    }
+}
+
 impl Workspaces {
+    /// Whether the lasting workspace of this name [is unsaved](Workspace::is_unsaved).
+    pub fn is_unsaved(repo: &Repo, name: &str) -> bool {
+        Store::existing(repo).is_some_and(|store| store.lasting_folder(name).join(UNSAVED).exists())
+    }
+
     /// Removes the [lasting](Prepared::lasting) workspace of this name, unless it is in use.
     pub fn forget(repo: &Repo, name: &str) -> Result<()> {
-        Store::open(repo)?.forget(name)
+        Store::existing(repo).map_or(Ok(()), |store| store.forget(name))
     }
 }

@@ -27,5 +27,5 @@ pub use dependencies::names_dependencies;
 pub use error::{Result, WorkspaceError};
 pub use files::Files;
 pub use prepare::{Prepared, Recipe, Workspaces};
-pub use ringfence_repo::{LeftOut, Snapshot};
+pub use ringfence_repo::{Amount, LeftOut, Snapshot};
 pub use workspace::Workspace;

@@ -13,6 +13,9 @@ use crate::layer::{Layer, digest};
 use crate::store::{COMMITS, Entry, HISTORIES, KEPT, SETUPS, Store};
 use crate::{Result, Workspace, WorkspaceError, names_dependencies};
 
+/// A file in the state folder, and its length.
+const RESERVE: (&str, usize) = ("reserve", 512 << 10);
+
 pub(crate) static NEVER: AtomicBool = AtomicBool::new(false);
 
 /// One repository's prepared bases. Clones are cheap, and threads and processes may share them.
@@ -74,6 +77,7 @@ impl Workspaces {
     pub fn open(repo: &Repo, jail: &Jail) -> Result<Self> {
         let store = Store::open(repo)?;
         probe_once(repo, jail, &store)?;
+        Self::set_room_aside(repo);
         Ok(Self(Arc::new(Shared {
             repo: repo.clone(),
             jail: jail.clone(),
@@ -81,9 +85,25 @@ impl Workspaces {
         })))
     }
 
-    /// Removes every base and workspace that no process is using.
+    /// Keeps a file whose removal leaves `gc` room to work in on a full disk, if there is room for that.
+    pub fn set_room_aside(repo: &Repo) {
+        let file = repo.state_dir().join(RESERVE.0);
+        if !fs::metadata(&file).is_ok_and(|it| it.len() == RESERVE.1 as u64) {
+            // Bytes that no file system can compress.
+            let mut bytes = vec![0; RESERVE.1];
+            blake3::Hasher::new().finalize_xof().fill(&mut bytes);
+            _ = fs::write(&file, bytes).or_else(|_| fs::remove_file(&file));
+        }
+    }
+
+    /// Gives up the room that was set aside, and every base and workspace that no process is using.
+    /// One with [unsaved](Workspace::is_unsaved) work stays.
     pub fn clear(repo: &Repo) -> Result<()> {
-        Store::open(repo)?.clear()
+        let reserve = repo.state_dir().join(RESERVE.0);
+        if reserve.exists() {
+            fs::remove_file(&reserve).map_err(WorkspaceError::at(&reserve))?;
+        }
+        Store::existing(repo).map_or(Ok(()), |store| store.clear())
     }
 
     /// The jail that its workspaces run in.

@@ -12,10 +12,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-use ringfence_repo::Repo;
+use ringfence_repo::{Repo, make_folders};
 
+use crate::lasting::{MARK, UNSAVED};
 use crate::lock::Lock;
-use crate::remove::Remover;
+use crate::remove::{Remover, remove_path};
 use crate::{Result, WorkspaceError};
 
 /// Part of the path, so that entries in another format are never read.
@@ -87,17 +88,29 @@ impl Drop for Scratch {
 }
 
 impl Store {
+    fn place(repo: &Repo) -> PathBuf {
+        repo.state_dir().join("workspaces").join(FORMAT)
+    }
+
+    /// For removing, which has to work on a full disk. It makes nothing.
+    pub(crate) fn existing(repo: &Repo) -> Option<Self> {
+        Some(Self {
+            top: Self::place(repo).canonicalize().ok()?,
+            remover: Arc::default(),
+        })
+    }
+
     pub(crate) fn open(repo: &Repo) -> Result<Self> {
-        let top = repo.state_dir().join("workspaces").join(FORMAT);
+        let top = Self::place(repo);
         let make = || {
-            fs::create_dir_all(&top)?;
+            repo.make_state_folder(&format!("workspaces/{FORMAT}"))?;
             // Also clears an inherited group bit: an overlay knows only the user's own group.
             fs::set_permissions(&top, Permissions::from_mode(0o700))?;
             let shelves = SHELVES.map(|shelf| shelf.name);
             shelves
                 .iter()
                 .chain(&["scratch"])
-                .try_for_each(|name| fs::create_dir_all(top.join(name)))?;
+                .try_for_each(|name| make_folders(&top, name))?;
             top.canonicalize()
         };
         let store = Self {
@@ -115,11 +128,15 @@ impl Store {
         })
     }
 
+    pub(crate) fn lasting_folder(&self, name: &str) -> PathBuf {
+        self.top.join(LASTING.name).join(name)
+    }
+
     /// The folder of this name as it was left, or an empty one.
     pub(crate) fn lasting(&self, name: &str) -> Result<Scratch> {
-        let path = self.top.join(LASTING.name).join(name);
+        let path = self.lasting_folder(name);
         let mut taken = self.exclusively(|| {
-            fs::create_dir_all(&path)?;
+            make_folders(&self.top.join(LASTING.name), name)?;
             File::open(&path)?.set_modified(SystemTime::now())?;
             self.take(path)?.ok_or(io::ErrorKind::ResourceBusy.into())
         })?;
@@ -129,7 +146,7 @@ impl Store {
     }
 
     pub(crate) fn forget(&self, name: &str) -> Result<()> {
-        let path = self.top.join(LASTING.name).join(name);
+        let path = self.lasting_folder(name);
         self.exclusively(|| match Lock::if_free(&path) {
             Ok(Some(_)) => self.discard(&path),
             _ => Ok(()),
@@ -160,10 +177,8 @@ impl Store {
         cancel: &AtomicBool,
         build: impl FnOnce() -> Result<Entry>,
     ) -> Result<Entry> {
-        let path = self
-            .top
-            .join("scratch")
-            .join(format!("{}-{key}", shelf.name));
+        let (scratch, name) = (self.top.join("scratch"), format!("{}-{key}", shelf.name));
+        let path = scratch.join(&name);
         let mut claim = None;
         loop {
             if let Some(entry) = self.find(shelf, key)? {
@@ -182,8 +197,9 @@ impl Store {
                     }
                 });
             }
-            claim =
-                self.exclusively(|| fs::create_dir_all(&path).and_then(|()| Lock::if_free(&path)))?;
+            claim = self.exclusively(|| {
+                make_folders(&scratch, &name).and_then(|()| Lock::if_free(&path))
+            })?;
             if claim.is_none() {
                 std::thread::sleep(WAIT);
             }
@@ -214,17 +230,20 @@ impl Store {
         Ok(entry)
     }
 
-    /// Removes all that no process is using.
+    /// Removes all that no process is using, and that is not the only copy of some work.
     pub(crate) fn clear(&self) -> Result<()> {
-        SHELVES
-            .iter()
+        self.trim(LASTING.name, 0)?;
+        let left = self.exclusively(|| self.by_use(LASTING.name))?;
+        let needs_its_base = left.iter().any(|it| it.join(UNSAVED).exists());
+        let is_base = |shelf: &Shelf| [SETUPS.name, COMMITS.name].contains(&shelf.name);
+        (SHELVES.iter().filter(|it| !(needs_its_base && is_base(it))))
             .try_for_each(|shelf| self.trim(shelf.name, 0))
     }
 
     fn trim(&self, shelf: &str, capacity: usize) -> Result<()> {
         self.exclusively(|| {
             for path in self.by_use(shelf)?.into_iter().skip(capacity) {
-                if Lock::if_free(&path)?.is_some() {
+                if !path.join(UNSAVED).exists() && Lock::if_free(&path)?.is_some() {
                     self.discard(&path)?;
                 }
             }
@@ -263,9 +282,14 @@ impl Store {
         Ok(None)
     }
 
-    /// Leaves an entry for the next sweep.
+    /// Leaves an entry for the next sweep. A full disk may not even allow that.
     fn discard(&self, path: &Path) -> io::Result<()> {
-        fs::rename(path, self.new_folder()?)
+        let moved = self.new_folder().and_then(|to| fs::rename(path, to));
+        moved.or_else(|_| {
+            remove_path(&path.join(VALID_FOR))?;
+            remove_path(&path.join(MARK))?;
+            remove_path(path)
+        })
     }
 
     /// `None` if it is in use.
@@ -288,7 +312,10 @@ impl Store {
     }
 
     fn by_use(&self, shelf: &str) -> io::Result<Vec<PathBuf>> {
-        let entries = fs::read_dir(self.top.join(shelf))?.flatten();
+        let entries = match fs::read_dir(self.top.join(shelf)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries?.flatten(),
+        };
         let mut used: Vec<_> = entries
             .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
             .collect();

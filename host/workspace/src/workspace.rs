@@ -8,7 +8,7 @@ use cap_std::fs::Dir;
 use ringfence_jail::{
     Cell, Command, JailError, Layout, OUT, Outcome, Pipes, Process, Secrets, TREE,
 };
-use ringfence_repo::{ObjectId, Overlay, Snapshot};
+use ringfence_repo::{Amount, ObjectId, Overlay, Snapshot, SnapshotCache, make_folders};
 
 use crate::layer::{Manifest, tidy};
 use crate::prepare::NEVER;
@@ -29,6 +29,9 @@ pub struct Workspace {
     scratch: Scratch,
     base: Prepared,
     start: ObjectId,
+    cache: SnapshotCache,
+    /// Its folder on the host, wherever the repository is moved.
+    pub(crate) handle: Dir,
     /// Whether anything but the checkout may have written to it.
     is_used: AtomicBool,
 }
@@ -48,8 +51,11 @@ impl Prepared {
 
     /// Gives a workspace that is not mounted its `.git`.
     pub(crate) fn make_git(&self, scratch: &Scratch, tree: ObjectId) -> Result<()> {
+        let top = self.layout(scratch).written_tree();
+        let below = top.strip_prefix(&scratch.path).expect("it is in there");
+        make_folders(&scratch.path, below).map_err(WorkspaceError::at(&top))?;
         Ok(self.workspaces.0.repo.make_private_git(
-            &self.layout(scratch).written_tree().join(".git"),
+            &top,
             self.commit,
             tree,
             &self.history.path,
@@ -90,6 +96,8 @@ impl Workspace {
         Ok(Self {
             tree: Files::new(merged, TREE, built.unwrap_or(UNIX_EPOCH)),
             out: Files::new(open(&cell.layout().out())?, OUT, UNIX_EPOCH),
+            handle: open(&scratch.path)?,
+            cache: SnapshotCache::default(),
             cell,
             scratch,
             base,
@@ -148,8 +156,23 @@ impl Workspace {
 
     /// Its present state as a git tree, less what is ignored and what the base's layers brought.
     pub fn snapshot(&self) -> Result<Snapshot> {
+        self.snapshot_within(Amount::MOST)
+    }
+
+    /// The last snapshot of one that is past its disk limit, of at most so many bytes. Its `/tmp`
+    /// is removed to make room for that.
+    pub fn salvage(&self, bytes: u64) -> Result<Snapshot> {
+        let tmp = self.cell.layout().tmp();
+        remove_path(&tmp).map_err(WorkspaceError::at(tmp))?;
+        self.snapshot_within(Amount {
+            files: (bytes / 4096).min(Amount::MOST.files),
+            bytes: bytes.min(Amount::MOST.bytes),
+        })
+    }
+
+    fn snapshot_within(&self, most: Amount) -> Result<Snapshot> {
         let repo = &self.base.workspaces.0.repo;
-        Ok(repo.snapshot(&self.overlay(&self.written()?), &self.base.outputs())?)
+        Ok(repo.snapshot(&self.overlay(&self.written()?), &self.base.outputs(), most)?)
     }
 
     /// The present state of its tracked files as a git tree.
@@ -213,6 +236,7 @@ impl Workspace {
             start: self.start,
             merged: self.cell.tree(),
             written,
+            cache: &self.cache,
         }
     }
 

@@ -119,7 +119,7 @@ fn a_journal_of_format_1_opens_and_a_newer_one_is_left_untouched() {
     assert_holds_the_run(repo.write(JOURNAL, journal));
 
     forge::database(&repo)
-        .execute_batch("PRAGMA user_version = 2")
+        .execute_batch("PRAGMA user_version = 3")
         .unwrap();
     let before = repo.read(JOURNAL);
     for words in [
@@ -127,7 +127,7 @@ fn a_journal_of_format_1_opens_and_a_newer_one_is_left_untouched() {
         &["gc"],
         &["import", &sample("export.tar.gz")],
     ] {
-        repo.ringfence(words).exits(2).says("format 2");
+        repo.ringfence(words).exits(2).says("format 3");
     }
     assert_eq!(repo.read(JOURNAL), before);
 }

@@ -7,6 +7,7 @@ mod users;
 
 mod alone;
 mod cut_short;
+mod disk;
 mod isolation;
 mod kills;
 mod machine;

@@ -121,6 +121,7 @@ pub fn event(event: &Event) -> String {
             format!("`{command}` was ended early\noutput {}", short(output))
         }
         Event::Salvaged { tree } => format!("the unfinished work is kept as tree {}", tree.short()),
+        Event::Restarted { reason } => format!("the turn will begin again: {reason}"),
         Event::CutShort { ending } => format!("cut short: {ending}"),
         Event::Ended { ending } => format!("{}: {ending}", ending.state()),
         Event::Resumed {

@@ -1,10 +1,20 @@
 use crate::error::CliError;
 use crate::exit::Exit;
+use crate::terminal::Inert;
 use crate::{context, terminal};
 
 pub(crate) fn run() -> Result<Exit, CliError> {
     let freed = ringfence_evidence::gc(&context::host()?);
-    freed.map_err(|error| CliError::evidence("cannot free the space", error))?;
-    terminal::print("Freed the workspaces and caches. Every run and its evidence is kept.\n")?;
+    let freed = freed.map_err(|error| CliError::evidence("cannot free the space", error))?;
+    let mut text = String::new();
+    for branch in &freed.removed {
+        text += &format!("Removed the branch {}.\n", Inert(branch));
+    }
+    for (name, reason) in &freed.left {
+        text += &format!("Kept {}: {}.\n", Inert(name), Inert(reason));
+    }
+    text += "Freed the workspaces, the caches and rejected runs' large files. \
+        Every run's journal and all accepted work is kept.\n";
+    terminal::print(&text)?;
     Ok(Exit::Pass)
 }

@@ -83,7 +83,8 @@ fn open(folder: &Path, briefs: &[Brief]) -> Result<(), CliError> {
         "runs"
     };
     let path = folder.join(format!("{name}.html"));
-    let saved = fs::create_dir_all(folder).and_then(|()| fs::write(&path, render::html(briefs)));
+    let saved = ringfence_repo::make_folders(&folder.with_file_name(""), "briefs")
+        .and_then(|()| fs::write(&path, render::html(briefs)));
     saved.map_err(|error| {
         CliError::inconclusive("cannot save the page")
             .because(&error)

@@ -26,6 +26,9 @@ impl From<JailError> for CliError {
             JailError::UnusablePath { .. } => Self::usage("cannot show a path to the jail")
                 .because(&error)
                 .hint(format_args!("correct `read` under [jail] in {FILE_NAME}")),
+            JailError::Disk(excess) => Self::inconclusive("a command took too much of the disk")
+                .because(&error)
+                .hint(format_args!("if it needs that much, {}", excess.remedy())),
             JailError::Io { .. } | JailError::Broken(_) => Self::inconclusive("cannot run the jail")
                 .because(&error)
                 .hint("check that the disk has room and the repository's git directory is writable, then try again"),

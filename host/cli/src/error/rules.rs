@@ -34,7 +34,7 @@ impl From<RepoError> for CliError {
             RepoError::HalfDone(_) => Self::inconclusive("git failed, and may have changed some of your files but not your branch")
                 .because(&error)
                 .hint("mend what it names and repeat the command, which puts those files right"),
-            RepoError::Io { .. } | RepoError::Git(_) => Self::inconclusive("cannot use the repository")
+            RepoError::Io { .. } | RepoError::Store { .. } | RepoError::Git(_) => Self::inconclusive("cannot use the repository")
                 .because(&error)
                 .hint("check the free space and the permissions there, and try again"),
             _ => Self::inconclusive("cannot use the repository").because(&error),

@@ -101,14 +101,15 @@ pub(super) fn enforce(rules: Option<RulesetCreated>) -> io::Result<()> {
     Ok(())
 }
 
-pub(super) fn filter_system_calls() -> io::Result<()> {
-    for filter in filters().map_err(io::Error::other)? {
+/// `fallocate` of more than `largest_allocation` bytes fails as on a full disk.
+pub(super) fn filter_system_calls(largest_allocation: u64) -> io::Result<()> {
+    for filter in filters(largest_allocation).map_err(io::Error::other)? {
         seccompiler::apply_filter(&filter).map_err(io::Error::other)?;
     }
     Ok(())
 }
 
-fn filters() -> Result<[BpfProgram; 2], seccompiler::BackendError> {
+fn filters(largest_allocation: u64) -> Result<[BpfProgram; 3], seccompiler::BackendError> {
     let first_argument = |test, value: i32| {
         SeccompRule::new(vec![SeccompCondition::new(
             0,
@@ -131,7 +132,15 @@ fn filters() -> Result<[BpfProgram; 2], seccompiler::BackendError> {
         (libc::SYS_socket, vec![vsock]),
     ]);
     let absent = ABSENT.map(|call| (call, vec![])).into();
+    let length = SeccompCondition::new(
+        3,
+        SeccompCmpArgLen::Qword,
+        SeccompCmpOp::Gt,
+        largest_allocation,
+    )?;
+    let too_large = [(libc::SYS_fallocate, vec![SeccompRule::new(vec![length])?])];
     Ok([
+        refusing(too_large.into(), libc::ENOSPC)?,
         refusing(forbidden, libc::EPERM)?,
         refusing(absent, libc::ENOSYS)?,
     ])

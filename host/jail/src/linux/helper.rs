@@ -8,8 +8,9 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use super::{MARK, refusal, wire};
+use crate::disk::Measurement;
 use crate::job::{Job, Reply};
-use crate::{End, Result};
+use crate::{End, JailError, Result};
 
 pub(crate) struct Helper {
     socket: UnixStream,
@@ -43,9 +44,10 @@ impl Helper {
     }
 
     /// Waits until every process of the command is gone.
-    pub(crate) fn ended(&self) -> Result<End> {
+    pub(crate) fn ended(&self) -> Result<(End, Option<Measurement>)> {
         match self.reply()? {
-            (Reply::Ended(end), _) => Ok(end),
+            (Reply::Ended(end, measured), _) => Ok((end, measured)),
+            (Reply::OverDisk(excess), _) => Err(JailError::Disk(excess)),
             _ => Err(io::Error::other("its helper answered out of turn").into()),
         }
     }

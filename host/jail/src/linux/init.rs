@@ -21,8 +21,14 @@ const RESERVED_IDS: u64 = 300;
 /// What a shell exits with for a command that it cannot start.
 const CANNOT_START: i32 = 126;
 
-pub(super) fn run(helper: &UnixStream, plan: &Plan, root: Root, streams: Vec<OwnedFd>) -> ! {
-    let started = prepare(plan, root).and_then(|()| start(plan, streams));
+pub(super) fn run(
+    helper: &UnixStream,
+    plan: &Plan,
+    root: Root,
+    streams: Vec<OwnedFd>,
+    largest_allocation: u64,
+) -> ! {
+    let started = prepare(plan, root).and_then(|()| start(plan, streams, largest_allocation));
     match started {
         Err(failure) => _ = wire::send(helper, &Reply::Failed(failure), &[]),
         // Sending fails if the helper died before this process asked to die with it.
@@ -79,7 +85,7 @@ fn kernel_version() -> (u32, u32) {
 }
 
 /// Returns the shell's process id, unless the script or its variables cannot be passed to one.
-fn start(plan: &Plan, streams: Vec<OwnedFd>) -> Attempt<Option<u32>> {
+fn start(plan: &Plan, streams: Vec<OwnedFd>, largest_allocation: u64) -> Attempt<Option<u32>> {
     let mut streams = streams.into_iter();
     let (stdout, stderr) = streams
         .next()
@@ -100,7 +106,7 @@ fn start(plan: &Plan, streams: Vec<OwnedFd>) -> Attempt<Option<u32>> {
         .stderr(stderr);
     confine::drop_privileges().step("drop privileges")?;
     if plan.access != Access::Unconfined {
-        confine::filter_system_calls().step("filter system calls")?;
+        confine::filter_system_calls(largest_allocation).step("filter system calls")?;
         let mut rules = confine::file_rules()
             .map_err(io::Error::other)
             .step("make Landlock rules")?;

@@ -12,6 +12,7 @@
 //! the whole namespace, when the command ends or the socket to the host closes.
 
 mod confine;
+mod disk_meter;
 mod helper;
 mod init;
 mod namespaces;

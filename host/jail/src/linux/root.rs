@@ -43,7 +43,8 @@ impl Root {
             MountPropagationFlags::PRIVATE | MountPropagationFlags::REC,
         )
         .step("detach the mounts")?;
-        std::fs::create_dir_all(&plan.root).step("make the root")?;
+        // An earlier command may have made it. Any other failure shows in the mount.
+        _ = std::fs::create_dir(&plan.root);
         mount(
             "tmpfs",
             &plan.root,

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use ringfence_jail::End;
+use ringfence_jail::{End, JailError};
 
 use crate::support::{
     Machine, NEVER, command, is_running, marked_sleep, other_host, probe, run, text, wait_until,
@@ -45,6 +45,47 @@ fn memory_counts_wherever_it_is_held() {
     ] {
         assert_eq!(run(&cell, &script).end, End::Memory, "{script}");
     }
+}
+
+#[test]
+fn disk_counts_wherever_and_however_it_is_held() {
+    let machine = Machine::with_config("disk = '2 MiB'");
+    let write = "head -c 3000000 /dev/zero";
+    for (script, place) in [
+        (format!("{write} >file"), "its workspace"),
+        (format!("{write} >~/file"), "its home"),
+        (format!("{write} >$RINGFENCE_OUT/file"), "$RINGFENCE_OUT"),
+        ("fallocate -l 3M /tmp/file".into(), "/tmp"),
+        ("cd /tmp; seq 600 | xargs touch".into(), "/tmp"),
+        (
+            format!("mkdir a; exec >a/file; chmod 0 a; {write}"),
+            "its workspace",
+        ),
+        (
+            format!("exec >/tmp/a; rm /tmp/a; {write}; sleep 30"),
+            "deleted files",
+        ),
+        (format!("exec >a; rm a; {write}; sleep 30"), "deleted files"),
+    ] {
+        let ran = machine.cell().run(&command(&script), &NEVER);
+        let is_named = |it: String| it.contains(place) && it.ends_with("allows 2.0 MiB");
+        assert!(
+            matches!(&ran, Err(JailError::Disk(excess)) if is_named(excess.to_string())),
+            "{script}: {ran:?}"
+        );
+    }
+}
+
+#[test]
+fn disk_adds_up_over_a_cells_commands_less_links_holes_and_what_was_removed() {
+    let machine = Machine::with_config("disk = '2 MiB'");
+    let (cell, write) = (machine.cell(), "head -c 1200000 /dev/zero");
+    let within = format!("{write} >a; ln a b; truncate -s 1G holes");
+    for script in [within, format!("rm a b; {write} >/tmp/a")] {
+        assert_eq!(run(&cell, &script).end, End::Exited(0), "{script}");
+    }
+    let ran = cell.run(&command(&format!("{write} >a")), &NEVER);
+    assert!(matches!(ran, Err(JailError::Disk(_))), "{ran:?}");
 }
 
 #[test]

@@ -67,6 +67,7 @@ impl Run {
             } => self.open_turn()?.acted(result, *is_reply, *tree),
             Event::Salvaged { tree } => self.open_turn()?.salvaged(*tree),
             Event::Misanswered { reason } => self.open_turn()?.misanswered(reason),
+            Event::Restarted { reason } => self.open_turn()?.restarted(reason),
             Event::BrokeDown { .. } => self.open_turn()?.broke_down(),
             Event::Authored {
                 answer,

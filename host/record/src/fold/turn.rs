@@ -17,6 +17,8 @@ pub struct OpenTurn {
     pub replies: Vec<(Call, Digest)>,
     /// What was wrong with the answer of its first try.
     pub misanswer: Option<String>,
+    /// Why it has to begin again, if the host stopped it.
+    pub restart: Option<String>,
     /// The model that its last reply names.
     pub answered_by: Option<String>,
 }
@@ -41,6 +43,7 @@ impl OpenTurn {
             steps: Vec::new(),
             replies: Vec::new(),
             misanswer: earlier.and_then(|turn| turn.misanswer.clone()),
+            restart: None,
             answered_by: None,
         }
     }
@@ -64,6 +67,13 @@ impl OpenTurn {
     pub(super) fn misanswered(&mut self, reason: &str) {
         self.tree = self.workspace();
         (self.prompt, self.misanswer) = (None, Some(reason.into()));
+        self.steps.clear();
+    }
+
+    /// The host stopped it, and it begins again on the work that it has done.
+    pub(super) fn restarted(&mut self, reason: &str) {
+        self.tree = self.workspace();
+        (self.prompt, self.restart) = (None, Some(reason.into()));
         self.steps.clear();
     }
 

@@ -62,6 +62,8 @@ pub enum Event {
     Abandoned { command: String, output: Digest },
     /// An action was cut short and left the workspace as `tree`. It is repeated from there.
     Salvaged { tree: ObjectId },
+    /// The turn was stopped for this `reason`. It begins again on the work that it has done, and the agent is told why.
+    Restarted { reason: String },
     /// The planner or the worker ended its turn with `tree`, which lacks what was `left_out` of the workspace.
     Authored {
         answer: Answer,

@@ -56,9 +56,9 @@ impl Listing {
         files: &[(&Listed, &[u8])],
         meanwhile: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let mut blobs = Vec::new();
+        let (git, mut blobs) = (self.repo.users_handle()?, Vec::new());
         for (file, bytes) in files {
-            blobs.push((*file, object_id(self.repo.git()?.blob(bytes)?)));
+            blobs.push((*file, object_id(git.blob(bytes)?)));
         }
         let index = Index::path(&self.repo);
         sweep(self.repo.git_dir());

@@ -28,6 +28,7 @@ pub(super) fn finish(repo: &Repo, recorder: &Recorder) -> Result<Vec<String>> {
         Journal::append
     };
     recorder.record_with(Event::Accepted { tags: tags.clone() }, store)?;
+    super::free_workspaces(repo, recorder)?;
     Ok(tags)
 }
 

@@ -6,6 +6,7 @@ mod finish;
 mod land;
 mod pending;
 mod place;
+mod reclaim;
 mod revert;
 mod send;
 mod steer;
@@ -14,6 +15,7 @@ mod vouch;
 pub use accept::{Acceptance, Accepted, accept};
 pub use discard::discard;
 pub(crate) use finish::require_unlanded;
+pub use reclaim::{Reclaimed, prune_objects, reclaim};
 pub use revert::revert;
 pub use send::{read_mail, send};
 pub use steer::{Budgets, Steering, stop};
@@ -25,6 +27,7 @@ use ringfence_journal::Journal;
 use ringfence_project::Host;
 use ringfence_record::{Ending, Event};
 use ringfence_repo::{ObjectId, Repo};
+use ringfence_workspace::Workspaces;
 
 use crate::host::Recorder;
 use crate::{Listener, Result, Run, RunError};
@@ -48,6 +51,7 @@ pub fn reject(
         Journal::append
     };
     recorder.record_with(Event::Rejected { milestone }, store)?;
+    free_workspaces(&host.repo, &recorder)?;
     Ok(recorder.run())
 }
 
@@ -55,6 +59,20 @@ pub fn reject(
 pub(crate) fn require_own(run: &Run, repo: &Repo, base: ObjectId) -> Result<()> {
     if run.is_foreign() && !repo.history_has(repo.head()?, base)? {
         return Err(RunError::ForeignBase(run.id.clone(), base));
+    }
+    Ok(())
+}
+
+/// Frees the workspaces of an order that is decided, those of its earlier runs too.
+fn free_workspaces(repo: &Repo, recorder: &Recorder) -> Result<()> {
+    let run = recorder.run();
+    if run.is_closed() {
+        for id in recorder.journal.runs_of(&run.start.order.id)? {
+            // The decision stands, and `gc` tries again.
+            if let Err(error) = Workspaces::forget(repo, &id.to_string()) {
+                tracing::warn!(%id, %error, "cannot free the workspace");
+            }
+        }
     }
     Ok(())
 }

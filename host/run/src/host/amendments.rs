@@ -6,6 +6,9 @@ use ringfence_repo::{ObjectId, Repo};
 use super::{Recorder, keeper};
 use crate::{Result, Run};
 
+/// Of the commit that puts a run's later work on top of a person's.
+pub(crate) const MERGE_MESSAGE: &str = "Merge the run's later work\n";
+
 /// What a person did to a branch since the run last showed its work there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Amendment {
@@ -75,10 +78,9 @@ impl Recorder {
                 continue;
             };
             let merge = repo.apply_change(from, tip, work.tree)?;
-            let message = "Merge the run's later work\n";
             let commit = match merge.tree == repo.tree_of(tip)? {
                 true => tip,
-                false => repo.commit_as_host(merge.tree, tip, message)?,
+                false => repo.commit_as_host(merge.tree, tip, MERGE_MESSAGE)?,
             };
             repo.set_reference(&keeper(&run, &commit.short()), commit)?;
             self.record(Event::Amended {

@@ -49,6 +49,25 @@ pub(crate) fn keep(
     Ok(())
 }
 
+/// Makes sure that no `git gc` can take the trees that a run goes on from, and that are in no commit.
+pub(crate) fn keep_open_work(repo: &Repo, run: &Run) -> Result<()> {
+    let Some((part, _)) = run.under_way() else {
+        return Ok(());
+    };
+    let turn = run
+        .turn()
+        .into_iter()
+        .flat_map(|it| [it.tree, it.workspace()]);
+    let attempt = run.previous().filter(|it| it.commit.is_none());
+    for tree in turn
+        .chain(attempt.map(|it| it.tree))
+        .chain(run.spike.as_ref().map(|it| it.tree))
+    {
+        repo.keep_privately(tree, run.base_of(part))?;
+    }
+    Ok(())
+}
+
 /// Points each milestone's branch at the attempt that stands for it. A branch stays where it is
 /// while it has a person's commit that the run has not taken in, or while they have it checked out.
 pub(super) fn show_on_branches(repo: &Repo, run: &Run) -> Result<()> {

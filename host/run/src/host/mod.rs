@@ -15,14 +15,15 @@ mod snapshot;
 mod start;
 mod steps;
 mod turn;
+mod workspace;
 
 pub use branches::restore_references;
 pub use evidence::keep_judgement;
 pub use recorder::{Listener, learn_secrets_of};
 pub use start::Request;
 
-pub(crate) use amendments::{Amendment, amendments};
-pub(crate) use branches::{keep, keeper};
+pub(crate) use amendments::{Amendment, MERGE_MESSAGE, amendments};
+pub(crate) use branches::{keep, keep_open_work, keeper};
 pub(crate) use budget::Limits;
 pub(crate) use crew::Crew;
 pub(crate) use judge::options_for;
@@ -34,6 +35,7 @@ use std::error::Error;
 
 use ringfence_gate::GateError;
 use ringfence_gateway::CallError;
+use ringfence_jail::JailError;
 use ringfence_journal::JournalError;
 use ringfence_record::Ending;
 use ringfence_repo::RepoError;
@@ -79,11 +81,24 @@ impl From<RepoError> for Halt {
     }
 }
 
+impl From<JailError> for Halt {
+    fn from(error: JailError) -> Self {
+        match &error {
+            JailError::Disk(excess) => Self::Cut(Ending::Inconclusive(format!(
+                "{excess}; if the project needs that much, {}",
+                excess.remedy()
+            ))),
+            _ => Self::inconclusive(&error),
+        }
+    }
+}
+
 impl From<WorkspaceError> for Halt {
     fn from(error: WorkspaceError) -> Self {
-        match &error {
+        match error {
+            WorkspaceError::Jail(error) => error.into(),
             WorkspaceError::Cancelled => Self::Cut(Ending::Interrupted),
-            WorkspaceError::Setup(setup) => Self::Cut(Ending::Inconclusive(format!(
+            WorkspaceError::Setup(ref setup) => Self::Cut(Ending::Inconclusive(format!(
                 "{error}{}",
                 last_lines(&setup.output)
             ))),
@@ -98,6 +113,7 @@ impl From<GateError> for Halt {
             GateError::Interrupted => Self::Cut(Ending::Interrupted),
             GateError::OutOfTime => Self::out_of_time(),
             GateError::Workspace(error) => error.into(),
+            GateError::Jail(error) => error.into(),
             _ => Self::inconclusive(&error),
         }
     }

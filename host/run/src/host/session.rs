@@ -12,7 +12,7 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::chat::{self, Conversation};
 use ringfence_workspace::Workspace;
 
-use super::branches::show_on_branches;
+use super::branches::{keep_open_work, show_on_branches};
 use super::budget::{self, Limits};
 use super::crew::Crew;
 use super::ledger::Ledger;
@@ -99,8 +99,12 @@ impl Session {
 
     /// Works until the run ends.
     pub(crate) fn drive(&mut self) -> Result<()> {
+        keep_open_work(&self.project.host.repo, &self.run())?;
         self.working(|session| {
             loop {
+                if session.project.host.repo.is_gone() {
+                    return session.end_as_moved();
+                }
                 let (run, repo) = (session.run(), &session.project.host.repo);
                 if run.ending().is_none() && session.recorder.take_in_amendment(repo)? {
                     continue;
@@ -120,6 +124,18 @@ impl Session {
                 }
             }
         })
+    }
+
+    /// The journal is open, so it can still be written wherever it is now.
+    fn end_as_moved(&self) -> Result<()> {
+        let reason = format!(
+            "the repository was moved away from {}; run `ringfence resume` in its new place",
+            self.project.host.repo.root().display()
+        );
+        match self.run().ending() {
+            Some(_) => Ok(()),
+            None => self.recorder.end(Ending::Inconclusive(reason)),
+        }
     }
 
     fn working<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

@@ -26,20 +26,27 @@ impl Observer for Steps<'_> {
 
     fn after(&mut self, performed: &Performed) -> Result<(), Halt> {
         let changed = self.workspace.filter(|_| performed.changed);
-        let tree = changed.map(|workspace| match workspace.snapshot() {
-            Ok(snapshot) => Ok(Some(snapshot.tree)),
-            // A workspace may be unfit to commit for a while. What counts is how the turn leaves it.
-            Err(_) => workspace.require_room().map(|()| None),
-        });
-        let tree = tree
-            .transpose()
-            .map_err(|error| Halt::inconclusive(&error))?;
-        Ok(self.recorder.record(Event::Acted {
+        let tree = match changed.map(|workspace| (workspace, workspace.snapshot())) {
+            Some((_, Ok(snapshot))) => Some(snapshot.tree),
+            // The step counts as done, so `resume` must not put the workspace back to the one before.
+            Some((workspace, Err(error))) => {
+                tracing::warn!(%error, "cannot take a snapshot");
+                workspace.require_room()?;
+                workspace.set_unsaved(true)?;
+                None
+            }
+            None => None,
+        };
+        self.recorder.record(Event::Acted {
             result: put_json(&self.recorder.journal, &performed.event)?,
             is_reply: matches!(performed.event, agent::Event::Replied(_)),
             fuel: performed.fuel,
-            tree: tree.flatten(),
-        })?)
+            tree,
+        })?;
+        match changed.zip(tree) {
+            Some((workspace, _)) => Ok(workspace.set_unsaved(false)?),
+            None => Ok(()),
+        }
     }
 
     fn abandoned(&mut self, output: &[u8]) -> Result<(), Halt> {

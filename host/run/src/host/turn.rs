@@ -5,13 +5,12 @@ use std::time::Instant;
 
 use ringfence_agent::{Cut, Outcome, Turn};
 use ringfence_gate::Author;
+use ringfence_jail::JailError;
 use ringfence_journal::Stop;
-use ringfence_record::{Answer, Assignment, Ending, Event, Job, OpenTurn, Part, Role, State};
-use ringfence_repo::ObjectId;
+use ringfence_record::{Answer, Assignment, Ending, Event, Job, OpenTurn, Part, Role};
 use ringfence_runtime::agent;
-use ringfence_workspace::{Prepared, Snapshot, Workspace, Workspaces};
+use ringfence_workspace::{Snapshot, Workspace};
 
-use super::branches::keeper;
 use super::steps::Steps;
 use super::{Halt, Session};
 use crate::inputs::{Briefing, put_json};
@@ -27,9 +26,17 @@ impl Session {
         };
         let (outcome, tree, left_out) = if assignment.job.role() == Role::Worker {
             let copy = self.workers_workspace(run, gate.prepared(), &turn)?;
-            let outcome = self.drive_agent(run, &turn, &copy)?;
-            let Snapshot { tree, left_out } = copy.snapshot()?;
-            self.keep_unfinished(run, assignment, &outcome, tree)?;
+            let outcome = self.drive_agent(run, &turn, &copy);
+            if self.project.host.repo.is_gone() {
+                copy.set_unsaved(true)?;
+            }
+            let outcome = match outcome? {
+                Outcome::CutShort(Cut::Jail(JailError::Disk(excess))) => {
+                    return Err(self.free_disk(copy, &excess)?);
+                }
+                outcome => outcome,
+            };
+            let Snapshot { tree, left_out } = self.save(&copy, self.keeps_its_work(&outcome)?)?;
             self.workspace = Some(((base, tree), copy));
             (outcome, tree, Author::Worker.left_out(&left_out))
         } else {
@@ -55,76 +62,22 @@ impl Session {
             Outcome::CutShort(Cut::Model(error)) => Err(error.into()),
             Outcome::CutShort(Cut::TimeUp) => Err(Halt::out_of_time()),
             Outcome::CutShort(Cut::Interrupted) => Err(Halt::Cut(Ending::Interrupted)),
-            Outcome::CutShort(other) => Err(Halt::inconclusive(&other)),
+            Outcome::CutShort(Cut::Jail(error)) => Err(error.into()),
             Outcome::Broke(breakdown) => {
                 self.broke_down(assignment, breakdown.reason, &breakdown.tail)
             }
         }
     }
 
-    /// Keeps work that no attempt will hold: a spike's, or that of a turn that did not come to its end.
-    fn keep_unfinished(
-        &self,
-        run: &Run,
-        Assignment { job, part, .. }: Assignment,
-        outcome: &Outcome,
-        tree: ObjectId,
-    ) -> Result<(), Halt> {
-        let name = match outcome {
-            _ if job == Job::Spike => "spike",
-            Outcome::Ended { .. } => return Ok(()),
-            _ => "unfinished",
-        };
-        let host = &self.project.host;
-        let commit = host
-            .repo
-            .commit_as_host(tree, run.base_of(part), "Unfinished work\n")?;
-        host.repo.set_reference(&keeper(run, name), commit)?;
-
-        // An outside agent's whole round is one action, and may be hours of paid work.
+    /// Whether an action that was cut short is repeated on top of what it had done. An outside
+    /// agent's whole round is one action, and may be hours of paid work.
+    fn keeps_its_work(&self, outcome: &Outcome) -> Result<bool, Halt> {
         let can_go_on = matches!(
             outcome,
             Outcome::CutShort(Cut::TimeUp | Cut::Model(_) | Cut::Interrupted)
         );
-        let is_paused = self.recorder.journal.requested(&run.id)? == Some(Stop::Pause);
-        if can_go_on && (is_paused || !host.interrupted.load(Ordering::Relaxed)) {
-            self.recorder.record(Event::Salvaged { tree })?;
-        }
-        Ok(())
-    }
-
-    /// The workspace of the round before, or the one that an earlier host left.
-    fn workers_workspace(
-        &mut self,
-        run: &Run,
-        base: &Prepared,
-        turn: &OpenTurn,
-    ) -> Result<Workspace, Halt> {
-        let (name, tree) = (run.id.to_string(), turn.workspace());
-        let held = self.workspace.take();
-        if let Some((_, copy)) = held.filter(|(holds, _)| *holds == (base.commit(), tree)) {
-            return Ok(copy);
-        }
-        // Nothing that counts has been done on this base, so nothing is to be found again.
-        let repo = &self.project.host.repo;
-        if turn.steps.is_empty() && tree == repo.tree_of(base.commit())? {
-            Workspaces::forget(repo, &name)?;
-        }
-        Ok(base.lasting(&name, tree)?)
-    }
-
-    /// Frees the worker's workspace, if no `resume` can need it after this ending and it holds no work
-    /// that the commit lacks.
-    pub(super) fn clear_up(&mut self, ending: &Ending) {
-        let holds_more = self.recorder.view(|run| {
-            let mut left_out = run.previous().into_iter().flat_map(|it| &it.left_out);
-            left_out.any(|finding| finding.is_error())
-        });
-        if matches!(ending.state(), State::Ready | State::Failed) && !holds_more {
-            self.workspace = None;
-            // It is only a cache, and `gc` frees it too.
-            _ = Workspaces::forget(&self.project.host.repo, &self.recorder.id.to_string());
-        }
+        let is_paused = self.recorder.journal.requested(&self.recorder.id)? == Some(Stop::Pause);
+        Ok(can_go_on && (is_paused || !self.project.host.interrupted.load(Ordering::Relaxed)))
     }
 
     fn begin_turn(&self, run: &Run, assignment: Assignment) -> Result<OpenTurn, Halt> {

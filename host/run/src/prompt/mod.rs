@@ -81,6 +81,12 @@ impl Sources<'_> {
         if matches!(job, Job::Plan | Job::Work | Job::Coordinate) {
             self.mail(&mut page)?;
         }
+        if let Some(reason) = self.run.turn().and_then(|turn| turn.restart.as_ref()) {
+            page.heading("Your last try was stopped");
+            page.text(format_args!(
+                "The cause: {reason}. Go on from the files as they are, and write less."
+            ));
+        }
         if let Some(reason) = self.run.turn().and_then(|turn| turn.misanswer.as_ref()) {
             page.heading("Your last answer was not valid");
             page.text(format_args!(

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use ringfence_workspace::LeftOut;
+use ringfence_workspace::{Amount, LeftOut};
 
-use crate::support::{Project, sh};
+use crate::support::{Project, WITH_OURS, sh};
 
 #[test]
 fn a_snapshot_is_what_git_makes_of_the_same_edits() {
@@ -20,7 +20,10 @@ fn a_snapshot_is_what_git_makes_of_the_same_edits() {
     sh(&workspace, edits);
     let snapshot = workspace.snapshot().unwrap();
     project.commit(edits);
-    assert_eq!(project.changes(snapshot.tree), "");
+    assert_eq!(
+        snapshot.tree,
+        project.repo().tree_of(project.head()).unwrap()
+    );
     let ignored = ["build/new", "new.log", "sub/local"];
     let ignored = ignored.map(|path| (PathBuf::from(path), LeftOut::Ignored));
     assert_eq!(snapshot.left_out, ignored);
@@ -119,7 +122,62 @@ fn line_endings_follow_the_trees_attributes_and_not_the_users_files() {
     );
     let tree = workspace.snapshot().unwrap().tree;
     let show = format!(
-        "for f in sub/same.bat sub/edited.bat legacy new new.raw binary; do git cat-file blob {tree}:$f; done"
+        "for f in sub/same.bat sub/edited.bat legacy new new.raw binary; do {WITH_OURS} git cat-file blob {tree}:$f; done"
     );
     assert_eq!(project.host(&show), "a\na\nb\na\r\nb\r\nb\nb\r\n\0\r\n");
+}
+
+#[test]
+fn a_snapshot_adds_nothing_to_the_users_store_and_outlasts_their_gc() {
+    let project = Project::new("echo 1 >a");
+    let workspace = project.workspace("");
+    // Their store has this blob too, until it is pruned.
+    let count = "echo 2 | git hash-object -w --stdin; find .git/objects -type f | sort";
+    let before = project.host(count);
+    sh(&workspace, "mkdir new; echo 2 >new/b; echo 3 >a");
+    let tree = workspace.snapshot().unwrap().tree;
+    assert_eq!(project.host(count), before);
+    project.host("git gc -q --prune=now");
+    assert_eq!(
+        sh(&project.prepare("").copy(tree).unwrap(), "cat a new/b"),
+        "3\n2\n"
+    );
+}
+
+#[test]
+fn a_file_is_read_again_whenever_it_was_written_even_with_its_old_size_and_time() {
+    let project = Project::new("echo 1 >a");
+    let workspace = project.workspace("");
+    for digit in ["2", "3", "1"] {
+        sh(
+            &workspace,
+            &format!("echo {digit} >a; touch -d 2020-01-01 a; sleep 0.05"),
+        );
+        let tree = workspace.snapshot().unwrap().tree;
+        assert_eq!(
+            project.repo().read(tree, "a").unwrap().unwrap()[0],
+            digit.as_bytes()[0]
+        );
+    }
+}
+
+#[test]
+fn of_a_workspace_with_too_much_the_bulk_is_named_and_the_rest_is_taken() {
+    let project = Project::new("mkdir src; echo 1 >src/a");
+    let workspace = project.workspace("");
+    sh(
+        &workspace,
+        "echo 2 | tee src/a src/b; mkdir -p src/data/in; truncate -s 20M dump
+         for n in $(seq 11); do truncate -s 99M src/data/in/$n; done",
+    );
+    let snapshot = workspace.snapshot().unwrap();
+    assert_eq!(project.changes(snapshot.tree), "M src/a A src/b");
+    let bulk = [("src/data", 11, 11 * 99), ("dump", 1, 20)].map(|(path, files, mib)| {
+        let bytes = mib << 20;
+        (
+            PathBuf::from(path),
+            LeftOut::TooMuch(Amount { files, bytes }),
+        )
+    });
+    assert_eq!(snapshot.left_out, bulk);
 }

@@ -11,6 +11,9 @@ use tempfile::TempDir;
 
 pub(crate) static NEVER: AtomicBool = AtomicBool::new(false);
 
+/// Before a command, this lets git read ringfence's own objects.
+pub(crate) const WITH_OURS: &str = "GIT_ALTERNATE_OBJECT_DIRECTORIES=.git/ringfence/objects";
+
 /// A repository, beside a folder that no jail should touch.
 pub(crate) struct Project {
     folder: TempDir,
@@ -136,7 +139,9 @@ impl Project {
 
     /// What git says that a tree changes, as `A new M old`.
     pub(crate) fn changes(&self, tree: ObjectId) -> String {
-        let lines = self.host(&format!("git diff --no-renames --name-status HEAD {tree}"));
+        let lines = self.host(&format!(
+            "{WITH_OURS} git diff --no-renames --name-status HEAD {tree}"
+        ));
         lines.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 }
