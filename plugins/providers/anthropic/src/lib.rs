@@ -43,9 +43,7 @@ impl Provider for Anthropic {
         terms: &Terms,
         question: Question,
     ) -> Result<(impl provider::Call, Drafted), Refusal> {
-        Call::draft(model, question, |question| {
-            call(settings, model, terms, question)
-        })
+        Ok(call(settings, model, terms, question)?.draft(model))
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

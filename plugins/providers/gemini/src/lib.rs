@@ -36,7 +36,7 @@ impl Provider for Gemini {
         terms: &Terms,
         question: Question,
     ) -> Result<(impl provider::Call, Drafted), Refusal> {
-        Call::draft(model, question, |question| call(model, terms, question))
+        Ok(call(model, terms, question)?.draft(model))
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

@@ -5,7 +5,7 @@ use ringfence_sdk::provider::{
     self, Drafted, Manifest, Model, Provider, Question, Refusal, Response, Terms,
 };
 use ringfence_wire::chat::{self, Dialect};
-use ringfence_wire::{Call, openai};
+use ringfence_wire::openai;
 use serde::Deserialize;
 
 struct OpenAiChat;
@@ -42,9 +42,7 @@ impl Provider for OpenAiChat {
             cap_keys: cap_keys(settings, &model.name),
             reasoning_object: false,
         };
-        Call::draft(model, question, |question| {
-            chat::call(dialect, model, terms, question)
-        })
+        Ok(chat::call(dialect, model, terms, question)?.draft(model))
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

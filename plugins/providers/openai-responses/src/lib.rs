@@ -4,7 +4,7 @@ use ringfence_sdk::Failure;
 use ringfence_sdk::provider::{
     self, Drafted, Manifest, Model, Provider, Question, Refusal, Response, Terms,
 };
-use ringfence_wire::{Call, WebSettings, openai, responses};
+use ringfence_wire::{WebSettings, openai, responses};
 
 struct OpenAiResponses;
 provider::export!(OpenAiResponses);
@@ -22,11 +22,9 @@ impl Provider for OpenAiResponses {
         terms: &Terms,
         question: Question,
     ) -> Result<(impl provider::Call, Drafted), Refusal> {
-        Call::draft(model, question, |question| {
-            let mut call = responses::call(model, terms, question)?;
-            call.extra.bound_web(settings)?;
-            Ok(call)
-        })
+        let mut call = responses::call(model, terms, question)?;
+        call.extra.bound_web(settings)?;
+        Ok(call.draft(model))
     }
 
     fn refuse(_: &str, refusal: Refusal) -> Response {

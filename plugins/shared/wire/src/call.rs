@@ -2,13 +2,12 @@
 
 use ringfence_sdk::chat::{Reply, Stop, ToolCall, Turn, Usage};
 use ringfence_sdk::provider::{
-    self, Class, Drafted, Header, Model, Outcome, Progress, Question, Refusal, Request, Trouble,
+    self, Class, Drafted, Header, Model, Outcome, Progress, Request, Trouble,
 };
 use serde_json::Value;
 
 use crate::errors::Head;
 use crate::json::remove;
-use crate::prose::Prose;
 use crate::reading::Reading;
 use crate::{Extra, echo, trouble};
 
@@ -78,24 +77,11 @@ pub struct Call {
 }
 
 impl Call {
-    /// Has `make` turn a question into a call, and works out that call's bound.
-    ///
-    /// In an outside agent's request, `make` sees a stand-in for each long text.
-    pub fn draft(
-        model: &Model,
-        mut question: Question,
-        make: impl FnOnce(Question) -> Result<Self, Refusal>,
-    ) -> Result<(Ready, Drafted), Refusal> {
-        let prose = Prose::take(&mut question);
-        Ok(make(question)?.ready(model, prose))
-    }
-
-    fn ready(mut self, model: &Model, prose: Prose) -> (Ready, Drafted) {
-        let start = start_of(&mut self.body, &prose);
+    /// Settles its body, and works out its bound.
+    pub fn draft(mut self, model: &Model) -> (Ready, Drafted) {
+        let start = start_of(&mut self.body);
         let drafted = Drafted {
-            bound: self
-                .extra
-                .bound(start.len() + end_of(&self.body, &prose).len()),
+            bound: self.extra.bound(start.len() + end_of(&self.body).len()),
             cap: self.cap.map(|cap| cap.try_into().unwrap_or(u32::MAX)),
             reasoning: match &self.reasoning {
                 Value::Null => None,
@@ -105,7 +91,6 @@ impl Call {
         };
         let ready = Ready {
             call: self,
-            prose,
             start,
             model: model.name.clone(),
             size: drafted.bound.input,
@@ -119,30 +104,22 @@ impl Call {
 ///
 /// It goes first, so that a request starts as the one before it did even when its cap has changed.
 /// That lets the journal keep only what is new in each.
-fn start_of(body: &mut Value, prose: &Prose) -> String {
-    let mut start = String::with_capacity(prose.size());
-    start.push('{');
+fn start_of(body: &mut Value) -> String {
+    let mut start = String::from("{");
     for key in ["contents", "input", "messages"] {
-        if let Some(conversation) = remove(body, key) {
-            prose.write_fields([(&key.into(), &conversation)], &mut start);
-            start.push(',');
-        }
+        start.extend(remove(body, key).map(|conversation| format!("\"{key}\":{conversation},")));
     }
     start
 }
 
 /// The other fields, of which a model or its configuration is always one.
-fn end_of(body: &Value, prose: &Prose) -> String {
-    let mut end = String::new();
-    prose.write_fields(body.as_object().into_iter().flatten(), &mut end);
-    end.push('}');
-    end
+fn end_of(body: &Value) -> String {
+    body.to_string().split_off(1)
 }
 
 /// A [`Call`] whose body is settled, as the host drives it.
 pub struct Ready {
     call: Call,
-    prose: Prose,
     start: String,
     model: String,
     size: u64,
@@ -152,7 +129,7 @@ pub struct Ready {
 impl provider::Call for Ready {
     fn write(&mut self, cap: u32) -> Request {
         (self.call.set_cap)(&mut self.call.body, cap);
-        let end = end_of(&self.call.body, &self.prose);
+        let end = end_of(&self.call.body);
         Request {
             path: self.call.path.clone(),
             headers: self.call.headers.clone(),

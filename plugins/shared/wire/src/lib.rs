@@ -11,7 +11,6 @@ pub mod vet;
 mod call;
 mod errors;
 mod extra;
-mod prose;
 mod reading;
 mod sse;
 

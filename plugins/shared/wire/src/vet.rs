@@ -44,9 +44,29 @@ pub fn body_for(served: &str, request: &Request, terms: &Terms) -> Result<Value,
 
 /// The body, which must be an object. It is written anew, so a key that it has twice arrives once.
 pub fn body(request: &Request) -> Result<Value, Refusal> {
-    serde_json::from_str(request.body.trim_start_matches('\u{feff}'))
+    let text = request.body.trim_start_matches('\u{feff}');
+    serde_json::from_str(text)
+        .or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
         .map(Value::Object)
         .map_err(|error| Refusal::Request(format!("the body is not a JSON object: {error}")))
+}
+
+/// An agent in JavaScript that cuts a text inside an emoji sends half of it, which serde refuses.
+fn without_lone_surrogates(json: &str) -> String {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut next) = (json.to_owned(), 0);
+    for (at, _) in json.match_indices('\\') {
+        next = match (unit(at), unit(at + 6)) {
+            _ if at < next => continue,
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => at + 12,
+            (Some(0xd800..0xe000), _) => {
+                mended.replace_range(at + 2..at + 6, "fffd");
+                at + 6
+            }
+            _ => at + 2,
+        };
+    }
+    mended
 }
 
 /// Refuses something whose cost the request does not show.
@@ -119,5 +139,21 @@ pub fn inline_image(url: &Value) -> Result<(), Refusal> {
 pub fn usual_caching(part: &mut Value) {
     for key in ["cache_control", "prompt_cache_breakpoint"] {
         part.get_mut(key).map(|control| remove(control, "ttl"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_of_a_character_does_not_make_a_request_unreadable() {
+        let request = Request {
+            path: String::new(),
+            headers: Vec::new(),
+            body: r#"{"text": "\ud83d\ude00 \\ud83d \ude00 \ud83d"}"#.into(),
+        };
+        let text = "\u{1f600} \\ud83d \u{fffd} \u{fffd}";
+        assert_eq!(body(&request).unwrap()["text"], text);
     }
 }
