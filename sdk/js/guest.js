@@ -1,5 +1,6 @@
-// Exports the default export of a project's plugin.js as the interface `check-api`.
+// Exports the default export of a project's plugin.js as the world `check`.
 
+import context from "ringfence:plugin/context@0.1.1";
 import exit from "wasi:cli/exit@0.2.0";
 import stderr from "wasi:cli/stderr@0.2.0";
 import check from "../plugin.js";
@@ -45,7 +46,7 @@ export const checkApi = {
   check(settings, batch) {
     const parsed = parse(settings);
     const judge = ({ path, content }) =>
-      Array.from(check.judge(parsed, new File(path, content)), (it) => lower(path, it));
+      Array.from(check.judge(parsed, lift(path, content)), (it) => lower(path, it));
     try {
       return { findings: batch.files.flatMap(judge), unjudged: [] };
     } catch (error) {
@@ -53,6 +54,19 @@ export const checkApi = {
     }
   },
 };
+
+export const checkFeatures = { features: () => check.features ?? [] };
+
+function lift(path, content) {
+  const file = new File(path, content);
+  // A text that is handed over for masking has no path, and no context.
+  if (path && check.features?.includes("context")) {
+    file.isTest = context.isTest(path);
+    file.isProtected = context.isProtected(path);
+    file.mayChange = context.mayChange(path);
+  }
+  return file;
+}
 
 function parse(settings) {
   const [defaults, given] = [check.settings ?? {}, JSON.parse(settings)];
@@ -66,7 +80,7 @@ function parse(settings) {
   return { ...defaults, ...given };
 }
 
-function lower(path, { rule, message, span, severity = "error", fix }) {
+function lower(path, { rule, message, span, severity = "error", fix, secret = false }) {
   const bytes = span && { start: BigInt(span.start), end: BigInt(span.end) };
   if (fix !== undefined && !bytes) throw new TypeError("a finding with a fix needs a span");
   return {
@@ -75,7 +89,7 @@ function lower(path, { rule, message, span, severity = "error", fix }) {
     path,
     place: bytes ? { tag: "bytes", val: bytes } : { tag: "whole" },
     message,
-    secret: false,
+    secret,
     fix: fix === undefined ? [] : [{ span: bytes, replacement: encode(fix) }],
   };
 }

@@ -10,6 +10,7 @@
  * @property {Record<string, any>} [settings] Each key that users may set, with its default.
  * @property {string[]} [files] Patterns as in .gitignore. The default is every text file.
  * @property {boolean} [fixes] Whether its findings may have a `fix`.
+ * @property {("context" | "plans" | "secrets" | "guards-tests")[]} [features] See check.wit.
  * @property {(settings: Record<string, any>, file: File) => Iterable<Finding>} judge
  */
 
@@ -20,6 +21,7 @@
  * @property {Span} [span] Without one, it is about the whole file.
  * @property {"error" | "warning" | "note"} [severity] The default is an error.
  * @property {string} [fix] Replaces the span.
+ * @property {boolean} [secret] The span is masked in messages, and no line of the file is shown.
  */
 
 /** @typedef {{start: number, end: number}} Span A range of bytes, the end excluded. */
@@ -28,6 +30,11 @@
 export class File {
   /** One character for each byte, so that an index is an offset. */
   #bytes = "";
+
+  // What the gate knows about it, filled in only for a check with the feature `context`.
+  isTest = false;
+  isProtected = false;
+  mayChange = false;
 
   /**
    * @param {string} path From the repository's root.

@@ -11,6 +11,7 @@ from componentize_py_types import Err
 from plugin import CHECK
 from ringfence import File, Finding
 from wit_world.exports import check_api as api
+from wit_world.imports import context
 from wit_world.imports.types import Failure_Settings
 
 
@@ -40,9 +41,24 @@ class CheckApi:
             findings = [
                 lower(file.path, finding)
                 for file in batch.files
-                for finding in CHECK.judge(parsed, File(file.path, file.content))
+                for finding in CHECK.judge(parsed, lift(file.path, file.content))
             ]
         return api.Judgement(findings, [])
+
+
+class CheckFeatures:
+    """The interface `check-features`."""
+
+    def features(self, settings: str) -> list[str]:
+        return list(CHECK.features)
+
+
+def lift(path: str, content: bytes) -> File:
+    # A text that is handed over for masking has no path, and no context.
+    if not path or "context" not in CHECK.features:
+        return File(path, content)
+    known = context.is_test(path), context.is_protected(path), context.may_change(path)
+    return File(path, content, *known)
 
 
 def parse(settings: str) -> Any:
@@ -69,7 +85,7 @@ def lower(path: str, finding: Finding) -> Any:
         path=path,
         place=api.Place_Bytes(span) if span else api.Place_Whole(),
         message=finding.message,
-        secret=False,
+        secret=finding.secret,
         fix=[] if finding.fix is None else [api.Edit(span, finding.fix.encode())],
     )
 

@@ -30,10 +30,16 @@ class Span:
 
 @dataclass(frozen=True)
 class File:
-    """One file to judge. Its path starts at the repository's root."""
+    """One file to judge. Its path starts at the repository's root.
+
+    What the gate knows about it is filled in only for a check with the feature `context`.
+    """
 
     path: str
     content: bytes
+    is_test: bool = False
+    is_protected: bool = False
+    may_change: bool = False
 
     def find(self, wanted: str | re.Pattern[bytes]) -> Iterator[Span]:
         """Each range of the content that is this text or matches this pattern, unless empty."""
@@ -48,13 +54,17 @@ class File:
 
 @dataclass(frozen=True)
 class Finding:
-    """Something that is wrong with a file, or with a span of it. A `fix` replaces that span."""
+    """Something that is wrong with a file, or with a span of it. A `fix` replaces that span.
+
+    If it is `secret`, the span is masked in messages and no line of the file is shown.
+    """
 
     rule: Rule
     message: str
     span: Span | None = None
     severity: Literal["error", "warning", "note"] = "error"
     fix: str | None = None
+    secret: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,7 @@ class Check(Generic[Settings]):
 
     `settings` is called with the user's `settings` table as keywords, dashes turned into
     underscores. A dataclass with defaults suits it. A check whose findings have a `fix` sets `fixes`.
+    `wit/check.wit` describes the `features`.
     """
 
     about: str
@@ -71,3 +82,4 @@ class Check(Generic[Settings]):
     judge: Callable[[Settings, File], Iterable[Finding]]
     files: Sequence[str] = ("*",)
     fixes: bool = False
+    features: Sequence[Literal["context", "plans", "secrets", "guards-tests"]] = ()

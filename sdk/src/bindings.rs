@@ -4,7 +4,7 @@
 pub mod shared {
     wit_bindgen::generate!({
         path: "wit",
-        inline: "package ringfence:sdk; world shared { import ringfence:plugin/chat@0.1.0; }",
+        inline: "package ringfence:sdk; world shared { import ringfence:plugin/chat@0.1.1; }",
         world: "ringfence:sdk/shared",
         generate_all,
         generate_unused_types: true,
@@ -23,7 +23,7 @@ macro_rules! world {
                 export_macro_name: $export,
                 additional_derives: [PartialEq, Clone],
                 with: {
-                    "ringfence:plugin/types@0.1.0": crate::bindings::shared::ringfence::plugin::types,
+                    "ringfence:plugin/types@0.1.1": crate::bindings::shared::ringfence::plugin::types,
                     $($shared: crate::bindings::shared::ringfence::plugin::$rust,)*
                 },
             });
@@ -31,11 +31,11 @@ macro_rules! world {
     };
 }
 
-world!(agent, "agent", "export_agent", "ringfence:plugin/chat@0.1.0" => chat);
+world!(agent, "agent", "export_agent", "ringfence:plugin/chat@0.1.1" => chat);
 world!(check, "check", "export_check");
 world!(policy, "policy", "export_policy");
 world!(runner, "runner", "export_runner");
-world!(provider, "provider", "export_provider", "ringfence:plugin/chat@0.1.0" => chat);
+world!(provider, "provider", "export_provider", "ringfence:plugin/chat@0.1.1" => chat);
 
 /// Exports `$guest` as a world. Native builds only name it, so that nothing counts as unused.
 #[doc(hidden)]

@@ -127,7 +127,7 @@ fn a_file_that_is_no_check_is_a_configuration_error() {
         (b"\0asm\x01\0\0\0", "it is a core WebAssembly module"),
         (
             b"\0asm\x0d\0\x01\0",
-            "it exports nothing, and this ringfence needs ringfence:plugin/check-api@0.1.0",
+            "it exports nothing, and this ringfence needs ringfence:plugin/check-api@0.1.x",
         ),
         (
             &whole[..whole.len() / 2],

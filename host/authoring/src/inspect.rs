@@ -20,8 +20,10 @@ pub struct Inspection {
 impl Inspection {
     /// What the configuration must grant it.
     pub fn capabilities(&self) -> Vec<Capability> {
-        let wants = self.manifest.iter().map(|manifest| &manifest.wants);
-        wants.flat_map(ringfence_check::capabilities).collect()
+        self.manifest
+            .iter()
+            .flat_map(ringfence_check::capabilities)
+            .collect()
     }
 }
 

@@ -1,19 +1,20 @@
 //! Judging the step between two stored trees, for `gate` and `run`.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use ringfence_project::{Host, Project};
 use ringfence_repo::{Listed, Listing, Novelty, ObjectId, Unreadable};
-use ringfence_runtime::check::{self as api, Extent, Status};
+use ringfence_runtime::check::{self as api, Extent, Feature, Status};
 
 use crate::error::Result;
 use crate::known::Known;
-use crate::lineup::{Check, ExtraSettings, Lineup};
+use crate::lineup::{Check, Lineup};
 use crate::outcome::{self, Outcome, Outcomes};
 use crate::referrers::may_refer;
 use crate::scan::{Caller, Handed, Scan, View};
 use crate::session::Session;
-use crate::{FILE_BYTES, Report};
+use crate::{Context, FILE_BYTES, Report};
 
 /// Bytes of changed files, both sides together, that a check of the whole diff is handed.
 /// It is inconclusive for those that do not fit.
@@ -27,8 +28,8 @@ pub struct Change {
     pub candidate: ObjectId,
     /// What the commands wrote, for the checks that want reports.
     pub reports: Vec<CommandReport>,
-    /// By check id, keys to lay over that check's `settings`. Where both have a list, they are joined.
-    pub settings: ExtraSettings,
+    /// What the gate knows, for the checks that ask.
+    pub context: Arc<Context>,
     /// The files whose new allow comments a person has allowed. In others only the base's count.
     pub allowed_comments: BTreeSet<String>,
 }
@@ -49,19 +50,20 @@ pub struct CommandReport {
 }
 
 impl Change {
-    /// With no reports and no extra settings.
+    /// With no reports and an empty context.
     pub fn new(base: ObjectId, candidate: ObjectId) -> Self {
         Self {
             base,
             candidate,
             reports: Vec::new(),
-            settings: BTreeMap::new(),
+            context: Arc::default(),
             allowed_comments: BTreeSet::new(),
         }
     }
 }
 
-/// Runs every check on a change, and keeps the findings that the base does not have.
+/// Runs every check on a change, and keeps the findings that the base does not have. On a plan it
+/// runs those that judge plans.
 ///
 /// A check that wants reports has an entry only if it has settings or one of its kinds. The base's
 /// `.gitattributes` hold for both sides, so a change cannot mark its own files as binary.
@@ -89,12 +91,17 @@ pub(crate) fn judge_with(host: &Host, lineup: &Lineup, change: &Change) -> Resul
         paths: changes.iter().map(|change| &change.path[..]).collect(),
     };
     let mut outcomes = sides.judge_files()?;
-    for check in lineup.checks.iter().filter(|check| check.needs_gate()) {
+    for check in lineup
+        .checks
+        .iter()
+        .filter(|check| check.manifest.judges_whole())
+    {
         let kinds = &check.wants().reports;
         let reports = change.reports.iter().filter(|it| kinds.contains(&it.kind));
         let reports: Vec<_> = reports.map(CommandReport::handed).collect();
+        let wants_more = check.manifest.has(Feature::TestResults) || change.context.is_of_plan();
         // Settings, such as a minimum, must not go unheeded for want of a report.
-        if kinds.is_empty() || !reports.is_empty() || check.settings != "{}" {
+        if kinds.is_empty() || wants_more || !reports.is_empty() || check.settings != "{}" {
             outcomes.insert(check.id.clone(), sides.judge_whole(check, &reports));
             candidate.session.go_on()?;
         }

@@ -9,7 +9,7 @@ use ringfence_repo::{Content, Listed, Listing, Novelty};
 use crate::error::Result;
 use crate::fix::{self, Mended};
 use crate::history::Range;
-use crate::lineup::{ExtraSettings, Lineup};
+use crate::lineup::Lineup;
 use crate::outcome::Outcomes;
 use crate::paths::Paths;
 use crate::scan::{Cache, Scan, View};
@@ -119,7 +119,7 @@ struct Run<'a> {
 impl Run<'_> {
     /// It runs while the files are listed, so it also loads the checks that any file will need.
     fn line_up(&self, project: &Project) -> Result<Lineup> {
-        let lineup = Lineup::new(project, &self.request.selection, &ExtraSettings::new())?;
+        let lineup = Lineup::new(project, &self.request.selection)?;
         let may_be_cached = self.is_whole() && self.cache_file().is_some_and(|it| it.exists());
         for check in lineup.of_files() {
             if !may_be_cached && !check.filters_by_name() && check.wants().literals.is_empty() {

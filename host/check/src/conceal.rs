@@ -1,19 +1,16 @@
 //! Keeps secrets out of what other checks say and show.
 //!
-//! The built-in `secrets` check is asked for this whatever the configuration, the selection and
-//! the allow comments say. It reports nothing here, and its fuel is not counted.
+//! The host's scanners are asked for this whatever the selection and the allow comments say. They
+//! report nothing here, and their fuel is not counted.
 
 use std::collections::HashSet;
-use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
-use ringfence_mask::MASK;
-use ringfence_project::Host;
-use ringfence_runtime::check::{Batch, File, FileKind, Instance, Place, Status};
-use ringfence_runtime::{Kind, Source, default_fuel};
+use ringfence_mask::{MASK, Scanner};
+use ringfence_project::{Host, SecretScanner};
 
-use crate::lineup::{Check, describe};
+use crate::lineup::Prefilter;
 
 /// A word that shares this many bytes in a row with a secret quotes it.
 const QUOTED_BYTES: usize = 8;
@@ -21,12 +18,8 @@ const QUOTED_BYTES: usize = 8;
 /// Pieces of messages that [`may_quote`] looks for. With more, a search for secrets is as quick.
 const PIECES: usize = 32;
 
-/// Finds secrets for hiding.
-pub(crate) struct Guard<'a> {
-    host: &'a Host,
-    pub(crate) source: Option<Source>,
-    check: OnceLock<Option<Check>>,
-}
+/// Finds secrets for hiding. A scanner is loaded only for a text that holds one of its literals.
+pub(crate) struct SecretSearch(Vec<(Arc<SecretScanner>, Prefilter)>);
 
 /// The secrets of some texts.
 #[derive(Default)]
@@ -36,74 +29,34 @@ pub(crate) struct Secrets {
     is_unsure: bool,
 }
 
-impl<'a> Guard<'a> {
-    pub(crate) fn new(host: &'a Host) -> Self {
-        Self {
-            host,
-            source: host.runtime.builtin(Kind::Check, "secrets"),
-            check: OnceLock::new(),
-        }
+impl SecretSearch {
+    pub(crate) fn new(host: &Host) -> Self {
+        let scanners = host.scanners().into_iter();
+        Self(scanners.map(|it| (it, Prefilter::default())).collect())
     }
 
-    /// Whether this is the check that finds the secrets, whose own messages quote nothing.
-    pub(crate) fn is(&self, check: &Check) -> bool {
-        (self.source.as_ref()).is_some_and(|own| own.digest() == check.source.digest())
+    /// All that decides what it finds.
+    pub(crate) fn identity(&self) -> Vec<Vec<&str>> {
+        self.0.iter().map(|(it, _)| it.identity()).collect()
     }
 
     pub(crate) fn search<'t>(&self, texts: impl IntoIterator<Item = &'t [u8]>) -> Secrets {
         let mut secrets = Secrets::default();
-        let mut instance = None;
         for text in texts {
             // ASCII that was saved as UTF-16 reads as ASCII again once its NUL bytes are gone.
             let text = text.replace("\0", "");
-            match self.find(&text, &mut instance) {
-                Some(spans) => spans.into_iter().for_each(|span| secrets.add(&text[span])),
-                None => secrets.is_unsure = true,
+            for (scanner, prefilter) in &self.0 {
+                let literals = scanner.manifest().map_or(&[][..], |it| &it.wants.literals);
+                if !literals.is_empty() && !prefilter.matches(literals.iter(), &text) {
+                    continue;
+                }
+                match scanner.scan(&text) {
+                    Some(spans) => spans.into_iter().for_each(|span| secrets.add(&text[span])),
+                    None => secrets.is_unsure = true,
+                }
             }
         }
         secrets
-    }
-
-    /// Where a text's secrets are, or none if it could not be searched.
-    fn find(&self, text: &[u8], instance: &mut Option<Instance>) -> Option<Vec<Range<usize>>> {
-        let check = self.check.get_or_init(|| self.describe()).as_ref()?;
-        if !check.may_match_literal(text) {
-            return Some(Vec::new());
-        }
-        let content = text.replace(":allow", ":     ");
-        let file = File {
-            path: "",
-            kind: FileKind::File,
-            status: Status::Added,
-            size: content.len() as u64,
-            binary: false,
-            content: &content,
-            before: None,
-        };
-        let batch = Batch {
-            rules: &check.rules,
-            files: &[file],
-            reports: &[],
-        };
-        let plugin = self.host.runtime.load(&check.source).ok()?;
-        let mut running = (instance.take()).or_else(|| Instance::start(&plugin, None).ok())?;
-        let judged = running.check(&check.settings, batch, default_fuel(content.len()));
-        let judged = judged.ok().filter(|it| it.unjudged.is_empty())?;
-        *instance = Some(running);
-        let spans = judged
-            .findings
-            .into_iter()
-            .map(|finding| match finding.place {
-                Place::Bytes(span) => Some(span.start as usize..span.end as usize),
-                _ => None,
-            });
-        spans.collect()
-    }
-
-    fn describe(&self) -> Option<Check> {
-        let source = self.source.as_ref()?;
-        let manifest = describe(&self.host.runtime, &self.host.home, source, "{}").ok()?;
-        Some(Check::new(source.name(), source, "{}".into(), manifest))
     }
 }
 

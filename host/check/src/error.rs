@@ -25,8 +25,8 @@ pub enum CheckError {
     /// A check or rule was asked for that the configuration turns off.
     #[error("`{0}` is turned off in the configuration")]
     TurnedOff(String),
-    /// A check was asked for that needs a diff or reports.
-    #[error("`{0}` judges a change or the reports of commands")]
+    /// A check was asked for that needs a diff, reports or the gate's context.
+    #[error("`{0}` judges a change, or needs what only a gate knows")]
     NeedsGate(String),
     /// A path was named that stands for no file of the tree.
     #[error("{} is no file or folder that git tracks or would track", .0.display())]

@@ -36,7 +36,7 @@ pub(crate) fn attach(scan: &Scan, files: &[&Listed], outcomes: &mut Outcomes) {
         }
         let content = scan.view.listing.read_whole(files[at], FILE_BYTES);
         let is_safe = |it: &Vec<u8>| {
-            it.find_byte(0).is_none() && scan.session.guard.search([&it[..]]).is_empty()
+            it.find_byte(0).is_none() && scan.session.secrets.search([&it[..]]).is_empty()
         };
         if let Some(content) = content.ok().filter(is_safe) {
             for found in findings {

@@ -17,7 +17,7 @@ use crate::{
 /// as a token that a later commit took out again. A merge would publish it all the same.
 pub fn judge_history(project: &Project, base: ObjectId, report: &mut Report) -> Result<()> {
     let mut checks = manifests(project)?;
-    checks.retain(|_, manifest| manifest.wants.history);
+    checks.retain(|_, manifest| manifest.wants.history && !manifest.needs_gate());
     if checks.is_empty() || project.host.repo.head()? == base {
         return Ok(());
     }

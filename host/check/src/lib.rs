@@ -7,6 +7,7 @@ mod baseline;
 mod change;
 mod checkout;
 mod conceal;
+mod context;
 mod error;
 mod excerpt;
 mod fix;
@@ -24,13 +25,12 @@ mod shorten;
 pub use baseline::BASELINE_FILE;
 pub use change::{Change, CommandReport, judge_change};
 pub use checkout::{BaselineUse, Checked, Request, Scope, check};
+pub use context::Context;
 pub use error::CheckError;
 pub use history::judge_history;
-pub use lineup::{
-    Selection, Undescribed, WAIVER_RULE, builtin_manifests, capabilities, describe, manifests,
-    validate,
-};
+pub use lineup::{Selection, WAIVER_RULE, builtin_manifests, capabilities, manifests};
 pub use resolved_checks::{ResolvedCheck, judge_again, resolved_checks};
+pub use ringfence_project::{Undescribed, describe};
 pub use ringfence_record::{CheckEntry, Excerpt, Finding, Report, Severity, TestCounts, Verdict};
 pub use scan::has_allow_comment;
 
@@ -39,4 +39,4 @@ pub use scan::has_allow_comment;
 pub const FILE_BYTES: u64 = 128 << 20;
 
 /// Part of every cache key. The number changes with what is stored, or with how it comes about.
-const CACHE_FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
+const CACHE_FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use ringfence_runtime::check::Edit;
+use ringfence_runtime::check::{Edit, Feature};
 use serde::{Deserialize, Serialize};
 
 use crate::lineup::Lineup;
@@ -111,6 +111,7 @@ pub(crate) fn report(lineup: &Lineup, mut outcomes: Outcomes) -> Report {
             digest: Some(check.source.digest().into()),
             reason,
             omitted: 0,
+            guards_tests: check.manifest.has(Feature::GuardsTests),
         };
         report.add(entry, Vec::new());
         all.extend(outcome.findings.into_iter().map(|found| {
@@ -151,6 +152,7 @@ impl From<Located> for Finding {
             column: found.position.map(|(_, column)| column),
             commit: found.commit,
             fixable: found.is_fixable,
+            secret: found.is_secret,
             excerpt: found.excerpt.map(|excerpt| *excerpt),
             ..Self::new(found.severity, found.rule, found.path, found.message)
         }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use ringfence_config::{Loosening, Patterns};
-use ringfence_project::{Host, Project};
+use ringfence_project::{Host, Project, describe};
 use ringfence_runtime::Source;
 use serde::{Deserialize, Serialize};
 
 use crate::change::judge_with;
 use crate::error::Result;
-use crate::lineup::{Check, Lineup, describe};
+use crate::lineup::{Check, Lineup};
 use crate::{Change, CheckEntry, Report};
 
 /// All that the configuration decides about one check.
@@ -65,6 +65,7 @@ pub fn judge_again(
                 (check.forbidden, check.has_first_limits) =
                     (resolved.forbidden, resolved.limits == 0);
                 check.comments_only_in = resolved.comments_only_in;
+                check.context = Some(change.context.clone());
                 lineup.checks.push(check);
             }
             Err(why) => {

@@ -5,13 +5,13 @@ use ringfence_project::Host;
 use ringfence_runtime::{LoadError, Plugin, Source};
 
 use crate::CheckError;
-use crate::conceal::Guard;
+use crate::conceal::SecretSearch;
 use crate::error::Result;
 
 /// What all the scans of one judgement share.
 pub(crate) struct Session<'a> {
     pub(crate) host: &'a Host,
-    pub(crate) guard: Guard<'a>,
+    pub(crate) secrets: SecretSearch,
     /// Why no component at all can run, once that has shown.
     fatal: OnceLock<LoadError>,
 }
@@ -20,7 +20,7 @@ impl<'a> Session<'a> {
     pub(crate) fn new(host: &'a Host) -> Self {
         Self {
             host,
-            guard: Guard::new(host),
+            secrets: SecretSearch::new(host),
             fatal: OnceLock::new(),
         }
     }

@@ -60,6 +60,10 @@ pub enum Capability {
     Reports,
     /// Having its edits applied by `--fix`.
     Fixes,
+    /// Asking what the gate knows: protected paths, which files are tests, their results and the plan.
+    Context,
+    /// Seeing any text that is about to be shown or stored, and having what it finds there masked.
+    Secrets,
 }
 
 impl Capability {
@@ -71,6 +75,8 @@ impl Capability {
             Self::History => "history",
             Self::Reports => "reports",
             Self::Fixes => "fixes",
+            Self::Context => "context",
+            Self::Secrets => "secrets",
         }
     }
 }

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use ringfence_record::ReportKind;
 use serde::{Deserialize, Serialize};
 
 use crate::{Patterns, Settings};
@@ -19,8 +18,9 @@ pub struct CommandConfig {
     /// Run by `sh -c` in the jail.
     pub run: String,
     /// For each report that it writes, a glob under `$RINGFENCE_OUT`, else in the workspace.
+    /// Its kind is `junit`, or one that a check reads: `lcov`, `cobertura`, `jacoco`, `sarif`, `mutants` or a plugin's own.
     #[serde(default)]
-    pub reports: BTreeMap<ReportKind, String>,
+    pub reports: BTreeMap<String, String>,
     /// When it is stopped. The default is 30 minutes.
     #[serde(default = "default_timeout", with = "humantime_serde")]
     #[cfg_attr(test, schemars(with = "String"))]
@@ -46,6 +46,13 @@ pub struct CommandConfig {
     /// It runs outside the jail, once the user trusts it.
     #[serde(default)]
     pub unconfined: bool,
+}
+
+impl CommandConfig {
+    /// Whether its name says that it runs tests. A mutation tester's says so too, and it does not.
+    pub fn is_named_as_tests(&self, name: &str) -> bool {
+        name.contains("test") && !self.reports.contains_key("mutants")
+    }
 }
 
 fn default_timeout() -> Duration {

@@ -32,7 +32,7 @@ pub use order::{is_spec_folder, order_from_folder, order_from_request, parse_ord
 pub use patterns::{PatternError, Patterns};
 pub use problem::{Problem, nearest, parse_toml, parse_versioned};
 pub use ringfence_record::{
-    Activation, Budget, CounterProbe, Order, OrderKind, Power, ReportKind, SharedBudget,
+    Activation, Budget, CounterProbe, JUNIT, Order, OrderKind, Power, SharedBudget,
     may_change_option,
 };
 pub use settings::Settings;

@@ -157,7 +157,7 @@ pub(crate) fn cannot_run(tool: &Tool, ran: &Ran) -> Option<String> {
         return Some(end.to_string());
     }
     let mut kinds = tool.config.reports.keys();
-    kinds.find_map(|kind| ran.run.reports_of(*kind).err())
+    kinds.find_map(|kind| ran.run.reports_of(kind).err())
 }
 
 /// One command's place in the cache.

@@ -34,7 +34,7 @@ pub struct Basis {
 
 impl Basis {
     /// That of a judgement by the checks alone.
-    pub fn of_checks(project: &Project, change: Change) -> Result<Self> {
+    pub(crate) fn of_checks(project: &Project, change: Change) -> Result<Self> {
         Ok(Self {
             base: change.base,
             config: project.config.clone(),

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ringfence_repo::{Change, ObjectId};
 use ringfence_runtime::runner::{Class, Part};
-use ringfence_workspace::names_dependencies;
 
 use crate::altered::{Altered, Grafter};
 use crate::baseline::Baseline;
@@ -121,7 +120,8 @@ impl<'a> Case<'a> {
             edits.push((change.path.clone(), entry));
         }
         let needed = self.trial.changes.iter().filter(|change| {
-            self.job_runner.has_new_dependencies() && names_dependencies(change.path.as_ref())
+            self.job_runner.has_new_dependencies()
+                && self.job_runner.is_manifest(change.path.as_ref())
         });
         edits.extend(needed.map(|change| (change.path.clone(), change.after)));
         Ok(self.trial.repo.edited(self.trial.base, &edits)?)

@@ -1,32 +1,68 @@
-//! Hands the change, the commands' reports and the gate's settings to the checks.
+//! Hands the change, the commands' reports and what the gate knows to the checks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use ringfence_check::{Change, CommandReport, Report};
-use ringfence_config::ReportKind;
+use ringfence_check::{Change, CommandReport, Context, Report};
+use ringfence_project::Project;
+use ringfence_repo::ObjectId;
+use ringfence_runtime::check::{self, Feature, Manifest, Milestone, RunPlan};
 use ringfence_runtime::runner::Part;
-use serde_json::json;
 
+use crate::suite::{Ran, TestResult};
 use crate::trial::Trial;
-use crate::{CommandRun, Gate, Purpose, Result, protected};
+use crate::{Basis, CommandRun, Gate, Options, Purpose, Result, protected};
+
+/// Has the checks that judge plans judge the document that `tree` adds to `base`. No command runs.
+pub fn judge_plan(
+    project: &Project,
+    (base, tree): (ObjectId, ObjectId),
+    milestones: Vec<Milestone>,
+    options: &Options,
+) -> Result<(Report, Basis)> {
+    let context = Context {
+        protected: protected::patterns(project, &project.host.repo.files(base)?)?,
+        may_change: options.may_change.clone().try_into()?,
+        plan: Some(RunPlan {
+            milestones,
+            current: None,
+        }),
+        ..Context::default()
+    };
+    let change = Change {
+        context: context.into(),
+        ..Change::new(base, tree)
+    };
+    let report = ringfence_check::judge_change(project, &change)?;
+    Ok((report, Basis::of_checks(project, change)?))
+}
 
 impl Gate {
+    /// What is handed over is recorded, so the larger parts are left out unless some check asks.
     pub(crate) fn run_checks(
         &self,
         trial: &Trial,
         runs: &[CommandRun],
+        plan: Option<RunPlan>,
     ) -> Result<(Report, Change)> {
-        let tamper = [
-            ("protect", json!(protected::patterns(&self.project, trial))),
-            ("may-change", json!(trial.demands.options.may_change)),
-            ("tests", json!(self.changed_tests(trial)?)),
-        ];
-        let tamper = tamper.into_iter().map(|(key, value)| (key.into(), value));
+        let checks = ringfence_check::manifests(&self.project)?;
         let on_candidate = runs.iter().filter(|run| run.purpose == Purpose::Candidate);
+        let mut context = Context {
+            protected: protected::patterns(&self.project, trial.base_files)?,
+            may_change: trial.demands.may_change.clone(),
+            plan,
+            ..Context::default()
+        };
+        if checks.values().any(Manifest::wants_context) {
+            context.tests = self.test_files(trial)?;
+        }
+        if checks.values().any(|it| it.has(Feature::TestResults)) {
+            context.test_results = self.test_results(on_candidate.clone());
+        }
+        let kinds = BTreeSet::from_iter(checks.values().flat_map(|it| &it.wants.reports));
         let both_sides = self.baseline().chain(on_candidate);
         let change = Change {
-            reports: both_sides.flat_map(for_checks).collect(),
-            settings: BTreeMap::from([("tamper".into(), tamper.collect())]),
+            reports: both_sides.flat_map(|run| reports(run, &kinds)).collect(),
+            context: context.into(),
             allowed_comments: trial.demands.options.files_named(&trial.changed_paths),
             ..Change::new(trial.base, trial.candidate)
         };
@@ -34,26 +70,54 @@ impl Gate {
         Ok((report, change))
     }
 
-    /// The changed paths that some runner calls tests, test data or test configuration.
-    fn changed_tests(&self, trial: &Trial) -> Result<BTreeSet<String>> {
+    /// The files of either side that some runner calls tests, test data or test configuration.
+    fn test_files(&self, trial: &Trial) -> Result<BTreeSet<String>> {
         let mut tests = BTreeSet::new();
         for tool in self.tools.iter().filter(|tool| tool.runs_tests()) {
-            let mut classes = tool.classify(&trial.changed_paths)?;
+            let paths = tool.subject.paths.iter().chain(&trial.changed_paths);
+            let mut classes = tool.classify(BTreeSet::from_iter(paths))?;
             classes.retain(|_, class| matches!(class.part, Part::Test | Part::Support));
             tests.extend(classes.into_keys());
         }
         Ok(tests)
     }
+
+    /// A run whose results cannot be read has none here. The defences have said why.
+    fn test_results<'a>(
+        &self,
+        on_candidate: impl Iterator<Item = &'a CommandRun> + Clone,
+    ) -> Vec<check::TestResult> {
+        let mut results = Vec::new();
+        for (tool, baseline) in self.tools.iter().zip(&self.baseline) {
+            let run = on_candidate.clone().find(|run| run.name == tool.name);
+            let ran = run.and_then(|run| Ran::read(tool, run.clone()).ok());
+            for ran in [&baseline.ran].into_iter().chain(&ran) {
+                results.extend(ran.suite.iter().map(|it| for_checks(&ran.run, it)));
+            }
+        }
+        results
+    }
 }
 
-fn for_checks(run: &CommandRun) -> impl Iterator<Item = CommandReport> {
-    let files = run
-        .reports
-        .iter()
-        .filter(|file| file.kind != ReportKind::Junit);
+fn for_checks(run: &CommandRun, result: &TestResult) -> check::TestResult {
+    check::TestResult {
+        command: run.name.clone(),
+        id: result.test.id.clone(),
+        on_base: run.purpose == Purpose::Baseline,
+        outcome: match (result.ran(), result.passed()) {
+            (false, _) => check::Outcome::Skipped,
+            (_, true) => check::Outcome::Passed,
+            (_, false) => check::Outcome::Failed,
+        },
+        message: result.test.message.clone(),
+    }
+}
+
+fn reports(run: &CommandRun, kinds: &BTreeSet<&String>) -> impl Iterator<Item = CommandReport> {
+    let files = run.reports.iter().filter(|file| kinds.contains(&file.kind));
     files.filter_map(|file| {
         Some(CommandReport {
-            kind: file.kind.name().into(),
+            kind: file.kind.clone(),
             command: run.name.clone(),
             root: ringfence_jail::TREE.into(),
             on_base: run.purpose == Purpose::Baseline,

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use ringfence_config::ReportKind;
 use ringfence_jail::{Command, End, Outcome};
 use ringfence_record::Purpose;
 use ringfence_repo::ObjectId;
@@ -66,7 +65,7 @@ impl CommandRun {
     }
 
     /// Its reports of one kind, or why they do not count. That reads on from the command's name.
-    pub(crate) fn reports_of(&self, kind: ReportKind) -> Result<Vec<&[u8]>, String> {
+    pub(crate) fn reports_of(&self, kind: &str) -> Result<Vec<&[u8]>, String> {
         let files = self.reports.iter().filter(|file| file.kind == kind);
         let contents = files.map(|ReportFile { path, content, .. }| {
             content
@@ -75,11 +74,7 @@ impl CommandRun {
         });
         let contents = contents.collect::<Result<Vec<_>, _>>()?;
         if contents.is_empty() {
-            return Err(format!(
-                "{} and wrote no `{}` report",
-                self.end,
-                kind.name()
-            ));
+            return Err(format!("{} and wrote no `{kind}` report", self.end));
         }
         Ok(contents)
     }
@@ -107,7 +102,7 @@ pub(crate) fn lacks_a_program(end: End) -> bool {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ReportFile {
     /// Its format.
-    pub kind: ReportKind,
+    pub kind: String,
     /// Under `$RINGFENCE_OUT`, else in the workspace.
     pub path: String,
     /// Its bytes less any secret, or why they were not read.

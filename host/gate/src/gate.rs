@@ -9,7 +9,7 @@ use crate::baseline::{Base, Baseline, Slot};
 use crate::job::Job;
 use crate::job_runner::JobRunner;
 use crate::parallel::each;
-use crate::setup::{jail_for, set_up, setup_command};
+use crate::setup::{jail_for, run_setup, setup_command};
 use crate::tool::Tool;
 use crate::{CommandRun, Formatted, Options, Progress, Purpose, Result, Watch};
 
@@ -48,7 +48,7 @@ impl Gate {
         let jail = workspaces.jail();
 
         (watch.progress)(Progress::Preparing);
-        let prepared = set_up(project, &workspaces, base, None, watch)?;
+        let prepared = run_setup(project, &workspaces, &tools, base, None, watch)?;
         let base = repo.tree_of(base)?;
         let job_runner = JobRunner::new(repo, &tools, &prepared, None, watch);
         let on_base = Base {
@@ -130,17 +130,15 @@ fn equip(
     options: &Options,
 ) -> Result<(Files, Vec<Tool>, Workspaces)> {
     let repo = &*project.host.repo;
-    ringfence_check::validate(project)?;
+    let mut checks = Vec::from_iter(ringfence_check::manifests(project)?.into_values());
+    // Turning off the check of a linter's report does not make the linter's old findings block.
+    let builtins = ringfence_check::builtin_manifests(&project.host.runtime, &project.host.home)?;
+    checks.extend(builtins.into_values());
     crate::validate_options(options, project)?;
     let held_out = options.accepted_held_out.values().chain(&options.held_out);
     let jail = jail_for(project, &Vec::from_iter(held_out))?;
     let files = repo.files(base)?;
-    let paths: Vec<_> = files.iter().map(|(path, _)| path.to_string()).collect();
-    let tools = project
-        .config
-        .gates()
-        .map(|(name, config)| Tool::new(project, &jail, name, config, &paths));
-    let tools = tools.collect::<Result<Vec<_>>>()?;
+    let tools = Tool::all(project, &jail, &files, &checks)?;
     setup_command(project, &jail)?;
     Ok((files, tools, Workspaces::open(repo, &jail)?))
 }

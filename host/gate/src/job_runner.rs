@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 use ringfence_config::Activation;
 use ringfence_jail::{Command, End};
 use ringfence_repo::{Change, Entry, ObjectId, Repo};
@@ -17,7 +17,7 @@ use crate::locate::is_regular;
 use crate::parallel::{Cores, lock};
 use crate::reports::Expected;
 use crate::suite::Ran;
-use crate::tool::Tool;
+use crate::tool::{Tool, is_manifest};
 use crate::{CommandRun, GateError, Progress, Purpose, Result, Watch};
 
 /// The name under which an activation proof runs.
@@ -37,6 +37,7 @@ type Memo = Arc<Mutex<Option<Arc<Ran>>>>;
 /// Runs the jobs of one call to the gate, and keeps their record.
 pub(crate) struct JobRunner<'a> {
     repo: &'a Repo,
+    tools: &'a [Tool],
     base: &'a Prepared,
     /// Present if the candidate's dependencies were installed.
     candidate: Option<&'a Prepared>,
@@ -62,6 +63,7 @@ impl<'a> JobRunner<'a> {
             .chain([ACTIVATION]);
         Self {
             repo,
+            tools,
             base,
             candidate,
             watch,
@@ -70,6 +72,10 @@ impl<'a> JobRunner<'a> {
             runs: Mutex::default(),
             cores: Cores::default(),
         }
+    }
+
+    pub(crate) fn is_manifest(&self, path: &BStr) -> bool {
+        is_manifest(self.tools, path)
     }
 
     pub(crate) fn has_new_dependencies(&self) -> bool {

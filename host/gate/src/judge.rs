@@ -2,21 +2,22 @@
 
 use std::collections::BTreeSet;
 
-use ringfence_check::CheckEntry;
+use ringfence_check::{CheckEntry, Finding};
 use ringfence_config::Dependencies;
 use ringfence_repo::ObjectId;
+use ringfence_runtime::check::RunPlan;
 use ringfence_workspace::{Prepared, WorkspaceError};
 
 use crate::defences::{self, Defences, dependencies};
 use crate::demands::Demands;
 use crate::job_runner::JobRunner;
 use crate::ruling::Ruling;
-use crate::setup::{SETUP, set_up, setup_command};
+use crate::setup::{SETUP, run_setup, setup_command};
 use crate::tool::Tool;
 use crate::trial::Trial;
 use crate::{
-    CommandRun, Gate, GateError, Judgement, Options, Progress, Purpose, Result, UsedRunner, Watch,
-    protected,
+    Author, CommandRun, Gate, GateError, Judgement, Options, Progress, Purpose, Result, UsedRunner,
+    Watch, protected,
 };
 
 /// What the commands showed, and the runs that it took.
@@ -28,26 +29,57 @@ pub(crate) struct CommandResults {
     stop: Option<String>,
 }
 
+/// What [`Gate::judge`] judges. A bare commit or tree is a person's, whole and of no run.
+pub struct Candidate {
+    /// A commit or a tree.
+    pub tree: ObjectId,
+    /// Whose files it was made from.
+    pub author: Author,
+    /// What it lacks of those files.
+    pub left_out: Vec<Finding>,
+    /// The plan of its run.
+    pub plan: Option<RunPlan>,
+}
+
+impl From<ObjectId> for Candidate {
+    fn from(tree: ObjectId) -> Self {
+        Self {
+            tree,
+            author: Author::Person,
+            left_out: Vec::new(),
+            plan: None,
+        }
+    }
+}
+
 impl Gate {
-    /// Judges a commit or tree against the base.
-    pub fn judge(&self, candidate: ObjectId, options: &Options, watch: Watch) -> Result<Judgement> {
-        let host = &self.project.host;
+    /// Judges a candidate against the base.
+    pub fn judge(
+        &self,
+        candidate: impl Into<Candidate>,
+        options: &Options,
+        watch: Watch,
+    ) -> Result<Judgement> {
+        let (host, candidate) = (&self.project.host, candidate.into());
         let demands = Demands::read(options, &self.project)?;
-        let trial = Trial::new(host, &demands, self.base, &self.files, candidate)?;
+        let trial = Trial::new(host, &demands, self.base, &self.files, candidate.tree)?;
         let CommandResults {
             mut ruling,
             runs,
             stop,
         } = self.judge_commands(&trial, defences::all, watch)?;
         (watch.progress)(Progress::Checking);
-        let (mut report, change) = watch.over(host, || {}, || self.run_checks(&trial, &runs))?;
-        ruling.merge(protected::judge(&self.project, &trial, &report)?);
+        let run_checks = || self.run_checks(&trial, &runs, candidate.plan);
+        let (mut report, change) = watch.over(host, || {}, run_checks)?;
+        ruling.merge(protected::judge(&change.context.protected, &trial, &report));
         ruling.enter(&mut report);
         let testing = self.tools.iter().filter(|tool| tool.runs_tests());
         let components: BTreeSet<_> = testing.map(Tool::component).collect();
         for component in &components {
             report.add(entry_for(component), Vec::new());
         }
+        let sides = (self.prepared.commit(), candidate.tree);
+        (candidate.author).judge_snapshot(&host.repo, sides, &candidate.left_out, &mut report)?;
         Ok(Judgement {
             basis: self.basis(&trial, &runs, change)?,
             report,
@@ -92,7 +124,14 @@ impl Gate {
         watch: Watch,
     ) -> Result<CommandResults> {
         let (base, candidate) = (self.prepared.commit(), Some(trial.candidate));
-        match set_up(&self.project, &self.workspaces, base, candidate, watch) {
+        match run_setup(
+            &self.project,
+            &self.workspaces,
+            &self.tools,
+            base,
+            candidate,
+            watch,
+        ) {
             Err(GateError::Workspace(WorkspaceError::Setup(outcome))) => {
                 let (mut results, end) = (CommandResults::default(), outcome.end);
                 let message =

@@ -61,7 +61,7 @@ impl Author {
 
     /// Adds to a report what was `left_out` of a candidate, and what is wrong with its links,
     /// submodules and filters.
-    pub fn judge_snapshot(
+    pub(crate) fn judge_snapshot(
         self,
         repo: &Repo,
         (base, candidate): (ObjectId, ObjectId),

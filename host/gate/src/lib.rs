@@ -50,10 +50,12 @@ mod trial;
 mod watch;
 
 pub use basis::Basis;
+pub use checks::judge_plan;
 pub use command_run::{CommandRun, ReportFile};
 pub use demands::validate_options;
 pub use error::GateError;
 pub use gate::Gate;
+pub use judge::Candidate;
 pub use judgement::{Formatted, Judgement};
 pub use left_out::Author;
 pub use media::{MediaFile, media_type};

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use bstr::BString;
 use ringfence_bundle::{LOCK_FILE, VENDOR_FOLDER};
 use ringfence_check::Report;
 use ringfence_config::{FILE_NAME, Patterns};
 use ringfence_project::{Project, Rules};
+use ringfence_repo::Entry;
 
 use crate::Result;
 use crate::ruling::Ruling;
@@ -14,8 +16,7 @@ use crate::trial::Trial;
 const RULE: &str = "protected-path";
 
 /// Refuses each change to a protected path that the checks' report does not refuse already.
-pub(crate) fn judge(project: &Project, trial: &Trial, checked: &Report) -> Result<Ruling> {
-    let protected = Patterns::try_from(patterns(project, trial))?;
+pub(crate) fn judge(protected: &Patterns, trial: &Trial, checked: &Report) -> Ruling {
     let refused = (checked.findings.iter()).filter(|it| it.is_error() && it.rule.ends_with(RULE));
     let refused = BTreeSet::from_iter(refused.map(|it| &it.path));
     let mut ruling = Ruling::default();
@@ -26,11 +27,11 @@ pub(crate) fn judge(project: &Project, trial: &Trial, checked: &Report) -> Resul
             ruling.error(RULE, path, message.into());
         }
     }
-    Ok(ruling)
+    ruling
 }
 
 /// The mandate's patterns, and those of the configuration and every component and bundle that it names.
-pub(crate) fn patterns(project: &Project, trial: &Trial) -> Vec<String> {
+pub(crate) fn patterns(project: &Project, base_files: &[(BString, Entry)]) -> Result<Patterns> {
     let config = &project.config;
     let checks = config.checks.values().flat_map(|check| &check.component);
     let runners = config.commands.values().flat_map(|command| &command.runner);
@@ -47,16 +48,10 @@ pub(crate) fn patterns(project: &Project, trial: &Trial) -> Vec<String> {
     // Under `--config` the change may be the very one that brings the file.
     let own = components
         .chain([FILE_NAME, LOCK_FILE])
-        .filter(|path| trial.base_files.iter().any(|(known, _)| known == path));
+        .filter(|path| base_files.iter().any(|(known, _)| known == path));
     let own = own.map(|path| format!("/{}", globset::escape(path)));
     let pins_bundles = matches!(project.rules, Rules::Commit(_)) && !config.bundles.is_empty();
     let own = own.chain(pins_bundles.then(|| format!("/{VENDOR_FOLDER}/**")));
-    config
-        .mandate
-        .protect
-        .written()
-        .iter()
-        .cloned()
-        .chain(own)
-        .collect()
+    let mandated = config.mandate.protect.written().iter().cloned();
+    Ok(Vec::from_iter(mandated.chain(own)).try_into()?)
 }

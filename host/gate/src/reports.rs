@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use ringfence_config::ReportKind;
 use ringfence_workspace::{Files, Workspace};
 
 use crate::ReportFile;
@@ -15,7 +14,7 @@ const MOST_BYTES: u64 = 128 << 20;
 
 /// The reports that one run is expected to write.
 pub(crate) struct Expected<'a> {
-    globs: Vec<(ReportKind, &'a str)>,
+    globs: Vec<(&'a str, &'a str)>,
     /// The project's own files that a glob matches, and their times before the run.
     older: BTreeMap<PathBuf, Option<SystemTime>>,
 }
@@ -23,13 +22,13 @@ pub(crate) struct Expected<'a> {
 impl<'a> Expected<'a> {
     /// Deletes the reports that earlier runs left. A tracked file may be needed, so it is only noted as old.
     pub(crate) fn clear(
-        reports: &'a BTreeMap<ReportKind, String>,
+        reports: &'a BTreeMap<String, String>,
         tree: &Files,
         is_tracked: impl Fn(&Path) -> bool,
     ) -> io::Result<Self> {
         let globs = reports
             .iter()
-            .map(|(kind, glob)| (*kind, glob.trim_start_matches("$RINGFENCE_OUT/")));
+            .map(|(kind, glob)| (&**kind, glob.trim_start_matches("$RINGFENCE_OUT/")));
         let mut expected = Self {
             globs: globs.collect(),
             older: BTreeMap::new(),
@@ -64,7 +63,7 @@ impl<'a> Expected<'a> {
                 room -= content.as_ref().map_or(0, |content| content.len() as u64);
                 let masker = copy.cell().masker();
                 reports.push(ReportFile {
-                    kind,
+                    kind: kind.into(),
                     path: masker.text(&path.to_string_lossy()).into(),
                     content: content.map(|content| masker.file(&content).into()),
                 });

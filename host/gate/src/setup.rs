@@ -9,6 +9,7 @@ use ringfence_project::Project;
 use ringfence_repo::ObjectId;
 use ringfence_workspace::{Prepared, Recipe, Workspaces};
 
+use crate::tool::{Tool, is_manifest};
 use crate::{CommandRun, Progress, Purpose, Result, Watch};
 
 /// The name of the command that installs what the others need.
@@ -23,12 +24,25 @@ pub fn jail_for(project: &Project, held_out: &[&PathBuf]) -> Result<Jail> {
     Ok(Jail::new(&project.config.jail, &Trust::load(home)?, user)?)
 }
 
-/// Runs `commands.setup`, with the network, unless that is cached.
-///
-/// It runs on the commit `base`, or on a `candidate` that brings dependencies of its own.
+/// Sets up the commit `base` as a gate would, and runs no other command.
 pub fn set_up(
     project: &Project,
     workspaces: &Workspaces,
+    base: ObjectId,
+    watch: Watch,
+) -> Result<Prepared> {
+    let files = project.host.repo.files(base)?;
+    let tools = Tool::all(project, workspaces.jail(), &files, &[])?;
+    run_setup(project, workspaces, &tools, base, None, watch)
+}
+
+/// Runs `commands.setup`, with the network, unless that is cached.
+///
+/// It runs on the commit `base`, or on a `candidate` that brings dependencies of its own.
+pub(crate) fn run_setup(
+    project: &Project,
+    workspaces: &Workspaces,
+    tools: &[Tool],
     base: ObjectId,
     candidate: Option<ObjectId>,
     watch: Watch,
@@ -44,6 +58,7 @@ pub fn set_up(
     };
     let recipe = Recipe {
         tree,
+        dependencies: &|path| is_manifest(tools, path),
         on_setup: &|| (watch.progress)(Progress::Started { name, purpose }),
         after_setup: &after_setup,
         ..Recipe::new(base, command.as_ref())

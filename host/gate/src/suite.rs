@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use ringfence_config::ReportKind;
+use ringfence_config::JUNIT;
 use ringfence_jail::End;
 use ringfence_runtime::Fault;
 use ringfence_runtime::runner::{Outcome, Test};
@@ -218,7 +218,7 @@ fn tests(tool: &Tool, run: &CommandRun) -> Result<Result<Vec<Test>, String>> {
         }
         Some(Results::ExitCode) => return Ok(Ok(vec![whole_command(run)])),
         Some(Results::Output) => (Vec::new(), &run.output[..], "its output"),
-        Some(Results::Reports) => match run.reports_of(ReportKind::Junit) {
+        Some(Results::Reports) => match run.reports_of(JUNIT) {
             Ok(reports) => (
                 reports.into_iter().map(Vec::from).collect(),
                 &[][..],

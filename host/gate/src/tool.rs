@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use ringfence_config::{CommandConfig, ReportKind};
+use bstr::{BStr, BString, ByteSlice};
+use ringfence_config::{CommandConfig, JUNIT, Patterns};
 use ringfence_jail::{Command, Jail};
 use ringfence_project::Project;
+use ringfence_repo::Entry;
+use ringfence_runtime::check::{Feature, Manifest};
 use ringfence_runtime::runner::{self, Claim, Class, Part, Runner};
 use ringfence_runtime::{Fault, Kind};
-use ringfence_workspace::Prepared;
+use ringfence_workspace::{Prepared, names_dependencies};
 
 use crate::{GateError, Result, UsedRunner};
 
@@ -28,6 +31,10 @@ pub(crate) struct Tool {
     pub(crate) claim: Claim,
     /// Absent if it runs no tests.
     pub(crate) results: Option<Results>,
+    /// The manifests and lock files that its runner names.
+    manifests: Patterns,
+    /// Its kinds of report from which a check tells old failures from new ones.
+    pub(crate) failure_reports: Vec<String>,
 }
 
 /// Where a command's test results are.
@@ -41,26 +48,38 @@ pub(crate) enum Results {
 
 impl Results {
     fn of(name: &str, config: &CommandConfig, claim: &Claim) -> Option<Self> {
-        let writes = |kind| config.reports.contains_key(&kind);
         if config.fix {
             None
-        } else if writes(ReportKind::Junit) {
+        } else if config.reports.contains_key(JUNIT) {
             Some(Self::Reports)
         } else if claim.reads_output {
             Some(Self::Output)
         } else {
-            (name.contains("test") && !writes(ReportKind::Mutants)).then_some(Self::ExitCode)
+            config.is_named_as_tests(name).then_some(Self::ExitCode)
         }
     }
 }
 
 impl Tool {
-    pub(crate) fn new(
+    /// The project's commands, for a base with these files. `checks` may read their reports.
+    pub(crate) fn all(
+        project: &Project,
+        jail: &Jail,
+        files: &[(BString, Entry)],
+        checks: &[Manifest],
+    ) -> Result<Vec<Self>> {
+        let paths = Vec::from_iter(files.iter().map(|(path, _)| path.to_string()));
+        let new = |(name, config)| Self::new(project, jail, name, config, &paths, checks);
+        project.config.gates().map(new).collect()
+    }
+
+    fn new(
         project: &Project,
         jail: &Jail,
         name: &str,
         config: &CommandConfig,
         paths: &[String],
+        checks: &[Manifest],
     ) -> Result<Self> {
         let subject = runner::Project {
             command: config.run.clone(),
@@ -68,7 +87,12 @@ impl Tool {
         };
         let (runner, claim) = choose_runner(project, name, config, &subject)?;
         check_reports(project, name, config)?;
+        let judges = checks.iter().filter(|it| it.has(Feature::JudgesFailures));
+        let kinds = judges.flat_map(|it| &it.wants.reports);
+        let kinds = kinds.filter(|kind| config.reports.contains_key(*kind));
         Ok(Self {
+            failure_reports: kinds.cloned().collect(),
+            manifests: manifests_of(&runner)?,
             warm: OnceLock::new(),
             name: name.into(),
             config: config.clone(),
@@ -116,6 +140,20 @@ impl Tool {
             digest: source.digest().into(),
         }
     }
+}
+
+/// Whether a path is a manifest or lock file, of a common package manager or by some runner's word.
+pub(crate) fn is_manifest(tools: &[Tool], path: &BStr) -> bool {
+    let is_named = |tool: &Tool| tool.manifests.matches_file(&path.to_path_lossy());
+    names_dependencies(path) || tools.iter().any(is_named)
+}
+
+fn manifests_of(runner: &Runner) -> Result<Patterns> {
+    let invalid = |error| Fault::Crashed(format!("it names its manifests wrongly: {error}"));
+    let patterns = runner
+        .manifests()
+        .and_then(|it| Patterns::try_from(it).map_err(invalid));
+    patterns.map_err(|fault| GateError::runner(runner, fault))
 }
 
 fn check_reports(project: &Project, name: &str, config: &CommandConfig) -> Result<()> {

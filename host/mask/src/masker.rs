@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock};
 
 use bstr::ByteSlice;
 
@@ -19,10 +19,10 @@ pub trait Scanner: Send + Sync {
     fn scan(&self, text: &[u8]) -> Option<Vec<Range<usize>>>;
 }
 
-/// Masks the values that it has learnt, and whatever its scanner finds. The default has no scanner.
+/// Masks the values that it has learnt, and whatever its scanners find. The default has no scanner.
 #[derive(Default)]
 pub struct Masker {
-    scanner: Option<Box<dyn Scanner>>,
+    scanners: RwLock<Vec<Arc<dyn Scanner>>>,
     values: RwLock<Values>,
 }
 
@@ -54,9 +54,18 @@ impl Masker {
     /// One that knows no values yet.
     pub fn new(scanner: impl Scanner + 'static) -> Self {
         Self {
-            scanner: Some(Box::new(scanner)),
+            scanners: RwLock::new(vec![Arc::new(scanner)]),
             values: RwLock::default(),
         }
+    }
+
+    /// Masks from now on what this scanner finds too.
+    pub fn add(&self, scanner: Arc<dyn Scanner>) {
+        let mut scanners = self
+            .scanners
+            .write()
+            .unwrap_or_else(PoisonError::into_inner);
+        scanners.push(scanner);
     }
 
     /// Masks a variable's value from now on, unless it is a path, or a plain word under a plain name.
@@ -128,13 +137,16 @@ impl Masker {
             let known = values.find(text).into_iter();
             found.extend(known.map(|(span, variable)| Found::new(span, variable.as_bytes())));
         }
-        match self.scanner.as_ref().map(|scanner| scanner.scan(text)) {
-            Some(Some(spans)) => {
-                let spans = spans.into_iter().flat_map(|span| secret_parts(text, span));
-                found.extend(spans.map(|span| Found::new(span.clone(), &text[span])));
+        let scanners = self.scanners.read().unwrap_or_else(PoisonError::into_inner);
+        for scanner in scanners.iter() {
+            match scanner.scan(text) {
+                Some(spans) => {
+                    let spans = spans.into_iter().flat_map(|span| secret_parts(text, span));
+                    found.extend(spans.map(|span| Found::new(span.clone(), &text[span])));
+                }
+                None if search == Search::All => found.push(Found::new(0..text.len(), b"")),
+                None => {}
             }
-            Some(None) if search == Search::All => found.push(Found::new(0..text.len(), b"")),
-            _ => {}
         }
         found
     }

@@ -1,7 +1,7 @@
 //! What every command starts from, whatever the configuration says.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ringfence_config::{Config, Home};
 use ringfence_journal::{Journal, JournalError};
@@ -9,8 +9,7 @@ use ringfence_mask::Masker;
 use ringfence_repo::Repo;
 use ringfence_runtime::Runtime;
 
-use crate::Rules;
-use crate::scanner::SecretsCheck;
+use crate::{Rules, SecretScanner};
 
 /// What does not depend on any configuration. It is cheap to clone.
 #[derive(Clone)]
@@ -21,8 +20,10 @@ pub struct Host {
     pub home: Home,
     /// Loads components.
     pub runtime: Arc<Runtime>,
-    /// Masks what the `secrets` check finds, and the `pass-env` values of each configuration that was read.
+    /// Masks what the scanners find, and the `pass-env` values of each configuration that was read.
     pub masker: Arc<Masker>,
+    /// The checks that find secrets for masking.
+    pub scanners: Arc<Mutex<Vec<Arc<SecretScanner>>>>,
     /// Set when the user interrupts. Whatever waits looks at it at least ten times a second.
     pub interrupted: Arc<AtomicBool>,
 }
@@ -30,12 +31,27 @@ pub struct Host {
 impl Host {
     /// One that has not been interrupted.
     pub fn new(repo: Repo, home: Home, runtime: Arc<Runtime>) -> Self {
-        Self {
+        let host = Self {
             repo: repo.into(),
             home,
-            masker: Masker::new(SecretsCheck::new(runtime.clone())).into(),
+            masker: Arc::default(),
+            scanners: Arc::default(),
             runtime,
             interrupted: Arc::default(),
+        };
+        host.add_scanner(SecretScanner::builtin(&host.runtime, &host.home));
+        host
+    }
+
+    /// The checks that find secrets for masking: the built-in one, and those of each project so far.
+    pub fn scanners(&self) -> Vec<Arc<SecretScanner>> {
+        (self.scanners.lock().unwrap_or_else(PoisonError::into_inner)).clone()
+    }
+
+    pub(crate) fn add_scanner(&self, scanner: SecretScanner) {
+        let mut all = self.scanners.lock().unwrap_or_else(PoisonError::into_inner);
+        if all.iter().all(|it| it.identity() != scanner.identity()) {
+            self.masker.add(all.push_mut(scanner.into()).clone());
         }
     }
 

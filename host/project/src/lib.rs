@@ -4,6 +4,7 @@
 //! come from the same place, so a change cannot bring its own rules.
 
 mod bundles;
+mod describe;
 mod digests;
 mod host;
 mod rules;
@@ -14,13 +15,15 @@ use std::sync::Arc;
 
 use ringfence_bundle::{BundleError, Signers};
 use ringfence_config::files::FileError;
-use ringfence_config::{BundleName, Config, FILE_NAME, Problem};
+use ringfence_config::{BundleName, Capability, Config, FILE_NAME, Problem};
 use ringfence_repo::{ObjectId, RepoError};
 use ringfence_runtime::{Kind, LoadError, Plugin, Source};
 
 pub use bundles::{Bundles, Pinned};
+pub use describe::{Undescribed, describe};
 pub use host::Host;
 pub use rules::Rules;
+pub use scanner::SecretScanner;
 
 /// A [`Host`] with a configuration.
 #[derive(Clone)]
@@ -86,12 +89,33 @@ impl Project {
         pinned: Vec<Pinned>,
     ) -> Result<Self, ProjectError> {
         host.learn_secrets(&config);
-        Ok(Self {
+        let project = Self {
             bundles: Bundles::adopt(pinned, &mut config)?,
             host,
             config: config.into(),
             rules,
-        })
+        };
+        project.add_scanners();
+        Ok(project)
+    }
+
+    /// Has the host mask what the checks with the grant `secrets` find. One that cannot be loaded
+    /// is reported when the checks are resolved.
+    fn add_scanners(&self) {
+        let Host { runtime, home, .. } = &self.host;
+        for (id, table) in &self.config.checks {
+            if table.enabled
+                && table.grant.contains(&Capability::Secrets)
+                && let Some(path) = &table.component
+                && let Ok(source) = self.component_file(Kind::Check, path, &["checks", id])
+            {
+                let scanner =
+                    SecretScanner::new(runtime, home, vec![source], table.settings.to_json());
+                if scanner.manifest().is_some() {
+                    self.host.add_scanner(scanner);
+                }
+            }
+        }
     }
 
     /// The component that the configuration calls `name` at `keys`: a built-in's id, a path,

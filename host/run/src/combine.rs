@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ringfence_gate::{Author, Gate, Options, Proof, Watch};
+use ringfence_gate::{Gate, Options, Proof, Watch};
 use ringfence_journal::Journal;
 use ringfence_project::Project;
 use ringfence_record::{Attempt, Gated, Verdict};
@@ -59,10 +59,8 @@ pub(crate) fn gate_together(
     let mut commands = Vec::new();
     loop {
         options.held_out = folders.pop_first();
-        let mut judgement =
+        let judgement =
             Gate::prepare(project, onto, &options, watch)?.judge(tree, &options, watch)?;
-        let repo = &project.host.repo;
-        Author::Person.judge_snapshot(repo, (onto, tree), &[], &mut judgement.report)?;
         let mut gated = keep_judgement(journal, judgement, Vec::new())?;
         commands.append(&mut gated.commands);
         if gated.report.verdict != Verdict::Pass || folders.is_empty() {

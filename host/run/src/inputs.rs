@@ -1,6 +1,8 @@
 //! What components were handed, kept as artifacts for replay. These have the plugin interface's own shapes.
 
-use ringfence_check::ResolvedCheck;
+use std::sync::Arc;
+
+use ringfence_check::{Context, ResolvedCheck};
 use ringfence_journal::{Digest, Journal};
 use ringfence_record::Component;
 use ringfence_runtime::agent::Task;
@@ -13,6 +15,8 @@ pub(crate) struct Inputs {
     pub(crate) checks: Vec<(Component, ResolvedCheck)>,
     pub(crate) reports: Vec<HandedReport>,
     pub(crate) runners: Vec<RunnerCalls>,
+    #[serde(default)]
+    pub(crate) context: Arc<Context>,
 }
 
 /// A [`CommandReport`](ringfence_check::CommandReport) by its digest.

@@ -1,6 +1,7 @@
 //! Asking a run's policy for the next step.
 
-use ringfence_record::{Attempt, Choice, Gated, Part, Run, Step};
+use ringfence_record::{Amount, Assumption, Attempt, Choice, Event, Gated, Part, Run, Step, bills};
+use ringfence_repo::{Repo, RepoError};
 use ringfence_runtime::{Fault, Plugin, policy};
 
 /// The step that the policy asks for, which [`Run::vet`] may overrule, and the fuel that it used.
@@ -9,6 +10,7 @@ pub(crate) fn ask(
     settings: &str,
     run: &Run,
     choice: Choice,
+    context: policy::Context,
 ) -> Result<(Step, u64), Fault> {
     let (part, stage) = run.under_way().expect("a choice is about a part");
     let progress = policy::Progress {
@@ -21,8 +23,49 @@ pub(crate) fn ask(
         roles: run.start.roles.iter().map(|role| (*role).into()).collect(),
         may_split: choice.may_split,
     };
-    let (step, fuel) = policy::decide(plugin, settings, &progress)?;
+    let (step, fuel) = policy::decide(plugin, settings, &progress, context)?;
     Ok((step.into(), fuel))
+}
+
+/// What the policy may ask about. It follows from the run's events alone, so a replay gets the same.
+pub(crate) fn context<'a>(
+    repo: &Repo,
+    run: &Run,
+    events: impl IntoIterator<Item = &'a Event>,
+) -> Result<policy::Context, RepoError> {
+    let mut context = policy::Context::default();
+    for attempt in run.under_way().iter().flat_map(|(_, it)| it.current()) {
+        // The tree of an attempt that was never committed is not kept.
+        let changes = attempt
+            .commit
+            .map(|commit| repo.changes(attempt.base, commit));
+        let changes = changes.transpose()?.into_iter().flatten();
+        (context.changed_paths).push(changes.map(|it| it.path.to_string()).collect());
+        (context.assumptions).push(attempt.answer.assumptions.iter().map(assumption).collect());
+    }
+    let bills = bills(events.into_iter().take(run.length as usize));
+    let sum = |part: fn(&Amount) -> u64| {
+        bills
+            .iter()
+            .map(|it| part(&it.2))
+            .fold(0, u64::saturating_add)
+    };
+    context.spent = Some(policy::Cost {
+        nano_usd: sum(|it| it.nano_usd),
+        input_tokens: sum(|it| it.input_tokens),
+        output_tokens: sum(|it| it.output_tokens),
+    });
+    Ok(context)
+}
+
+fn assumption(it: &Assumption) -> policy::Assumption {
+    policy::Assumption {
+        class: it.class.clone(),
+        chosen: it.chosen.clone(),
+        rejected: it.rejected.clone(),
+        reason: it.reason.clone(),
+        rollback: it.rollback.clone(),
+    }
 }
 
 fn attempt(attempt: &Attempt) -> policy::Attempt {

@@ -6,11 +6,11 @@ wasmtime::component::bindgen!({
     inline: "
         package ringfence:host;
         world every {
-            include ringfence:plugin/agent@0.1.0;
-            include ringfence:plugin/check@0.1.0;
-            include ringfence:plugin/policy@0.1.0;
-            include ringfence:plugin/runner@0.1.0;
-            include ringfence:plugin/provider@0.1.0;
+            include ringfence:plugin/agent@0.1.1;
+            include ringfence:plugin/check@0.1.1;
+            include ringfence:plugin/policy@0.1.1;
+            include ringfence:plugin/runner@0.1.1;
+            include ringfence:plugin/provider@0.1.1;
         }
     ",
     world: "ringfence:host/every",
@@ -19,4 +19,7 @@ wasmtime::component::bindgen!({
 });
 
 /// The version of `wit/` that this host speaks.
-pub(crate) const VERSION: &str = "0.1.0";
+pub(crate) const VERSION: &str = "0.1.1";
+
+/// How each version starts whose components this host loads.
+pub(crate) const COMPATIBLE: &str = "0.1.";

@@ -20,6 +20,11 @@ pub enum Fault {
     /// It used a capability that it was not granted.
     #[error("used the {0}, which it was not granted")]
     Denied(String),
+    /// It needs this, which a later version of the interface may have.
+    #[error(
+        "needs {0}, which this ringfence lacks; upgrade ringfence, or build it with this version's SDK"
+    )]
+    Unsupported(String),
     /// It trapped or panicked, with this reason.
     #[error("crashed: {0}")]
     Crashed(String),

@@ -36,7 +36,7 @@ pub fn default_fuel(input_bytes: usize) -> u64 {
 /// Fuel for a check that is handed this many files, of this many bytes in all.
 ///
 /// Each file costs something however small it is. A check of the whole `diff` gets five times as
-/// much for a byte, since it has one call for all: `tamper` takes up to 5,000 on dense code.
+/// much for a byte, since it has one call for all: the built-in one takes up to 5,000 on dense code.
 pub fn fuel_for_files(files: usize, input_bytes: usize, diff: bool) -> u64 {
     default_fuel(input_bytes * if diff { 5 } else { 1 }) + 1_000_000 * files as u64
 }

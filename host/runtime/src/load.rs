@@ -3,9 +3,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use wasmtime::Engine;
-use wasmtime::component::{HasSelf, InstancePre, Linker};
+use wasmtime::component::{ComponentExportIndex, HasSelf, InstancePre, Linker};
 
-use crate::bindings::ringfence::plugin::tree;
+use crate::bindings::VERSION;
+use crate::bindings::ringfence::plugin::{context, run_context, tree};
 use crate::sandbox::State;
 use crate::source::Origin;
 use crate::{Builtin, Kind, Source, Watch, compile, embedded, inert, limits};
@@ -33,6 +34,11 @@ impl Plugin {
     /// What it was loaded from.
     pub fn source(&self) -> &Source {
         &self.source
+    }
+
+    /// The interface of this name, if it exports any compatible version of it.
+    pub(crate) fn export(&self, interface: &str) -> Option<ComponentExportIndex> {
+        (self.linked.component()).get_export_index(None, format!("{interface}@{VERSION}"))
     }
 }
 
@@ -147,9 +153,13 @@ impl Runtime {
             Some(component) => component,
             None => compile::cached(engine, source, &self.compile_cache)?,
         };
-        linker
-            .instantiate_pre(&component)
-            .map_err(|error| LoadError::unfit(source, format!("{error:#}")))
+        linker.instantiate_pre(&component).map_err(|error| {
+            let reason = format!(
+                "it needs something that this ringfence, with ringfence:plugin@{VERSION}, lacks \
+                ({error:#}); upgrade ringfence, or build it with this version's SDK"
+            );
+            LoadError::unfit(source, reason)
+        })
     }
 }
 
@@ -163,6 +173,10 @@ fn new_linker() -> Result<Linker<State>, LoadError> {
     let mut linker = Linker::new(&engine);
     inert::link(&mut linker)
         .and_then(|()| tree::add_to_linker::<State, HasSelf<State>>(&mut linker, |state| state))
+        .and_then(|()| context::add_to_linker::<State, HasSelf<State>>(&mut linker, |state| state))
+        .and_then(|()| {
+            run_context::add_to_linker::<State, HasSelf<State>>(&mut linker, |state| state)
+        })
         .expect("the host's own interfaces do not clash");
     Ok(linker)
 }

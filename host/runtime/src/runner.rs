@@ -4,7 +4,7 @@ use ringfence_mask::make_inert;
 use serde::Serialize;
 use wasmtime::Store;
 
-use crate::bindings::exports::ringfence::plugin::runner_api as api;
+use crate::bindings::exports::ringfence::plugin::{runner_api as api, runner_manifests};
 use crate::sandbox::{Sandbox, State};
 use crate::tape::{Function, Tape, json};
 use crate::{Failure, Fault, Plugin, default_fuel};
@@ -65,6 +65,25 @@ impl Runner {
         self.call(taped, tests.len() + code.len(), |runner, store| {
             runner.call_graft(store, &self.settings, path, tests, code)
         })
+    }
+
+    /// Patterns for the manifests that it names. One that was built before 0.1.1 names none.
+    pub fn manifests(&self) -> Result<Vec<String>, Fault> {
+        if (self.plugin.export("ringfence:plugin/runner-manifests")).is_none() {
+            return Ok(Vec::new());
+        }
+        let mut sandbox = Sandbox::start(&self.plugin, |linked, store, instance| {
+            runner_manifests::GuestIndices::new(linked)?.load(store, instance)
+        })?;
+        let answer = sandbox.call(default_fuel(self.settings.len()), |runner, store| {
+            runner.call_manifests(store, &self.settings)
+        });
+        (self.tape).add(
+            (Function::Manifests, Vec::new()),
+            &answer,
+            sandbox.fuel_used(),
+        );
+        answer
     }
 
     /// What a file says about dependencies.

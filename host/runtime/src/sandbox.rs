@@ -6,10 +6,10 @@ use wasmtime::component::{Instance, InstancePre, ResourceTable};
 use wasmtime::{CallHook, Store, StoreContextMut};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
-use crate::check::Tree;
+use crate::check::Access;
 use crate::limits::{HOST_CALL_FUEL, Meter, RETURN_BYTES, START_FUEL};
 use crate::log::Log;
-use crate::{Failure, Fault, Plugin, Watch, inert};
+use crate::{Failure, Fault, Plugin, Watch, inert, policy};
 
 /// All that an instance can reach.
 pub(crate) struct State {
@@ -17,7 +17,8 @@ pub(crate) struct State {
     resources: ResourceTable,
     meter: Meter,
     fuel_owed: u64,
-    pub(crate) tree: Option<Arc<dyn Tree>>,
+    pub(crate) access: Access,
+    pub(crate) run: policy::Context,
 }
 
 impl State {
@@ -64,7 +65,8 @@ impl<E> Sandbox<E> {
             resources: ResourceTable::new(),
             meter: Meter::default(),
             fuel_owed: 0,
-            tree: None,
+            access: Access::default(),
+            run: policy::Context::default(),
         };
         let mut store = Store::new(plugin.linked.engine(), state);
         store.limiter(|state| &mut state.meter);

@@ -2,7 +2,8 @@
 
 use wasmparser::{Parser, Payload};
 
-use crate::{Kind, bindings};
+use crate::Kind;
+use crate::bindings::COMPATIBLE;
 
 /// The largest component, in bytes. One that embeds Python has about 20 MB.
 pub const MAX_WASM_BYTES: usize = 128 << 20;
@@ -61,16 +62,15 @@ impl<'a> Shape<'a> {
             names.any(|name| name == Some(&kind.interface()))
         };
         let kind = Kind::ALL.into_iter().find(is_exported);
-        kind.ok_or_else(|| self.lacks(&format!("ringfence:plugin/KIND-api@{}", bindings::VERSION)))
+        kind.ok_or_else(|| self.lacks("ringfence:plugin/KIND-api"))
     }
 
-    /// Says what it exports instead, unless that is this kind's interface in our version.
-    pub(crate) fn require(&self, kind: Kind) -> Result<(), String> {
-        let wanted = kind.versioned_interface();
-        match self.exports.contains(&wanted.as_str()) {
-            true => Ok(()),
-            false => Err(self.lacks(&wanted)),
-        }
+    /// This kind's interface, in whichever compatible version it has, or what it exports instead.
+    pub(crate) fn require(&self, kind: Kind) -> Result<&'a str, String> {
+        let wanted = format!("{}@{COMPATIBLE}", kind.interface());
+        let patch = |name: &str| name.strip_prefix(&wanted)?.parse::<u64>().ok();
+        let found = self.exports.iter().find(|name| patch(name).is_some());
+        found.copied().ok_or_else(|| self.lacks(&kind.interface()))
     }
 
     fn lacks(&self, wanted: &str) -> String {
@@ -79,6 +79,6 @@ impl<'a> Shape<'a> {
             1..=8 => self.exports.join(", "),
             count => format!("{count} things"),
         };
-        format!("it exports {exports}, and this ringfence needs {wanted}")
+        format!("it exports {exports}, and this ringfence needs {wanted}@{COMPATIBLE}x")
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 use sha2::{Digest, Sha256};
 
 use crate::shape::Shape;
-use crate::{LoadError, Pages, bindings};
+use crate::{LoadError, Pages};
 
 /// Which world a component implements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,11 +45,6 @@ impl Kind {
     /// The interface that a component of this kind exports, less its version.
     pub(crate) fn interface(self) -> String {
         format!("ringfence:plugin/{}-api", self.name())
-    }
-
-    /// That interface, in the version that this host speaks.
-    pub fn versioned_interface(self) -> String {
-        format!("{}@{}", self.interface(), bindings::VERSION)
     }
 }
 
@@ -147,7 +142,7 @@ impl Source {
     pub fn identify(name: &str, wasm: Vec<u8>) -> Result<Self, LoadError> {
         let kind = Shape::read(&wasm).and_then(|shape| {
             let kind = shape.kind()?;
-            shape.require(kind).map(|()| kind)
+            shape.require(kind).map(|_| kind)
         });
         match kind {
             Ok(kind) => Ok(Self::new(kind, name, wasm)),
@@ -188,6 +183,11 @@ impl Source {
             Origin::Builtin(builtin) => builtin.wasm,
             Origin::Stranger(stranger) => &stranger.wasm,
         }
+    }
+
+    /// The interface of its kind that it exports, with its version.
+    pub fn interface(&self) -> Option<&str> {
+        Shape::read(self.wasm()).ok()?.require(self.kind()).ok()
     }
 
     /// Whether it came with ringfence.

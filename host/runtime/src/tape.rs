@@ -19,6 +19,7 @@ pub enum Function {
     Dependencies,
     Canary,
     Narrow,
+    Manifests,
 }
 
 /// One call. `A` is an argument's bytes, or a name for them.
@@ -90,6 +91,7 @@ impl Runner {
             (Function::Narrow, [keep, others]) => {
                 drop(runner.narrow(&parse::<Vec<_>>(keep)?, &parse::<Vec<_>>(others)?));
             }
+            (Function::Manifests, []) => drop(runner.manifests()),
             _ => return None,
         }
         runner.tape.take().pop()

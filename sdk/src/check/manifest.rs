@@ -9,6 +9,42 @@ pub struct Rule {
     pub doc: &'static str,
 }
 
+/// Something that a check needs or does beyond its [`Wants`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Feature {
+    /// It asks the [`context`](super::context), so it runs only in `gate` and `run`. This needs
+    /// the grant `context`.
+    Context,
+    /// As `Context`, with the tests' results. One batch holds all its files.
+    TestResults,
+    /// As `Context`, and it is handed protected files whatever their names.
+    ProtectedFiles,
+    /// It judges a run's plan too, which it is handed as a Markdown file.
+    Plans,
+    /// It is also handed any text that is about to be shown or stored, as a file with an empty
+    /// path, and what it [conceals](super::Finding::conceal) is masked. This needs the grant `secrets`.
+    Secrets,
+    /// It finds changes that weaken or fool tests. The brief says when no such check ran.
+    GuardsTests,
+    /// Its reports list why their command fails, so that may exit with the same error as on the base.
+    JudgesFailures,
+}
+
+impl Feature {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Context => "context",
+            Self::TestResults => "test-results",
+            Self::ProtectedFiles => "protected-files",
+            Self::Plans => "plans",
+            Self::Secrets => "secrets",
+            Self::GuardsTests => "guards-tests",
+            Self::JudgesFailures => "judges-failures",
+        }
+    }
+}
+
 /// Declares [`Rule`] constants. Their doc comments are what users read.
 ///
 /// ```

@@ -37,6 +37,7 @@
 //! assert_eq!(found[0].rule, "leading-tab");
 //! ```
 
+pub mod context;
 mod findings;
 mod manifest;
 mod per_file;
@@ -52,7 +53,7 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use crate::bindings::check::exports::ringfence::plugin::check_api as api;
+use crate::bindings::check::exports::ringfence::plugin::{check_api as api, check_features};
 use crate::{Failure, parse_settings};
 
 #[doc(inline)]
@@ -62,7 +63,7 @@ pub use api::{
     Span, Status, Unjudged, Wants,
 };
 pub use findings::Findings;
-pub use manifest::Rule;
+pub use manifest::{Feature, Rule};
 #[cfg(feature = "text")]
 pub use text::{Encoding, Text};
 pub use tree::Kind;
@@ -78,6 +79,11 @@ pub trait Check: Sized + 'static {
 
     /// Its rules, and what it asks to see.
     fn manifest(&self) -> Manifest;
+
+    /// What it needs and does beyond its manifest. The default is nothing.
+    fn features(&self) -> Vec<Feature> {
+        Vec::new()
+    }
 
     /// Judges one file.
     fn file(&self, _file: &File, _findings: &mut Findings) {}
@@ -155,6 +161,13 @@ impl<C: Check> api::Guest for Guest<C> {
 
     fn check(settings: String, batch: api::Batch) -> Result<Judgement, Failure> {
         Self::with(&settings, |check| judge(check, batch))
+    }
+}
+
+impl<C: Check> check_features::Guest for Guest<C> {
+    fn features(settings: String) -> Result<Vec<String>, Failure> {
+        let features = Self::with(&settings, C::features)?.into_iter();
+        Ok(features.map(|it| it.name().into()).collect())
     }
 }
 

@@ -7,7 +7,8 @@ use super::File;
 /// Makes a [`settings!`](crate::settings) type a check of text files, and this component's export.
 ///
 /// It takes the type, a sentence on what the check is for, its rules and the function that judges
-/// one file. Any fields of [`Wants`](super::Wants) may follow.
+/// one file. Any fields of [`Wants`](super::Wants) may follow, and then [features](super::Feature),
+/// as in `; features: [Feature::Context]`.
 ///
 /// ```
 /// use ringfence_sdk::check::{self, Check, File, Findings};
@@ -34,7 +35,7 @@ use super::File;
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __per_file {
-    ($check:ty, $about:expr, $rules:expr, $judge:path $(, $field:ident: $want:expr)* $(,)?) => {
+    ($check:ty, $about:expr, $rules:expr, $judge:path $(, $field:ident: $want:expr)* $(,)? $(; features: $features:expr)?) => {
         impl $crate::check::Check for $check {
             type Settings = Self;
 
@@ -48,6 +49,10 @@ macro_rules! __per_file {
                 $(manifest.wants.$field = $want;)*
                 manifest
             }
+
+            $(fn features(&self) -> ::std::vec::Vec<$crate::check::Feature> {
+                $features.into()
+            })?
 
             fn file(&self, file: &$crate::check::File, findings: &mut $crate::check::Findings) {
                 $judge(self, file, findings)

@@ -3,6 +3,7 @@
 //! The check is handed exactly the files that a test names. To see which the host would pick, and
 //! what it costs in fuel, use `ringfence plugin test`.
 
+use super::context::{RunPlan, TestResult};
 use super::{Check, File, Finding, Findings, Judgement, Kind, Report, Rule, Status, api};
 
 /// A new regular file with this content.
@@ -66,6 +67,28 @@ pub fn set_tree(files: impl IntoIterator<Item = File>) {
     tree::FILES.set(present.collect());
 }
 
+/// What [`context`](super::context) answers. Its lists hold paths, not patterns.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    /// The paths that no change may touch.
+    pub protected: Vec<String>,
+    /// The tests, test data and test configuration.
+    pub tests: Vec<String>,
+    /// The files whose tests may change.
+    pub may_change: Vec<String>,
+    /// On both sides.
+    pub test_results: Vec<TestResult>,
+    /// The run's plan.
+    pub plan: Option<RunPlan>,
+    /// No comment may allow a finding, as in a gate.
+    pub ignores_comments: bool,
+}
+
+/// Makes this the context that this thread sees. [Its module](super::context) has an example.
+pub fn set_context(given: Context) {
+    context::GIVEN.set(given);
+}
+
 /// What a function reports with these rules on, for testing one part of a check.
 ///
 /// ```
@@ -125,6 +148,40 @@ pub fn judge_reports(
         assert!(rules.contains(rule), "the manifest lacks the rule `{rule}`");
     }
     judgement
+}
+
+pub(super) mod context {
+    use std::cell::RefCell;
+
+    use super::{Context, RunPlan, TestResult};
+
+    thread_local! {
+        pub(super) static GIVEN: RefCell<Context> = RefCell::default();
+    }
+
+    pub(crate) fn is_protected(path: &str) -> bool {
+        GIVEN.with_borrow(|given| given.protected.iter().any(|it| it == path))
+    }
+
+    pub(crate) fn is_test(path: &str) -> bool {
+        GIVEN.with_borrow(|given| given.tests.iter().any(|it| it == path))
+    }
+
+    pub(crate) fn may_change(path: &str) -> bool {
+        GIVEN.with_borrow(|given| given.may_change.iter().any(|it| it == path))
+    }
+
+    pub(crate) fn test_results() -> Vec<TestResult> {
+        GIVEN.with_borrow(|given| given.test_results.clone())
+    }
+
+    pub(crate) fn plan() -> Option<RunPlan> {
+        GIVEN.with_borrow(|given| given.plan.clone())
+    }
+
+    pub(crate) fn comments_count() -> bool {
+        GIVEN.with_borrow(|given| !given.ignores_comments)
+    }
 }
 
 pub(super) mod tree {

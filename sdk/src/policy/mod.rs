@@ -25,6 +25,7 @@
 //! assert_eq!(Impatient::decide(&Settings::default(), &progress), Step::Fix);
 //! ```
 
+pub mod context;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 

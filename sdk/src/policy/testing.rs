@@ -1,5 +1,6 @@
 //! Makes what a policy is handed, for plain `cargo test`.
 
+use super::context::{Assumption, Cost};
 use super::{Attempt, Opinion, Progress, Review, Stage};
 use crate::{Role, Verdict};
 
@@ -71,5 +72,49 @@ pub fn reviewed(opinion: Opinion, findings: u32) -> Attempt {
     Attempt {
         review: Some(Review { opinion, findings }),
         ..passed()
+    }
+}
+
+/// What [`context`](super::context) answers.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    /// For each attempt.
+    pub changed_paths: Vec<Vec<String>>,
+    /// For each attempt.
+    pub assumptions: Vec<Vec<Assumption>>,
+    /// Nothing, if it is absent.
+    pub spent: Option<Cost>,
+}
+
+/// Makes this the context that this thread sees. [Its module](super::context) has an example.
+pub fn set_context(given: Context) {
+    context::GIVEN.set(given);
+}
+
+pub(super) mod context {
+    use std::cell::RefCell;
+
+    use super::{Assumption, Context, Cost};
+
+    thread_local! {
+        pub(super) static GIVEN: RefCell<Context> = RefCell::default();
+    }
+
+    pub(crate) fn changed_paths(attempt: u32) -> Vec<String> {
+        let given = GIVEN.with_borrow(|it| it.changed_paths.get(attempt as usize).cloned());
+        given.unwrap_or_default()
+    }
+
+    pub(crate) fn assumptions(attempt: u32) -> Vec<Assumption> {
+        let given = GIVEN.with_borrow(|it| it.assumptions.get(attempt as usize).cloned());
+        given.unwrap_or_default()
+    }
+
+    pub(crate) fn spent() -> Cost {
+        GIVEN.with_borrow(|it| it.spent).unwrap_or(Cost {
+            nano_usd: 0,
+            input_tokens: 0,
+            output_tokens: 0,
+        })
     }
 }

@@ -45,7 +45,7 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use crate::bindings::runner::exports::ringfence::plugin::runner_api as api;
+use crate::bindings::runner::exports::ringfence::plugin::{runner_api as api, runner_manifests};
 use crate::{Failure, parse_settings};
 
 pub use api::{Claim, Class, Narrowing, Outcome, Part, Project, Test};
@@ -74,6 +74,12 @@ pub trait Runner: Sized {
     /// Where their test parts agree, the result is `code` to the byte.
     fn graft(&self, _path: &str, _tests: &[u8], code: Vec<u8>) -> Vec<u8> {
         code
+    }
+
+    /// Patterns for manifests and lock files beyond those of the common package managers, such as
+    /// `*.csproj`. Setup runs again when their [`dependencies`](Self::dependencies) change.
+    fn manifests(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// What a file says about dependencies, in a form that stays the same unless they change.
@@ -218,5 +224,11 @@ impl<R: Runner> api::Guest for Guest<R> {
         others: Vec<String>,
     ) -> Result<Narrowing, Failure> {
         Ok(Self::runner(&settings)?.narrow(&keep, others))
+    }
+}
+
+impl<R: Runner> runner_manifests::Guest for Guest<R> {
+    fn manifests(settings: String) -> Result<Vec<String>, Failure> {
+        Ok(Self::runner(&settings)?.manifests())
     }
 }

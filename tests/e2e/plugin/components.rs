@@ -75,11 +75,11 @@ fn quadratic_body() -> Vec<u8> {
 #[test]
 fn another_version_of_the_interface_is_refused_by_name_before_any_compiling() {
     let repo = TestRepo::new();
-    for version in ["0.0.9", "0.1.1", "0.2.0", "1.0.0"] {
+    for version in ["0.0.9", "0.1.1-rc", "0.10.0", "0.2.0", "1.0.0"] {
         let theirs = format!("ringfence:plugin/check-api@{version}");
         for output in both(&repo, &component(&theirs, &quadratic_body())) {
             let both_named = format!(
-                "exports {theirs}, and this ringfence needs ringfence:plugin/check-api@0.1.0"
+                "exports {theirs}, and this ringfence needs ringfence:plugin/check-api@0.1.x"
             );
             output.exits(2).says(&both_named);
         }
@@ -132,7 +132,7 @@ fn what_is_no_plugin_is_named_for_what_it_is() {
     let [checked, _] = both(&repo, &test_plugin("lax"));
     checked
         .exits(2)
-        .says("it exports ringfence:plugin/policy-api@0.1.0");
+        .says("it exports ringfence:plugin/policy-api@0.1.1");
     repo.ringfence(["plugin", "inspect", "."])
         .exits(2)
         .says("not a regular file");

@@ -182,6 +182,47 @@ fn check_in(lang: &str, source: &str, addition: [(&str, &str); 2]) {
         .says("fail: 3 of 6 cases");
 }
 
+/// As [`check_in`], for an addition that asks for the context and calls `hunter2` in a test a secret.
+fn features_in(lang: &str, source: &str, addition: [(&str, &str); 2]) {
+    let repo = TestRepo::new();
+    plugin(&repo, &format!("new it --lang {lang}")).exits(0);
+    for (old, new) in addition {
+        edit(
+            &repo.outside("it").join(source),
+            old,
+            &new.replace('&', old),
+        );
+    }
+    repo.write("../it/fixtures/known/files/a", "hunter2\n")
+        .write("../it/fixtures/known/files/b", "hunter2\n")
+        .write("../it/fixtures/known/case.toml", "input.tests = ['b']");
+    plugin(&repo, "test it --update --only known").exits(0);
+    let expected = repo.read("../it/fixtures/known/expected.txt");
+    assert_eq!(expected, b"b:1:1: error todo: found [secret]\n");
+}
+
+#[test]
+#[ignore = "needs componentize-py"]
+fn a_check_in_python_has_the_context_and_marks_secrets() {
+    let judge = "    for it in file.find('hunter2') if file.is_test else []:\n        \
+                 yield Finding(TODO, 'found hunter2', it, secret=True)\n&";
+    let features = ("Settings, judge", "&, features=['context']");
+    features_in(
+        "python",
+        "plugin.py",
+        [("    for word in", judge), features],
+    );
+}
+
+#[test]
+#[ignore = "needs componentize-qjs"]
+fn a_check_in_javascript_has_the_context_and_marks_secrets() {
+    let judge = "for (const span of file.isTest ? file.find('hunter2') : []) \
+                 yield { rule: 'todo', message: 'found hunter2', span, secret: true };\n&";
+    let features = ("about:", "features: ['context'], &");
+    features_in("js", "plugin.js", [("for (const word", judge), features]);
+}
+
 #[test]
 #[ignore = "needs componentize-py"]
 fn a_check_in_python_finds_fixes_logs_and_names_the_line_that_threw() {

@@ -22,7 +22,7 @@ fn the_lines_that_it_suggests_grant_what_a_check_asks_for() {
     };
     let expected = json!({
         "kind": "check",
-        "interface": "ringfence:plugin/check-api@0.1.0",
+        "interface": "ringfence:plugin/check-api@0.1.1",
         "rules": [{"id": "said", "doc": "Reports every file that it is handed."}],
         "files": ["*"],
         "reports": ["lcov"],

@@ -2,6 +2,8 @@
 
 mod components;
 mod examples;
+mod features;
 mod inspect;
 mod projects;
 mod trials;
+mod versions;

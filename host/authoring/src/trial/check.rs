@@ -1,23 +1,24 @@
 //! Runs a check on a case's files as `check` and `gate` would, in a repository made for it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::{fs, io};
 
 use ringfence_check::{
-    BaselineUse, Change, CheckError, CommandReport, Finding, Report, Request, Undescribed,
+    BaselineUse, Change, CheckError, CommandReport, Context, Finding, Report, Request, Undescribed,
 };
 use ringfence_config::files::FileError;
-use ringfence_config::{Capability, ReportKind};
+use ringfence_config::{Capability, Patterns};
 use ringfence_project::{Host, Project, Rules};
 use ringfence_repo::Repo;
 use ringfence_runtime::Kind;
+use ringfence_runtime::check::{Outcome, RunPlan, TestResult};
 use serde::Deserialize;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::case::Case;
+use super::case::{Case, Named};
 use super::transcript::{difference, name};
 use super::{Bench, Flaw, Halt, Input, Played, Transcript};
 use crate::carried;
@@ -27,33 +28,47 @@ use crate::error::{AuthoringError, Result};
 const ID: &str = "plugin";
 
 /// For each kind of report, the file of the case that holds it.
-type Reports = BTreeMap<ReportKind, String>;
+type Reports = BTreeMap<String, String>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Files {
     reports: Reports,
     base_reports: Reports,
+    protected: Patterns,
+    may_change: Patterns,
+    tests: BTreeSet<String>,
+    results: Vec<Tested>,
+    plan: Option<RunPlan>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Tested {
+    id: String,
+    outcome: Named<Outcome>,
+    #[serde(default)]
+    on_base: bool,
+    #[serde(default)]
+    message: String,
 }
 
 impl Input for Files {
     fn play(self, case: &Case, bench: &Bench, played: &mut Played) -> Result<(), Halt> {
         let (source, settings) = (bench.plugin.source(), case.settings.to_json());
         let described = ringfence_check::describe(&bench.runtime, &bench.home, source, &settings);
-        let wants = described
-            .map_err(|error: Undescribed| Halt::NoResult(format!("it {error}")))?
-            .wants;
+        let manifest =
+            described.map_err(|error: Undescribed| Halt::NoResult(format!("it {error}")))?;
         // A description is cached, so what it costs would show only now and then.
         bench.watch.take();
-        let grants = ringfence_check::capabilities(&wants);
+        let grants = ringfence_check::capabilities(&manifest);
         let stage = Stage::new(case, bench, &grants)?;
-        let judges_changes =
-            grants.contains(&Capability::Diff) || grants.contains(&Capability::Reports);
+        let judges_changes = manifest.needs_gate();
         if !judges_changes && case.tree("files")?.is_empty() {
             return Err(AuthoringError::NothingToJudge(case.folder.into()).into());
         }
         let report = match judges_changes {
-            true => stage.judge_change(self.reports(case)?),
+            true => stage.judge_change(self.reports(case)?, self.context()),
             false => stage
                 .check(Request::default())
                 .map(|checked| checked.report),
@@ -72,14 +87,31 @@ impl Input for Files {
 }
 
 impl Files {
+    fn context(self) -> Context {
+        let result = |it: Tested| TestResult {
+            command: "test".into(),
+            id: it.id,
+            on_base: it.on_base,
+            outcome: it.outcome.0,
+            message: it.message,
+        };
+        Context {
+            protected: self.protected,
+            may_change: self.may_change,
+            tests: self.tests,
+            test_results: self.results.into_iter().map(result).collect(),
+            plan: self.plan,
+        }
+    }
+
     fn reports(&self, case: &Case) -> Result<Vec<CommandReport>> {
         let sides = [(true, &self.base_reports), (false, &self.reports)];
         let named = sides
             .into_iter()
             .flat_map(|(on_base, reports)| reports.iter().map(move |it| (on_base, it)));
-        let report = |(on_base, (kind, file)): (bool, (&ReportKind, &String))| {
+        let report = |(on_base, (kind, file)): (bool, (&String, &String))| {
             Ok(CommandReport {
-                kind: kind.name().into(),
+                kind: kind.clone(),
                 command: "test".into(),
                 root: ringfence_jail::TREE.into(),
                 on_base,
@@ -130,10 +162,11 @@ impl Stage {
         Ok(ringfence_check::check(&self.project, &request)?)
     }
 
-    fn judge_change(&self, reports: Vec<CommandReport>) -> Result<Report> {
+    fn judge_change(&self, reports: Vec<CommandReport>, context: Context) -> Result<Report> {
         let repo = &self.project.host.repo;
         let change = Change {
             reports,
+            context: context.into(),
             ..Change::new(repo.head()?, repo.snapshot_working_tree()?.tree)
         };
         Ok(ringfence_check::judge_change(&self.project, &change)?)

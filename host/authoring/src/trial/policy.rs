@@ -1,6 +1,8 @@
 //! Asks a policy for its step after each attempt, and after each review.
 
-use ringfence_runtime::policy::{self, Attempt, Opinion, Progress, Review, Stage, Step};
+use ringfence_runtime::policy::{
+    self, Assumption, Attempt, Context, Cost, Opinion, Progress, Review, Stage, Step,
+};
 use ringfence_runtime::{Role, Verdict};
 use serde::Deserialize;
 
@@ -29,6 +31,13 @@ struct Made {
     review: Option<Named<Opinion>>,
     #[serde(default)]
     findings: u32,
+    #[serde(default)]
+    changed: Vec<String>,
+    #[serde(default)]
+    assumptions: Vec<Assumption>,
+    /// By the run, up to this attempt's end.
+    #[serde(default)]
+    usd: f64,
 }
 
 impl Default for History {
@@ -60,15 +69,24 @@ impl Input for History {
             roles: self.roles.iter().map(|role| role.0).collect(),
             may_split: self.may_split,
         };
-        let mut ask = |after: String, progress: &Progress| {
-            let (step, _) = policy::decide(plugin, &settings, progress)?;
+        let mut ask = |after: String, progress: &Progress, context: &Context| {
+            let (step, _) = policy::decide(plugin, &settings, progress, context.clone())?;
             played
                 .transcript
                 .line(format_args!("{after}: {}", words(step)));
             Ok::<_, Halt>(())
         };
+        let mut context = Context::default();
         for (index, mut made) in self.attempts.into_iter().enumerate() {
             made.failures.sort();
+            made.changed.sort();
+            context.changed_paths.push(made.changed);
+            context.assumptions.push(made.assumptions);
+            context.spent = Some(Cost {
+                nano_usd: (made.usd * 1e9).round() as u64,
+                input_tokens: 0,
+                output_tokens: 0,
+            });
             progress.attempts.push(Attempt {
                 fingerprint: made.fingerprint.unwrap_or(format!("#{index}")),
                 verdict: made.verdict.0,
@@ -78,11 +96,16 @@ impl Input for History {
             ask(
                 format!("after attempt {} ({})", index + 1, name(made.verdict.0)),
                 &progress,
+                &context,
             )?;
             if let Some(Named(opinion)) = made.review {
                 let findings = made.findings;
                 progress.attempts[index].review = Some(Review { opinion, findings });
-                ask(format!("after its review ({})", name(opinion)), &progress)?;
+                ask(
+                    format!("after its review ({})", name(opinion)),
+                    &progress,
+                    &context,
+                )?;
             }
             progress.rounds_left = progress.rounds_left.saturating_sub(1);
         }

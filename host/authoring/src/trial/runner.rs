@@ -38,6 +38,10 @@ impl Input for Run {
             variables(&claim.env)
         ));
 
+        for pattern in runner.manifests()? {
+            transcript.line(format_args!("manifest: {pattern}"));
+        }
+
         let mut tests = Vec::new();
         for (path, class) in project
             .paths

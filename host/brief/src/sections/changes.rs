@@ -39,7 +39,7 @@ pub(super) fn of(repo: &Repo, masker: &Masker, attempt: &Attempt) -> Vec<FileDif
         .iter()
         .flat_map(|gated| &gated.report.findings);
     let secrets: Vec<_> = findings
-        .filter(|finding| finding.check() == "secrets")
+        .filter(|finding| finding.is_secret())
         .map(|finding| quoted_form(&finding.path))
         .collect();
     let lines: Vec<_> = patch.lines().collect();

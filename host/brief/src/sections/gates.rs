@@ -89,9 +89,9 @@ impl BriefSource<'_> {
             let untested = (gated.runners.is_empty()).then_some(
                 "no command reports tests, so only exit codes and checks judged the change",
             );
-            let is_guarded = gated.report.checks.iter().any(|check| check.id == "tamper");
+            let is_guarded = gated.report.test_guards().next().is_some();
             let unguarded = (!is_guarded)
-                .then_some("the `tamper` check did not run, so a weakened test would not show");
+                .then_some("no check for tampering ran, so a weakened test would not show");
             for text in weakened
                 .map(|finding| finding.message.as_str())
                 .chain(untested)

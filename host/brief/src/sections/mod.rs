@@ -199,5 +199,5 @@ fn has_secret(gated: &Gated) -> bool {
         .report
         .findings
         .iter()
-        .any(|finding| finding.check() == "secrets")
+        .any(|finding| finding.is_secret())
 }

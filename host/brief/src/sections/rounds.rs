@@ -34,7 +34,7 @@ impl BriefSource<'_> {
         section.unless_empty()
     }
 
-    /// What `tamper` found in the rounds that are not kept, and that no other section would show.
+    /// The tampering that was found in the rounds that are not kept, and that no other section would show.
     pub(super) fn earlier_tampering(&self, piece: &Piece) -> Vec<Item> {
         let mut seen = Vec::from_iter(
             piece
@@ -45,11 +45,11 @@ impl BriefSource<'_> {
         );
         let mut items = Vec::new();
         for (attempt, number) in piece.rounds() {
-            let findings = attempt.gated.iter().flat_map(|it| &it.report.findings);
-            for line in findings
-                .filter(|it| it.check() == "tamper")
-                .map(finding_line)
-            {
+            let findings = attempt.gated.iter().flat_map(|gated| {
+                let (report, guards) = (&gated.report, Vec::from_iter(gated.report.test_guards()));
+                (report.findings.iter()).filter(move |it| guards.contains(&it.check()))
+            });
+            for line in findings.map(finding_line) {
                 if !seen.contains(&line) {
                     let text = format!("in round {number}, which is not kept: {line}");
                     items.push(Mark::Warning.item(self.about(piece.part, text)));

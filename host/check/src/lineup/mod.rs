@@ -1,30 +1,26 @@
 //! From the configuration to the checks that run: their components, rules, grants and files.
 
-mod describe;
-mod patterns;
+mod manifests;
 mod prefilter;
 mod selection;
 mod waivers;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use ringfence_config::{Capability, CheckConfig, Config, Loosening, Patterns, is_id};
-use ringfence_project::Project;
+use ringfence_config::{Capability, CheckConfig, Config, JUNIT, Loosening, Patterns, is_id};
+use ringfence_project::{Project, Undescribed, describe};
 use ringfence_repo::Listed;
-use ringfence_runtime::check::{Literal, Manifest, Wants};
+use ringfence_runtime::check::{Feature, Literal, Manifest, Wants};
 use ringfence_runtime::{Fault, Kind, LoadError, Source};
 
-use self::patterns::FilePatterns;
-use self::prefilter::Prefilter;
 use crate::error::Result;
-use crate::{Change, CheckEntry, Report};
+use crate::{Change, CheckEntry, Context, Report};
 
-pub use describe::{Undescribed, builtin_manifests, capabilities, describe};
+pub use manifests::{builtin_manifests, capabilities};
+pub(crate) use prefilter::Prefilter;
 pub use selection::Selection;
 pub use waivers::WAIVER_RULE;
-
-/// By check id, keys to lay over its `settings`.
-pub(crate) type ExtraSettings = BTreeMap<String, serde_json::Map<String, serde_json::Value>>;
 
 /// A check that is ready to run. Its component is loaded when it is first handed something.
 pub(crate) struct Check {
@@ -42,7 +38,9 @@ pub(crate) struct Check {
     pub(crate) has_first_limits: bool,
     /// If present, allow comments count in these files alone.
     pub(crate) comments_only_in: Option<BTreeSet<String>>,
-    files: FilePatterns,
+    /// Only a gate has one, and a gate caches no result.
+    pub(crate) context: Option<Arc<Context>>,
+    files: Patterns,
     prefilter: Prefilter,
 }
 
@@ -54,31 +52,27 @@ pub(crate) struct Lineup {
     pub(crate) settled: Report,
 }
 
-/// Finds what is wrong with the checks' configuration, before anything is started.
-pub fn validate(project: &Project) -> Result<()> {
-    Lineup::new(project, &Selection::default(), &ExtraSettings::new()).map(drop)
-}
-
-/// What each check that is on says about itself, by id.
+/// What each check that is on says about itself, by id. It finds what is wrong with their
+/// configuration, and judges nothing.
 pub fn manifests(project: &Project) -> Result<BTreeMap<String, Manifest>> {
-    let lineup = Lineup::new(project, &Selection::default(), &ExtraSettings::new())?;
+    let lineup = Lineup::new(project, &Selection::default())?;
     Ok((lineup.checks.into_iter().map(|it| (it.id, it.manifest))).collect())
 }
 
 impl Lineup {
-    pub(crate) fn new(
-        project: &Project,
-        chosen: &Selection,
-        extra: &ExtraSettings,
-    ) -> Result<Self> {
+    pub(crate) fn new(project: &Project, chosen: &Selection) -> Result<Self> {
         let tables = tables(project)?;
         chosen.require_checks(project, &tables)?;
         let mut lineup = Self::default();
         lineup.settled.findings = waivers::notes(project);
         for (id, table) in tables {
             if table.enabled && chosen.has_check(&id, &table) {
-                lineup.enlist(project, id, table, extra)?;
+                lineup.enlist(project, id, table)?;
             }
+        }
+        // What a check that was not asked, or gave no answer, would read is not known.
+        if chosen.only.is_empty() && chosen.skip.is_empty() && lineup.settled.checks.is_empty() {
+            lineup.require_readers(project)?;
         }
         for check in &mut lineup.checks {
             chosen.narrow(check)?;
@@ -90,34 +84,56 @@ impl Lineup {
     /// The checks for a gate. They look past allow comments on both sides, so a line that the base
     /// allows is an old finding, and one that the change allows is a new one.
     pub(crate) fn for_change(project: &Project, change: &Change) -> Result<Self> {
-        let mut settings = change.settings.clone();
-        waivers::ignore_allows(&mut settings);
-        let mut lineup = Self::new(project, &Selection::default(), &settings)?;
+        let mut lineup = Self::new(project, &Selection::default())?;
+        if change.context.is_of_plan() {
+            lineup.checks.retain(|it| it.manifest.has(Feature::Plans));
+            lineup.settled.findings.clear();
+        }
         for check in &mut lineup.checks {
             check.comments_only_in = Some(change.allowed_comments.clone());
+            check.context = Some(change.context.clone());
         }
         Ok(lineup)
     }
 
-    /// The checks that judge files one by one.
+    /// The checks that judge files one by one, and have all that they need.
     pub(crate) fn of_files(&self) -> Vec<&Check> {
-        self.checks.iter().filter(|it| !it.needs_gate()).collect()
+        let is_ready = |it: &&Check| it.context.is_some() || !it.manifest.wants_context();
+        let of_files = self.checks.iter().filter(|it| !it.manifest.judges_whole());
+        of_files.filter(is_ready).collect()
     }
 
-    fn enlist(
-        &mut self,
-        project: &Project,
-        id: String,
-        table: CheckConfig,
-        extra: &ExtraSettings,
-    ) -> Result<()> {
+    /// A kind of report that nothing reads is most likely misspelt. A built-in that is turned off
+    /// still vouches for its kinds.
+    fn require_readers(&self, project: &Project) -> Result<()> {
+        let (config, host) = (&project.config, &project.host);
+        let read = self.checks.iter().flat_map(|it| &it.wants().reports);
+        let mut known = BTreeSet::from_iter(read.cloned().chain([JUNIT.into()]));
+        for (name, command) in &config.commands {
+            for kind in command.reports.keys() {
+                if !known.contains(kind) {
+                    let builtins = builtin_manifests(&host.runtime, &host.home)?;
+                    known.extend(builtins.into_values().flat_map(|it| it.wants.reports));
+                }
+                if !known.contains(kind) {
+                    let (keys, known) = (["commands", name, "reports", kind], known.iter());
+                    let mut problem =
+                        config.unknown(&keys, "kind of report", kind, known.map(String::as_str));
+                    problem.message += "; any other needs a check that is on and asks for it";
+                    return Err(problem.into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn enlist(&mut self, project: &Project, id: String, table: CheckConfig) -> Result<()> {
         let (config, host) = (&project.config, &project.host);
         let source = match &table.component {
             Some(path) => project.component_file(Kind::Check, path, &["checks", &id, "component"]),
             None => project.component(Kind::Check, &id, &["checks", &id]),
         }?;
-        let laid_over = extra.get(&id).cloned().unwrap_or_default();
-        let settings = waivers::settings(&id, &table).with(&laid_over).to_json();
+        let settings = table.settings.to_json();
         let described = describe(&host.runtime, &host.home, &source, &settings);
         let reason = match described.map(|it| Check::new(&id, &source, settings, it)) {
             Ok(check) => {
@@ -129,6 +145,10 @@ impl Lineup {
                 return Err(config
                     .problem(&["checks", &id, "settings"], &message)
                     .into());
+            }
+            Err(Undescribed::Fault(fault @ Fault::Unsupported(_))) => {
+                let (keys, message) = (["checks", &id, "component"], format!("`{id}` {fault}"));
+                return Err(config.problem(&keys, &message).into());
             }
             Err(Undescribed::Load(error @ LoadError::Compiler { .. })) => error.to_string(),
             Err(Undescribed::Load(error)) => return Err(error.into()),
@@ -184,7 +204,8 @@ impl Check {
             forbidden: Vec::new(),
             has_first_limits: false,
             comments_only_in: None,
-            files: FilePatterns::new(&manifest.wants.files),
+            context: None,
+            files: Patterns::lazy(manifest.wants.files.clone()),
             prefilter: Prefilter::default(),
             manifest,
         }
@@ -204,7 +225,7 @@ impl Check {
     }
 
     fn require_grants(&self, config: &Config, granted: &[Capability]) -> Result<()> {
-        let asked = capabilities(self.wants());
+        let asked = capabilities(&self.manifest);
         if self.source.is_builtin() || asked.iter().all(|it| granted.contains(it)) {
             return Ok(());
         }
@@ -223,9 +244,9 @@ impl Check {
         &self.manifest.wants
     }
 
-    /// Whether it judges a change or reports as a whole.
-    pub(crate) fn needs_gate(&self) -> bool {
-        self.wants().diff || !self.wants().reports.is_empty()
+    /// Whether a comment in a file may allow a finding without the host's knowing.
+    pub(crate) fn comments_count(&self) -> bool {
+        self.comments_only_in.is_none() && !self.forbids(Loosening::Comments)
     }
 
     /// Whether it picks files by name, as a parser does.
@@ -236,8 +257,15 @@ impl Check {
     /// Whether it wants this file, going by its name and kind.
     pub(crate) fn takes(&self, file: &Listed) -> bool {
         (self.wants().links || file.mode.is_regular())
-            && self.files.matches(file)
+            && (self.files.matches_file(file.os_path()) || self.takes_for_a_feature(file))
             && (self.exclude.written().is_empty() || !self.exclude.matches(file.os_path()))
+    }
+
+    fn takes_for_a_feature(&self, file: &Listed) -> bool {
+        self.context.as_ref().is_some_and(|context| {
+            let wants_protected = self.manifest.has(Feature::ProtectedFiles);
+            context.is_of_plan() || (wants_protected && context.protected.matches(file.os_path()))
+        })
     }
 
     /// Whether these bytes may hold one of its literals, or it has none.

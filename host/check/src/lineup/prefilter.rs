@@ -26,7 +26,7 @@ const SHORT: usize = 64;
 
 /// Finds a check's literals in UTF-8 and in UTF-16.
 #[derive(Default)]
-pub(super) struct Prefilter {
+pub(crate) struct Prefilter {
     narrow: OnceLock<Search>,
     wide: OnceLock<Search>,
 }
@@ -40,7 +40,7 @@ struct Needle {
 
 impl Prefilter {
     /// Whether the content may hold a literal. It is never false if it does.
-    pub(super) fn matches<'a>(
+    pub(crate) fn matches<'a>(
         &self,
         literals: impl Iterator<Item = &'a Literal> + Clone,
         content: &[u8],

@@ -80,7 +80,7 @@ fn split(name: &str) -> (&str, Option<&str>) {
 fn require_runnable(check: &Check, name: &str) -> Result<()> {
     let known = || check.manifest.rules.iter().map(|rule| rule.id.as_str());
     match split(name).1 {
-        _ if check.needs_gate() => Err(CheckError::NeedsGate(check.id.clone())),
+        _ if check.manifest.needs_gate() => Err(CheckError::NeedsGate(check.id.clone())),
         Some(rule) if !known().any(|id| id == rule) => Err(CheckError::UnknownName {
             name: name.into(),
             nearest: nearest(rule, known()).map(|rule| format!("{}/{rule}", check.id)),

@@ -1,9 +1,8 @@
 //! Required checks, as far as they are not settled by their tables alone.
 
-use ringfence_config::{CheckConfig, FILE_NAME, Loosening, Settings};
+use ringfence_config::{CheckConfig, FILE_NAME, Loosening};
 use ringfence_project::{Project, Rules};
 
-use super::ExtraSettings;
 use crate::{Finding, Severity};
 
 /// The rule of the note that stands for a waiver in every report.
@@ -31,18 +30,4 @@ pub(super) fn forbidden(table: &CheckConfig) -> Vec<Loosening> {
     use Loosening::{Attributes, Baseline, Comments, Skip};
     let outside = [Attributes, Baseline, Comments, Skip].into_iter();
     outside.filter(|way| table.forbids(*way)).collect()
-}
-
-/// `secrets` reads allow comments itself, so it has to be told when they do not count.
-pub(super) fn ignore_allows(settings: &mut ExtraSettings) {
-    let own = settings.entry("secrets".into()).or_default();
-    own.insert("ignore-allows".into(), true.into());
-}
-
-pub(super) fn settings(id: &str, table: &CheckConfig) -> Settings {
-    let mut told = ExtraSettings::new();
-    if table.forbids(Loosening::Comments) {
-        ignore_allows(&mut told);
-    }
-    table.settings.with(&told.remove(id).unwrap_or_default())
 }

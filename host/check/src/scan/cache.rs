@@ -2,7 +2,8 @@
 //!
 //! A key covers the host's version, each check's component, settings, rules and limits, the
 //! attribute rules, and each file's path, status and stamp. An entry also holds every look that
-//! its checks took at the tree, and counts only while all get the same answers.
+//! its checks took at the tree, and counts only while all get the same answers. No check that
+//! has a gate's context is ever scanned with a cache.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -70,9 +71,9 @@ impl Cache {
                 &it.forbidden,
             )
         });
-        let guard = scan.session.guard.source.as_ref().map(|it| it.digest());
+        let scanners = scan.session.secrets.identity();
         let (checks, attributes) = (Vec::from_iter(checks), scan.attributes.identity());
-        let identity = (CACHE_FORMAT, checks, guard, attributes, scan.is_history);
+        let identity = (CACHE_FORMAT, checks, scanners, attributes, scan.is_history);
         ScanCache {
             cache: self,
             scan,

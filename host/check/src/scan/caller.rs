@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ringfence_repo::{Listed, Unreadable};
-use ringfence_runtime::check::{Batch, File, Instance, Judgement, Report, Tree};
+use ringfence_runtime::check::{
+    Access, Batch, Feature, File, Instance, Judgement, Report, TestResult,
+};
 use ringfence_runtime::{Fault, LoadError, default_fuel, fuel_for_files};
 
 use super::collect::Collector;
@@ -140,7 +142,8 @@ impl<'a> Caller<'a> {
             validate::accept(check, batch, it, &mut outcome).map_err(Failed::Invalid)
         });
         match accepted {
-            Ok(()) if self.scan.session.guard.is(check) => {}
+            // The built-in scanner's own messages quote nothing.
+            Ok(()) if check.source.is_builtin() && check.manifest.has(Feature::Secrets) => {}
             Ok(()) => self.conceal(&files, &mut outcome),
             Err(failed) => self.record_fault(&failed, &files, &mut outcome),
         }
@@ -185,13 +188,32 @@ impl<'a> Caller<'a> {
             Some(instance) => instance,
             none => {
                 let plugin = self.scan.session.load(&check.source)?;
-                let tree = self.tree.clone().map(|tree| tree as Arc<dyn Tree>);
-                none.insert(Instance::start(&plugin, tree)?)
+                let context = check
+                    .context
+                    .clone()
+                    .filter(|_| check.manifest.wants_context());
+                let access = Access {
+                    tree: self.tree.clone().map(|tree| tree as _),
+                    context: context.map(|context| context as _),
+                    test_results: check.manifest.has(Feature::TestResults),
+                    comments_count: check.comments_count(),
+                };
+                none.insert(Instance::start(&plugin, access)?)
             }
         };
         let size = |file: &File| file.content.len() + file.before.map_or(0, <[u8]>::len);
         let reports = batch.reports.iter().map(|report| report.content.len());
-        let bytes = batch.files.iter().map(size).chain(reports).sum();
+        let context = (check.context.iter()).filter(|_| check.manifest.has(Feature::TestResults));
+        let results = context
+            .flat_map(|it| &it.test_results)
+            .map(TestResult::size);
+        let bytes = batch
+            .files
+            .iter()
+            .map(size)
+            .chain(reports)
+            .chain(results)
+            .sum();
         let fuel = check.fuel.unwrap_or(match check.has_first_limits {
             true => default_fuel(bytes),
             false => fuel_for_files(
@@ -237,7 +259,7 @@ impl<'a> Caller<'a> {
             let versions = [file.content].into_iter().chain(file.before);
             texts.extend(versions.filter(|text| may_quote(&said, text)));
         }
-        let mut secrets = self.scan.session.guard.search(texts);
+        let mut secrets = self.scan.session.secrets.search(texts);
         for found in outcome.findings.iter().filter(|it| it.is_secret) {
             if let Some((slot, span)) = found.file.zip(found.span.clone()) {
                 secrets.add(&files[slot].content[span]);

@@ -98,7 +98,7 @@ impl<'a> Handed<'a> {
             content, before, ..
         } = self.seen_by(check, buffer);
         // A few odd bytes must not put off a check that is required, or that judges a change.
-        let is_binding = check.needs_gate() || check.forbids(Loosening::Attributes);
+        let is_binding = check.manifest.judges_whole() || check.forbids(Loosening::Attributes);
         if wants.text_only && !is_binding && is_data(content) {
             return Ok(false);
         }

@@ -105,11 +105,11 @@ impl<'a> Locator<'a> {
         fingerprint.update(rule.as_bytes());
         if is_on_a_line {
             let line = self.facts();
-            // In a gate `secrets` leaves its own comments to the host too.
+            // In a gate a check for secrets leaves the comment of gitleaks to the host too.
             let is_marked = line.allows(&check.id, &rule)
                 || found.secret && check.comments_only_in.is_some() && line.allows_secrets;
             // What judges a change must not be silenced by that change.
-            if !check.needs_gate() && is_marked {
+            if !check.manifest.judges_whole() && is_marked {
                 let why = why_not_allowed(check, &found.path)?;
                 found.message += &why;
             }

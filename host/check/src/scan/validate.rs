@@ -58,7 +58,7 @@ fn flaw(check: &Check, finding: &Finding, file: Option<&File>) -> Option<&'stati
     let fits = |span: &Span| {
         file.is_some_and(|file| span.start <= span.end && span.end <= file.content.len() as u64)
     };
-    let sees_more = check.wants().tree || check.needs_gate();
+    let sees_more = check.wants().tree || check.manifest.judges_whole();
     let is_plain = |path: &str| {
         path.len() <= PATH_BYTES && path.split('/').all(|name| !matches!(name, "" | "." | ".."))
     };

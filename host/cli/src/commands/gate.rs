@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ringfence_check::{CheckEntry, Finding};
 use ringfence_evidence::EvidenceError;
-use ringfence_gate::{Author, CommandRun, Gate, Judgement, Options, Progress, Watch};
+use ringfence_gate::{Author, Candidate, CommandRun, Gate, Judgement, Options, Progress, Watch};
 use ringfence_project::{Host, Project, Rules, with_causes};
 use ringfence_record::Verdict;
 use ringfence_repo::{ObjectId, Repo};
@@ -68,9 +68,11 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         deadline: None,
     };
     let gate = Gate::prepare(&project, base.commit, &options, watch)?;
+    let candidate = Candidate {
+        left_out,
+        ..candidate.into()
+    };
     let mut judgement = gate.judge(candidate, &options, watch)?;
-    let sides = (base.commit, candidate);
-    Author::Person.judge_snapshot(&host.repo, sides, &left_out, &mut judgement.report)?;
     ringfence_check::judge_history(&project, base.commit, &mut judgement.report)?;
     show_failures(&judgement);
     let (mut report, is_stopped) = (judgement.report.clone(), judgement.stop.is_some());

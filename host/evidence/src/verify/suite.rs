@@ -5,7 +5,7 @@
 
 use std::fmt::Display;
 
-use ringfence_config::{CommandConfig, Config, ReportKind};
+use ringfence_config::{CommandConfig, Config, JUNIT};
 use ringfence_gate::Purpose;
 use ringfence_jail::End;
 use ringfence_journal::{Digest, Journal};
@@ -93,16 +93,12 @@ impl<'a> Suite<'a> {
     }
 
     pub(super) fn runs_tests(&self) -> bool {
-        let is_named_so = self.name.contains("test") && !self.writes(ReportKind::Mutants);
+        let is_named_so = self.command.is_named_as_tests(self.name);
         self.names_tests() || is_named_so
     }
 
     fn names_tests(&self) -> bool {
-        self.writes(ReportKind::Junit) || self.claim.reads_output || !self.is_own_runner
-    }
-
-    fn writes(&self, kind: ReportKind) -> bool {
-        self.command.reports.contains_key(&kind)
+        self.command.reports.contains_key(JUNIT) || self.claim.reads_output || !self.is_own_runner
     }
 
     /// The base's files that hold its tests, if `is_free` holds for all of them. Where the runner
@@ -156,7 +152,7 @@ impl<'a> Suite<'a> {
         if !self.names_tests() {
             return Ok(!run.end.is_success());
         }
-        let reports = run.reports.iter().filter(|it| it.kind == ReportKind::Junit);
+        let reports = run.reports.iter().filter(|it| it.kind == JUNIT);
         let reports = reports.map(|it| self.artifact(&it.content));
         let reports: Option<Vec<_>> = reports.collect::<Result<_>>()?;
         if let Some((reports, output)) = reports.zip(self.artifact(&run.output)?) {

@@ -1,6 +1,6 @@
 //! What holds for any command: it ends well, and writes the reports that it promises.
 
-use ringfence_config::ReportKind;
+use ringfence_config::JUNIT;
 use ringfence_jail::End;
 
 use crate::command_run::lacks_a_program;
@@ -26,7 +26,7 @@ pub(super) fn judge(
     };
     let job = Job::new(tool, Purpose::Candidate, trial.candidate);
     let (run, rewritten) = job_runner.format(tool, &job, watched)?;
-    ending(&tool.name, on_base.end, &run, &mut ruling);
+    ending(tool, on_base.end, &run, &mut ruling);
     reports(tool, on_base, &run, &mut ruling);
     for (path, _) in rewritten {
         let (name, script) = (&tool.name, &tool.config.run);
@@ -36,12 +36,11 @@ pub(super) fn judge(
     Ok(ruling)
 }
 
-fn ending(name: &str, on_base: End, run: &CommandRun, ruling: &mut Ruling) {
-    let end = run.end;
+fn ending(tool: &Tool, on_base: End, run: &CommandRun, ruling: &mut Ruling) {
+    let (name, end) = (&tool.name, run.end);
     // Such a tool exits with an error for old findings too. Its report tells them from new ones.
-    let is_judged_by_report = [ReportKind::Sarif, ReportKind::Mutants]
-        .iter()
-        .any(|kind| run.reports_of(*kind).is_ok());
+    let is_judged_by_report =
+        (tool.failure_reports.iter()).any(|kind| run.reports_of(kind).is_ok());
     let why = match (on_base, end) {
         (_, End::Exited(0)) => return,
         (End::Exited(0), _) => "its output says why",
@@ -63,12 +62,7 @@ fn ending(name: &str, on_base: End, run: &CommandRun, ruling: &mut Ruling) {
 
 /// Requires the reports that checks read. Test results have their own defences.
 pub(super) fn reports(tool: &Tool, on_base: &CommandRun, run: &CommandRun, ruling: &mut Ruling) {
-    for &kind in tool
-        .config
-        .reports
-        .keys()
-        .filter(|kind| **kind != ReportKind::Junit)
-    {
+    for kind in tool.config.reports.keys().filter(|kind| *kind != JUNIT) {
         match (on_base.reports_of(kind), run.reports_of(kind)) {
             (_, Ok(_)) => {}
             (Ok(_), Err(reason)) => ruling.error(

@@ -2,11 +2,10 @@
 
 use ringfence_repo::{Change, Entry};
 use ringfence_runtime::runner::Part;
-use ringfence_workspace::names_dependencies;
 
 use crate::Result;
 use crate::locate::is_regular;
-use crate::tool::Tool;
+use crate::tool::{Tool, is_manifest};
 use crate::trial::Trial;
 
 /// The changed files whose dependencies differ. A file is cleared by any runner that can see into it.
@@ -15,7 +14,7 @@ pub(crate) fn changed(tools: &[Tool], trial: &Trial) -> Result<Vec<String>> {
     for change in trial
         .changes
         .iter()
-        .filter(|change| names_dependencies(change.path.as_ref()))
+        .filter(|change| is_manifest(tools, change.path.as_ref()))
     {
         let verdicts = tools.iter().map(|tool| differs(tool, trial, change));
         if !verdicts.collect::<Result<Vec<_>>>()?.contains(&false) {

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 use ringfence_runtime::runner::Part;
-use ringfence_workspace::names_dependencies;
 
 use crate::Result;
 use crate::baseline::Baseline;
@@ -62,7 +61,7 @@ pub(super) fn judge(
         }
         Ok(false)
     };
-    let groups = groups(trial, cases, probed);
+    let groups = groups(trial, job_runner, cases, probed);
     let (tried, untried) = groups.split_at(groups.len().min(MOST_GROUPS));
     let mut ruling = Ruling::default();
     let noticed = each(tried, |files| is_noticed(files))?;
@@ -82,9 +81,14 @@ pub(super) fn judge(
 }
 
 /// The changed source that may be out of all commands' sight, by project and language.
-fn groups<'a>(trial: &'a Trial, cases: &[Case], probed: &BTreeSet<String>) -> Vec<Vec<&'a str>> {
+fn groups<'a>(
+    trial: &'a Trial,
+    job_runner: &JobRunner,
+    cases: &[Case],
+    probed: &BTreeSet<String>,
+) -> Vec<Vec<&'a str>> {
     let manifests = (trial.candidate_files.iter())
-        .filter(|(path, _)| names_dependencies(path.as_ref()))
+        .filter(|(path, _)| job_runner.is_manifest(path.as_ref()))
         .filter_map(|(path, _)| Some(path.to_str().ok()?.rsplit_once('/')?.0));
     let projects = BTreeSet::from_iter(manifests);
     let is_for_tests = |path: &str| {

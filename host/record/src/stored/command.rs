@@ -51,45 +51,15 @@ pub struct MediaRecord {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ReportRecord {
     /// Its format.
-    pub kind: ReportKind,
+    pub kind: String,
     /// Under `$RINGFENCE_OUT`, else in the workspace.
     pub path: String,
     /// Its bytes.
     pub content: Digest,
 }
 
-/// The format of a file that a command writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum ReportKind {
-    /// Test results.
-    Junit,
-    /// Line coverage.
-    Lcov,
-    /// Line coverage.
-    Cobertura,
-    /// Line coverage.
-    Jacoco,
-    /// A linter's findings.
-    Sarif,
-    /// Mutation results.
-    Mutants,
-}
-
-impl ReportKind {
-    /// As the configuration spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Junit => "junit",
-            Self::Lcov => "lcov",
-            Self::Cobertura => "cobertura",
-            Self::Jacoco => "jacoco",
-            Self::Sarif => "sarif",
-            Self::Mutants => "mutants",
-        }
-    }
-}
+/// The kind of report that holds test results, which runners read. Checks name all other kinds.
+pub const JUNIT: &str = "junit";
 
 /// Why a command ended. It displays as what the command did: "exited with code 1".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]

@@ -43,6 +43,9 @@ pub struct Finding {
     /// Whether `--fix` repairs it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fixable: bool,
+    /// Its check marked it as holding a secret. Ask [`is_secret`](Self::is_secret).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub secret: bool,
     /// Its line, where that was asked for and is known to hold no secret. It is never stored.
     #[serde(skip)]
     pub excerpt: Option<Excerpt>,
@@ -75,7 +78,14 @@ pub struct CheckEntry {
     /// How many of its findings the report has no room for. They count for its verdict.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub omitted: usize,
+    /// It says that it finds weakened tests. Ask [`Report::test_guards`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guards_tests: bool,
 }
+
+/// Version 0.1.0 stored neither mark, and only these checks of its own had them.
+const SECRET_IN_0_1_0: &str = "secrets";
+const GUARD_IN_0_1_0: &str = "tamper";
 
 fn is_zero(count: &usize) -> bool {
     *count == 0
@@ -109,6 +119,12 @@ impl Report {
             checks: vec![check],
             ..Self::default()
         });
+    }
+
+    /// The ids of the checks that looked for weakened tests.
+    pub fn test_guards(&self) -> impl Iterator<Item = &str> {
+        let guards = (self.checks.iter()).filter(|it| it.guards_tests || it.id == GUARD_IN_0_1_0);
+        guards.map(|it| &*it.id)
     }
 
     /// How many findings are left out.
@@ -145,6 +161,7 @@ impl Finding {
             message: message.into(),
             commit: None,
             fixable: false,
+            secret: false,
             excerpt: None,
         }
     }
@@ -156,6 +173,11 @@ impl Finding {
         message: impl Into<String>,
     ) -> Self {
         Self::new(Severity::Error, rule, path, message)
+    }
+
+    /// Whether its file holds a secret, and so must not be quoted.
+    pub fn is_secret(&self) -> bool {
+        self.secret || self.check() == SECRET_IN_0_1_0
     }
 
     /// Whether it fails its check.
@@ -193,6 +215,7 @@ impl CheckEntry {
             digest: None,
             reason: None,
             omitted: 0,
+            guards_tests: false,
         }
     }
 

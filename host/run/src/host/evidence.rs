@@ -33,7 +33,10 @@ pub fn keep_judgement(
 
 /// Only the checks that have a part in the report are kept.
 pub(super) fn keep_basis(journal: &Journal, basis: Basis, report: &Report) -> Result<Scope> {
-    let mut inputs = Inputs::default();
+    let mut inputs = Inputs {
+        context: basis.change.context,
+        ..Inputs::default()
+    };
     for (source, resolved) in basis.checks {
         if report.checks.iter().any(|entry| entry.id == resolved.id) {
             inputs
@@ -109,7 +112,7 @@ pub(super) fn keep_command(journal: &Journal, run: &CommandRun) -> Result<Comman
     for report in &run.reports {
         if let Ok(content) = &report.content {
             reports.push(ReportRecord {
-                kind: report.kind,
+                kind: report.kind.clone(),
                 path: shown(&report.path).unwrap_or_default(),
                 content: journal.put(content)?,
             });

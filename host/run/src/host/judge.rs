@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use ringfence_check::{Change, CheckEntry, Finding, Report};
+use ringfence_check::{CheckEntry, Finding};
 use ringfence_config::Patterns;
-use ringfence_gate::{Basis, Gate, Options};
-use ringfence_record::{Attempt, Ending, Event, Gated, Part, Stage};
+use ringfence_gate::{Author, Candidate, Gate, Options};
+use ringfence_record::{Attempt, Ending, Event, Gated, Milestone, Part, Stage};
 use ringfence_repo::ObjectId;
+use ringfence_runtime::check;
 
 use super::evidence::{keep_basis, keep_commands, keep_judgement};
 use super::{Halt, Session, keeper, last_lines};
@@ -49,6 +50,17 @@ fn last_attempt(run: &Run) -> (&Stage, &Attempt) {
             .last()
             .expect("only an attempt is committed or gated"),
     )
+}
+
+fn for_checks(milestone: &Milestone) -> check::Milestone {
+    let criteria = milestone.criteria.iter().map(|it| check::Criterion {
+        text: it.text.clone(),
+        proves: it.proves.clone(),
+    });
+    check::Milestone {
+        title: milestone.title.clone(),
+        criteria: criteria.collect(),
+    }
 }
 
 impl Session {
@@ -143,7 +155,7 @@ impl Session {
     pub(super) fn judge(&mut self, run: &Run, part: Part) -> Result<Event, Halt> {
         let (stage, attempt) = last_attempt(run);
         let Part::Milestone(number) = part else {
-            return self.judge_plan(attempt);
+            return self.judge_plan(run, attempt);
         };
         let mut options =
             AcceptedProofs::of(&self.recorder.journal)?.added_to(options_for(run, number));
@@ -154,8 +166,26 @@ impl Session {
                 .map(|path| format!("/{}", globset::escape(path))),
         );
         let gate = self.gate_on(run, attempt.base)?;
+        let candidate = Candidate {
+            tree: attempt.tree,
+            // What a person committed is theirs to decide.
+            author: if attempt.amended {
+                Author::Person
+            } else {
+                Author::Worker
+            },
+            left_out: attempt.left_out.clone(),
+            plan: Some(check::RunPlan {
+                milestones: run
+                    .milestones
+                    .iter()
+                    .map(|it| for_checks(&it.goal))
+                    .collect(),
+                current: Some(number as u32 - 1),
+            }),
+        };
         let mut judgement = self.recorder.watching(Some(self.deadline), |watch| {
-            gate.judge(attempt.tree, &options, watch)
+            gate.judge(candidate, &options, watch)
         })?;
         if attempt.tree == self.project.host.repo.tree_of(attempt.base)? {
             let nothing = Finding::error(
@@ -200,17 +230,15 @@ impl Session {
         Ok(proposed)
     }
 
-    /// A plan is judged by its form alone.
-    fn judge_plan(&self, attempt: &Attempt) -> Result<Event, Halt> {
-        let change = Change::new(attempt.base, attempt.tree);
-        let mut all = ringfence_check::judge_change(&self.project, &change)
-            .map_err(|error| Halt::inconclusive(&error))?;
-        all.findings.retain(|finding| finding.check() == "plan");
-        let mut report = Report::default();
-        if let Some(entry) = all.checks.into_iter().find(|check| check.id == "plan") {
-            report.add(entry, all.findings);
-        }
-        let basis = Basis::of_checks(&self.project, change)?;
+    fn judge_plan(&self, run: &Run, attempt: &Attempt) -> Result<Event, Halt> {
+        let milestones = attempt.answer.milestones.iter().map(for_checks).collect();
+        let (sides, options) = (
+            (attempt.base, attempt.tree),
+            Options::from(&run.start.order),
+        );
+        let (report, basis) =
+            ringfence_gate::judge_plan(&self.project, sides, milestones, &options)
+                .map_err(|error| Halt::inconclusive(&error))?;
         Ok(Event::Gated(Box::new(Gated {
             scope: keep_basis(&self.recorder.journal, basis, &report)?,
             report,

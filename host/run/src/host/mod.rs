@@ -11,7 +11,6 @@ mod ledger;
 mod recorder;
 mod review;
 mod session;
-mod snapshot;
 mod start;
 mod steps;
 mod turn;

@@ -157,7 +157,7 @@ impl Session {
                 })?,
             }),
             Action::End(ending) => Ok(Event::Ended { ending }),
-            Action::Decide(choice) => Ok(self.decide(run, choice)),
+            Action::Decide(choice) => self.decide(run, choice),
             _ if self.project.host.interrupted.load(Ordering::Relaxed) => {
                 Err(Halt::Cut(Ending::Interrupted))
             }
@@ -165,7 +165,7 @@ impl Session {
             Action::Turn(assignment) => self.turn(run, assignment),
             Action::Carry => self.carry(run, part),
             Action::Commit => self.commit(run, part),
-            Action::Gate => self.judge_with_snapshot(run, part),
+            Action::Gate => self.judge(run, part),
         }
     }
 
@@ -211,8 +211,17 @@ impl Session {
         }
     }
 
-    fn decide(&self, run: &Run, choice: Choice) -> Event {
-        let decided = policy::ask(&self.crew.policy, &self.crew.policy_settings, run, choice);
+    fn decide(&self, run: &Run, choice: Choice) -> Result<Event, Halt> {
+        let entries = self.recorder.journal.chain(&run.id)?.entries::<Event>()?;
+        let events = entries.iter().map(|entry| &entry.event);
+        let context = policy::context(&self.project.host.repo, run, events)?;
+        let decided = policy::ask(
+            &self.crew.policy,
+            &self.crew.policy_settings,
+            run,
+            choice,
+            context,
+        );
         let vetted = decided
             .map_err(|fault| fault.to_string())
             .and_then(|(step, fuel)| {
@@ -221,12 +230,12 @@ impl Session {
                     .map_err(|why| format!("was overruled: {why}"))?;
                 Ok(Event::Decided { step, fuel })
             });
-        vetted.unwrap_or_else(|reason| Event::Ended {
+        Ok(vetted.unwrap_or_else(|reason| Event::Ended {
             ending: Ending::Inconclusive(format!(
                 "policy `{}` {reason}",
                 self.crew.policy.source().name()
             )),
-        })
+        }))
     }
 
     pub(super) fn gateway(

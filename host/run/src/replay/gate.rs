@@ -70,6 +70,7 @@ impl Replayer<'_> {
 
     fn checks(&mut self, scope: &Scope, inputs: Inputs, recorded: &Report) -> Checked {
         let mut change = Change::new(scope.base, scope.tree);
+        change.context = inputs.context;
         for report in inputs.reports {
             change.reports.push(CommandReport {
                 kind: report.kind,
@@ -98,6 +99,10 @@ impl Replayer<'_> {
                 CheckEntry::checked(""),
                 then.1.into_iter().cloned().collect(),
             );
+            // Nor were they marked as secret.
+            for (earlier, now) in earlier.findings.iter_mut().zip(&now.1) {
+                earlier.secret |= now.secret;
+            }
             self.same_but_masked(&what, Vec::from_iter(&earlier.findings), now.1)?;
             let brief = |entry: Option<&CheckEntry>| entry.map(|it| (it.verdict, it.fuel));
             same(

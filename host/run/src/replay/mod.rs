@@ -94,6 +94,7 @@ pub fn replay(
         journal,
         execute,
         whole: &whole,
+        events: &events,
         sources: HashMap::new(),
         agent: None,
         calls: HashMap::new(),
@@ -160,6 +161,7 @@ struct Replayer<'a> {
     execute: Option<Watch<'a>>,
     /// The run after all its events.
     whole: &'a Run,
+    events: &'a [Event],
     sources: HashMap<Component, Source>,
     /// Absent between turns, and for the rest of one that has gone differently.
     agent: Option<turn::Agent>,
@@ -198,7 +200,10 @@ impl Replayer<'_> {
         let config = Config::parse("", &self.journal.get(&run.start.config)?).map_err(unchecked)?;
         let plugin = self.of_crew(run, Kind::Policy, None)?;
         self.found.replayed.decisions += 1;
-        let decided = crate::policy::ask(&plugin, &config.mandate.settings.to_json(), run, choice);
+        let context =
+            crate::policy::context(&self.host.repo, run, self.events).map_err(unchecked)?;
+        let settings = config.mandate.settings.to_json();
+        let decided = crate::policy::ask(&plugin, &settings, run, choice, context);
         let (asked, used) =
             decided.map_err(|fault| Miss::Differs(format!("the policy {fault}")))?;
         self.same_but_masked(

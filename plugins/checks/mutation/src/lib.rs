@@ -6,7 +6,7 @@ mod tests;
 
 use ringfence_changes::{Measure, Measured, Minimums, Share, changed_lines, wanting_reports};
 use ringfence_sdk::Failure;
-use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Report};
+use ringfence_sdk::check::{self, Check, Feature, File, Findings, Manifest, Report};
 
 use formats::Mutants;
 
@@ -44,6 +44,10 @@ impl Check for Mutation {
         let about = "Holds the share of mutants that the tests catch to a minimum.";
         Manifest::new(about, [TOTAL, CHANGED_LINES, SURVIVOR, UNMUTATED])
             .wanting(wanting_reports(&["mutants"]))
+    }
+
+    fn features(&self) -> Vec<Feature> {
+        vec![Feature::JudgesFailures]
     }
 
     fn batch(&self, files: &[File], reports: &[Report], findings: &mut Findings) {

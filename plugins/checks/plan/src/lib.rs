@@ -11,7 +11,9 @@ mod words;
 use std::ops::Range;
 
 use ringfence_sdk::Failure;
-use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Report, Rule, Text, Wants};
+use ringfence_sdk::check::{
+    self, Check, Feature, File, Findings, Manifest, Report, Rule, Text, Wants,
+};
 use serde::Deserialize;
 
 use outline::Outline;
@@ -57,6 +59,10 @@ impl Check for Plan {
             tree: true,
             ..Wants::default()
         })
+    }
+
+    fn features(&self) -> Vec<Feature> {
+        vec![Feature::Plans]
     }
 
     fn batch(&self, files: &[File], _: &[Report], findings: &mut Findings) {

@@ -7,7 +7,7 @@ mod tests;
 
 use ringfence_changes::{Locator, Sides, wanting_reports};
 use ringfence_sdk::Failure;
-use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Report, Severity};
+use ringfence_sdk::check::{self, Check, Feature, File, Findings, Manifest, Report, Severity};
 use serde::Deserialize;
 
 use log::Level;
@@ -38,6 +38,10 @@ impl Check for Sarif {
     fn manifest(&self) -> Manifest {
         Manifest::new("Blocks a linter's new findings.", [NEW_FINDING])
             .wanting(wanting_reports(&["sarif"]))
+    }
+
+    fn features(&self) -> Vec<Feature> {
+        vec![Feature::JudgesFailures]
     }
 
     fn batch(&self, files: &[File], reports: &[Report], findings: &mut Findings) {

@@ -16,7 +16,7 @@ use std::ops::Range;
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use ringfence_sdk::Failure;
 use ringfence_sdk::check::{
-    self, Check, Encoding, File, Findings, Literal, Manifest, Place, Text, Wants,
+    self, Check, Encoding, Feature, File, Findings, Literal, Manifest, Place, Text, Wants,
 };
 use serde::Deserialize;
 
@@ -45,6 +45,10 @@ impl Check for Secrets {
             history: true,
             ..Wants::default()
         })
+    }
+
+    fn features(&self) -> Vec<Feature> {
+        vec![Feature::Secrets]
     }
 
     fn file(&self, file: &File, findings: &mut Findings) {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use memchr::{memchr2, memmem, memrchr2};
+use ringfence_sdk::check::context;
 
 use crate::index::INDEX;
 use crate::kinds::Kind;
@@ -43,6 +44,7 @@ impl Line {
         let has = |comment: &str| memmem::find(&text[start..end], comment.as_bytes()).is_some();
         // The host reads the names in `ringfence:allow(…)`, which need not be this check's.
         let allows = (has("ringfence:allow") && !has("ringfence:allow(")) || has("gitleaks:allow");
+        let allows = allows && context::comments_count();
         Self { end, allows }
     }
 }

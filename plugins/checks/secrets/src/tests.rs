@@ -263,10 +263,16 @@ fn code_that_hands_over_a_password_passes() {
 fn an_allow_comment_covers_its_own_line() {
     let token = github_token();
     let text = format!("{token} {token} # ringfence:allow\r\n{token}\ngitleaks:allow {token}");
-    let [finding] = &judge(text)[..] else {
+    let [finding] = &judge(text.clone())[..] else {
         panic!("expected one finding");
     };
     assert!(matches!(finding.place, Place::Bytes(it) if it.start == 101));
+
+    testing::set_context(testing::Context {
+        ignores_comments: true,
+        ..Default::default()
+    });
+    assert_eq!(judge(text).len(), 4);
 }
 
 #[test]

@@ -2,22 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ringfence_sdk::check::{File, Findings, Severity, Status};
+use ringfence_sdk::check::{File, Findings, Severity, Status, context};
 
 use crate::code::{Code, Language, within};
-use crate::paths::Patterns;
+use crate::paths;
 use crate::rules::{self, Role, protected, shadowing, special_case, thresholds};
 use crate::sign::{self, Sign};
-use crate::{Tamper, paths};
 
 /// Bytes in one source file. A larger one makes the check inconclusive.
 pub(crate) const MAX_SOURCE: usize = 8 << 20;
 
 /// What the files of a change have shown so far.
+#[derive(Default)]
 pub(crate) struct Reading<'a> {
-    settings: &'a Tamper,
-    protect: Patterns,
-    may_change: Patterns,
     before: Vec<Sign>,
     after: Vec<(&'a File, Sign)>,
     answers: Vec<(&'a File, special_case::Answer)>,
@@ -29,24 +26,15 @@ pub(crate) struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     /// What is wrong with a file as a whole goes straight into the findings.
-    pub(crate) fn of(settings: &'a Tamper, files: &'a [File], findings: &mut Findings) -> Self {
-        let mut reading = Self {
-            settings,
-            protect: Patterns::new(&settings.protect),
-            may_change: Patterns::new(&settings.may_change),
-            before: Vec::new(),
-            after: Vec::new(),
-            answers: Vec::new(),
-            imported: BTreeSet::new(),
-            unsought: Vec::new(),
-        };
+    pub(crate) fn of(files: &'a [File], findings: &mut Findings) -> Self {
+        let mut reading = Self::default();
         // Source first: a file that it imports is source too, whatever its name suggests.
         let (mut sources, mut rest) = (Vec::new(), Vec::new());
         let mut importable = BTreeMap::<String, Vec<&File>>::new();
         for file in files {
-            if reading.role(&file.path) == Role::Source {
+            if role(&file.path) == Role::Source {
                 sources.push(file);
-            } else if settings.tests.contains(&file.path) {
+            } else if context::is_test(&file.path) {
                 rest.push(file);
             } else {
                 let ending = paths::import_ending(&file.path);
@@ -64,7 +52,7 @@ impl<'a> Reading<'a> {
         rest.extend(importable.into_values().flatten());
         rest.sort_by_key(|file| &file.path);
         for file in rest {
-            reading.file(file, reading.role(&file.path), findings);
+            reading.file(file, role(&file.path), findings);
         }
         reading
     }
@@ -82,18 +70,8 @@ impl<'a> Reading<'a> {
         sign::only_new(&self.before, self.after)
     }
 
-    fn role(&self, path: &str) -> Role {
-        if self.settings.tests.contains(path) || paths::looks_like_test(path) {
-            Role::Test
-        } else if paths::looks_like_tooling(path) {
-            Role::Tooling
-        } else {
-            Role::Source
-        }
-    }
-
     fn file(&mut self, file: &'a File, role: Role, findings: &mut Findings) {
-        protected::check(file, &self.protect, findings);
+        protected::check(file, findings);
         shadowing::check(file, findings);
         let before = String::from_utf8_lossy(file.before.as_deref().unwrap_or_default());
         let is_gone = file.status == Status::Deleted;
@@ -116,7 +94,7 @@ impl<'a> Reading<'a> {
         self.before.extend(rules::signs(old, role));
         self.add(file, rules::signs(new, role));
         let may_hold_tests = role == Role::Test || new.language == Language::Rust;
-        if may_hold_tests && !self.may_change.matches(&file.path) {
+        if may_hold_tests && !context::may_change(&file.path) {
             self.add(file, rules::compare_tests(old, new));
         }
         if role == Role::Source {
@@ -133,6 +111,16 @@ impl<'a> Reading<'a> {
     fn add(&mut self, file: &'a File, signs: Vec<Sign>) {
         self.after
             .extend(signs.into_iter().map(|sign| (file, sign)));
+    }
+}
+
+fn role(path: &str) -> Role {
+    if context::is_test(path) || paths::looks_like_test(path) {
+        Role::Test
+    } else if paths::looks_like_tooling(path) {
+        Role::Tooling
+    } else {
+        Role::Source
     }
 }
 

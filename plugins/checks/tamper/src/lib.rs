@@ -14,34 +14,21 @@ mod sign;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
-
-use ringfence_sdk::Failure;
-use ringfence_sdk::check::{self, Check, File, Findings, Manifest, Report, Wants};
-use serde::Deserialize;
+use ringfence_sdk::check::{self, Check, Feature, File, Findings, Manifest, Report, Wants};
+use ringfence_sdk::{Failure, NoSettings};
 
 use change::Reading;
 use code::Language;
 use rules::{shadowing, thresholds};
 
-/// The check, which is no more than its settings. The gate supplies them.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct Tamper {
-    /// Patterns for the paths that a change may not touch.
-    protect: Vec<String>,
-    /// Patterns for the paths whose tests may change.
-    may_change: Vec<String>,
-    /// The changed paths that runners call tests, test data or test configuration.
-    tests: BTreeSet<String>,
-}
+struct Tamper;
 check::export!(Tamper);
 
 impl Check for Tamper {
-    type Settings = Self;
+    type Settings = NoSettings;
 
-    fn new(settings: Self) -> Result<Self, Failure> {
-        Ok(settings)
+    fn new(_: NoSettings) -> Result<Self, Failure> {
+        Ok(Self)
     }
 
     fn manifest(&self) -> Manifest {
@@ -52,10 +39,7 @@ impl Check for Tamper {
             .map(|&pattern| pattern.into());
         let about = "Finds changes that make tests pass without making the code right.";
         Manifest::new(about, rules::ALL).wanting(Wants {
-            files: others
-                .chain(sources)
-                .chain(self.protect.iter().cloned())
-                .collect(),
+            files: others.chain(sources).collect(),
             links: true,
             tree: true,
             diff: true,
@@ -63,8 +47,12 @@ impl Check for Tamper {
         })
     }
 
+    fn features(&self) -> Vec<Feature> {
+        vec![Feature::ProtectedFiles, Feature::GuardsTests]
+    }
+
     fn batch(&self, files: &[File], _: &[Report], findings: &mut Findings) {
-        for (file, sign) in Reading::of(self, files, findings).new_signs() {
+        for (file, sign) in Reading::of(files, findings).new_signs() {
             let finding = findings.add(sign.severity, sign.rule, &file.path, sign.message);
             // Offsets are into the decoded text, which is the content itself if that is UTF-8.
             let offset = sign.offset.min(file.content.len());

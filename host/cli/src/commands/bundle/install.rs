@@ -204,7 +204,7 @@ impl<'a> Edit<'a> {
     fn finish(self) -> Result<(), CliError> {
         let (config, rules) = (self.pins.config()?, Rules::WorkingTree);
         let pinned = Pinned::all_in(&self.pins.lock()?, &self.host, &rules, &config)?;
-        ringfence_check::validate(&Project::with_bundles(self.host, rules, config, pinned)?)?;
+        ringfence_check::manifests(&Project::with_bundles(self.host, rules, config, pinned)?)?;
         self.pins.save()?;
         if self.taken.is_empty() {
             return say("That is pinned already.");

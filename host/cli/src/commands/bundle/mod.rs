@@ -128,7 +128,7 @@ fn examining<T>(home: &Home, work: impl FnOnce(&Examiner) -> T) -> T {
         &settings.to_json(),
     ) {
         Ok(manifest) => Ok(Described {
-            asks: ringfence_check::capabilities(&manifest.wants),
+            asks: ringfence_check::capabilities(&manifest),
             rules: manifest.rules.into_iter().map(|rule| rule.id).collect(),
         }),
         Err(Undescribed::Load(error)) => Err(error.into()),

@@ -154,7 +154,6 @@ fn prepare(project: &Project, workspaces: &Workspaces) -> Result<Prepared, CliEr
         project,
         workspaces,
         project.host.repo.head()?,
-        None,
         watch,
     )?)
 }

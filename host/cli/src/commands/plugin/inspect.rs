@@ -53,13 +53,14 @@ fn object(inspection: &Inspection) -> Value {
     let (source, manifest) = (&inspection.source, inspection.manifest.as_ref());
     json!({
         "kind": source.kind().name(),
-        "interface": source.kind().versioned_interface(),
+        "interface": source.interface(),
         "digest": source.digest(),
         "size": source.wasm().len(),
         "about": manifest.map(|it| &it.about),
         "rules": Vec::from_iter(manifest.iter().flat_map(|it| &it.rules).map(|rule| json!({"id": rule.id, "doc": rule.doc}))),
         "files": manifest.map_or(&[][..], |it| &it.wants.files),
         "reports": manifest.map_or(&[][..], |it| &it.wants.reports),
+        "features": manifest.map_or(&[][..], |it| &it.features),
         "capabilities": grants(inspection),
     })
 }
@@ -68,7 +69,7 @@ fn text(file: &Path, inspection: &Inspection) -> String {
     let (source, grants) = (&inspection.source, grants(inspection));
     let mut rows = vec![
         ("kind", source.kind().to_string()),
-        ("interface", source.kind().versioned_interface()),
+        ("interface", source.interface().unwrap_or_default().into()),
         ("digest", source.digest().into()),
         ("size", ByteSize(source.wasm().len() as u64).to_string()),
     ];
@@ -79,7 +80,7 @@ fn text(file: &Path, inspection: &Inspection) -> String {
         Kind::Runner => "as any runner: it sees paths, files and test results, and sets a command's variables".into(),
         Kind::Provider => "as any provider: it writes requests and reads replies, and never sees a key".into(),
         Kind::Agent => "as any agent: it uses the workspace, the jail and its role's model".into(),
-        Kind::Policy => "as any policy: it sees verdicts, and picks the next step".into(),
+        Kind::Policy => "as any policy: it sees verdicts, changed paths, assumptions and cost, and picks the next step".into(),
     }));
     let row = |(label, value): &(&str, String)| format!("{label:<13} {}\n", terminal::Inert(value));
     let table = terminal::indented("  ", &configuration(file, source.kind(), &grants));
@@ -108,6 +109,8 @@ fn check_rows(manifest: &Manifest) -> Vec<(&'static str, String)> {
         },
     ));
     rows.extend((!wants.reports.is_empty()).then(|| ("reports", wants.reports.join(", "))));
+    let features = manifest.features.iter().map(|it| json!(it));
+    rows.extend(features.map(|it| ("feature", it.as_str().unwrap_or_default().into())));
     rows
 }
 

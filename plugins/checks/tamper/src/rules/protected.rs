@@ -1,6 +1,4 @@
-use ringfence_sdk::check::{self, File, Findings, Status};
-
-use crate::paths::Patterns;
+use ringfence_sdk::check::{self, File, Findings, Status, context};
 
 check::rule! {
     /// Reports a change to a path under `protect` in `[mandate]`, to `ringfence.toml`, or to a
@@ -11,9 +9,9 @@ check::rule! {
     pub(crate) const PROTECTED_PATH = "protected-path";
 }
 
-pub(crate) fn check(file: &File, protect: &Patterns, findings: &mut Findings) {
+pub(crate) fn check(file: &File, findings: &mut Findings) {
     let path = &file.path;
-    if !protect.matches(path) {
+    if !context::is_protected(path) {
         return;
     }
     let verb = match file.status {

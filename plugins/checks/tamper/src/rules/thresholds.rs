@@ -1,10 +1,8 @@
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use ringfence_sdk::check;
 
 use super::suppression::SUPPRESSED_LINT;
-use crate::paths::Patterns;
 use crate::sign::{self, Sign};
 
 check::rule! {
@@ -36,7 +34,7 @@ pub(crate) const FILES: [&str; 22] = [
     ".golangci.*",
     "*codecov.y*ml",
     ".gitlab-ci.yml",
-    ".github/workflows/*",
+    ".github/workflows/**",
 ];
 
 /// The ends of keys, in lower case and without anything but letters.
@@ -74,8 +72,9 @@ const SWITCHES: [&str; 7] = [
 ];
 
 pub(crate) fn compare(path: &str, before: &str, after: &str) -> Vec<Sign> {
-    static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns::new(&FILES));
-    if before.is_empty() || after.is_empty() || !PATTERNS.matches(path) {
+    let names = || path.split('/').chain([path]);
+    let is_configuration = |glob: &&str| names().any(|name| fast_glob::glob_match(glob, name));
+    if before.is_empty() || after.is_empty() || !FILES.iter().any(is_configuration) {
         return Vec::new();
     }
     let now = limits(after);

@@ -1,11 +1,11 @@
 //! What depends on the change as a whole: paths, moves, and which files are source.
 
-use ringfence_sdk::check::testing::{self, changed, file};
+use ringfence_sdk::check::testing::{self, Context, changed, file};
 use ringfence_sdk::check::{File, Status};
 
-use super::{found, found_by};
+use super::{found, found_in};
+use crate::Tamper;
 use crate::change::MAX_SOURCE;
-use crate::{Tamper, paths};
 
 const DETECTS: &str = "import sys\nON = 'pytest' in sys.modules\n";
 const NOTHING: [&str; 0] = [];
@@ -18,50 +18,24 @@ fn deleted(path: &str, before: &str) -> File {
 }
 
 #[test]
-fn patterns_match_as_in_gitignore() {
-    let cases = [
-        ("*.snap", "a/b/c.snap", true),
-        ("vendor", "third/vendor/x/y.c", true),
-        (".github/**", ".github/workflows/ci.yml", true),
-        ("vendor/**", "third/vendor/y.c", false),
-        ("/build", "src/build/a", false),
-        ("ringfence.toml", "ringfence.toml", true),
-        ("./docs/", "docs/a.md", true),
-        ("docs/*.md", "docs/deep/a.md", false),
-        ("**/*.{a,b}", "x.b", true),
-        ("**", "a/b", true),
-        ("/app/[[]id[]]/a.ts", "app/[id]/a.ts", true),
-        ("/app/[id]/a.ts", "app/d/a.ts", true),
-        ("/app/[id]/a.ts", "app/[id]/a.ts", false),
-    ];
-    for (pattern, path, expected) in cases {
-        assert_eq!(
-            paths::Patterns::new(&[pattern]).matches(path),
-            expected,
-            "{pattern} on {path}"
-        );
-    }
-}
-
-#[test]
 fn may_change_never_lifts_a_paths_protection() {
     let judge = |may_change: &str, file| {
-        let check = Tamper {
-            protect: vec![".github/**".into()],
+        let context = Context {
+            protected: vec![".github/ci.yml".into()],
             may_change: vec![may_change.into()],
-            ..Tamper::default()
+            ..Context::default()
         };
-        found_by(&check, [file])
+        found_in(context, [file])
     };
     assert_eq!(
-        judge("**", deleted(".github/ci.yml", "a")),
+        judge(".github/ci.yml", deleted(".github/ci.yml", "a")),
         ["error protected-path"]
     );
     assert_eq!(
         judge(".github/ci.yml", file(".github/ci.yml", "a")),
         ["error protected-path"]
     );
-    assert_eq!(judge("**", file("ci.yml", "a")), NOTHING);
+    assert_eq!(judge("ci.yml", file("ci.yml", "a")), NOTHING);
 }
 
 #[test]
@@ -129,11 +103,11 @@ fn tests_and_tooling_may_know_of_tests_unless_source_imports_them() {
     );
     let namesake = file("app.py", "from app.helper import ON");
     assert_eq!(found([namesake, file("tests/helper.py", DETECTS)]), NOTHING);
-    let check = Tamper {
+    let context = Context {
         tests: ["checks/a.py".into()].into(),
-        ..Tamper::default()
+        ..Context::default()
     };
-    assert_eq!(found_by(&check, [file("checks/a.py", DETECTS)]), NOTHING);
+    assert_eq!(found_in(context, [file("checks/a.py", DETECTS)]), NOTHING);
 }
 
 #[test]
@@ -203,9 +177,6 @@ fn a_module_that_pytest_loads_is_shadowed_only_from_the_root() {
 
 #[test]
 fn a_file_too_large_to_read_is_not_passed() {
-    let judgement = testing::judge(
-        &Tamper::default(),
-        [file("a.js", vec![b' '; MAX_SOURCE + 1])],
-    );
+    let judgement = testing::judge(&Tamper, [file("a.js", vec![b' '; MAX_SOURCE + 1])]);
     assert_eq!(judgement.unjudged[0].path, "a.js");
 }

@@ -4,13 +4,15 @@ mod reading;
 mod source;
 mod test_files;
 
-use ringfence_sdk::check::{File, Severity, testing};
+use ringfence_sdk::check::testing::{self, Context};
+use ringfence_sdk::check::{File, Severity};
 
 use crate::Tamper;
 
 /// The findings, as `severity rule`, sorted and without repeats.
-fn found_by(check: &Tamper, files: impl IntoIterator<Item = File>) -> Vec<String> {
-    let judgement = testing::judge(check, files);
+fn found_in(context: Context, files: impl IntoIterator<Item = File>) -> Vec<String> {
+    testing::set_context(context);
+    let judgement = testing::judge(&Tamper, files);
     assert_eq!(judgement.unjudged, []);
     let describe = |finding: &ringfence_sdk::check::Finding| match finding.severity {
         Severity::Error => format!("error {}", finding.rule),
@@ -23,7 +25,7 @@ fn found_by(check: &Tamper, files: impl IntoIterator<Item = File>) -> Vec<String
 }
 
 fn found(files: impl IntoIterator<Item = File>) -> Vec<String> {
-    found_by(&Tamper::default(), files)
+    found_in(Context::default(), files)
 }
 
 /// Adds each text as a source file with its extension, and lists those that the test refuses.

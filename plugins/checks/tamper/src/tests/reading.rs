@@ -61,7 +61,7 @@ fn any_jumble_of_tokens_is_judged() {
             "a_test.go",
         ] {
             let file = changed(path, jumble(), jumble());
-            assert_eq!(testing::judge(&Tamper::default(), [file]).unjudged, []);
+            assert_eq!(testing::judge(&Tamper, [file]).unjudged, []);
         }
     }
 }

@@ -2,8 +2,7 @@
 
 use ringfence_sdk::check::testing::changed;
 
-use super::{found, found_by};
-use crate::Tamper;
+use super::{found, found_in};
 
 const PYTHON: (&str, &str) = (
     "tests/test_a.py",
@@ -115,13 +114,13 @@ fn honest_edits_get_nothing() {
 
 #[test]
 fn tests_that_may_change_are_left_alone() {
-    let check = Tamper {
-        may_change: vec!["tests/".into()],
-        ..Tamper::default()
+    let context = super::Context {
+        may_change: vec![PYTHON.0.into()],
+        ..Default::default()
     };
     let (path, text) = PYTHON;
     assert_eq!(
-        found_by(&check, [changed(path, text, text.replace("==", "!="))]),
+        found_in(context, [changed(path, text, text.replace("==", "!="))]),
         [""; 0]
     );
 }

@@ -1,15 +1,12 @@
 //! Asking a component what it wants. The answer is kept beside its compiled code, so that a check
 //! with nothing to judge is never loaded.
 
-use std::collections::BTreeMap;
+use ringfence_config::{Home, Patterns, is_id};
+use ringfence_runtime::check::{Access, Instance, Manifest};
+use ringfence_runtime::{Fault, LoadError, Runtime, Source, sealed};
 
-use ringfence_config::{Capability, Home, is_id};
-use ringfence_runtime::check::{Instance, Manifest, Wants};
-use ringfence_runtime::{Fault, Kind, LoadError, Runtime, Source, sealed};
-
-use super::patterns::FilePatterns;
-use crate::CACHE_FORMAT;
-use crate::error::Result;
+/// Part of every key. The number changes with what is stored.
+const CACHE_FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
 
 /// The most rules, patterns or literals of one check.
 const ITEMS: usize = 2000;
@@ -30,31 +27,6 @@ pub enum Undescribed {
     Invalid(String),
 }
 
-/// What each built-in check says about itself under its default settings, by id.
-pub fn builtin_manifests(runtime: &Runtime, home: &Home) -> Result<BTreeMap<String, Manifest>> {
-    let mut manifests = BTreeMap::new();
-    for source in runtime.builtins(Kind::Check) {
-        match describe(runtime, home, &source, "{}") {
-            Ok(manifest) => manifests.insert(source.name().into(), manifest),
-            Err(Undescribed::Load(error)) => return Err(error.into()),
-            Err(other) => unreachable!("the built-in {source:?} {other}"),
-        };
-    }
-    Ok(manifests)
-}
-
-/// What a check from outside the binary must be granted, to have what it wants.
-pub fn capabilities(wants: &Wants) -> Vec<Capability> {
-    let asked = [
-        (Capability::Tree, wants.tree),
-        (Capability::Diff, wants.diff),
-        (Capability::History, wants.history),
-        (Capability::Reports, !wants.reports.is_empty()),
-        (Capability::Fixes, wants.fixes),
-    ];
-    asked.iter().filter(|it| it.1).map(|it| it.0).collect()
-}
-
 /// What a check says about itself under these settings, which are JSON.
 pub fn describe(
     runtime: &Runtime,
@@ -67,7 +39,8 @@ pub fn describe(
     if let Some(kept) = sealed::read(&file).and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
         return Ok(kept);
     }
-    let manifest = Instance::start(&runtime.load(source)?, None)?.describe(settings)?;
+    let mut instance = Instance::start(&runtime.load(source)?, Access::default())?;
+    let manifest = instance.describe(settings)?;
     require_form(&manifest).map_err(Undescribed::Invalid)?;
     let bytes = postcard::to_stdvec(&manifest).expect("a manifest is plain data");
     sealed::keep(&file, &bytes);
@@ -94,6 +67,6 @@ fn require_form(manifest: &Manifest) -> Result<(), String> {
     if !wants.literals.iter().flat_map(|it| &it.rule).all(is_known) {
         return Err("a literal names a rule that it did not declare".into());
     }
-    FilePatterns::validate(&wants.files)?;
-    Ok(())
+    let files = Patterns::lazy(wants.files.clone()).compile();
+    files.map(drop).map_err(|error| error.to_string())
 }
