@@ -1,8 +1,11 @@
-//! Markdown as people write it, one line at a time. A list's nesting is judged by eye, not by
-//! CommonMark's count of columns, so that any indent reads as its author meant it.
+//! Markdown as people write it, one line at a time.
+//!
+//! The parser finds headings and what is not prose. It is given the lines without their indents, and
+//! lists are read here, so that any indent or marker reads as its author meant it.
 
 use std::ops::Range;
 
+use pulldown_cmark::{Event, Parser, Tag};
 use ringfence_sdk::check::Rule;
 
 use crate::Fault;
@@ -39,55 +42,50 @@ impl Line<'_> {
 }
 
 pub(crate) fn read(text: &str) -> Vec<Line<'_>> {
-    let mut lines: Vec<Line> = Vec::new();
-    let mut closer: Option<&str> = None;
-    let (mut at, mut is_first, mut follows_prose) = (0, true, false);
     let ending = if text.contains('\n') { '\n' } else { '\r' };
+    let (mut flush_left, mut lines, mut at) = (String::new(), Vec::new(), 0);
+    let (top, mut in_front_matter) = (text.len() - text.trim_start().len(), false);
     for raw in text.split_inclusive(ending) {
-        let start = at + raw.len() - raw.trim_start().len();
+        let (start, line) = (at + raw.len() - raw.trim_start().len(), raw.trim());
+        let is_first = start == top && !line.is_empty();
         at += raw.len();
-        let line = raw.trim();
-        let may_underline = std::mem::take(&mut follows_prose);
-        if line.is_empty() {
+        if in_front_matter || is_first && line == "---" {
+            in_front_matter = is_first || !line.starts_with("---");
             continue;
         }
-        let at_top = std::mem::take(&mut is_first);
-        if let Some(end) = closer {
-            closer =
-                closer.filter(|_| !(line.starts_with(end) || end == "-->" && line.contains(end)));
-        } else if let Some(end) = closer_of(line, at_top) {
-            closer = Some(end).filter(|end| *end != "-->" || !line.contains(end));
-        } else if line.len() > 2 && line.chars().all(|it| it == '=' || it == '-') {
-            if let Some(title) = lines.last_mut().filter(|_| may_underline) {
-                title.form = Form::Heading(if line.starts_with('=') { 1 } else { 2 });
-            }
-        } else {
+        if !line.is_empty() {
             let blanks = raw.chars().take_while(|it| it.is_whitespace());
-            let indent = blanks.map(|it| if it == '\t' { 4 } else { 1 }).sum();
             let (form, text) = unmark(line);
-            follows_prose = form == Form::Prose && indent == 0;
-            lines.push(Line {
+            let read = Line {
                 form,
-                indent,
+                indent: blanks.map(|it| if it == '\t' { 4 } else { 1 }).sum(),
                 text,
                 span: start..start + line.len(),
-            });
+            };
+            lines.push((flush_left.len(), Some(read)));
+        }
+        flush_left.extend([line, "\n"]);
+    }
+    for (event, bytes) in Parser::new(&flush_left).into_offset_iter() {
+        let [first, end] = [bytes.start, bytes.end].map(|at| lines.partition_point(|it| it.0 < at));
+        match (event, &mut lines[first..end]) {
+            (Event::Start(Tag::Heading { level, .. }), [.., (_, Some(title)), (_, underline)]) => {
+                let is_title = title.form == Form::Prose && title.indent == 0;
+                title.form = if is_title {
+                    Form::Heading(level as usize)
+                } else {
+                    title.form
+                };
+                *underline = None;
+            }
+            (Event::Start(Tag::HtmlBlock), _) if !flush_left[bytes].starts_with("<!--") => {}
+            (Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) | Event::Rule, hidden) => {
+                hidden.iter_mut().for_each(|it| it.1 = None);
+            }
+            _ => {}
         }
     }
-    lines
-}
-
-/// If the line opens a block that is not prose, what closes it.
-fn closer_of(line: &str, at_top: bool) -> Option<&str> {
-    let info = line.trim_start_matches(['`', '~']);
-    let fence = &line[..line.len() - info.len()];
-    if fence.len() >= 3 && !info.contains('`') {
-        Some(fence)
-    } else if line.starts_with("<!--") {
-        Some("-->")
-    } else {
-        (at_top && line == "---").then_some(line)
-    }
+    lines.into_iter().filter_map(|it| it.1).collect()
 }
 
 fn unmark(line: &str) -> (Form, &str) {

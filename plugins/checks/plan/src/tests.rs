@@ -236,6 +236,28 @@ fn a_plan_written_by_hand_reads_the_same() {
 }
 
 #[test]
+fn only_code_and_comments_are_left_unread() {
+    let unread = [
+        "text\n        ```\n        TBD\n        ```\n",
+        "````\n```\nTBD\n```\n````\n",
+        "```\n```sh\nTBD\n```\n",
+        "\n---\nid: TBD\n---\n",
+    ];
+    for text in unread {
+        assert_eq!(rules(text), [""; 0], "{text}");
+    }
+    let read = [
+        "text\n\n        TBD\n",
+        "<details>\nTBD\n</details>\n",
+        "text\n\n---\nTBD\n\n---\n",
+        "<!-- a -->\nTBD\n",
+    ];
+    for text in read {
+        assert_eq!(rules(text), ["placeholder"], "{text}");
+    }
+}
+
+#[test]
 fn an_order_need_not_name_its_tests() {
     let order = "# Add\n\nThe limit is TBD.\n\n## Acceptance criteria\n- adds\n- tests pass\n\n## Assumptions\n- UTC\n";
     let found: Vec<_> = judge("orders/add.md", order)
