@@ -5,22 +5,31 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// How surely a folder of some name holds tests or their data.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likelihood {
+    /// Only if there are tests in it.
+    Possibly,
+    /// Not always: `django/test` is source.
+    Usually,
+    /// It holds nothing else, wherever it is.
+    Always,
+}
+
+/// How surely a folder of this name is for tests, if it may be at all.
+pub fn holds_tests(name: &str) -> Option<Likelihood> {
+    Some(match name {
+        "tests" | "golden" | "goldens" | "testdata" | "test-data" | "test_data" | "fixtures"
+        | "__tests__" | "__fixtures__" | "__mocks__" | "__snapshots__" => Likelihood::Always,
+        "test" | "spec" | "e2e" | "cypress" | "testFixtures" => Likelihood::Usually,
+        "testing" | "t" => Likelihood::Possibly,
+        _ => return None,
+    })
+}
+
 /// Whether a folder of this name usually holds tests or their data.
 pub fn is_test_folder(name: &str) -> bool {
-    const FOLDERS: [&str; 11] = [
-        "test",
-        "tests",
-        "__tests__",
-        "__mocks__",
-        "spec",
-        "e2e",
-        "testdata",
-        "fixtures",
-        "__fixtures__",
-        "testFixtures",
-        "cypress",
-    ];
-    FOLDERS.contains(&name)
+    holds_tests(name) >= Some(Likelihood::Usually)
 }
 
 /// Whether it is named as tests usually are.

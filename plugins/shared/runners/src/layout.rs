@@ -2,27 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use ringfence_changes::layout::{Likelihood, holds_tests};
 use ringfence_sdk::runner::{Class, Part, Project};
 
 use crate::{file_name, folder};
-
-/// Folders that hold nothing but tests and their data, wherever they are.
-const TEST_FOLDERS: [&str; 11] = [
-    "tests",
-    "golden",
-    "goldens",
-    "testdata",
-    "test-data",
-    "test_data",
-    "fixtures",
-    "__tests__",
-    "__fixtures__",
-    "__mocks__",
-    "__snapshots__",
-];
-
-/// Folders that do so if they are at the top or have tests in them. `django/test` is source.
-const LIKELY_FOLDERS: [&str; 5] = ["test", "testing", "e2e", "t", "spec"];
 
 /// Programs whose first argument is the script that they run.
 const INTERPRETERS: [&str; 10] = [
@@ -81,7 +64,7 @@ pub fn classify<L: Language>(project: &Project, paths: &[String]) -> Vec<Class> 
 
 /// Whether a folder above it is one that only ever holds tests and their data.
 pub(crate) fn is_in_a_test_folder(path: &str) -> bool {
-    folders_above(path).any(|folder| TEST_FOLDERS.contains(&file_name(folder)))
+    folders_above(path).any(|folder| holds_tests(file_name(folder)) == Some(Likelihood::Always))
 }
 
 fn folders_above(path: &str) -> impl Iterator<Item = &str> {
@@ -97,8 +80,7 @@ fn test_folders<L: Language>(paths: &[String]) -> BTreeSet<&str> {
     let with_source: BTreeSet<_> = source.flat_map(|path| folders_above(path)).collect();
     let mut found = BTreeSet::new();
     for test in tests {
-        found
-            .extend(folders_above(test).filter(|above| LIKELY_FOLDERS.contains(&file_name(above))));
+        found.extend(folders_above(test).filter(|above| holds_tests(file_name(above)).is_some()));
         // Where the language is unknown, so is what else the folder holds.
         if L::is_code(test) && !with_source.is_empty() && !with_source.contains(folder(test)) {
             found.insert(folder(test));

@@ -11,6 +11,7 @@ pub mod trace;
 use ringfence_sdk::runner::Project;
 
 pub use family::{BuiltIn, Family};
+pub use ringfence_changes::layout::file_name;
 
 /// The score of a runner whose tool the command names.
 const NAMED: u32 = u32::MAX;
@@ -28,11 +29,6 @@ pub fn score(project: &Project, tools: &[&str], is_its_file: impl Fn(&str) -> bo
         .iter()
         .filter(|path| is_its_file(path))
         .count() as u32
-}
-
-/// The last part of a path.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
 /// All of a path but its last part.
