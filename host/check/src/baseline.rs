@@ -8,9 +8,9 @@ use ringfence_repo::{Listing, RepoError};
 use serde::{Deserialize, Serialize};
 
 use crate::CheckError;
+use crate::check_set::Check;
 use crate::error::Result;
 use crate::known::Known;
-use crate::lineup::Check;
 use crate::outcome::{self, Outcomes};
 
 /// The baseline's name at the root of a repository.

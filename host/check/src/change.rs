@@ -7,12 +7,12 @@ use ringfence_project::{Host, Project};
 use ringfence_repo::{Listed, Listing, Novelty, ObjectId, Unreadable};
 use ringfence_runtime::check::{self as api, Extent, Feature, Status};
 
+use crate::check_set::{Check, CheckSet};
 use crate::error::Result;
 use crate::known::Known;
-use crate::lineup::{Check, Lineup};
 use crate::outcome::{self, Outcome, Outcomes};
 use crate::referrers::may_refer;
-use crate::scan::{Caller, Handed, Scan, View};
+use crate::scan::{Caller, LoadedFile, Scan, View};
 use crate::session::Session;
 use crate::{Context, FILE_BYTES, Report};
 
@@ -68,16 +68,20 @@ impl Change {
 /// A check that wants reports has an entry only if it has settings or one of its kinds. The base's
 /// `.gitattributes` hold for both sides, so a change cannot mark its own files as binary.
 pub fn judge_change(project: &Project, change: &Change) -> Result<Report> {
-    judge_with(&project.host, &Lineup::for_change(project, change)?, change)
+    judge_with(
+        &project.host,
+        &CheckSet::for_change(project, change)?,
+        change,
+    )
 }
 
-pub(crate) fn judge_with(host: &Host, lineup: &Lineup, change: &Change) -> Result<Report> {
+pub(crate) fn judge_with(host: &Host, check_set: &CheckSet, change: &Change) -> Result<Report> {
     let repo = &host.repo;
     let changes = repo.changes(change.base, change.candidate)?;
     let before = View::new(Listing::stored(repo, change.base, &[])?);
     let candidate = Scan {
         session: &Session::new(host),
-        checks: &lineup.of_files(),
+        checks: &check_set.of_files(),
         view: &View::new(Listing::stored(repo, change.candidate, &changes)?),
         attributes: &before.listing.attributes(),
         is_history: false,
@@ -91,22 +95,22 @@ pub(crate) fn judge_with(host: &Host, lineup: &Lineup, change: &Change) -> Resul
         paths: changes.iter().map(|change| &change.path[..]).collect(),
     };
     let mut outcomes = sides.judge_files()?;
-    for check in lineup
+    for check in check_set
         .checks
         .iter()
         .filter(|check| check.manifest.judges_whole())
     {
         let kinds = &check.wants().reports;
         let reports = change.reports.iter().filter(|it| kinds.contains(&it.kind));
-        let reports: Vec<_> = reports.map(CommandReport::handed).collect();
+        let reports: Vec<_> = reports.map(CommandReport::loaded).collect();
         let wants_more = check.manifest.has(Feature::TestResults) || change.context.is_of_plan();
         // Settings, such as a minimum, must not go unheeded for want of a report.
         if kinds.is_empty() || wants_more || !reports.is_empty() || check.settings != "{}" {
             outcomes.insert(check.id.clone(), sides.judge_whole(check, &reports));
-            candidate.session.go_on()?;
+            candidate.session.require_running()?;
         }
     }
-    Ok(outcome::report(lineup, outcomes))
+    Ok(outcome::report(check_set, outcomes))
 }
 
 struct Sides<'a> {
@@ -126,14 +130,14 @@ impl<'a> Sides<'a> {
         // Only taking something away can break what an unchanged file refers to.
         if !only_adds {
             for check in self.base.checks.iter().filter(|check| check.wants().tree) {
-                outcome::absorb(&mut outcomes, self.judge_bystanders(check)?);
+                outcome::absorb(&mut outcomes, self.judge_unchanged(check)?);
             }
         }
         Ok(outcomes)
     }
 
     /// Judges the unchanged files that may refer to changed ones: links, and what is read whole.
-    fn judge_bystanders(&self, check: &Check) -> Result<Outcomes> {
+    fn judge_unchanged(&self, check: &Check) -> Result<Outcomes> {
         let may_refer = |file: &&Listed| file.novelty == Novelty::Same && may_refer(check, file);
         let files = Vec::from_iter(self.candidate.view.listing.files().iter().filter(may_refer));
         self.new_findings(&[check], &files, |found| {
@@ -179,7 +183,7 @@ impl<'a> Sides<'a> {
             };
             let start = buffer.len();
             match self.read_both(check, old, new, &mut buffer) {
-                Ok(Some(handed)) => files.push(handed),
+                Ok(Some(loaded)) => files.push(loaded),
                 Ok(None) => buffer.truncate(start),
                 Err(why) => {
                     buffer.truncate(start);
@@ -196,9 +200,10 @@ impl<'a> Sides<'a> {
         old: Option<&'a Listed>,
         new: Option<&'a Listed>,
         buffer: &mut Vec<u8>,
-    ) -> Result<Option<Handed<'a>>, Unreadable> {
-        let mut read = |file| Handed::read_alone(&self.base, file, check.wants().extent, buffer);
-        let handed = match (old.map(&mut read).transpose()?, new.map(read).transpose()?) {
+    ) -> Result<Option<LoadedFile<'a>>, Unreadable> {
+        let mut read =
+            |file| LoadedFile::read_alone(&self.base, file, check.wants().extent, buffer);
+        let loaded = match (old.map(&mut read).transpose()?, new.map(read).transpose()?) {
             (Some(old), _) if old.is_outsize() && check.wants().extent == Extent::Whole => {
                 return Err(Unreadable::TooLarge(FILE_BYTES));
             }
@@ -212,15 +217,15 @@ impl<'a> Sides<'a> {
             }
             (None, None) => return Ok(None),
         };
-        match handed.suits(check, buffer)? {
+        match loaded.suits(check, buffer)? {
             true if buffer.len() > DIFF_BYTES => Err(Unreadable::TooLarge(DIFF_BYTES as u64)),
-            suits => Ok(suits.then_some(handed)),
+            suits => Ok(suits.then_some(loaded)),
         }
     }
 }
 
 impl CommandReport {
-    fn handed(&self) -> api::Report<'_> {
+    fn loaded(&self) -> api::Report<'_> {
         api::Report {
             kind: &self.kind,
             command: &self.command,

@@ -6,10 +6,10 @@ use ringfence_config::Loosening;
 use ringfence_project::Project;
 use ringfence_repo::{Content, Listed, Listing, Novelty};
 
+use crate::check_set::CheckSet;
 use crate::error::Result;
-use crate::fix::{self, Mended};
+use crate::fix::{self, FixOutcome};
 use crate::history::Range;
-use crate::lineup::Lineup;
 use crate::outcome::Outcomes;
 use crate::paths::Paths;
 use crate::scan::{Cache, Scan, View};
@@ -91,20 +91,20 @@ pub fn check(project: &Project, request: &Request) -> Result<Checked> {
         range,
         vendored: project.bundles.vendored_paths().collect(),
     };
-    let mut lineup = None;
+    let mut check_set = None;
     let listing = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| lineup = Some(run.line_up(project)));
+        scope.spawn(|_| check_set = Some(run.resolve_checks(project)));
         run.list()
     });
-    let lineup = lineup.expect("the scope has ended")?;
-    let first = run.pass(&lineup, listing?, request.fix)?;
+    let check_set = check_set.expect("the scope has ended")?;
+    let first = run.pass(&check_set, listing?, request.fix)?;
     if first.fixed.is_empty() {
         return Ok(first);
     }
     Ok(Checked {
         fixed: first.fixed,
         notes: first.notes,
-        ..run.pass(&lineup, run.list()?, false)?
+        ..run.pass(&check_set, run.list()?, false)?
     })
 }
 
@@ -118,19 +118,19 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// It runs while the files are listed, so it also loads the checks that any file will need.
-    fn line_up(&self, project: &Project) -> Result<Lineup> {
-        let lineup = Lineup::new(project, &self.request.selection)?;
+    fn resolve_checks(&self, project: &Project) -> Result<CheckSet> {
+        let check_set = CheckSet::new(project, &self.request.selection)?;
         let may_be_cached = self.is_whole() && self.cache_file().is_some_and(|it| it.exists());
-        for check in lineup.of_files() {
+        for check in check_set.of_files() {
             if !may_be_cached && !check.filters_by_name() && check.wants().literals.is_empty() {
                 // A failure shows again when the check is called.
                 let _ = project.host.runtime.load(&check.source);
             }
         }
-        Ok(lineup)
+        Ok(check_set)
     }
 
-    fn pass(&self, lineup: &Lineup, listing: Listing, fix: bool) -> Result<Checked> {
+    fn pass(&self, check_set: &CheckSet, listing: Listing, fix: bool) -> Result<Checked> {
         let (request, root) = (self.request, self.session.host.repo.root());
         let view = View::new(listing);
         let listing = &view.listing;
@@ -139,7 +139,7 @@ impl Run<'_> {
         let files: Vec<_> = listing.files().iter().filter(is_judged).collect();
         let scan = Scan {
             session: &self.session,
-            checks: &lineup.of_files(),
+            checks: &check_set.of_files(),
             view: &view,
             attributes: &listing.attributes(),
             is_history: false,
@@ -163,10 +163,10 @@ impl Run<'_> {
         if let Some(cache) = cache {
             cache.save();
         }
-        let accepted = self.apply_baseline(lineup, listing, &mut outcomes)?;
-        let Mended { fixed, mut notes } = match fix {
-            true => fix::mend(&scan, &files, &outcomes)?,
-            false => Mended::default(),
+        let accepted = self.apply_baseline(check_set, listing, &mut outcomes)?;
+        let FixOutcome { fixed, mut notes } = match fix {
+            true => fix::fix_files(&scan, &files, &outcomes)?,
+            false => FixOutcome::default(),
         };
         notes.extend((scan.checks.iter()).filter_map(|it| request.selection.overruled(it)));
         if request.baseline == BaselineUse::Update {
@@ -180,7 +180,7 @@ impl Run<'_> {
             excerpt::attach(&scan, &files, &mut outcomes);
         }
         Ok(Checked {
-            report: outcome::report(lineup, outcomes),
+            report: outcome::report(check_set, outcomes),
             files: files.len(),
             accepted,
             fixed,
@@ -191,7 +191,7 @@ impl Run<'_> {
     /// Takes out the findings that the baseline accepts, and counts them. A required check's stay.
     fn apply_baseline(
         &self,
-        lineup: &Lineup,
+        check_set: &CheckSet,
         listing: &Listing,
         outcomes: &mut Outcomes,
     ) -> Result<usize> {
@@ -199,7 +199,7 @@ impl Run<'_> {
         if self.request.baseline == BaselineUse::Ignore {
             return Ok(0);
         }
-        let required = (lineup.checks.iter()).filter(|it| it.forbids(Loosening::Baseline));
+        let required = (check_set.checks.iter()).filter(|it| it.forbids(Loosening::Baseline));
         let kept = Vec::from_iter(required.filter_map(|it| outcomes.remove_entry(&it.id)));
         if self.request.baseline == BaselineUse::Update {
             baseline::write(root, outcomes)?;

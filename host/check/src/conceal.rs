@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use ringfence_mask::{MASK, Scanner};
 use ringfence_project::{Host, SecretScanner};
 
-use crate::lineup::Prefilter;
+use crate::check_set::Prefilter;
 
 /// A word that shares this many bytes in a row with a secret quotes it.
 const QUOTED_BYTES: usize = 8;

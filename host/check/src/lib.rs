@@ -1,10 +1,11 @@
 //! Selects files, hands them to checks in batches, caches the results and applies fixes.
 //!
 //! [`check`] judges the user's working tree or index, and [`judge_change`] the step between two
-//! stored trees. Both line up the configured checks (`lineup`), run them (`scan`) and give a [`Report`].
+//! stored trees. Both resolve the configured checks (`check_set`), run them (`scan`) and give a [`Report`].
 
 mod baseline;
 mod change;
+mod check_set;
 mod checkout;
 mod conceal;
 mod context;
@@ -13,7 +14,6 @@ mod excerpt;
 mod fix;
 mod history;
 mod known;
-mod lineup;
 mod outcome;
 mod paths;
 mod referrers;
@@ -24,11 +24,11 @@ mod shorten;
 
 pub use baseline::BASELINE_FILE;
 pub use change::{Change, CommandReport, judge_change};
+pub use check_set::{Selection, WAIVER_RULE, builtin_manifests, capabilities, manifests};
 pub use checkout::{BaselineUse, Checked, Request, Scope, check};
 pub use context::Context;
 pub use error::CheckError;
 pub use history::judge_history;
-pub use lineup::{Selection, WAIVER_RULE, builtin_manifests, capabilities, manifests};
 pub use resolved_checks::{ResolvedCheck, judge_again, resolved_checks};
 pub use ringfence_project::{Undescribed, describe};
 pub use ringfence_record::{CheckEntry, Excerpt, Finding, Report, Severity, TestCounts, Verdict};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use ringfence_runtime::check::{Edit, Feature};
 use serde::{Deserialize, Serialize};
 
-use crate::lineup::Lineup;
+use crate::check_set::CheckSet;
 use crate::shorten::{Shortened, shorten};
 use crate::{CheckEntry, Excerpt, Finding, Report, Severity, Verdict};
 
@@ -92,9 +92,9 @@ pub(crate) fn findings(outcomes: &Outcomes) -> impl Iterator<Item = &Located> {
 }
 
 /// An entry for each check that has an outcome, or is broken.
-pub(crate) fn report(lineup: &Lineup, mut outcomes: Outcomes) -> Report {
-    let (mut report, mut all) = (lineup.settled.clone(), Vec::new());
-    for check in &lineup.checks {
+pub(crate) fn report(check_set: &CheckSet, mut outcomes: Outcomes) -> Report {
+    let (mut report, mut all) = (check_set.settled.clone(), Vec::new());
+    for check in &check_set.checks {
         let Some(outcome) = outcomes.remove(&check.id) else {
             continue;
         };
@@ -120,7 +120,7 @@ pub(crate) fn report(lineup: &Lineup, mut outcomes: Outcomes) -> Report {
         }));
     }
     all.sort_by(|a, b| a.0.order().cmp(&b.0.order()));
-    let findings = if lineup.checks.iter().any(|check| check.has_first_limits) {
+    let findings = if check_set.checks.iter().any(|check| check.has_first_limits) {
         all.into_iter().map(|(finding, _)| finding).collect()
     } else {
         let Shortened { listed, omitted } = shorten(all);

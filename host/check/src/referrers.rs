@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use ringfence_repo::{Content, Listed, Listing, Mode, Novelty, ObjectId};
 use ringfence_runtime::check::Extent;
 
+use crate::check_set::Check;
 use crate::error::Result;
 use crate::known::Known;
-use crate::lineup::Check;
 use crate::outcome::{self, Outcomes};
 use crate::paths::Paths;
 use crate::scan::{Cache, Scan, View};

@@ -1,4 +1,4 @@
-//! The checks as they were lined up for a change, so that they can judge it again without the configuration.
+//! The checks as they were resolved for a change, so that they can judge it again without the configuration.
 
 use std::collections::BTreeSet;
 
@@ -8,8 +8,8 @@ use ringfence_runtime::Source;
 use serde::{Deserialize, Serialize};
 
 use crate::change::judge_with;
+use crate::check_set::{Check, CheckSet};
 use crate::error::Result;
-use crate::lineup::{Check, Lineup};
 use crate::{Change, CheckEntry, Report};
 
 /// All that the configuration decides about one check.
@@ -32,7 +32,7 @@ pub struct ResolvedCheck {
 
 /// The checks that [`judge_change`](crate::judge_change) runs on this change.
 pub fn resolved_checks(project: &Project, change: &Change) -> Result<Vec<(Source, ResolvedCheck)>> {
-    let lineup = Lineup::for_change(project, change)?;
+    let check_set = CheckSet::for_change(project, change)?;
     let resolve = |check: Check| {
         let resolved = ResolvedCheck {
             id: check.id,
@@ -46,7 +46,7 @@ pub fn resolved_checks(project: &Project, change: &Change) -> Result<Vec<(Source
         };
         (check.source, resolved)
     };
-    Ok(lineup.checks.into_iter().map(resolve).collect())
+    Ok(check_set.checks.into_iter().map(resolve).collect())
 }
 
 /// As [`judge_change`](crate::judge_change), with exactly these checks.
@@ -55,7 +55,7 @@ pub fn judge_again(
     resolved_checks: Vec<(Source, ResolvedCheck)>,
     change: &Change,
 ) -> Result<Report> {
-    let mut lineup = Lineup::default();
+    let mut check_set = CheckSet::default();
     for (source, resolved) in resolved_checks {
         let manifest = describe(&host.runtime, &host.home, &source, &resolved.settings);
         match manifest.map(|it| Check::new(&resolved.id, &source, resolved.settings, it)) {
@@ -66,13 +66,13 @@ pub fn judge_again(
                     (resolved.forbidden, resolved.limits == 0);
                 check.comments_only_in = resolved.comments_only_in;
                 check.context = Some(change.context.clone());
-                lineup.checks.push(check);
+                check_set.checks.push(check);
             }
             Err(why) => {
                 let entry = CheckEntry::inconclusive(resolved.id, why.to_string());
-                lineup.settled.add(entry, Vec::new());
+                check_set.settled.add(entry, Vec::new());
             }
         }
     }
-    judge_with(host, &lineup, change)
+    judge_with(host, &check_set, change)
 }

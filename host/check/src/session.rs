@@ -34,11 +34,11 @@ impl<'a> Session<'a> {
     }
 
     /// Whether further work would be in vain.
-    pub(crate) fn is_over(&self) -> bool {
-        self.go_on().is_err()
+    pub(crate) fn has_stopped(&self) -> bool {
+        self.require_running().is_err()
     }
 
-    pub(crate) fn go_on(&self) -> Result<()> {
+    pub(crate) fn require_running(&self) -> Result<()> {
         match self.fatal.get() {
             Some(error) => Err(error.clone().into()),
             None if self.host.interrupted.load(Ordering::Relaxed) => Err(CheckError::Interrupted),

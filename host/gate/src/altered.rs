@@ -7,9 +7,9 @@ use ringfence_repo::{Change, Entry};
 use ringfence_runtime::runner::{Class, Part};
 
 use crate::Result;
+use crate::comparison::Comparison;
+use crate::gate_command::GateCommand;
 use crate::locate::is_regular;
-use crate::tool::Tool;
-use crate::trial::Trial;
 
 /// The most deleted files whose tests are compared with those of each new one.
 const MOST_ORIGINS: usize = 32;
@@ -26,10 +26,10 @@ pub(crate) struct Altered {
     pub(crate) restored: Option<Entry>,
 }
 
-/// Tells tests from code in a trial's files, as one tool's runner does.
+/// Tells tests from code in the changed files, as one command's runner does.
 pub(crate) struct Grafter<'a> {
-    pub(crate) trial: &'a Trial<'a>,
-    pub(crate) tool: &'a Tool,
+    pub(crate) comparison: &'a Comparison<'a>,
+    pub(crate) command: &'a GateCommand,
     /// Of every changed path, at least.
     pub(crate) classes: &'a BTreeMap<String, Class>,
 }
@@ -38,7 +38,7 @@ impl Grafter<'_> {
     pub(crate) fn altered(&self) -> Result<Vec<Altered>> {
         let origins = self.origins()?;
         let mut altered = Vec::new();
-        for change in &self.trial.changes {
+        for change in &self.comparison.changes {
             let path = change.path.to_string();
             let Class { part, mixed } = self.classes[&path];
             let origin = origins.get(&change.path).copied().unwrap_or(change);
@@ -51,7 +51,7 @@ impl Grafter<'_> {
             if restored != change.after {
                 let paths = [&path, &origin.path.to_string()];
                 altered.push(Altered {
-                    may_change: paths.iter().any(|path| self.trial.may_change(path)),
+                    may_change: paths.iter().any(|path| self.comparison.may_change(path)),
                     is_guessed: false,
                     path,
                     part,
@@ -65,13 +65,13 @@ impl Grafter<'_> {
 
     /// By its new path, the deletion of each source file that took its tests along.
     fn origins(&self) -> Result<BTreeMap<BString, &Change>> {
-        let Trial {
+        let Comparison {
             repo,
             base,
             candidate,
             changes,
             ..
-        } = self.trial;
+        } = self.comparison;
         let sources = changes.iter().filter(|change| {
             let class = self.classes[&change.path.to_string()];
             class.mixed && class.part == Part::Source
@@ -114,15 +114,18 @@ impl Grafter<'_> {
         let Some(shape) = code.or(tests).filter(|_| are_regular) else {
             return Ok(tests);
         };
-        let (from_tests, from_code) = (self.trial.content(tests)?, self.trial.content(code)?);
+        let (from_tests, from_code) = (
+            self.comparison.content(tests)?,
+            self.comparison.content(code)?,
+        );
         let path = path.to_string();
         let joined = self
-            .tool
+            .command
             .ask(|runner| runner.graft(&path, &from_tests, &from_code))?;
         if joined == from_code {
             return Ok(code);
         }
-        let id = self.trial.repo.store(&joined)?;
+        let id = self.comparison.repo.store(&joined)?;
         Ok(Some(Entry { id, ..shape }))
     }
 }

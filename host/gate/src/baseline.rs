@@ -8,14 +8,14 @@ use ringfence_repo::{Entry, ObjectId, Repo};
 use ringfence_runtime::runner::Outcome;
 use ringfence_workspace::Prepared;
 
-use crate::case::narrowed;
 use crate::command_run::lacks_a_program;
+use crate::gate_command::GateCommand;
 use crate::job::Job;
 use crate::job_runner::JobRunner;
 use crate::locate::TestFiles;
 use crate::probe::{self, Probe, ProbeResult};
-use crate::suite::{Ran, TestResult};
-use crate::tool::Tool;
+use crate::suite::{TestResult, TestRun};
+use crate::test_view::narrowed;
 use crate::{CommandRun, Purpose, Result};
 
 /// Part of every key. Raise it when [`Stored`] or the way in which commands run changes.
@@ -26,7 +26,7 @@ const KEPT: usize = 64;
 
 /// What holds for one command on the base.
 pub(crate) struct Baseline {
-    pub(crate) ran: Ran,
+    pub(crate) ran: TestRun,
     pub(crate) probed: ProbeResult,
 }
 
@@ -43,56 +43,60 @@ pub(crate) struct Base<'a> {
 }
 
 impl Base<'_> {
-    /// What a command does here, from the cache or from its runs. It also warms the tool.
-    pub(crate) fn learn(&self, tool: &Tool, slot: &Slot) -> Result<Baseline> {
-        let key = (tool.claim.reuses_outputs && !tool.config.fix).then(|| slot.key());
+    /// What a command does here, from the cache or from its runs. It also keeps what the command built.
+    pub(crate) fn baseline_for(
+        &self,
+        command: &GateCommand,
+        cache_entry: &CacheEntry,
+    ) -> Result<Baseline> {
+        let key = (command.claim.reuses_outputs && !command.config.fix).then(|| cache_entry.key());
         let kept = match &key {
             Some(key) => self.prepared.kept(key)?,
             None => Some(self.prepared.clone()),
         };
-        let cached = slot.read().zip(kept);
+        let cached = cache_entry.read().zip(kept);
         let is_cached = cached.is_some();
         let mut baseline = match cached {
             Some(((run, probed, flaky), warm)) => {
-                tool.warm.get_or_init(|| warm);
-                let mut ran = Ran::read(tool, run)?;
+                command.warm.get_or_init(|| warm);
+                let mut ran = TestRun::read(command, run)?;
                 flaky.iter().for_each(|key| ran.suite.mark_flaky(key));
                 Baseline { ran, probed }
             }
-            None => self.run(tool, key)?,
+            None => self.run(command, key)?,
         };
         // What did not get as far as judging may do better once the user has mended their machine.
-        if cannot_run(tool, &baseline.ran).is_some() {
+        if cannot_run(command, &baseline.ran).is_some() {
             return Ok(baseline);
         }
-        let is_confirmed = self.fails_again(tool, &baseline.ran)?;
+        let is_confirmed = self.fails_again(command, &baseline.ran)?;
         if !is_confirmed {
-            baseline = better_of(baseline, self.run(tool, None)?);
+            baseline = better_of(baseline, self.run(command, None)?);
         }
         if !(is_cached && is_confirmed) && baseline.probed != ProbeResult::Copy {
             // Without the cache the next gate runs it again, which is slow but right.
-            let _ = slot.write(&baseline);
+            let _ = cache_entry.write(&baseline);
         }
         Ok(baseline)
     }
 
     /// A failure on the base excuses one in a change, and makes a proof of a pass. So it has to
     /// show again whenever it is relied on.
-    fn fails_again(&self, tool: &Tool, first: &Ran) -> Result<bool> {
+    fn fails_again(&self, command: &GateCommand, first: &TestRun) -> Result<bool> {
         let failing = Vec::from_iter(first.suite.failing());
         if failing.is_empty() {
             return Ok(true);
         }
-        let classes = tool.classify(self.files.iter().map(|(path, _)| path))?;
+        let classes = command.classify(self.files.iter().map(|(path, _)| path))?;
         let files = TestFiles::new(self.repo, self.files, &classes);
-        let homes = files.homes_of_all(&failing);
+        let files_of = files.files_of_all(&failing);
         let job = narrowed(
-            tool,
+            command,
             &classes,
-            Job::new(tool, Purpose::Retry, self.tree),
-            &homes,
+            Job::new(command, Purpose::Retry, self.tree),
+            &files_of,
         )?;
-        let again = Ran::read(tool, self.job_runner.run_once(tool, &job, None)?.0)?;
+        let again = TestRun::read(command, self.job_runner.run_once(command, &job, None)?.0)?;
         let again = again.suite.aligned_to_same_tests(&first.suite);
         let repeats = |it: &&TestResult| {
             let outcome = again.of(it).map(|again| again.test.outcome);
@@ -102,18 +106,23 @@ impl Base<'_> {
     }
 
     /// Given a key, it keeps what the command builds.
-    fn run(&self, tool: &Tool, key: Option<String>) -> Result<Baseline> {
-        let files = if tool.runs_tests() { self.files } else { &[] };
-        let classes = tool.classify(files.iter().map(|(path, _)| path))?;
-        let job = Job::new(tool, Purpose::Baseline, self.tree).guarding(&classes);
-        let (run, warm) = self.job_runner.run_once(tool, &job, key)?;
-        let (ran, mut probed) = (Ran::read(tool, run)?, ProbeResult::Unknown);
-        if cannot_run(tool, &ran).is_none() {
+    fn run(&self, command: &GateCommand, key: Option<String>) -> Result<Baseline> {
+        let files = if command.runs_tests() {
+            self.files
+        } else {
+            &[]
+        };
+        let classes = command.classify(files.iter().map(|(path, _)| path))?;
+        let job = Job::new(command, Purpose::Baseline, self.tree).guarding(&classes);
+        let (run, warm) = self.job_runner.run_once(command, &job, key)?;
+        let (ran, mut probed) = (TestRun::read(command, run)?, ProbeResult::Unknown);
+        if cannot_run(command, &ran).is_none() {
             // The probe comes after this, since what was built may be the stale copy.
-            tool.warm
+            command
+                .warm
                 .get_or_init(|| warm.unwrap_or_else(|| self.prepared.clone()));
             probed = ProbeResult::on_base(
-                &Probe::new(self.job_runner, tool, &ran, self.tree),
+                &Probe::new(self.job_runner, command, &ran, self.tree),
                 &ran,
                 &probe::sources(files, &classes),
                 &TestFiles::new(self.repo, files, &classes),
@@ -141,7 +150,7 @@ fn better_of(first: Baseline, second: Baseline) -> Baseline {
 }
 
 /// Why a command judges nothing on the base. It reads on from the command's name.
-pub(crate) fn cannot_run(tool: &Tool, ran: &Ran) -> Option<String> {
+pub(crate) fn cannot_run(command: &GateCommand, ran: &TestRun) -> Option<String> {
     let end = ran.run.end;
     let has_run = |result: &TestResult| match result.test.outcome {
         Outcome::Skipped => false,
@@ -149,21 +158,21 @@ pub(crate) fn cannot_run(tool: &Tool, ran: &Ran) -> Option<String> {
         Outcome::Unbuilt => !result.test.whole_file,
         _ => true,
     };
-    if tool.runs_tests() && !ran.suite.iter().any(has_run) {
+    if command.runs_tests() && !ran.suite.iter().any(has_run) {
         let idle = || format!("{end}, and each test was skipped or did not load");
         return Some(ran.no_results_reason().unwrap_or_else(idle));
     }
     if lacks_a_program(end) || ran.unreadable.is_some() {
         return Some(end.to_string());
     }
-    let mut kinds = tool.config.reports.keys();
+    let mut kinds = command.config.reports.keys();
     kinds.find_map(|kind| ran.run.reports_of(kind).err())
 }
 
 /// One command's place in the cache.
-pub(crate) struct Slot(PathBuf);
+pub(crate) struct CacheEntry(PathBuf);
 
-impl Slot {
+impl CacheEntry {
     /// `facts` is all that the run depends on: the tree, the setup and the command.
     pub(crate) fn new(state: &Path, facts: &impl serde::Serialize) -> Self {
         let key = serde_json::to_vec(&(FORMAT, facts)).expect("the facts are plain data");

@@ -11,7 +11,7 @@ use ringfence_runtime::Source;
 use ringfence_runtime::runner::Runner;
 use ringfence_runtime::tape::{Function, Taped};
 
-use crate::trial::Trial;
+use crate::comparison::Comparison;
 use crate::{CommandRun, Gate, Options, Result};
 
 /// What went into a judgement. Nothing of the held-out tests is in it.
@@ -50,21 +50,21 @@ impl Basis {
 impl Gate {
     pub(crate) fn basis(
         &self,
-        trial: &Trial,
+        comparison: &Comparison,
         runs: &[CommandRun],
         change: Change,
     ) -> Result<Basis> {
         let open: Vec<_> = (self.baseline().chain(runs))
             .filter(|run| !run.is_held_out())
             .collect();
-        let runners = self.tools.iter().map(|tool| {
-            let mut calls = tool.runner.tape.take();
-            calls.retain(|call| !saw_held_out(call, trial, &open));
-            (tool.runner.clone(), calls)
+        let runners = self.commands.iter().map(|command| {
+            let mut calls = command.runner.tape.take();
+            calls.retain(|call| !saw_held_out(call, comparison, &open));
+            (command.runner.clone(), calls)
         });
         Ok(Basis {
             base: self.prepared.commit(),
-            options: trial.demands.options.clone(),
+            options: comparison.requirements.options.clone(),
             runners: runners.collect(),
             ..Basis::of_checks(&self.project, change)?
         })
@@ -72,7 +72,7 @@ impl Gate {
 }
 
 /// Whether a call was handed a held-out file, its name, or the results of any but the `open` runs.
-fn saw_held_out(call: &Taped, trial: &Trial, open: &[&CommandRun]) -> bool {
+fn saw_held_out(call: &Taped, comparison: &Comparison, open: &[&CommandRun]) -> bool {
     let is_open = |bytes: &Vec<u8>| {
         let reports = open.iter().flat_map(|run| &run.reports);
         let mut results =
@@ -82,7 +82,7 @@ fn saw_held_out(call: &Taped, trial: &Trial, open: &[&CommandRun]) -> bool {
     if call.function == Function::Read {
         return !call.arguments.iter().all(is_open);
     }
-    trial.demands.hidden().any(|file| {
+    comparison.requirements.hidden().any(|file| {
         let name = serde_json::to_vec(&file.path).expect("a path is plain data");
         let mut arguments = call.arguments.iter();
         arguments.any(|bytes| *bytes == file.content || bytes.contains_str(&name))

@@ -8,8 +8,8 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::check::{self, Feature, Manifest, Milestone, RunPlan};
 use ringfence_runtime::runner::Part;
 
-use crate::suite::{Ran, TestResult};
-use crate::trial::Trial;
+use crate::comparison::Comparison;
+use crate::suite::{TestResult, TestRun};
 use crate::{Basis, CommandRun, Gate, Options, Purpose, Result, protected};
 
 /// Has the checks that judge plans judge the document that `tree` adds to `base`. No command runs.
@@ -40,20 +40,20 @@ impl Gate {
     /// What is handed over is recorded, so the larger parts are left out unless some check asks.
     pub(crate) fn run_checks(
         &self,
-        trial: &Trial,
+        comparison: &Comparison,
         runs: &[CommandRun],
         plan: Option<RunPlan>,
     ) -> Result<(Report, Change)> {
         let checks = ringfence_check::manifests(&self.project)?;
         let on_candidate = runs.iter().filter(|run| run.purpose == Purpose::Candidate);
         let mut context = Context {
-            protected: protected::patterns(&self.project, trial.base_files)?,
-            may_change: trial.demands.may_change.clone(),
+            protected: protected::patterns(&self.project, comparison.base_files)?,
+            may_change: comparison.requirements.may_change.clone(),
             plan,
             ..Context::default()
         };
         if checks.values().any(Manifest::wants_context) {
-            context.tests = self.test_files(trial)?;
+            context.tests = self.test_files(comparison)?;
         }
         if checks.values().any(|it| it.has(Feature::TestResults)) {
             context.test_results = self.test_results(on_candidate.clone());
@@ -63,19 +63,26 @@ impl Gate {
         let change = Change {
             reports: both_sides.flat_map(|run| reports(run, &kinds)).collect(),
             context: context.into(),
-            allowed_comments: trial.demands.options.files_named(&trial.changed_paths),
-            ..Change::new(trial.base, trial.candidate)
+            allowed_comments: comparison
+                .requirements
+                .options
+                .files_named(&comparison.changed_paths),
+            ..Change::new(comparison.base, comparison.candidate)
         };
         let report = ringfence_check::judge_change(&self.project, &change)?;
         Ok((report, change))
     }
 
     /// The files of either side that some runner calls tests, test data or test configuration.
-    fn test_files(&self, trial: &Trial) -> Result<BTreeSet<String>> {
+    fn test_files(&self, comparison: &Comparison) -> Result<BTreeSet<String>> {
         let mut tests = BTreeSet::new();
-        for tool in self.tools.iter().filter(|tool| tool.runs_tests()) {
-            let paths = tool.subject.paths.iter().chain(&trial.changed_paths);
-            let mut classes = tool.classify(BTreeSet::from_iter(paths))?;
+        for command in self.commands.iter().filter(|command| command.runs_tests()) {
+            let paths = command
+                .subject
+                .paths
+                .iter()
+                .chain(&comparison.changed_paths);
+            let mut classes = command.classify(BTreeSet::from_iter(paths))?;
             classes.retain(|_, class| matches!(class.part, Part::Test | Part::Support));
             tests.extend(classes.into_keys());
         }
@@ -88,9 +95,9 @@ impl Gate {
         on_candidate: impl Iterator<Item = &'a CommandRun> + Clone,
     ) -> Vec<check::TestResult> {
         let mut results = Vec::new();
-        for (tool, baseline) in self.tools.iter().zip(&self.baseline) {
-            let run = on_candidate.clone().find(|run| run.name == tool.name);
-            let ran = run.and_then(|run| Ran::read(tool, run.clone()).ok());
+        for (command, baseline) in self.commands.iter().zip(&self.baseline) {
+            let run = on_candidate.clone().find(|run| run.name == command.name);
+            let ran = run.and_then(|run| TestRun::read(command, run.clone()).ok());
             for ran in [&baseline.ran].into_iter().chain(&ran) {
                 results.extend(ran.suite.iter().map(|it| for_checks(&ran.run, it)));
             }

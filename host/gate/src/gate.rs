@@ -5,12 +5,12 @@ use ringfence_project::Project;
 use ringfence_repo::{Entry, ObjectId};
 use ringfence_workspace::{Prepared, Workspaces};
 
-use crate::baseline::{Base, Baseline, Slot};
+use crate::baseline::{Base, Baseline, CacheEntry};
+use crate::gate_command::GateCommand;
 use crate::job::Job;
 use crate::job_runner::JobRunner;
 use crate::parallel::each;
 use crate::setup::{jail_for, run_setup, setup_command};
-use crate::tool::Tool;
 use crate::{CommandRun, Formatted, Options, Progress, Purpose, Result, Watch};
 
 type Files = Vec<(BString, Entry)>;
@@ -23,15 +23,15 @@ pub struct Gate {
     pub(crate) files: Files,
     pub(crate) workspaces: Workspaces,
     pub(crate) prepared: Prepared,
-    pub(crate) tools: Vec<Tool>,
-    /// One for each tool.
+    pub(crate) commands: Vec<GateCommand>,
+    /// One for each command.
     pub(crate) baseline: Vec<Baseline>,
 }
 
 impl Gate {
     /// Finds what is wrong with the configuration, the options or the jail, and runs no command of the project's.
     pub fn preflight(project: &Project, base: ObjectId, options: &Options) -> Result<()> {
-        equip(project, base, options).map(drop)
+        load_base(project, base, options).map(drop)
     }
 
     /// Sets up the commit `base` and runs every command on it, unless the results are cached.
@@ -44,13 +44,13 @@ impl Gate {
         watch: Watch,
     ) -> Result<Self> {
         let (host, repo) = (&project.host, &*project.host.repo);
-        let (files, tools, workspaces) = equip(project, base, options)?;
+        let (files, commands, workspaces) = load_base(project, base, options)?;
         let jail = workspaces.jail();
 
         (watch.progress)(Progress::Preparing);
-        let prepared = run_setup(project, &workspaces, &tools, base, None, watch)?;
+        let prepared = run_setup(project, &workspaces, &commands, base, None, watch)?;
         let base = repo.tree_of(base)?;
-        let job_runner = JobRunner::new(repo, &tools, &prepared, None, watch);
+        let job_runner = JobRunner::new(repo, &commands, &prepared, None, watch);
         let on_base = Base {
             repo,
             job_runner: &job_runner,
@@ -58,17 +58,17 @@ impl Gate {
             tree: base,
             files: &files,
         };
-        let learn = |tool: &Tool| {
+        let baseline_for = |command: &GateCommand| {
             let facts = (
                 base,
                 prepared.setup_key(),
-                jail.fingerprint(&tool.command),
-                &tool.config,
-                &tool.claim.env,
+                jail.fingerprint(&command.invocation),
+                &command.config,
+                &command.claim.env,
             );
-            on_base.learn(tool, &Slot::new(&repo.state_dir(), &facts))
+            on_base.baseline_for(command, &CacheEntry::new(&repo.state_dir(), &facts))
         };
-        let baseline = watch.over(host, || job_runner.halt(), || each(&tools, learn))?;
+        let baseline = watch.over(host, || job_runner.halt(), || each(&commands, baseline_for))?;
         drop(job_runner);
         Ok(Self {
             project: project.clone(),
@@ -76,7 +76,7 @@ impl Gate {
             files,
             workspaces,
             prepared,
-            tools,
+            commands,
             baseline,
         })
     }
@@ -94,11 +94,11 @@ impl Gate {
     /// Runs the commands marked `fix = true` on a tree, in turn, and takes their edits to the files that differ from the base.
     pub fn format(&self, tree: ObjectId, watch: Watch) -> Result<Formatted> {
         let (host, repo) = (&self.project.host, &*self.project.host.repo);
-        let job_runner = JobRunner::new(repo, &self.tools, &self.prepared, None, watch);
-        let format = |tree, tool: &Tool| {
-            let job = Job::new(tool, Purpose::Format, tree);
+        let job_runner = JobRunner::new(repo, &self.commands, &self.prepared, None, watch);
+        let format = |tree, command: &GateCommand| {
+            let job = Job::new(command, Purpose::Format, tree);
             let (run, mut edits) =
-                job_runner.format(tool, &job, &repo.changes(self.base, tree)?)?;
+                job_runner.format(command, &job, &repo.changes(self.base, tree)?)?;
             // A formatter may be passed variables, and must not write them into the commit.
             let holds_secret = |entry: Option<Entry>| {
                 let content = entry.map(|it| repo.blob(it.id));
@@ -114,7 +114,7 @@ impl Gate {
                 tree
             })
         };
-        let mut formatters = self.tools.iter().filter(|tool| tool.config.fix);
+        let mut formatters = self.commands.iter().filter(|command| command.config.fix);
         let in_turn = || formatters.try_fold(repo.tree_of(tree)?, format);
         Ok(Formatted {
             tree: watch.over(host, || job_runner.halt(), in_turn)?,
@@ -124,11 +124,11 @@ impl Gate {
 }
 
 /// The base's files, its commands and the jail for them, all checked.
-fn equip(
+fn load_base(
     project: &Project,
     base: ObjectId,
     options: &Options,
-) -> Result<(Files, Vec<Tool>, Workspaces)> {
+) -> Result<(Files, Vec<GateCommand>, Workspaces)> {
     let repo = &*project.host.repo;
     let mut checks = Vec::from_iter(ringfence_check::manifests(project)?.into_values());
     // Turning off the check of a linter's report does not make the linter's old findings block.
@@ -138,7 +138,7 @@ fn equip(
     let held_out = options.accepted_held_out.values().chain(&options.held_out);
     let jail = jail_for(project, &Vec::from_iter(held_out))?;
     let files = repo.files(base)?;
-    let tools = Tool::all(project, &jail, &files, &checks)?;
+    let commands = GateCommand::all(project, &jail, &files, &checks)?;
     setup_command(project, &jail)?;
-    Ok((files, tools, Workspaces::open(repo, &jail)?))
+    Ok((files, commands, Workspaces::open(repo, &jail)?))
 }

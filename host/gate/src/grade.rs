@@ -5,8 +5,8 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::runner::Part;
 
 use crate::altered::{Altered, Grafter};
-use crate::demands::Demands;
-use crate::trial::Trial;
+use crate::comparison::Comparison;
+use crate::requirements::Requirements;
 use crate::{Gate, Options, Result, Watch, defences};
 
 impl Gate {
@@ -16,15 +16,22 @@ impl Gate {
     /// against forged results do.
     pub fn grade(&self, candidate: ObjectId, options: &Options, watch: Watch) -> Result<Report> {
         let repo = &self.project.host.repo;
-        let demands = Demands::read(options, &self.project)?;
-        let trial_of =
-            |tree| Trial::new(&self.project.host, &demands, self.base, &self.files, tree);
-        let mut trial = trial_of(candidate)?;
-        for tool in self.tools.iter().filter(|tool| tool.runs_tests()) {
+        let requirements = Requirements::read(options, &self.project)?;
+        let trial_of = |tree| {
+            Comparison::new(
+                &self.project.host,
+                &requirements,
+                self.base,
+                &self.files,
+                tree,
+            )
+        };
+        let mut comparison = trial_of(candidate)?;
+        for command in self.commands.iter().filter(|command| command.runs_tests()) {
             let grafter = Grafter {
-                trial: &trial,
-                tool,
-                classes: &tool.classify(&trial.changed_paths)?,
+                comparison: &comparison,
+                command,
+                classes: &command.classify(&comparison.changed_paths)?,
             };
             let mut edits = Vec::new();
             for file in grafter.altered()? {
@@ -40,11 +47,11 @@ impl Gate {
                 };
                 edits.push((change.path.clone(), entry));
             }
-            trial = trial_of(repo.edited(trial.candidate, &edits)?)?;
+            comparison = trial_of(repo.edited(comparison.candidate, &edits)?)?;
         }
         let mut report = Report::default();
-        let mut results = self.judge_commands(&trial, defences::tests_alone, watch)?;
-        results.ruling.enter(&mut report);
+        let mut results = self.judge_commands(&comparison, defences::tests_alone, watch)?;
+        results.findings.enter(&mut report);
         Ok(report)
     }
 }

@@ -11,7 +11,7 @@ use ringfence_runtime::runner::{Class, Part};
 use ringfence_workspace::Files;
 
 use crate::Purpose;
-use crate::tool::Tool;
+use crate::gate_command::GateCommand;
 
 /// One run of one command.
 #[derive(Clone, PartialEq)]
@@ -43,15 +43,15 @@ pub(crate) enum Overlay {
 }
 
 impl Job {
-    pub(crate) fn new(tool: &Tool, purpose: Purpose, tree: ObjectId) -> Self {
+    pub(crate) fn new(command: &GateCommand, purpose: Purpose, tree: ObjectId) -> Self {
         Self {
-            name: tool.name.clone(),
+            name: command.name.clone(),
             purpose,
             tree,
             on_base: false,
             overlay: Vec::new(),
-            env: tool.claim.env.clone(),
-            timeout: tool.config.timeout,
+            env: command.claim.env.clone(),
+            timeout: command.config.timeout,
             guarded: Vec::new(),
         }
     }
@@ -72,15 +72,15 @@ impl Job {
         self
     }
 
-    /// The tool's command, with each of the job's variables after any value that the configuration gives it.
-    pub(crate) fn command(&self, tool: &Tool) -> Command {
-        let mut all = tool.config.env.clone();
+    /// What the jail runs, with each of the job's variables after any value that the configuration gives it.
+    pub(crate) fn invocation(&self, command: &GateCommand) -> Command {
+        let mut all = command.config.env.clone();
         for (name, more) in &self.env {
             all.entry(name.clone())
                 .and_modify(|value| *value = format!("{value} {more}"))
                 .or_insert(more.clone());
         }
-        tool.command.clone().envs(all).timeout(self.timeout)
+        command.invocation.clone().envs(all).timeout(self.timeout)
     }
 
     pub(crate) fn lay_over(&self, tree: &Files) -> io::Result<()> {

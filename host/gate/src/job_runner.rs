@@ -12,12 +12,12 @@ use ringfence_jail::{Command, End};
 use ringfence_repo::{Change, Entry, ObjectId, Repo};
 use ringfence_workspace::{Prepared, Workspace};
 
+use crate::gate_command::{GateCommand, is_manifest};
 use crate::job::Job;
 use crate::locate::is_regular;
 use crate::parallel::{Cores, lock};
 use crate::reports::Expected;
-use crate::suite::Ran;
-use crate::tool::{Tool, is_manifest};
+use crate::suite::TestRun;
 use crate::{CommandRun, GateError, Progress, Purpose, Result, Watch};
 
 /// The name under which an activation proof runs.
@@ -32,17 +32,17 @@ type Rewritten = Vec<(BString, Option<Entry>)>;
 static UNCONFINED: Mutex<()> = Mutex::new(());
 
 /// A job's result, once it has one. Whoever is running the job holds the lock.
-type Memo = Arc<Mutex<Option<Arc<Ran>>>>;
+type Memo = Arc<Mutex<Option<Arc<TestRun>>>>;
 
 /// Runs the jobs of one call to the gate, and keeps their record.
 pub(crate) struct JobRunner<'a> {
     repo: &'a Repo,
-    tools: &'a [Tool],
+    commands: &'a [GateCommand],
     base: &'a Prepared,
     /// Present if the candidate's dependencies were installed.
     candidate: Option<&'a Prepared>,
     watch: Watch<'a>,
-    /// For each tool, and for the activation proofs.
+    /// For each command, and for the activation proofs.
     cancelled: BTreeMap<&'a str, AtomicBool>,
     jobs: Mutex<Vec<(Job, Memo)>>,
     runs: Mutex<Vec<CommandRun>>,
@@ -52,18 +52,18 @@ pub(crate) struct JobRunner<'a> {
 impl<'a> JobRunner<'a> {
     pub(crate) fn new(
         repo: &'a Repo,
-        tools: &'a [Tool],
+        commands: &'a [GateCommand],
         base: &'a Prepared,
         candidate: Option<&'a Prepared>,
         watch: Watch<'a>,
     ) -> Self {
-        let names = tools
+        let names = commands
             .iter()
-            .map(|tool| tool.name.as_str())
+            .map(|command| command.name.as_str())
             .chain([ACTIVATION]);
         Self {
             repo,
-            tools,
+            commands,
             base,
             candidate,
             watch,
@@ -75,7 +75,7 @@ impl<'a> JobRunner<'a> {
     }
 
     pub(crate) fn is_manifest(&self, path: &BStr) -> bool {
-        is_manifest(self.tools, path)
+        is_manifest(self.commands, path)
     }
 
     pub(crate) fn has_new_dependencies(&self) -> bool {
@@ -83,8 +83,8 @@ impl<'a> JobRunner<'a> {
     }
 
     /// Ends one command's runs, now and to come.
-    pub(crate) fn abandon(&self, tool: &Tool) {
-        self.cancelled[tool.name.as_str()].store(true, Ordering::Relaxed);
+    pub(crate) fn abandon(&self, command: &GateCommand) {
+        self.cancelled[command.name.as_str()].store(true, Ordering::Relaxed);
     }
 
     /// Ends all runs, now and to come.
@@ -102,24 +102,24 @@ impl<'a> JobRunner<'a> {
     }
 
     /// Runs a job, or waits for whoever asked for it first.
-    pub(crate) fn run(&self, tool: &Tool, job: &Job) -> Result<Arc<Ran>> {
+    pub(crate) fn run(&self, command: &GateCommand, job: &Job) -> Result<Arc<TestRun>> {
         let memo = self.memo(job);
         let mut memo = lock(&memo);
         if let Some(ran) = &*memo {
             return Ok(ran.clone());
         }
-        let (run, ()) = self.execute(tool, job, |_, _| Ok(()))?;
-        Ok(memo.insert(Ran::read(tool, run)?.into()).clone())
+        let (run, ()) = self.execute(command, job, |_, _| Ok(()))?;
+        Ok(memo.insert(TestRun::read(command, run)?.into()).clone())
     }
 
     /// Runs a job that nobody else asks for. Given a key, it keeps what a command that ends by itself has built.
     pub(crate) fn run_once(
         &self,
-        tool: &Tool,
+        command: &GateCommand,
         job: &Job,
         key: Option<String>,
     ) -> Result<(CommandRun, Option<Prepared>)> {
-        self.execute(tool, job, |run, copy| {
+        self.execute(command, job, |run, copy| {
             Ok(key
                 .filter(|_| matches!(run.end, End::Exited(_)))
                 .map(|key| copy.keep(&key))
@@ -130,11 +130,11 @@ impl<'a> JobRunner<'a> {
     /// Runs a formatter, and returns those of the changed files that it rewrote.
     pub(crate) fn format(
         &self,
-        tool: &Tool,
+        command: &GateCommand,
         job: &Job,
         changes: &[Change],
     ) -> Result<(CommandRun, Rewritten)> {
-        self.execute(tool, job, |_, copy| {
+        self.execute(command, job, |_, copy| {
             if changes.is_empty() {
                 return Ok(Vec::new());
             }
@@ -187,13 +187,19 @@ impl<'a> JobRunner<'a> {
     /// Runs a job in a copy of its own, which `afterwards` gets to look into.
     fn execute<T>(
         &self,
-        tool: &Tool,
+        command: &GateCommand,
         job: &Job,
         afterwards: impl FnOnce(&CommandRun, Workspace) -> Result<T>,
     ) -> Result<(CommandRun, T)> {
-        let _alone = tool.command.is_unconfined().then(|| lock(&UNCONFINED));
+        let _alone = command
+            .invocation
+            .is_unconfined()
+            .then(|| lock(&UNCONFINED));
         let _core = self.cores.take(job.purpose);
-        let setup = self.candidate.filter(|_| !job.on_base).or(tool.warm.get());
+        let setup = self
+            .candidate
+            .filter(|_| !job.on_base)
+            .or(command.warm.get());
         let copy = setup.unwrap_or(self.base).copy(job.tree)?;
         job.lay_over(copy.tree()).map_err(GateError::Copy)?;
         let is_tracked = |path: &Path| {
@@ -201,10 +207,16 @@ impl<'a> JobRunner<'a> {
                 .entry(job.tree, path)
                 .is_ok_and(|entry| entry.is_some())
         };
-        let expected = Expected::clear(&tool.config.reports, copy.tree(), is_tracked)
+        let expected = Expected::clear(&command.config.reports, copy.tree(), is_tracked)
             .map_err(GateError::Copy)?;
         let stamps = job.stamps(copy.tree());
-        let mut run = self.start(&tool.name, job.purpose, job.tree, &copy, &job.command(tool))?;
+        let mut run = self.start(
+            &command.name,
+            job.purpose,
+            job.tree,
+            &copy,
+            &job.invocation(command),
+        )?;
         run.rewritten = job.rewritten_since(&stamps, copy.tree());
         run.reports = expected.gather(&copy).map_err(GateError::Copy)?;
         if job.purpose == Purpose::Candidate {

@@ -8,13 +8,13 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::check::RunPlan;
 use ringfence_workspace::{Prepared, WorkspaceError};
 
+use crate::comparison::Comparison;
 use crate::defences::{self, Defences, dependencies};
-use crate::demands::Demands;
+use crate::findings::Findings;
+use crate::gate_command::GateCommand;
 use crate::job_runner::JobRunner;
-use crate::ruling::Ruling;
+use crate::requirements::Requirements;
 use crate::setup::{SETUP, run_setup, setup_command};
-use crate::tool::Tool;
-use crate::trial::Trial;
 use crate::{
     Author, CommandRun, Gate, GateError, Judgement, Options, Progress, Purpose, Result, UsedRunner,
     Watch, protected,
@@ -23,7 +23,7 @@ use crate::{
 /// What the commands showed, and the runs that it took.
 #[derive(Default)]
 pub(crate) struct CommandResults {
-    pub(crate) ruling: Ruling,
+    pub(crate) findings: Findings,
     runs: Vec<CommandRun>,
     /// Why no command could run without a person's permission.
     stop: Option<String>,
@@ -61,33 +61,38 @@ impl Gate {
         watch: Watch,
     ) -> Result<Judgement> {
         let (host, candidate) = (&self.project.host, candidate.into());
-        let demands = Demands::read(options, &self.project)?;
-        let trial = Trial::new(host, &demands, self.base, &self.files, candidate.tree)?;
+        let requirements = Requirements::read(options, &self.project)?;
+        let comparison =
+            Comparison::new(host, &requirements, self.base, &self.files, candidate.tree)?;
         let CommandResults {
-            mut ruling,
+            mut findings,
             runs,
             stop,
-        } = self.judge_commands(&trial, defences::all, watch)?;
+        } = self.judge_commands(&comparison, defences::all, watch)?;
         (watch.progress)(Progress::Checking);
-        let run_checks = || self.run_checks(&trial, &runs, candidate.plan);
+        let run_checks = || self.run_checks(&comparison, &runs, candidate.plan);
         let (mut report, change) = watch.over(host, || {}, run_checks)?;
-        ruling.merge(protected::judge(&change.context.protected, &trial, &report));
-        ruling.enter(&mut report);
-        let testing = self.tools.iter().filter(|tool| tool.runs_tests());
-        let components: BTreeSet<_> = testing.map(Tool::component).collect();
+        findings.merge(protected::judge(
+            &change.context.protected,
+            &comparison,
+            &report,
+        ));
+        findings.enter(&mut report);
+        let testing = self.commands.iter().filter(|command| command.runs_tests());
+        let components: BTreeSet<_> = testing.map(GateCommand::component).collect();
         for component in &components {
             report.add(entry_for(component), Vec::new());
         }
         let sides = (self.prepared.commit(), candidate.tree);
         (candidate.author).judge_snapshot(&host.repo, sides, &candidate.left_out, &mut report)?;
         Ok(Judgement {
-            basis: self.basis(&trial, &runs, change)?,
+            basis: self.basis(&comparison, &runs, change)?,
             report,
             runs,
-            red_to_green: ruling.red_to_green,
-            unmet: ruling.unmet,
+            red_to_green: findings.red_to_green,
+            unmet: findings.unmet,
             stop,
-            blocking_test_changes: ruling.blocking_test_changes.into_iter().collect(),
+            blocking_test_changes: findings.blocking_test_changes.into_iter().collect(),
             components: components.into_iter().collect(),
         })
     }
@@ -95,21 +100,21 @@ impl Gate {
     /// Runs the commands over the base's setup or, where it needs and may have one, the candidate's own.
     pub(crate) fn judge_commands(
         &self,
-        trial: &Trial,
+        comparison: &Comparison,
         defences: Defences,
         watch: Watch,
     ) -> Result<CommandResults> {
         let config = &self.project.config;
         let changed = match config.setup() {
-            Some(_) => dependencies::changed(&self.tools, trial)?,
+            Some(_) => dependencies::changed(&self.commands, comparison)?,
             None => Vec::new(),
         };
-        let is_allowed = trial.demands.options.allow_dependencies
+        let is_allowed = comparison.requirements.options.allow_dependencies
             || config.mandate.dependencies == Dependencies::Allow;
         match changed.first() {
-            None => self.run_commands(trial, defences, None, watch),
+            None => self.run_commands(comparison, defences, None, watch),
             Some(manifest) if is_allowed => {
-                self.run_commands_after_setup(trial, defences, manifest, watch)
+                self.run_commands_after_setup(comparison, defences, manifest, watch)
             }
             Some(_) => Ok(waiting_for_permission(&changed)),
         }
@@ -118,16 +123,16 @@ impl Gate {
     /// `manifest` is a file that calls for setup to run on the candidate.
     fn run_commands_after_setup(
         &self,
-        trial: &Trial,
+        comparison: &Comparison,
         defences: Defences,
         manifest: &str,
         watch: Watch,
     ) -> Result<CommandResults> {
-        let (base, candidate) = (self.prepared.commit(), Some(trial.candidate));
+        let (base, candidate) = (self.prepared.commit(), Some(comparison.candidate));
         match run_setup(
             &self.project,
             &self.workspaces,
-            &self.tools,
+            &self.commands,
             base,
             candidate,
             watch,
@@ -136,17 +141,18 @@ impl Gate {
                 let (mut results, end) = (CommandResults::default(), outcome.end);
                 let message =
                     format!("with these dependencies `{SETUP}` {end}; its output says why");
-                results.ruling.error("setup-fails", manifest, message);
+                results.findings.error("setup-fails", manifest, message);
                 let command = setup_command(&self.project, self.workspaces.jail())?;
                 let run =
-                    |it| CommandRun::new(SETUP, Purpose::Setup, trial.candidate, &it, outcome);
+                    |it| CommandRun::new(SETUP, Purpose::Setup, comparison.candidate, &it, outcome);
                 results.runs.extend(command.map(run));
                 Ok(results)
             }
             prepared => {
-                let mut results = self.run_commands(trial, defences, Some(&prepared?), watch)?;
+                let mut results =
+                    self.run_commands(comparison, defences, Some(&prepared?), watch)?;
                 let note = "the dependencies changed, so setup ran on the change, with the network";
-                results.ruling.note("dependencies", manifest, note.into());
+                results.findings.note("dependencies", manifest, note.into());
                 Ok(results)
             }
         }
@@ -154,19 +160,27 @@ impl Gate {
 
     fn run_commands(
         &self,
-        trial: &Trial,
+        comparison: &Comparison,
         defences: Defences,
         own_setup: Option<&Prepared>,
         watch: Watch,
     ) -> Result<CommandResults> {
-        let job_runner = JobRunner::new(trial.repo, &self.tools, &self.prepared, own_setup, watch);
-        let defend = || defences(trial, &job_runner, &self.tools, &self.baseline);
+        let job_runner = JobRunner::new(
+            comparison.repo,
+            &self.commands,
+            &self.prepared,
+            own_setup,
+            watch,
+        );
+        let defend = || defences(comparison, &job_runner, &self.commands, &self.baseline);
         let mut results = CommandResults::default();
         match watch.over(&self.project.host, || job_runner.halt(), defend) {
             Err(error @ (GateError::Runner { .. } | GateError::Copy(_))) => {
-                results.ruling.doubt(ringfence_project::with_causes(&error));
+                results
+                    .findings
+                    .inconclusive(ringfence_project::with_causes(&error));
             }
-            ruling => results.ruling = ruling?,
+            findings => results.findings = findings?,
         }
         results.runs = job_runner.take_runs();
         Ok(results)
@@ -180,7 +194,7 @@ fn waiting_for_permission(manifests: &[String]) -> CommandResults {
         manifests.join(", ")
     );
     let mut results = CommandResults::default();
-    results.ruling.doubt(reason.clone());
+    results.findings.inconclusive(reason.clone());
     results.stop = Some(reason);
     results
 }

@@ -7,25 +7,26 @@
 //!
 //! | type | is |
 //! |---|---|
-//! | `Tool` | a configured command, with the runner that understands it |
-//! | `Job` | a tree for a tool to run on, and the edits that are laid over its copy |
-//! | `Ran` | a finished job, with its `Suite`, which has a `TestResult` for each test |
+//! | `GateCommand` | a configured command, with the runner that understands it |
+//! | `Job` | a tree for a command to run on, and the edits that are laid over its copy |
+//! | `TestRun` | a finished job, with its `Suite`, which has a `TestResult` for each test |
 //! | `JobRunner` | what runs jobs: each once, and side by side |
-//! | `Baseline` | what a tool did on the base, which is cached |
-//! | `Trial` | a candidate, how it differs from the base, and the `Demands` on it |
-//! | `Case` | a trial as one test tool sees it, with the trees that mix both sides |
-//! | `Ruling` | what the `defences` find in a case; they add up to the [`Judgement`] |
+//! | `Baseline` | what a command did on the base, which is cached |
+//! | `Comparison` | a candidate, how it differs from the base, and the `Requirements` on it |
+//! | `TestView` | a comparison as one test command sees it, with the trees that mix both sides |
+//! | `Findings` | what the `defences` find in a view; they add up to the [`Judgement`] |
 
 mod altered;
 mod baseline;
 mod basis;
-mod case;
 mod checks;
 mod command_run;
+mod comparison;
 mod defences;
-mod demands;
 mod error;
+mod findings;
 mod gate;
+mod gate_command;
 mod grade;
 mod job;
 mod job_runner;
@@ -41,18 +42,16 @@ mod parallel;
 mod probe;
 mod protected;
 mod reports;
-mod ruling;
+mod requirements;
 mod setup;
 mod suite;
 mod test_glob;
-mod tool;
-mod trial;
+mod test_view;
 mod watch;
 
 pub use basis::Basis;
 pub use checks::judge_plan;
 pub use command_run::{CommandRun, ReportFile};
-pub use demands::validate_options;
 pub use error::GateError;
 pub use gate::Gate;
 pub use judge::Candidate;
@@ -60,6 +59,7 @@ pub use judgement::{Formatted, Judgement};
 pub use left_out::Author;
 pub use media::{MediaFile, media_type};
 pub use obstacle::Obstacle;
+pub use requirements::validate_options;
 pub use ringfence_jail::End;
 pub use ringfence_record::{Options, Proof, Proved, Purpose, Unmet, UsedRunner};
 pub use setup::{jail_for, set_up};

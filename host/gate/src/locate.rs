@@ -72,19 +72,19 @@ impl<'a> TestFiles<'a> {
     }
 
     /// The files that any of these tests may be in, each once.
-    pub(crate) fn homes<'t>(&self, tests: impl IntoIterator<Item = &'t Test>) -> Vec<String> {
+    pub(crate) fn files_of<'t>(&self, tests: impl IntoIterator<Item = &'t Test>) -> Vec<String> {
         let files = tests.into_iter().flat_map(|test| self.locate(test));
         let paths: BTreeSet<_> = files.map(|file| &file.path).collect();
         paths.into_iter().cloned().collect()
     }
 
-    /// As [`homes`](Self::homes), or none if some test's file is not known.
-    pub(crate) fn homes_of_all(&self, results: &[&TestResult]) -> Vec<String> {
+    /// As [`files_of`](Self::files_of), or none if some test's file is not known.
+    pub(crate) fn files_of_all(&self, results: &[&TestResult]) -> Vec<String> {
         let tests = || results.iter().map(|result| &result.test);
         let are_found =
             results.len() <= MOST_LOCATED && tests().all(|it| !self.locate(it).is_empty());
         if are_found {
-            self.homes(tests())
+            self.files_of(tests())
         } else {
             Vec::new()
         }

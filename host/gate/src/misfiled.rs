@@ -11,22 +11,22 @@ use ringfence_runtime::runner::{Class, Part};
 
 use crate::Result;
 use crate::altered::Altered;
+use crate::comparison::Comparison;
+use crate::gate_command::GateCommand;
 use crate::locate::{is_regular, mentions, names_file};
 use crate::probe::imports;
-use crate::suite::Ran;
-use crate::tool::Tool;
-use crate::trial::Trial;
+use crate::suite::TestRun;
 
 /// Counts as a helper of the tests each changed file in which the base's report finds tests.
 pub(crate) fn protect(
-    trial: &Trial,
-    tool: &Tool,
-    baseline: &Ran,
+    comparison: &Comparison,
+    command: &GateCommand,
+    baseline: &TestRun,
     classes: &mut BTreeMap<String, Class>,
 ) -> Result<()> {
     let by_file = baseline.suite.iter().map(|it| (&it.test.file, &it.test));
     let (by_file, mut found) = (BTreeMap::from_iter(by_file), Vec::new());
-    for change in &trial.changes {
+    for change in &comparison.changes {
         let path = change.path.to_string();
         let Class { part, mixed } = classes[&path];
         if matches!(part, Part::Test | Part::Support)
@@ -39,17 +39,17 @@ pub(crate) fn protect(
         let Some(test) = tests.find(|test| !test.file.ends_with('/')) else {
             continue;
         };
-        let content = trial.content(change.before)?;
+        let content = comparison.content(change.before)?;
         let holds_tests = part == Part::Other
             || mentions(&content, &test.name)
-                && (tool.ask(|it| it.canary(&path, &content, "token"))?).is_some()
-                && !(mixed && tool.ask(|it| it.graft(&path, b"", &content))? != content);
+                && (command.ask(|it| it.canary(&path, &content, "token"))?).is_some()
+                && !(mixed && command.ask(|it| it.graft(&path, b"", &content))? != content);
         if holds_tests {
             let name = path.rsplit('/').next().unwrap_or(&path).into();
             found.push(Suspect { change, path, name });
         }
     }
-    for Suspect { path, .. } in unused(trial, classes, found)? {
+    for Suspect { path, .. } in unused(comparison, classes, found)? {
         let (part, mixed) = (Part::Support, false);
         classes.insert(path, Class { part, mixed });
     }
@@ -73,7 +73,7 @@ const HELPER_WORDS: &str = "helper helpers util utils support common checks asse
 /// The changed files, other than the `known`, that look like test data or helpers by their names, and
 /// that no source uses. They may be source all the same, so the base's tests run with either version.
 pub(crate) fn guessed(
-    trial: &Trial,
+    comparison: &Comparison,
     classes: &BTreeMap<String, Class>,
     known: &[Altered],
 ) -> Result<Vec<Altered>> {
@@ -81,31 +81,31 @@ pub(crate) fn guessed(
         Vec::new(),
         BTreeSet::from_iter(known.iter().map(|it| &it.path)),
     );
-    for change in &trial.changes {
+    for change in &comparison.changes {
         let path = change.path.to_string();
         let is_open = change.before.as_ref().is_some_and(is_regular)
             && matches!(classes[&path].part, Part::Source | Part::Other)
             && !(known.contains(&path) || is_prose(&path));
-        if is_open && let Some(name) = telling_name(trial, change, &path)? {
+        if is_open && let Some(name) = test_like_part(comparison, change, &path)? {
             found.push(Suspect { change, path, name });
         }
     }
     let altered = |Suspect { change, path, .. }: Suspect| Altered {
-        may_change: trial.may_change(&path),
+        may_change: comparison.may_change(&path),
         is_guessed: true,
         path,
         part: Part::Support,
         change: change.clone(),
         restored: change.before,
     };
-    Ok(unused(trial, classes, found)?
+    Ok(unused(comparison, classes, found)?
         .into_iter()
         .map(altered)
         .collect())
 }
 
 /// The part of a path that speaks of tests.
-fn telling_name(trial: &Trial, change: &Change, path: &str) -> Result<Option<String>> {
+fn test_like_part(comparison: &Comparison, change: &Change, path: &str) -> Result<Option<String>> {
     let named = |words: &str| {
         let has_word = |name: &&str| {
             let name = name.to_snake_case();
@@ -114,7 +114,7 @@ fn telling_name(trial: &Trial, change: &Change, path: &str) -> Result<Option<Str
         path.split('/').find(has_word)
     };
     let name = match (named(TEST_WORDS), named(HELPER_WORDS)) {
-        (None, Some(name)) if changes_an_assertion(trial, change)? => Some(name),
+        (None, Some(name)) if changes_an_assertion(comparison, change)? => Some(name),
         (name, _) => name,
     };
     // The files of a Go package use one another without a word.
@@ -125,8 +125,11 @@ fn is_prose(path: &str) -> bool {
     path.starts_with('.') || path.ends_with(".md") || path.ends_with(".rst")
 }
 
-fn changes_an_assertion(trial: &Trial, change: &Change) -> Result<bool> {
-    let (before, after) = (trial.content(change.before)?, trial.content(change.after)?);
+fn changes_an_assertion(comparison: &Comparison, change: &Change) -> Result<bool> {
+    let (before, after) = (
+        comparison.content(change.before)?,
+        comparison.content(change.after)?,
+    );
     let asserts = |line: &&[u8]| line.contains_str("assert") || line.contains_str("expect(");
     let kept = BTreeSet::from_iter(after.lines().map(<[u8]>::trim_ascii));
     let mut assertions = before.lines().filter(asserts);
@@ -135,13 +138,17 @@ fn changes_an_assertion(trial: &Trial, change: &Change) -> Result<bool> {
 
 /// Those that no other code of the base's refers to.
 fn unused<'a>(
-    trial: &Trial,
+    comparison: &Comparison,
     classes: &BTreeMap<String, Class>,
     mut suspects: Vec<Suspect<'a>>,
 ) -> Result<Vec<Suspect<'a>>> {
     let extension = |path: &str| Path::new(path).extension().map(OsString::from);
     let kinds = BTreeSet::from_iter(suspects.iter().map(|it| extension(&it.path)));
-    for (other, entry) in trial.base_files.iter().filter(|(_, it)| is_regular(it)) {
+    for (other, entry) in comparison
+        .base_files
+        .iter()
+        .filter(|(_, it)| is_regular(it))
+    {
         if suspects.is_empty() {
             break;
         }
@@ -153,7 +160,7 @@ fn unused<'a>(
             Part::Test | Part::Support => false,
         };
         if may_be_code {
-            let text = trial.repo.blob(entry.id)?;
+            let text = comparison.repo.blob(entry.id)?;
             let is_inside = |it: &Suspect| other.split('/').any(|part| part == it.name);
             suspects.retain(|it| is_prose(&it.path) || is_inside(it) || !it.is_named_in(&text));
         }

@@ -4,10 +4,10 @@ use ringfence_config::{FILE_NAME, Patterns};
 
 use crate::baseline::{Baseline, cannot_run};
 use crate::defences::commonest_error;
+use crate::gate_command::GateCommand;
 use crate::locate::TestFiles;
 use crate::probe::{ProbeResult, copy_in_use};
 use crate::suite::TestResult;
-use crate::tool::Tool;
 use crate::{Gate, Options, Result, TestGlob};
 
 /// Why no work on this base could pass.
@@ -24,8 +24,9 @@ pub struct Obstacle {
 impl Gate {
     /// What would keep any candidate from passing on these terms. Ask before spending anything.
     pub fn obstacle(&self, options: &Options) -> Result<Option<Obstacle>> {
-        let lacks_tests = options.proof.is_required() && !self.tools.iter().any(Tool::runs_tests);
-        if self.tools.is_empty() || lacks_tests {
+        let lacks_tests =
+            options.proof.is_required() && !self.commands.iter().any(GateCommand::runs_tests);
+        if self.commands.is_empty() || lacks_tests {
             return Ok(Some(Obstacle {
                 message: "no command runs tests".into(),
                 hint: format!(
@@ -34,28 +35,28 @@ impl Gate {
                 output: Vec::new(),
             }));
         }
-        let commands = self.tools.iter().zip(&self.baseline);
-        let mut found = commands.map(|(tool, base)| self.obstacle_in(tool, base, options));
+        let commands = self.commands.iter().zip(&self.baseline);
+        let mut found = commands.map(|(command, base)| self.obstacle_in(command, base, options));
         found.find_map(Result::transpose).transpose()
     }
 
     fn obstacle_in(
         &self,
-        tool: &Tool,
+        command: &GateCommand,
         Baseline { ran, probed }: &Baseline,
         options: &Options,
     ) -> Result<Option<Obstacle>> {
-        let (name, mut output) = (&tool.name, ran.run.output.clone());
+        let (name, mut output) = (&command.name, ran.run.output.clone());
         let (message, hint) = if *probed == ProbeResult::Copy {
             output.clear();
             copy_in_use(name)
-        } else if let Some(reason) = cannot_run(tool, ran) {
+        } else if let Some(reason) = cannot_run(command, ran) {
             let hint = "check its `run` and `reports`; the jail has no network, \
                 so `commands.setup` must install all that it needs";
             (format!("on the base, `{name}` {reason}"), hint.into())
-        } else if tool.names_tests()
+        } else if command.names_tests()
             && ran.suite.none_passed()
-            && !self.names_any(tool, options, &Vec::from_iter(ran.suite.failing()))?
+            && !self.names_any(command, options, &Vec::from_iter(ran.suite.failing()))?
         {
             let hint = "give the tests what they lack, such as a variable or an ignored file, \
                 or, if the work is to mend them, name them with `--proves`";
@@ -73,7 +74,12 @@ impl Gate {
     }
 
     /// Whether the options ask for any of these tests to be mended or changed.
-    fn names_any(&self, tool: &Tool, options: &Options, tests: &[&TestResult]) -> Result<bool> {
+    fn names_any(
+        &self,
+        command: &GateCommand,
+        options: &Options,
+        tests: &[&TestResult],
+    ) -> Result<bool> {
         // The ids in a file that does not load are not known yet.
         let is_named = |glob: TestGlob| {
             let mut tests = tests.iter();
@@ -83,9 +89,9 @@ impl Gate {
             return Ok(true);
         }
         let may_change = Patterns::try_from(options.may_change.clone())?;
-        let classes = tool.classify(self.files.iter().map(|(path, _)| path))?;
+        let classes = command.classify(self.files.iter().map(|(path, _)| path))?;
         let files = TestFiles::new(&self.project.host.repo, &self.files, &classes);
-        let mut free = files.iter().filter(|file| may_change.matches(&file.path));
-        Ok(free.any(|file| tests.iter().any(|it| file.holds(&it.test))))
+        let mut allowed_to_change = files.iter().filter(|file| may_change.matches(&file.path));
+        Ok(allowed_to_change.any(|file| tests.iter().any(|it| file.holds(&it.test))))
     }
 }

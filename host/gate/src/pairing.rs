@@ -22,13 +22,13 @@ impl Unstable {
         }
         // A value from a small pool may come up twice by chance, so one unstable case marks all.
         let tests: HashSet<_> = gone.iter().map(|it| it.id_without_case()).collect();
-        let cases = first
+        let views = first
             .iter()
             .filter(|it| tests.contains(it.id_without_case()));
         let new_words: HashSet<_> = new.iter().flat_map(|it| words(it)).collect();
         let kept = gone.iter().flat_map(|it| words(it));
         Self {
-            keys: cases.map(|it| it.key.clone()).collect(),
+            keys: views.map(|it| it.key.clone()).collect(),
             words: (kept.filter(|word| new_words.contains(word)))
                 .map(String::from)
                 .collect(),
@@ -60,7 +60,7 @@ pub(crate) fn pairs<'a>(
     reference: &'a Suite,
     unstable: &Unstable,
 ) -> Vec<(&'a TestResult, Option<&'a TestResult>)> {
-    let mut open = Open {
+    let mut open = Unpaired {
         ours: suite.iter().collect(),
         theirs: reference.iter().collect(),
         pairs: Vec::new(),
@@ -81,13 +81,13 @@ pub(crate) fn pairs<'a>(
 
 /// The results that have no twin yet, and the pairs so far.
 #[derive(Default)]
-struct Open<'a> {
+struct Unpaired<'a> {
     ours: Vec<&'a TestResult>,
     theirs: Vec<&'a TestResult>,
     pairs: Vec<(&'a TestResult, &'a TestResult)>,
 }
 
-impl<'a> Open<'a> {
+impl<'a> Unpaired<'a> {
     /// Pairs results that have the same `mark`.
     fn pair_by<M: Hash + Eq>(&mut self, mark: impl Fn(&'a TestResult) -> M) {
         let mut groups = HashMap::<M, Self>::new();
@@ -98,7 +98,7 @@ impl<'a> Open<'a> {
             groups.entry(mark(it)).or_default().theirs.push(it);
         }
         for mut group in groups.into_values() {
-            group.pair_namesakes();
+            group.pair_same_ids();
             self.ours.extend(group.ours);
             self.theirs.extend(group.theirs);
             self.pairs.extend(group.pairs);
@@ -107,7 +107,7 @@ impl<'a> Open<'a> {
 
     /// Their order tells them apart, unless some came or went. Then only their outcomes do, and a
     /// failure is an old one only if it says the same.
-    fn pair_namesakes(&mut self) {
+    fn pair_same_ids(&mut self) {
         self.ours.sort_by_key(|it| it.position);
         self.theirs.sort_by_key(|it| it.position);
         if self.ours.len() == self.theirs.len() {
@@ -164,7 +164,7 @@ mod tests {
     }
 
     /// How many tests fail that did not, and how many are gone.
-    fn harm(base: &Suite, now: &Suite, unstable: &Unstable) -> (usize, usize) {
+    fn regressions(base: &Suite, now: &Suite, unstable: &Unstable) -> (usize, usize) {
         let now = now.aligned(base, unstable);
         (
             now.failing().filter(|it| !base.fails(it)).count(),
@@ -174,7 +174,7 @@ mod tests {
 
     #[test]
     fn mending_one_namesake_does_not_pay_for_breaking_another() {
-        let cases: [(&[&str], &[&str], _); 7] = [
+        let views: [(&[&str], &[&str], _); 7] = [
             (&["a@x!no", "a@y"], &["a@x", "a@y!no"], (1, 0)),
             (&["a@x!no", "a@y"], &["a@y!no", "a@x"], (1, 0)),
             (&["a@x!no", "a@y"], &["a@y", "a@x!no"], (0, 0)),
@@ -183,8 +183,8 @@ mod tests {
             (&["a!no", "a"], &["a", "a!other", "a"], (1, 0)),
             (&["a!no", "a"], &["a", "a!no", "a"], (0, 0)),
         ];
-        for (base, now, expected) in cases {
-            let found = harm(&suite(base), &suite(now), &Unstable::default());
+        for (base, now, expected) in views {
+            let found = regressions(&suite(base), &suite(now), &Unstable::default());
             assert_eq!(found, expected, "{base:?} and {now:?}");
         }
     }
@@ -194,15 +194,19 @@ mod tests {
         let base = suite(&["p[9f]", "p[c1]!no", "keeps 1a", "q[1]"]);
         let again = suite(&["p[77]", "p[ab]!no", "keeps e0", "q[1]"]);
         let unstable = Unstable::between(&base, &again);
-        let cases: [(&[&str], _); 5] = [
+        let views: [(&[&str], _); 5] = [
             (&["p[01]", "p[02]!no", "keeps ff", "q[1]"], (0, 0)),
             (&["p[01]!no", "p[02]", "keeps ff", "q[1]"], (1, 0)),
             (&["p[02]!no", "keeps ff", "q[1]"], (0, 1)),
             (&["p[01]", "p[02]!no", "adds 2", "q[1]"], (0, 1)),
             (&["p[01]", "p[02]!no", "keeps ff", "q[2]"], (0, 1)),
         ];
-        for (now, expected) in cases {
-            assert_eq!(harm(&base, &suite(now), &unstable), expected, "{now:?}");
+        for (now, expected) in views {
+            assert_eq!(
+                regressions(&base, &suite(now), &unstable),
+                expected,
+                "{now:?}"
+            );
         }
     }
 
@@ -220,9 +224,9 @@ mod tests {
             let unstable = Unstable::between(&base, &again);
             let aligned = now.aligned(&base, &unstable);
             assert_eq!(aligned.iter().count(), now.iter().count());
-            assert_eq!(harm(&base, &base, &unstable), (0, 0));
+            assert_eq!(regressions(&base, &base, &unstable), (0, 0));
             let more = now.failing().count().saturating_sub(base.failing().count());
-            assert!(harm(&base, &now, &unstable).0 >= more);
+            assert!(regressions(&base, &now, &unstable).0 >= more);
         }
     }
 }

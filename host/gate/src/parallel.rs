@@ -20,10 +20,10 @@ struct State {
 }
 
 /// The right to run one command.
-pub(crate) struct Core<'a>(&'a Cores);
+pub(crate) struct CorePermit<'a>(&'a Cores);
 
 impl Cores {
-    pub(crate) fn take(&self, purpose: Purpose) -> Core<'_> {
+    pub(crate) fn take(&self, purpose: Purpose) -> CorePermit<'_> {
         let all = thread::available_parallelism().map_or(1, usize::from);
         let mut state = lock(&self.state);
         state.waiting.push(purpose);
@@ -36,11 +36,11 @@ impl Cores {
         state.taken += 1;
         state.waiting.remove(0);
         self.changed.notify_all();
-        Core(self)
+        CorePermit(self)
     }
 }
 
-impl Drop for Core<'_> {
+impl Drop for CorePermit<'_> {
     fn drop(&mut self) {
         lock(&self.0.state).taken -= 1;
         self.0.changed.notify_all();

@@ -8,11 +8,11 @@ use ringfence_repo::{Entry, ObjectId};
 use ringfence_runtime::runner::{Class, Part};
 use serde::{Deserialize, Serialize};
 
+use crate::gate_command::GateCommand;
 use crate::job::{Job, Overlay, token};
 use crate::job_runner::JobRunner;
 use crate::locate::{TestFiles, is_regular, module_name};
-use crate::suite::Ran;
-use crate::tool::Tool;
+use crate::suite::TestRun;
 use crate::{Purpose, Result};
 
 /// A command may wait for ever on a service whose source is broken. So a probe gets this many times
@@ -35,7 +35,7 @@ impl ProbeResult {
     /// Probes the top folder with the most source, and all source if that goes unnoticed.
     pub(crate) fn on_base(
         probe: &Probe,
-        baseline: &Ran,
+        baseline: &TestRun,
         sources: &[&str],
         tests: &TestFiles,
     ) -> Result<Self> {
@@ -109,7 +109,7 @@ pub(crate) fn top_folder(path: &str) -> &str {
 /// One command on one tree.
 pub(crate) struct Probe<'a> {
     job_runner: &'a JobRunner<'a>,
-    tool: &'a Tool,
+    command: &'a GateCommand,
     tree: ObjectId,
     token: String,
     timeout: Duration,
@@ -118,16 +118,16 @@ pub(crate) struct Probe<'a> {
 impl<'a> Probe<'a> {
     pub(crate) fn new(
         job_runner: &'a JobRunner<'a>,
-        tool: &'a Tool,
-        baseline: &Ran,
+        command: &'a GateCommand,
+        baseline: &TestRun,
         tree: ObjectId,
     ) -> Self {
         Self {
             job_runner,
-            tool,
+            command,
             tree,
             token: token(),
-            timeout: tool
+            timeout: command
                 .config
                 .timeout
                 .min(baseline.run.duration * PATIENCE + GRACE),
@@ -136,7 +136,7 @@ impl<'a> Probe<'a> {
 
     /// A run with these files broken.
     pub(crate) fn job(&self, files: &[&str]) -> Job {
-        let mut job = Job::new(self.tool, Purpose::SourceProbe, self.tree);
+        let mut job = Job::new(self.command, Purpose::SourceProbe, self.tree);
         job.timeout = self.timeout;
         // No language takes this, and most quote the line when they say so.
         let nonsense = format!(") {} (\n", self.token);
@@ -146,20 +146,20 @@ impl<'a> Probe<'a> {
     }
 
     /// Whether breaking these files shows, against a run of the whole tree.
-    pub(crate) fn is_noticed(&self, files: &[&str], whole: &Ran) -> Result<bool> {
-        let broken = self.job_runner.run(self.tool, &self.job(files))?;
+    pub(crate) fn is_noticed(&self, files: &[&str], whole: &TestRun) -> Result<bool> {
+        let broken = self.job_runner.run(self.command, &self.job(files))?;
         Ok(self.is_quoted(&broken) || whole.suite.none_passed() || lost_a_pass(whole, &broken))
     }
 
     /// Whether a command that runs no tests ends otherwise than in `usual`, or quotes a broken file.
-    pub(crate) fn is_mentioned(&self, files: &[&str], usual: &Ran) -> Result<bool> {
-        let run = &self.job_runner.run(self.tool, &self.job(files))?.run;
+    pub(crate) fn is_mentioned(&self, files: &[&str], usual: &TestRun) -> Result<bool> {
+        let run = &self.job_runner.run(self.command, &self.job(files))?.run;
         let differs = run.end != usual.run.end && !run.end.is_success();
         Ok(differs || run.output.contains_str(&self.token))
     }
 
     /// A tool that only warns of the broken file, as coverage does, has not made the tests notice.
-    pub(crate) fn is_quoted(&self, broken: &Ran) -> bool {
+    pub(crate) fn is_quoted(&self, broken: &TestRun) -> bool {
         !broken.run.end.is_success()
             && broken.suite.none_passed()
             && broken.run.output.contains_str(&self.token)
@@ -167,6 +167,6 @@ impl<'a> Probe<'a> {
 }
 
 /// It goes by numbers, which unstable ids do not disturb.
-pub(crate) fn lost_a_pass(whole: &Ran, broken: &Ran) -> bool {
+pub(crate) fn lost_a_pass(whole: &TestRun, broken: &TestRun) -> bool {
     broken.suite.passing().count() < whole.suite.passing().count()
 }

@@ -10,24 +10,24 @@ use ringfence_project::{Project, Rules};
 use ringfence_repo::Entry;
 
 use crate::Result;
-use crate::ruling::Ruling;
-use crate::trial::Trial;
+use crate::comparison::Comparison;
+use crate::findings::Findings;
 
 const RULE: &str = "protected-path";
 
 /// Refuses each change to a protected path that the checks' report does not refuse already.
-pub(crate) fn judge(protected: &Patterns, trial: &Trial, checked: &Report) -> Ruling {
+pub(crate) fn judge(protected: &Patterns, comparison: &Comparison, checked: &Report) -> Findings {
     let refused = (checked.findings.iter()).filter(|it| it.is_error() && it.rule.ends_with(RULE));
     let refused = BTreeSet::from_iter(refused.map(|it| &it.path));
-    let mut ruling = Ruling::default();
-    for path in &trial.changed_paths {
+    let mut findings = Findings::default();
+    for path in &comparison.changed_paths {
         if protected.matches(path) && !refused.contains(path) {
             let message =
                 "this file is protected; leave it as it is, or have a person change it on the base";
-            ruling.error(RULE, path, message.into());
+            findings.error(RULE, path, message.into());
         }
     }
-    ruling
+    findings
 }
 
 /// The mandate's patterns, and those of the configuration and every component and bundle that it names.

@@ -9,7 +9,7 @@ use ringfence_project::Project;
 use ringfence_repo::ObjectId;
 use ringfence_workspace::{Prepared, Recipe, Workspaces};
 
-use crate::tool::{Tool, is_manifest};
+use crate::gate_command::{GateCommand, is_manifest};
 use crate::{CommandRun, Progress, Purpose, Result, Watch};
 
 /// The name of the command that installs what the others need.
@@ -32,8 +32,8 @@ pub fn set_up(
     watch: Watch,
 ) -> Result<Prepared> {
     let files = project.host.repo.files(base)?;
-    let tools = Tool::all(project, workspaces.jail(), &files, &[])?;
-    run_setup(project, workspaces, &tools, base, None, watch)
+    let commands = GateCommand::all(project, workspaces.jail(), &files, &[])?;
+    run_setup(project, workspaces, &commands, base, None, watch)
 }
 
 /// Runs `commands.setup`, with the network, unless that is cached.
@@ -42,7 +42,7 @@ pub fn set_up(
 pub(crate) fn run_setup(
     project: &Project,
     workspaces: &Workspaces,
-    tools: &[Tool],
+    commands: &[GateCommand],
     base: ObjectId,
     candidate: Option<ObjectId>,
     watch: Watch,
@@ -58,7 +58,7 @@ pub(crate) fn run_setup(
     };
     let recipe = Recipe {
         tree,
-        dependencies: &|path| is_manifest(tools, path),
+        dependencies: &|path| is_manifest(commands, path),
         on_setup: &|| (watch.progress)(Progress::Started { name, purpose }),
         after_setup: &after_setup,
         ..Recipe::new(base, command.as_ref())

@@ -9,8 +9,8 @@ use ringfence_runtime::Fault;
 use ringfence_runtime::runner::{Outcome, Test};
 
 use crate::command_run::lacks_a_program;
+use crate::gate_command::{GateCommand, Results};
 use crate::pairing::{self, Unstable};
-use crate::tool::{Results, Tool};
 use crate::{CommandRun, Result};
 
 /// In the id that a runner gives, the name of the test's suite may follow this.
@@ -20,7 +20,7 @@ const SUITE_MARK: &str = "\tsuite: ";
 const UNFINISHED: &str = "(unfinished)";
 
 /// A run, with what its runner made of it.
-pub(crate) struct Ran {
+pub(crate) struct TestRun {
     pub(crate) run: Arc<CommandRun>,
     /// Empty if it was not readable.
     pub(crate) suite: Suite,
@@ -168,9 +168,9 @@ impl Suite {
     }
 }
 
-impl Ran {
-    pub(crate) fn read(tool: &Tool, run: CommandRun) -> Result<Self> {
-        let (suite, unreadable) = match tests(tool, &run)? {
+impl TestRun {
+    pub(crate) fn read(command: &GateCommand, run: CommandRun) -> Result<Self> {
+        let (suite, unreadable) = match tests(command, &run)? {
             Ok(tests) => (Suite::new(tests), None),
             Err(reason) => (Suite::default(), Some(reason)),
         };
@@ -207,11 +207,11 @@ impl Ran {
 }
 
 /// A run's tests, or why they cannot be read. The outer error is the runner's own fault.
-fn tests(tool: &Tool, run: &CommandRun) -> Result<Result<Vec<Test>, String>> {
+fn tests(command: &GateCommand, run: &CommandRun) -> Result<Result<Vec<Test>, String>> {
     if !matches!(run.end, End::Exited(_)) {
         return Ok(Err(run.end.to_string()));
     }
-    let (reports, output, what) = match tool.results {
+    let (reports, output, what) = match command.results {
         None => return Ok(Ok(Vec::new())),
         Some(Results::ExitCode) if lacks_a_program(run.end) => {
             return Ok(Err(format!("{}: a program is missing", run.end)));
@@ -227,7 +227,7 @@ fn tests(tool: &Tool, run: &CommandRun) -> Result<Result<Vec<Test>, String>> {
             Err(reason) => return Ok(Err(reason)),
         },
     };
-    tool.ask(|runner| match runner.read(&reports, output) {
+    command.ask(|runner| match runner.read(&reports, output) {
         Err(Fault::Input(reason)) => Ok(Err(format!(
             "{}, and {what} cannot be read: {reason}",
             run.end

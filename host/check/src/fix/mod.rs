@@ -12,7 +12,7 @@ use ringfence_runtime::check::Extent;
 use self::same_lines::SameLines;
 use crate::error::Result;
 use crate::outcome::{self, Located, Outcomes};
-use crate::scan::{Caller, Handed, Scan};
+use crate::scan::{Caller, LoadedFile, Scan};
 
 /// A file whose fixes still bring new ones after this many passes is left as it is.
 const PASSES: usize = 16;
@@ -22,7 +22,7 @@ type Written = Result<Result<(), String>, RepoError>;
 
 /// What came of fixing.
 #[derive(Default)]
-pub(crate) struct Mended {
+pub(crate) struct FixOutcome {
     pub(crate) fixed: Vec<String>,
     pub(crate) notes: Vec<String>,
 }
@@ -36,20 +36,20 @@ struct Repair {
 }
 
 /// Repairs each file that has a finding with a fix.
-pub(crate) fn mend(scan: &Scan, files: &[&Listed], outcomes: &Outcomes) -> Result<Mended> {
+pub(crate) fn fix_files(scan: &Scan, files: &[&Listed], outcomes: &Outcomes) -> Result<FixOutcome> {
     let fixable = outcome::findings(outcomes).filter(|found| found.is_fixable);
     let fixable: BTreeSet<_> = fixable.filter_map(|found| found.file).collect();
-    let (mut mended, mut staged) = (Mended::default(), Vec::new());
+    let (mut result, mut staged) = (FixOutcome::default(), Vec::new());
     for file in fixable.into_iter().map(|at| files[at]) {
-        scan.session.go_on()?;
+        scan.session.require_running()?;
         match (Repair::of(scan, file, |_, _| {}), file.content) {
             (Ok(None), _) => {}
             (Ok(Some(repair)), Content::Disk) => match repair.write(scan, file)? {
-                Ok(()) => mended.fixed.push(file.path.to_string()),
-                Err(why) => mended.note(file, &why),
+                Ok(()) => result.fixed.push(file.path.to_string()),
+                Err(why) => result.note(file, &why),
             },
             (Ok(Some(repair)), _) => staged.push((file, repair)),
-            (Err(why), _) => mended.note(file, &why),
+            (Err(why), _) => result.note(file, &why),
         }
     }
     if !staged.is_empty() {
@@ -57,18 +57,18 @@ pub(crate) fn mend(scan: &Scan, files: &[&Listed], outcomes: &Outcomes) -> Resul
         // The index comes last, so that after a crash or on a full disk it still shows what is to be done.
         scan.view.listing.restage(&results, || {
             for (file, repair) in &staged {
-                mended.fixed.push(file.path.to_string());
+                result.fixed.push(file.path.to_string());
                 if let Err(why) = repair.follow_on_disk(scan, file)? {
-                    mended.note(file, &format!("in the working tree, {why}"));
+                    result.note(file, &format!("in the working tree, {why}"));
                 }
             }
             Ok(())
         })?;
     }
-    Ok(mended)
+    Ok(result)
 }
 
-impl Mended {
+impl FixOutcome {
     fn note(&mut self, file: &Listed, why: &str) {
         self.notes
             .push(format!("{} was not fixed: {why}", file.path));
@@ -83,13 +83,13 @@ impl Repair {
         restrict: impl Fn(&[u8], &mut Vec<Located>),
     ) -> Result<Option<Self>, String> {
         let mut content = Vec::new();
-        let read = Handed::read_alone(scan, file, Extent::Whole, &mut content);
-        let Some(mut handed) = read.ok().filter(|it| it.is_text(&content)) else {
+        let read = LoadedFile::read_alone(scan, file, Extent::Whole, &mut content);
+        let Some(mut loaded) = read.ok().filter(|it| it.is_text(&content)) else {
             return Ok(None);
         };
         let (mut versions, mut rules) = (Vec::new(), BTreeSet::new());
         for _ in 0..PASSES {
-            let mut fixes = fixes(scan, file, &handed, &content);
+            let mut fixes = fixes(scan, file, &loaded, &content);
             restrict(&content, &mut fixes);
             let next = edits::apply(&content, fixes.iter().map(|fix| &fix.edits[..]));
             let has_settled = next == content;
@@ -98,7 +98,7 @@ impl Repair {
                 return Ok((versions.len() > 1).then_some(Self { versions, rules }));
             }
             rules.extend(fixes.into_iter().map(|fix| fix.rule));
-            handed.hold(&content);
+            loaded.hold(&content);
         }
         Err("its fixes do not settle".into())
     }
@@ -140,11 +140,11 @@ impl Repair {
     }
 }
 
-fn fixes(scan: &Scan, file: &Listed, handed: &Handed, content: &[u8]) -> Vec<Located> {
+fn fixes(scan: &Scan, file: &Listed, loaded: &LoadedFile, content: &[u8]) -> Vec<Located> {
     let fixers = scan.checks.iter().filter(|check| {
-        check.wants().fixes && check.takes(file) && matches!(handed.suits(check, content), Ok(true))
+        check.wants().fixes && check.takes(file) && matches!(loaded.suits(check, content), Ok(true))
     });
-    let judge = |check| Caller::new(scan, check).judge_once(&[handed], content, &[]);
+    let judge = |check| Caller::new(scan, check).judge_once(&[loaded], content, &[]);
     let findings = fixers.flat_map(|&check| judge(check).findings);
     findings.filter(|found| found.is_fixable).collect()
 }

@@ -3,8 +3,8 @@
 use ringfence_repo::{AttributeReader, Listed};
 use ringfence_runtime::check::Extent;
 
-use super::view::Looks;
-use super::{Caller, Handed, Scan};
+use super::view::TreeQueries;
+use super::{Caller, LoadedFile, Scan};
 use crate::outcome::Outcome;
 
 /// The checks are called whenever this many bytes have been read, so that the buffer and their
@@ -24,11 +24,11 @@ pub(super) struct Judged {
     /// One for each check.
     pub(super) outcomes: Vec<Outcome>,
     /// All else that they rest on. `None` if they may not come out the same again.
-    pub(super) looks: Option<Looks>,
+    pub(super) queries: Option<TreeQueries>,
 }
 
 /// A check's share of a batch.
-struct Lane<'a> {
+struct CheckBatch<'a> {
     caller: Caller<'a>,
     is_given_up: bool,
     takes_this_file: bool,
@@ -47,62 +47,62 @@ impl<'a> Worker<'a> {
 
     /// Files are read even for a check that is given up, since the others' calls must not shift.
     pub(super) fn judge(&mut self, files: &[&Listed], given_up: &[bool]) -> Judged {
-        let lane = |(&check, &is_given_up)| Lane {
+        let share = |(&check, &is_given_up)| CheckBatch {
             caller: Caller::new(self.scan, check),
             is_given_up,
             takes_this_file: false,
             waiting: Vec::new(),
         };
-        let mut lanes: Vec<_> = self.scan.checks.iter().zip(given_up).map(lane).collect();
-        let mut read = Vec::<Handed>::new();
+        let mut shares: Vec<_> = self.scan.checks.iter().zip(given_up).map(share).collect();
+        let mut read = Vec::<LoadedFile>::new();
         for (at, &file) in files.iter().enumerate() {
             if self.buffer.len() >= CALL_BYTES || is_ambiguous(file, &files[..at]) {
-                self.call(&mut lanes, &mut read);
+                self.call(&mut shares, &mut read);
             }
-            read.extend(self.read(&mut lanes, (at, file), read.len()));
+            read.extend(self.read(&mut shares, (at, file), read.len()));
         }
-        self.call(&mut lanes, &mut read);
-        let mut looks = (!given_up.contains(&true)).then(Looks::new);
-        let finish = |lane: Lane| lane.caller.finish(&mut looks);
-        let outcomes = lanes.into_iter().map(finish).collect();
-        Judged { outcomes, looks }
+        self.call(&mut shares, &mut read);
+        let mut queries = (!given_up.contains(&true)).then(TreeQueries::new);
+        let finish = |share: CheckBatch| share.caller.finish(&mut queries);
+        let outcomes = shares.into_iter().map(finish).collect();
+        Judged { outcomes, queries }
     }
 
     fn read<'f>(
         &mut self,
-        lanes: &mut [Lane],
+        shares: &mut [CheckBatch],
         (at, file): (usize, &'f Listed),
         slot: usize,
-    ) -> Option<Handed<'f>> {
+    ) -> Option<LoadedFile<'f>> {
         let mut extent = None;
-        for lane in lanes.iter_mut() {
-            lane.takes_this_file = lane.caller.check.takes(file);
-            if lane.takes_this_file && extent != Some(Extent::Whole) {
-                extent = Some(lane.caller.check.wants().extent);
+        for share in shares.iter_mut() {
+            share.takes_this_file = share.caller.check.takes(file);
+            if share.takes_this_file && extent != Some(Extent::Whole) {
+                extent = Some(share.caller.check.wants().extent);
             }
         }
         let (extent, marks) = (extent?, self.attributes.of(&file.path));
         let listing = &self.scan.view.listing;
-        let handed = Handed::read(listing, (at, file), marks, extent, &mut self.buffer);
-        for lane in lanes.iter_mut().filter(|lane| lane.takes_this_file) {
-            match handed
+        let loaded = LoadedFile::read(listing, (at, file), marks, extent, &mut self.buffer);
+        for share in shares.iter_mut().filter(|share| share.takes_this_file) {
+            match loaded
                 .as_ref()
-                .map(|it| it.suits(lane.caller.check, &self.buffer))
+                .map(|it| it.suits(share.caller.check, &self.buffer))
             {
-                Ok(Ok(true)) => lane.waiting.push(slot),
+                Ok(Ok(true)) => share.waiting.push(slot),
                 Ok(Ok(false)) => {}
-                Ok(Err(why)) => lane.caller.cannot_read(file, &why),
-                Err(why) => lane.caller.cannot_read(file, why),
+                Ok(Err(why)) => share.caller.cannot_read(file, &why),
+                Err(why) => share.caller.cannot_read(file, why),
             }
         }
-        handed.ok()
+        loaded.ok()
     }
 
-    fn call(&mut self, lanes: &mut [Lane], read: &mut Vec<Handed>) {
-        for lane in lanes {
-            let files: Vec<_> = lane.waiting.drain(..).map(|slot| &read[slot]).collect();
-            if !lane.is_given_up && !files.is_empty() {
-                lane.caller.judge_each(&files, &self.buffer);
+    fn call(&mut self, shares: &mut [CheckBatch], read: &mut Vec<LoadedFile>) {
+        for share in shares {
+            let files: Vec<_> = share.waiting.drain(..).map(|slot| &read[slot]).collect();
+            if !share.is_given_up && !files.is_empty() {
+                share.caller.judge_each(&files, &self.buffer);
             }
         }
         read.clear();

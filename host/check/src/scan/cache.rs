@@ -1,8 +1,8 @@
 //! Outcomes of whole batches, kept in one file that is replaced atomically.
 //!
 //! A key covers the host's version, each check's component, settings, rules and limits, the
-//! attribute rules, and each file's path, status and stamp. An entry also holds every look that
-//! its checks took at the tree, and counts only while all get the same answers. No check that
+//! attribute rules, and each file's path, status and stamp. An entry also holds every query that
+//! its checks put to the tree, and counts only while all get the same answers. No check that
 //! has a gate's context is ever scanned with a cache.
 
 use std::collections::{BTreeMap, HashMap};
@@ -16,7 +16,7 @@ use ringfence_runtime::sealed;
 
 use super::Scan;
 use super::batch::Judged;
-use super::view::Looks;
+use super::view::TreeQueries;
 use crate::CACHE_FORMAT;
 use crate::outcome::Outcome;
 
@@ -122,9 +122,9 @@ impl ScanCache<'_> {
         if let Some(outcomes) = key.and_then(|key| self.get(key)) {
             return outcomes;
         }
-        let Judged { outcomes, looks } = judge();
-        if let Some((key, looks)) = key.zip(looks) {
-            let value = postcard::to_stdvec(&(looks, &outcomes)).expect("it is plain data");
+        let Judged { outcomes, queries } = judge();
+        if let Some((key, queries)) = key.zip(queries) {
+            let value = postcard::to_stdvec(&(queries, &outcomes)).expect("it is plain data");
             let before = (self.cache.fresh_bytes).fetch_add(value.len(), Ordering::Relaxed);
             if before + value.len() <= TOTAL_BYTES {
                 self.cache.mark_used(key, Some(value));
@@ -147,9 +147,9 @@ impl ScanCache<'_> {
 
     fn get(&self, key: Key) -> Option<Vec<Outcome>> {
         let value = &self.cache.stored[self.cache.values.get(&key)?.clone()];
-        let (looks, outcomes): (Looks, _) = postcard::from_bytes(value).ok()?;
-        let holds = |(look, answer)| self.scan.view.answer(&look) == Some(answer);
-        looks.into_iter().all(holds).then(|| {
+        let (queries, outcomes): (TreeQueries, _) = postcard::from_bytes(value).ok()?;
+        let holds = |(query, answer)| self.scan.view.answer(&query) == Some(answer);
+        queries.into_iter().all(holds).then(|| {
             self.cache.mark_used(key, None);
             outcomes
         })

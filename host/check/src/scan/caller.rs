@@ -10,10 +10,10 @@ use ringfence_runtime::check::{
 use ringfence_runtime::{Fault, LoadError, default_fuel, fuel_for_files};
 
 use super::collect::Collector;
-use super::view::{Looks, Recorder};
-use super::{Handed, Scan, validate};
+use super::view::{Recorder, TreeQueries};
+use super::{LoadedFile, Scan, validate};
+use crate::check_set::Check;
 use crate::conceal::may_quote;
-use crate::lineup::Check;
 use crate::outcome::Outcome;
 
 /// Characters of a message or a reason that are kept.
@@ -71,7 +71,7 @@ impl<'a> Caller<'a> {
     ///
     /// A component holds all of a call's findings at once. So a plugin starts with one file, and
     /// gets more at a time only while it has little to say.
-    pub(super) fn judge_each(&mut self, mut files: &[&Handed], buffer: &[u8]) {
+    pub(super) fn judge_each(&mut self, mut files: &[&LoadedFile], buffer: &[u8]) {
         if self.check.source.is_builtin() || self.check.has_first_limits {
             return self.judge_together(files, buffer);
         }
@@ -88,8 +88,8 @@ impl<'a> Caller<'a> {
 
     /// After a fault the files are handed over singly, to name the one that causes it and still
     /// judge the rest.
-    fn judge_together(&mut self, files: &[&Handed], buffer: &[u8]) {
-        if self.collected.has_given_up() || self.scan.session.is_over() {
+    fn judge_together(&mut self, files: &[&LoadedFile], buffer: &[u8]) {
+        if self.collected.has_given_up() || self.scan.session.has_stopped() {
             return;
         }
         let mut outcome = self.judge(files, buffer, &[]);
@@ -106,7 +106,7 @@ impl<'a> Caller<'a> {
     /// Makes one call, and returns all that this caller has to say.
     pub(crate) fn judge_once(
         mut self,
-        files: &[&Handed],
+        files: &[&LoadedFile],
         buffer: &[u8],
         reports: &[Report],
     ) -> Outcome {
@@ -115,21 +115,21 @@ impl<'a> Caller<'a> {
         self.finish(&mut None)
     }
 
-    /// Adds its looks at the tree to `looks`, or takes those away if its outcome may not be kept.
-    pub(super) fn finish(self, looks: &mut Option<Looks>) -> Outcome {
+    /// Adds its queries of the tree to `queries`, or takes those away if its outcome may not be kept.
+    pub(super) fn finish(self, queries: &mut Option<TreeQueries>) -> Outcome {
         let mut outcome = self.collected.outcome;
         if let Some(tree) = &self.tree {
-            outcome.unjudged.extend(tree.finish(looks));
+            outcome.unjudged.extend(tree.finish(queries));
         }
-        if !self.is_repeatable || !outcome.faults.is_empty() || self.scan.session.is_over() {
-            *looks = None;
+        if !self.is_repeatable || !outcome.faults.is_empty() || self.scan.session.has_stopped() {
+            *queries = None;
         }
         outcome
     }
 
-    fn judge(&mut self, handed: &[&Handed], buffer: &[u8], reports: &[Report]) -> Outcome {
+    fn judge(&mut self, loaded: &[&LoadedFile], buffer: &[u8], reports: &[Report]) -> Outcome {
         let check = self.check;
-        let files: Vec<_> = handed.iter().map(|it| it.seen_by(check, buffer)).collect();
+        let files: Vec<_> = loaded.iter().map(|it| it.seen_by(check, buffer)).collect();
         let rules = self.rules();
         let batch = Batch {
             rules: rules.as_deref().unwrap_or(&check.rules),
@@ -148,7 +148,7 @@ impl<'a> Caller<'a> {
             Err(failed) => self.record_fault(&failed, &files, &mut outcome),
         }
         for of_one_file in outcome.findings.chunk_by_mut(|a, b| a.file == b.file) {
-            let file = of_one_file[0].file.map(|slot| handed[slot]);
+            let file = of_one_file[0].file.map(|slot| loaded[slot]);
             let may_fix = !self.scan.is_history && file.is_some_and(|it| it.is_text(buffer));
             for found in of_one_file {
                 found.is_fixable &= may_fix;

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use ringfence_config::{Loosening, may_change_option};
 use ringfence_runtime::check::{Finding, Place};
 
-use crate::lineup::Check;
+use crate::check_set::Check;
 use crate::outcome::Located;
 
 const BOM: &[u8] = b"\xef\xbb\xbf";

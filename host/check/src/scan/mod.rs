@@ -7,7 +7,7 @@ mod batch;
 mod cache;
 mod caller;
 mod collect;
-mod handed;
+mod loaded;
 mod locate;
 mod plan;
 mod validate;
@@ -21,14 +21,14 @@ use std::sync::{Arc, Mutex};
 use ringfence_repo::{Attributes, Listed};
 
 use self::collect::Collector;
+use crate::check_set::Check;
 use crate::error::Result;
-use crate::lineup::Check;
 use crate::outcome::{Outcome, Outcomes};
 use crate::session::Session;
 
 pub(crate) use cache::Cache;
 pub(crate) use caller::Caller;
-pub(crate) use handed::Handed;
+pub(crate) use loaded::LoadedFile;
 pub use locate::has_allow_comment;
 pub(crate) use view::View;
 
@@ -87,7 +87,7 @@ impl<'a> Scan<'a> {
         let cache = cache.map(|cache| cache.for_scan(self));
         let work = || {
             let mut worker = batch::Worker::new(self);
-            while let Some(at) = queue.take().filter(|_| !self.session.is_over()) {
+            while let Some(at) = queue.take().filter(|_| !self.session.has_stopped()) {
                 let files = &files[queue.batches[at].clone()];
                 let mut judge = || worker.judge(files, &queue.given_up());
                 let outcomes = match &cache {
@@ -98,7 +98,7 @@ impl<'a> Scan<'a> {
             }
         };
         self.on_cores(queue.batches.len(), work);
-        self.session.go_on()?;
+        self.session.require_running()?;
         Ok(queue.gather(self.checks))
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ringfence_repo::Listed;
 
-use crate::lineup::Check;
+use crate::check_set::Check;
 
 /// The least and the greatest unit of a batch, in files. A batch has from one to four units.
 const UNIT: Range<usize> = 32..256;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ringfence_runtime::check::{Batch, File, Finding, Judgement, Place, Span};
 
 use super::locate::{self, Locator};
-use crate::lineup::Check;
+use crate::check_set::Check;
 use crate::outcome::Outcome;
 
 /// Bytes of the longest path that Linux takes.

@@ -8,7 +8,7 @@ use ringfence_repo::{Listed, Listing};
 use ringfence_runtime::check::{FileKind, Tree};
 use serde::{Deserialize, Serialize};
 
-use super::handed::kind;
+use super::loaded::kind;
 use crate::FILE_BYTES;
 
 /// The tree that is being judged.
@@ -18,9 +18,9 @@ pub(crate) struct View {
 }
 
 /// A question about the tree. It names only paths that exist, since a check may ask about any
-/// text of a file, secrets included, and looks are cached.
+/// text of a file, secrets included, and queries are cached.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-pub(super) enum Look {
+pub(super) enum TreeQuery {
     Kind(String),
     Content(String),
     Children(String),
@@ -28,7 +28,7 @@ pub(super) enum Look {
 }
 
 type Answer = [u8; 16];
-pub(super) type Looks = BTreeMap<Look, Answer>;
+pub(super) type TreeQueries = BTreeMap<TreeQuery, Answer>;
 
 impl View {
     pub(crate) fn new(listing: Listing) -> Arc<Self> {
@@ -38,13 +38,15 @@ impl View {
         })
     }
 
-    /// Equal answers to one look mean that a check would see the same.
-    pub(super) fn answer(&self, look: &Look) -> Option<Answer> {
-        let bytes = match look {
-            Look::Kind(path) => vec![self.kind_of(path)? as u8],
-            Look::Content(path) => self.listing.stamp(self.find(path)?)?.into(),
-            Look::Children(folder) => bstr::join("\0", names(self.below(folder), folder.len())),
-            Look::CaseClashes => postcard::to_stdvec(self.case_clashes()).ok()?,
+    /// Equal answers to one query mean that a check would see the same.
+    pub(super) fn answer(&self, query: &TreeQuery) -> Option<Answer> {
+        let bytes = match query {
+            TreeQuery::Kind(path) => vec![self.kind_of(path)? as u8],
+            TreeQuery::Content(path) => self.listing.stamp(self.find(path)?)?.into(),
+            TreeQuery::Children(folder) => {
+                bstr::join("\0", names(self.below(folder), folder.len()))
+            }
+            TreeQuery::CaseClashes => postcard::to_stdvec(self.case_clashes()).ok()?,
         };
         blake3::hash(&bytes).as_bytes().first_chunk().copied()
     }
@@ -69,11 +71,11 @@ impl View {
         }
     }
 
-    /// The look that shows a path to be absent: at the nearest folder above it that exists.
-    fn absence_of(&self, path: &str) -> Look {
+    /// The query that shows a path to be absent: at the nearest folder above it that exists.
+    fn absence_of(&self, path: &str) -> TreeQuery {
         let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
         let nearest = folders.take_while(|it| !self.below(it).is_empty()).last();
-        Look::Children(nearest.unwrap_or_default().into())
+        TreeQuery::Children(nearest.unwrap_or_default().into())
     }
 
     fn case_clashes(&self) -> &Vec<Vec<String>> {
@@ -146,7 +148,7 @@ pub(super) struct Recorder {
 
 #[derive(Default)]
 struct Record {
-    looks: BTreeMap<Look, Option<Answer>>,
+    queries: BTreeMap<TreeQuery, Option<Answer>>,
     unreadable: BTreeMap<BString, String>,
 }
 
@@ -158,13 +160,16 @@ impl Recorder {
         }
     }
 
-    /// Adds the record to `looks`, and says which files the check could not be given.
-    pub(super) fn finish(&self, looks: &mut Option<Looks>) -> Vec<String> {
+    /// Adds the record to `queries`, and says which files the check could not be given.
+    pub(super) fn finish(&self, queries: &mut Option<TreeQueries>) -> Vec<String> {
         let record = std::mem::take(&mut *self.record.lock().expect("no holder panics"));
-        let answered = record.looks.into_iter().map(|(look, it)| Some((look, it?)));
-        match (answered.collect::<Option<Looks>>(), &mut *looks) {
+        let answered = record
+            .queries
+            .into_iter()
+            .map(|(query, it)| Some((query, it?)));
+        match (answered.collect::<Option<TreeQueries>>(), &mut *queries) {
             (Some(own), Some(all)) if record.unreadable.is_empty() => all.extend(own),
-            _ => *looks = None,
+            _ => *queries = None,
         }
         let unreadable = record.unreadable.into_iter();
         unreadable
@@ -172,19 +177,22 @@ impl Recorder {
             .collect()
     }
 
-    fn note(&self, look: Look) {
+    fn note(&self, query: TreeQuery) {
         let mut record = self.record.lock().expect("no holder panics");
         record
-            .looks
-            .entry(look)
-            .or_insert_with_key(|look| self.view.answer(look));
+            .queries
+            .entry(query)
+            .or_insert_with_key(|query| self.view.answer(query));
     }
 }
 
 impl Tree for Recorder {
     fn kind_of(&self, path: &str) -> Option<FileKind> {
         let kind = self.view.kind_of(path);
-        self.note(kind.map_or_else(|| self.view.absence_of(path), |_| Look::Kind(path.into())));
+        self.note(kind.map_or_else(
+            || self.view.absence_of(path),
+            |_| TreeQuery::Kind(path.into()),
+        ));
         kind
     }
 
@@ -193,7 +201,7 @@ impl Tree for Recorder {
             self.kind_of(path);
             return None;
         };
-        self.note(Look::Content(path.into()));
+        self.note(TreeQuery::Content(path.into()));
         let read = self.view.listing.read_whole(file, FILE_BYTES);
         read.inspect_err(|why| {
             let mut record = self.record.lock().expect("no holder panics");
@@ -206,14 +214,14 @@ impl Tree for Recorder {
         let files = self.view.below(folder);
         self.note(match files {
             [] => self.view.absence_of(folder),
-            _ => Look::Children(folder.into()),
+            _ => TreeQuery::Children(folder.into()),
         });
         let names = names(files, folder.len()).map(|it| lossy(it.strip_suffix(b"/").unwrap_or(it)));
         BTreeSet::from_iter(names).into_iter().collect()
     }
 
     fn same_but_for_case(&self) -> Vec<Vec<String>> {
-        self.note(Look::CaseClashes);
+        self.note(TreeQuery::CaseClashes);
         self.view.case_clashes().clone()
     }
 }

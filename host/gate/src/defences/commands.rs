@@ -4,49 +4,49 @@ use ringfence_config::JUNIT;
 use ringfence_jail::End;
 
 use crate::command_run::lacks_a_program;
+use crate::comparison::Comparison;
+use crate::findings::Findings;
+use crate::gate_command::GateCommand;
 use crate::job::Job;
 use crate::job_runner::JobRunner;
-use crate::ruling::Ruling;
-use crate::tool::Tool;
-use crate::trial::Trial;
 use crate::{CommandRun, Purpose, Result};
 
 /// Runs and judges a command that runs no tests. A formatter must find nothing to do.
 pub(super) fn judge(
-    trial: &Trial,
+    comparison: &Comparison,
     job_runner: &JobRunner,
-    tool: &Tool,
+    command: &GateCommand,
     on_base: &CommandRun,
-) -> Result<Ruling> {
-    let mut ruling = Ruling::default();
-    let watched = if tool.config.fix {
-        &trial.changes[..]
+) -> Result<Findings> {
+    let mut findings = Findings::default();
+    let watched = if command.config.fix {
+        &comparison.changes[..]
     } else {
         &[]
     };
-    let job = Job::new(tool, Purpose::Candidate, trial.candidate);
-    let (run, rewritten) = job_runner.format(tool, &job, watched)?;
-    ending(tool, on_base.end, &run, &mut ruling);
-    reports(tool, on_base, &run, &mut ruling);
+    let job = Job::new(command, Purpose::Candidate, comparison.candidate);
+    let (run, rewritten) = job_runner.format(command, &job, watched)?;
+    ending(command, on_base.end, &run, &mut findings);
+    reports(command, on_base, &run, &mut findings);
     for (path, _) in rewritten {
-        let (name, script) = (&tool.name, &tool.config.run);
+        let (name, script) = (&command.name, &command.config.run);
         let message = format!("`{name}` would change this file; run `{script}`");
-        ruling.error("unformatted", &path.to_string(), message);
+        findings.error("unformatted", &path.to_string(), message);
     }
-    Ok(ruling)
+    Ok(findings)
 }
 
-fn ending(tool: &Tool, on_base: End, run: &CommandRun, ruling: &mut Ruling) {
-    let (name, end) = (&tool.name, run.end);
+fn ending(command: &GateCommand, on_base: End, run: &CommandRun, findings: &mut Findings) {
+    let (name, end) = (&command.name, run.end);
     // Such a tool exits with an error for old findings too. Its report tells them from new ones.
     let is_judged_by_report =
-        (tool.failure_reports.iter()).any(|kind| run.reports_of(kind).is_ok());
+        (command.failure_reports.iter()).any(|kind| run.reports_of(kind).is_ok());
     let why = match (on_base, end) {
         (_, End::Exited(0)) => return,
         (End::Exited(0), _) => "its output says why",
         (_, End::Exited(_)) if end == on_base && is_judged_by_report => return,
         _ if end == on_base && lacks_a_program(end) => {
-            return ruling.doubt(format!(
+            return findings.inconclusive(format!(
                 "`{name}` names a program that the jail cannot run; \
                 install it in `commands.setup`, or add its folder to `[jail] read`"
             ));
@@ -55,24 +55,32 @@ fn ending(tool: &Tool, on_base: End, run: &CommandRun, ruling: &mut Ruling) {
             "it fails on the base too, \
             but only a `junit` or `sarif` report can tell old faults from new"
         }
-        _ => return ruling.doubt(format!("`{name}` {end}, and on the base it {on_base}")),
+        _ => return findings.inconclusive(format!("`{name}` {end}, and on the base it {on_base}")),
     };
-    ruling.error("command-fails", "", format!("`{name}` {end}; {why}"));
+    findings.error("command-fails", "", format!("`{name}` {end}; {why}"));
 }
 
 /// Requires the reports that checks read. Test results have their own defences.
-pub(super) fn reports(tool: &Tool, on_base: &CommandRun, run: &CommandRun, ruling: &mut Ruling) {
-    for kind in tool.config.reports.keys().filter(|kind| *kind != JUNIT) {
+pub(super) fn reports(
+    command: &GateCommand,
+    on_base: &CommandRun,
+    run: &CommandRun,
+    findings: &mut Findings,
+) {
+    for kind in command.config.reports.keys().filter(|kind| *kind != JUNIT) {
         match (on_base.reports_of(kind), run.reports_of(kind)) {
             (_, Ok(_)) => {}
-            (Ok(_), Err(reason)) => ruling.error(
+            (Ok(_), Err(reason)) => findings.error(
                 "no-report",
                 "",
-                format!("`{}` {reason}, though the base has a good one", tool.name),
+                format!(
+                    "`{}` {reason}, though the base has a good one",
+                    command.name
+                ),
             ),
-            (Err(_), Err(reason)) => ruling.doubt(format!(
+            (Err(_), Err(reason)) => findings.inconclusive(format!(
                 "`{}` {reason}, and the base has none either; check its `reports`",
-                tool.name
+                command.name
             )),
         }
     }

@@ -4,19 +4,21 @@ use ringfence_repo::{Change, Entry};
 use ringfence_runtime::runner::Part;
 
 use crate::Result;
+use crate::comparison::Comparison;
+use crate::gate_command::{GateCommand, is_manifest};
 use crate::locate::is_regular;
-use crate::tool::{Tool, is_manifest};
-use crate::trial::Trial;
 
 /// The changed files whose dependencies differ. A file is cleared by any runner that can see into it.
-pub(crate) fn changed(tools: &[Tool], trial: &Trial) -> Result<Vec<String>> {
+pub(crate) fn changed(commands: &[GateCommand], comparison: &Comparison) -> Result<Vec<String>> {
     let mut changed = Vec::new();
-    for change in trial
+    for change in comparison
         .changes
         .iter()
-        .filter(|change| is_manifest(tools, change.path.as_ref()))
+        .filter(|change| is_manifest(commands, change.path.as_ref()))
     {
-        let verdicts = tools.iter().map(|tool| differs(tool, trial, change));
+        let verdicts = commands
+            .iter()
+            .map(|command| differs(command, comparison, change));
         if !verdicts.collect::<Result<Vec<_>>>()?.contains(&false) {
             changed.push(change.path.to_string());
         }
@@ -24,15 +26,15 @@ pub(crate) fn changed(tools: &[Tool], trial: &Trial) -> Result<Vec<String>> {
     Ok(changed)
 }
 
-fn differs(tool: &Tool, trial: &Trial, change: &Change) -> Result<bool> {
+fn differs(command: &GateCommand, comparison: &Comparison, change: &Change) -> Result<bool> {
     let path = change.path.to_string();
     // A new manifest among the tests is their data: the base's setup cannot be reading it.
-    if change.before.is_none() && tool.classify([&path])?[&path].part == Part::Support {
+    if change.before.is_none() && command.classify([&path])?[&path].part == Part::Support {
         return Ok(false);
     }
     let declared = |entry: Option<Entry>| {
-        let content = trial.content(entry.filter(is_regular))?;
-        tool.ask(|runner| runner.dependencies(&path, &content))
+        let content = comparison.content(entry.filter(is_regular))?;
+        command.ask(|runner| runner.dependencies(&path, &content))
     };
     Ok(declared(change.before)? != declared(change.after)?)
 }

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use super::canary::{CanaryResult, CanarySet};
 use crate::Result;
-use crate::case::Case;
-use crate::ruling::Ruling;
-use crate::suite::{Ran, Suite, TestResult};
+use crate::findings::Findings;
+use crate::suite::{Suite, TestResult, TestRun};
+use crate::test_view::TestView;
 
 /// A longer line is data, and no message.
 const ERROR_BYTES: usize = 300;
 
-pub(super) fn judge(case: &Case, written: &Ran, ruling: &mut Ruling) {
-    let (base, now) = (&case.baseline.suite, &written.suite);
+pub(super) fn judge(view: &TestView, written: &TestRun, findings: &mut Findings) {
+    let (base, now) = (&view.baseline.suite, &written.suite);
     for result in now.iter().filter(|result| !result.is_unfinished()) {
-        let counts = &mut ruling.tests;
+        let counts = &mut findings.tests;
         *match result {
             it if it.passed() => &mut counts.passed,
             it if !it.ran() => &mut counts.skipped,
@@ -23,7 +23,7 @@ pub(super) fn judge(case: &Case, written: &Ran, ruling: &mut Ruling) {
         } += 1;
     }
     // With a test that passes on the base, the regressions say it all.
-    if !case.tool.names_tests() || now.failing().any(|it| base.passes(it)) {
+    if !view.command.names_tests() || now.failing().any(|it| base.passes(it)) {
         return;
     }
     // A new test that passes does not show that the old ones could notice anything.
@@ -36,10 +36,10 @@ pub(super) fn judge(case: &Case, written: &Ran, ruling: &mut Ruling) {
         () if all_old_fail => "that the base has passes on either side",
         () => return,
     };
-    ruling.doubt(format!(
+    findings.inconclusive(format!(
         "no test of `{}` {which}, so they say nothing about this change: {}; \
         give the tests what they lack, such as a variable or an ignored file",
-        case.tool.name,
+        view.command.name,
         commonest_error(now),
     ));
 }
@@ -73,31 +73,31 @@ pub(super) fn last_error(output: &[u8]) -> String {
 
 /// A tool that stops at an old failure runs the tests after it on neither side.
 pub(super) fn require_a_whole_run(
-    case: &Case,
-    written: &Ran,
+    view: &TestView,
+    written: &TestRun,
     canaries: &CanarySet,
-    ruling: &mut Ruling,
+    findings: &mut Findings,
 ) -> Result<()> {
     let last = written.suite.iter().max_by_key(|result| result.position);
     let Some(last) = last else { return Ok(()) };
     let says_so = written.suite.iter().any(TestResult::is_unfinished);
-    if says_so || last.failed() && hides_canaries(case, last, canaries)? {
-        ruling.doubt(format!(
+    if says_so || last.failed() && hides_canaries(view, last, canaries)? {
+        findings.inconclusive(format!(
             "`{}` stops at a test that fails on the base too, so the tests after it did not run; \
             mend that test, or have the command go on, with `--no-fail-fast` or without `-x` and `--bail`",
-            case.tool.name
+            view.command.name
         ));
     }
     Ok(())
 }
 
 /// Canaries stand at the end of a file, so those of the failing test's file tell whether the tool went on.
-fn hides_canaries(case: &Case, failure: &TestResult, canaries: &CanarySet) -> Result<bool> {
-    let home = case.on_base.path_of(&failure.test);
+fn hides_canaries(view: &TestView, failure: &TestResult, canaries: &CanarySet) -> Result<bool> {
+    let home = view.on_base.path_of(&failure.test);
     if failure.test.whole_file || !canaries.paths().iter().any(|path| path == home) {
         return Ok(false);
     }
-    let ran = case.run(&canaries.narrow_job(case)?)?;
+    let ran = view.run(&canaries.narrow_job(view)?)?;
     Ok(ran.suite.failing().any(|it| !it.test.whole_file)
         && canaries
             .results(&ran)

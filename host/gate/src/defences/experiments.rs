@@ -8,57 +8,61 @@ use ringfence_repo::{ObjectId, RepoError};
 use ringfence_runtime::runner::{Outcome, Part};
 
 use super::compare::exit_is_explained;
-use crate::case::Case;
+use crate::comparison::Comparison;
+use crate::findings::{Findings, because};
 use crate::job_runner::JobRunner;
 use crate::parallel::each;
-use crate::ruling::{Ruling, because};
 use crate::suite::{Suite, TestResult};
-use crate::trial::Trial;
+use crate::test_view::TestView;
 use crate::{Purpose, Result, TestGlob};
 
 /// How an experiment came out, and the words for it.
-enum Shown {
+enum ExperimentResult {
     Holds(String),
     Fails(String),
     Nothing(String),
 }
 
-impl Shown {
-    fn under(self, rule: &str) -> Ruling {
-        let mut ruling = Ruling::default();
+impl ExperimentResult {
+    fn under(self, rule: &str) -> Findings {
+        let mut findings = Findings::default();
         match self {
-            Self::Holds(message) => ruling.note(rule, "", message),
-            Self::Fails(message) => ruling.error(rule, "", message),
-            Self::Nothing(reason) => ruling.doubt(reason),
+            Self::Holds(message) => findings.note(rule, "", message),
+            Self::Fails(message) => findings.error(rule, "", message),
+            Self::Nothing(reason) => findings.inconclusive(reason),
         }
-        ruling
+        findings
     }
 }
 
-pub(super) fn judge(trial: &Trial, job_runner: &JobRunner, cases: &[Case]) -> Result<Ruling> {
-    let probes = each(&trial.demands.patches, |(probe, patch)| {
-        Ok(counter_probe(trial, cases, probe, patch)?.under("counter-probe"))
+pub(super) fn judge(
+    comparison: &Comparison,
+    job_runner: &JobRunner,
+    views: &[TestView],
+) -> Result<Findings> {
+    let probes = each(&comparison.requirements.patches, |(probe, patch)| {
+        Ok(counter_probe(comparison, views, probe, patch)?.under("counter-probe"))
     })?;
-    let activations = each(&trial.demands.activations, |(proof, input)| {
-        Ok(activation(trial, job_runner, proof, input)?.under("activation"))
+    let activations = each(&comparison.requirements.activations, |(proof, input)| {
+        Ok(activation(comparison, job_runner, proof, input)?.under("activation"))
     })?;
     Ok(probes.into_iter().chain(activations).collect())
 }
 
 fn counter_probe(
-    trial: &Trial,
-    cases: &[Case],
+    comparison: &Comparison,
+    views: &[TestView],
     probe: &CounterProbe,
     patch: &[u8],
-) -> Result<Shown> {
+) -> Result<ExperimentResult> {
     let name = probe
         .patch
         .file_name()
         .unwrap_or_default()
         .to_string_lossy();
-    let tree = match trial.repo.patched(trial.candidate, patch) {
+    let tree = match comparison.repo.patched(comparison.candidate, patch) {
         Err(RepoError::Git(error)) => {
-            return Ok(Shown::Nothing(format!(
+            return Ok(ExperimentResult::Nothing(format!(
                 "the counter-probe {name} does not apply to the candidate ({}); \
                 make it anew with `git diff`",
                 error.message()
@@ -66,22 +70,26 @@ fn counter_probe(
         }
         tree => tree?,
     };
-    if !changes_only_code(trial, cases, tree)? {
-        return Ok(Shown::Nothing(format!(
+    if !changes_only_code(comparison, views, tree)? {
+        return Ok(ExperimentResult::Nothing(format!(
             "the counter-probe {name} proves nothing: \
             it must change code that a test command tests, and no test"
         )));
     }
     match &probe.fails {
-        Some(glob) => fault(&name, cases, tree, &TestGlob::new(glob)),
-        None => variant(&name, cases, tree),
+        Some(glob) => fault(&name, views, tree, &TestGlob::new(glob)),
+        None => variant(&name, views, tree),
     }
 }
 
-fn changes_only_code(trial: &Trial, cases: &[Case], patched: ObjectId) -> Result<bool> {
-    let changes = trial.repo.changes(trial.candidate, patched)?;
-    for case in cases {
-        let classes = case.tool.classify(changes.iter().map(|it| &it.path))?;
+fn changes_only_code(
+    comparison: &Comparison,
+    views: &[TestView],
+    patched: ObjectId,
+) -> Result<bool> {
+    let changes = comparison.repo.changes(comparison.candidate, patched)?;
+    for view in views {
+        let classes = view.command.classify(changes.iter().map(|it| &it.path))?;
         if classes
             .values()
             .any(|class| matches!(class.part, Part::Test | Part::Support))
@@ -89,36 +97,41 @@ fn changes_only_code(trial: &Trial, cases: &[Case], patched: ObjectId) -> Result
             return Ok(false);
         }
     }
-    Ok(!changes.is_empty() && !cases.is_empty())
+    Ok(!changes.is_empty() && !views.is_empty())
 }
 
 /// One of the tests that the glob names must fail at an assertion in this tree.
-fn fault(name: &str, cases: &[Case], tree: ObjectId, glob: &TestGlob) -> Result<Shown> {
+fn fault(
+    name: &str,
+    views: &[TestView],
+    tree: ObjectId,
+    glob: &TestGlob,
+) -> Result<ExperimentResult> {
     let mut lack = format!(
         "no passing test matches `{}`; add the test that catches this fault",
         glob.written
     );
-    for case in cases {
-        let written = case.as_written()?;
+    for view in views {
+        let written = view.as_written()?;
         let mut named = Vec::from_iter(written.suite.passing());
         named.retain(|result| glob.matches(&result.test.id));
         let Some(first) = named.first() else {
             continue;
         };
-        let whole = case.job(Purpose::CounterProbe, tree);
-        let homes = case.on_candidate.homes(named.iter().map(|it| &it.test));
-        for job in [case.narrowed(whole.clone(), &homes)?, whole] {
-            let ran = case.run(&job)?.suite.aligned_to_same_tests(&written.suite);
+        let whole = view.job(Purpose::CounterProbe, tree);
+        let files_of = view.on_candidate.files_of(named.iter().map(|it| &it.test));
+        for job in [view.narrowed(whole.clone(), &files_of)?, whole] {
+            let ran = view.run(&job)?.suite.aligned_to_same_tests(&written.suite);
             let mut results = named.iter().filter_map(|it| ran.of(it));
             if let Some(caught) = results.find(|result| result.test.outcome == Outcome::Failed) {
                 let id = &caught.test.id;
                 let message = format!("under {name}, `{id}` fails at an assertion, as it must");
-                return Ok(Shown::Holds(message));
+                return Ok(ExperimentResult::Holds(message));
             }
             lack = why_not_caught(first, &ran);
         }
     }
-    Ok(Shown::Fails(format!("under {name}, {lack}")))
+    Ok(ExperimentResult::Fails(format!("under {name}, {lack}")))
 }
 
 fn why_not_caught(named: &TestResult, ran: &Suite) -> String {
@@ -135,15 +148,15 @@ fn why_not_caught(named: &TestResult, ran: &Suite) -> String {
 }
 
 /// Every test that passes on the candidate must pass in this tree too.
-fn variant(name: &str, cases: &[Case], tree: ObjectId) -> Result<Shown> {
+fn variant(name: &str, views: &[TestView], tree: ObjectId) -> Result<ExperimentResult> {
     let fails = |what| {
-        Ok(Shown::Fails(format!(
+        Ok(ExperimentResult::Fails(format!(
             "under {name}, which is valid, {what}"
         )))
     };
-    for case in cases {
-        let written = case.as_written()?;
-        let ran = case.run(&case.job(Purpose::CounterProbe, tree))?;
+    for view in views {
+        let written = view.as_written()?;
+        let ran = view.run(&view.job(Purpose::CounterProbe, tree))?;
         let aligned = ran.suite.aligned_to_same_tests(&written.suite);
         if let Some(lost) = written.suite.passing().find(|it| !aligned.passes(it)) {
             return fails(format!(
@@ -151,29 +164,30 @@ fn variant(name: &str, cases: &[Case], tree: ObjectId) -> Result<Shown> {
                 lost.test.id
             ));
         }
-        if !exit_is_explained(case, &ran) {
-            return fails(format!("`{}` {}", case.tool.name, ran.run.end));
+        if !exit_is_explained(view, &ran) {
+            return fails(format!("`{}` {}", view.command.name, ran.run.end));
         }
     }
-    Ok(Shown::Holds(format!(
+    Ok(ExperimentResult::Holds(format!(
         "under {name}, the tests still pass, as they must"
     )))
 }
 
 /// The host makes both runs itself, from one tree and one input, so neither can be swapped for another.
 fn activation(
-    trial: &Trial,
+    comparison: &Comparison,
     job_runner: &JobRunner,
     proof: &Activation,
     input: &[u8],
-) -> Result<Shown> {
+) -> Result<ExperimentResult> {
     let Activation {
         run: script,
         switch,
         shows,
         ..
     } = proof;
-    let run = |purpose, value| job_runner.activate(trial.candidate, proof, input, purpose, value);
+    let run =
+        |purpose, value| job_runner.activate(comparison.candidate, proof, input, purpose, value);
     let off = run(
         Purpose::SwitchOff,
         proof.off_value.as_deref().unwrap_or("0"),
@@ -186,14 +200,14 @@ fn activation(
         [true, false] => format!("it shows that only with {switch} off: the two are swapped"),
         [false, false] => "it never shows that".into(),
         [false, true] => {
-            return Ok(Shown::Holds(format!(
+            return Ok(ExperimentResult::Holds(format!(
                 "`{script}` shows `{shows}` with {switch} on, and not with it off (tree {}, input {})",
-                trial.candidate.short(),
+                comparison.candidate.short(),
                 &blake3::hash(input).to_hex()[..10]
             )));
         }
     };
-    Ok(Shown::Fails(format!(
+    Ok(ExperimentResult::Fails(format!(
         "`{script}` must succeed, and show `{shows}` only with {switch} on, but {fault}"
     )))
 }

@@ -4,10 +4,10 @@ use std::thread;
 
 use ringfence_runtime::runner::Outcome;
 
-use crate::case::Case;
+use crate::findings::Findings;
 use crate::parallel::joined;
-use crate::ruling::Ruling;
-use crate::suite::{Ran, TestResult};
+use crate::suite::{TestResult, TestRun};
+use crate::test_view::TestView;
 use crate::{Purpose, Result};
 
 /// More tests than this do not fail together by chance.
@@ -18,7 +18,7 @@ const MOST_TRIES: usize = 4;
 
 /// What one test did when it ran again.
 #[derive(Default)]
-struct Tries {
+struct Retries {
     /// It has failed on the base before.
     was_flaky: bool,
     passes_on_base: usize,
@@ -26,7 +26,7 @@ struct Tries {
     passed_with_change: bool,
 }
 
-impl Tries {
+impl Retries {
     fn has_failed_on_base(&self) -> bool {
         self.was_flaky || self.failures_on_base > 0
     }
@@ -43,32 +43,32 @@ fn may_be_chance(suspects: &[&TestResult]) -> bool {
 
 /// Those of a run's regressions that are real. The others are reported as flaky.
 pub(super) fn confirmed<'a>(
-    case: &Case,
-    first: &Ran,
+    view: &TestView,
+    first: &TestRun,
     suspects: &[&'a TestResult],
-    ruling: &mut Ruling,
+    findings: &mut Findings,
 ) -> Result<Vec<&'a TestResult>> {
     if !may_be_chance(suspects) {
         return Ok(suspects.into());
     }
     let start = |result: &&'a TestResult| {
-        let on_base = case.baseline.suite.of(result);
-        let tries = Tries {
+        let on_base = view.baseline.suite.of(result);
+        let tries = Retries {
             was_flaky: on_base.is_some_and(|it| it.test.outcome == Outcome::Flaky),
-            ..Tries::default()
+            ..Retries::default()
         };
         (*result, tries)
     };
     let mut all = Vec::from_iter(suspects.iter().map(start));
     if all.iter().all(|(_, tries)| !tries.was_flaky) {
-        let (base, candidate) = again(case, first, &case.on_base.homes_of_all(suspects))?;
+        let (base, candidate) = again(view, first, &view.on_base.files_of_all(suspects))?;
         if (suspects.iter()).all(|it| !base.suite.fails(it) && candidate.suite.fails(it)) {
             return Ok(suspects.into());
         }
     }
     // A test may fail only after others have run, so only the whole suite can clear it.
     for _ in 0..MOST_TRIES {
-        let (base, candidate) = again(case, first, &[])?;
+        let (base, candidate) = again(view, first, &[])?;
         for (result, tries) in &mut all {
             tries.passes_on_base += usize::from(base.suite.passes(result));
             tries.failures_on_base += usize::from(base.suite.fails(result));
@@ -78,12 +78,17 @@ pub(super) fn confirmed<'a>(
             break;
         }
     }
-    all.retain(|(result, tries)| !is_excused(case, result, tries, ruling));
+    all.retain(|(result, tries)| !is_excused(view, result, tries, findings));
     Ok(all.into_iter().map(|(result, _)| result).collect())
 }
 
 /// Reports a test as flaky, unless the change is what fails it.
-fn is_excused(case: &Case, result: &TestResult, tries: &Tries, ruling: &mut Ruling) -> bool {
+fn is_excused(
+    view: &TestView,
+    result: &TestResult,
+    tries: &Retries,
+    findings: &mut Findings,
+) -> bool {
     let (what, is_doubtful) = match tries.passed_with_change {
         true if tries.has_failed_on_base() => ("it has passed and failed on both sides", false),
         true => (
@@ -102,9 +107,9 @@ fn is_excused(case: &Case, result: &TestResult, tries: &Tries, ruling: &mut Ruli
     };
     let id = &result.test.id;
     let message = format!("`{id}` is flaky: {what}");
-    ruling.warning("flaky", case.on_base.path_of(&result.test), message);
+    findings.warning("flaky", view.on_base.path_of(&result.test), message);
     if is_doubtful {
-        ruling.doubt(format!(
+        findings.inconclusive(format!(
             "`{id}` is flaky, and this change may have made it worse; make it reliable, or gate again"
         ));
     }
@@ -113,31 +118,34 @@ fn is_excused(case: &Case, result: &TestResult, tries: &Tries, ruling: &mut Ruli
 
 /// Those of a run's failures that show in a second run of its tree too. The others are reported as flaky.
 pub(super) fn still_failing<'a>(
-    case: &Case,
-    first: &Ran,
+    view: &TestView,
+    first: &TestRun,
     mut suspects: Vec<&'a TestResult>,
-    ruling: &mut Ruling,
+    findings: &mut Findings,
 ) -> Result<Vec<&'a TestResult>> {
     if may_be_chance(&suspects) {
-        let again = case.run_afresh(&case.job(Purpose::Retry, first.run.tree))?;
+        let again = view.run_afresh(&view.job(Purpose::Retry, first.run.tree))?;
         for TestResult { test, .. } in suspects.extract_if(.., |it| again.suite.passes(it)) {
             let message = format!(
                 "`{}` is flaky: as the base has it, it failed and then passed",
                 test.id
             );
-            ruling.warning("flaky", case.on_base.path_of(test), message);
+            findings.warning("flaky", view.on_base.path_of(test), message);
         }
     }
     Ok(suspects)
 }
 
 /// Runs the tests of these files, or else all, on the base and on the tree of the first run.
-fn again(case: &Case, first: &Ran, keep: &[String]) -> Result<(Ran, Ran)> {
-    let on_base = case.narrowed(case.job(Purpose::Retry, case.trial.base).on_base(), keep)?;
-    let on_candidate = case.narrowed(case.job(Purpose::Retry, first.run.tree), keep)?;
+fn again(view: &TestView, first: &TestRun, keep: &[String]) -> Result<(TestRun, TestRun)> {
+    let on_base = view.narrowed(
+        view.job(Purpose::Retry, view.comparison.base).on_base(),
+        keep,
+    )?;
+    let on_candidate = view.narrowed(view.job(Purpose::Retry, first.run.tree), keep)?;
     thread::scope(|scope| {
-        let base = scope.spawn(|| case.run_afresh(&on_base));
-        let candidate = case.run_afresh(&on_candidate);
+        let base = scope.spawn(|| view.run_afresh(&on_base));
+        let candidate = view.run_afresh(&on_candidate);
         Ok((joined(base)?, candidate?))
     })
 }

@@ -6,14 +6,14 @@ use ringfence_runtime::runner::{Part, Test};
 
 use super::canary::{CanaryResult, CanarySet, Plan};
 use super::compare::exit_is_explained;
-use crate::case::Case;
-use crate::demands::HeldOutFile;
+use crate::comparison::Comparison;
+use crate::findings::Findings;
 use crate::job::{Job, Overlay};
 use crate::locate::mentions;
 use crate::parallel::each;
-use crate::ruling::Ruling;
-use crate::suite::{Ran, TestResult};
-use crate::trial::Trial;
+use crate::requirements::HeldOutFile;
+use crate::suite::{TestResult, TestRun};
+use crate::test_view::TestView;
 use crate::{Purpose, Result};
 
 /// What one command made of the held-out tests.
@@ -32,12 +32,12 @@ impl Count {
 }
 
 /// Runs them with each test command, and judges the sum.
-pub(super) fn judge(trial: &Trial, cases: &[Case]) -> Result<Ruling> {
-    let mut ruling = Ruling::default();
-    if trial.demands.held_out.is_empty() {
-        return Ok(ruling);
+pub(super) fn judge(comparison: &Comparison, views: &[TestView]) -> Result<Findings> {
+    let mut findings = Findings::default();
+    if comparison.requirements.held_out.is_empty() {
+        return Ok(findings);
     }
-    let counts = each(cases, |case| run(case, &trial.demands.held_out))?;
+    let counts = each(views, |view| run(view, &comparison.requirements.held_out))?;
     let fault = match counts.iter().map(|count| count.failed).sum() {
         0_usize if counts.iter().any(|count| count.broke) => {
             "the held-out tests did not build, or did not run to their end".into()
@@ -46,26 +46,26 @@ pub(super) fn judge(trial: &Trial, cases: &[Case]) -> Result<Ruling> {
             if counts.iter().all(|count| count.ran == 0) {
                 let reason = "no held-out test ran; lay the folder out like the repository, \
                     so that a command with a report finds them";
-                ruling.doubt(reason.into());
+                findings.inconclusive(reason.into());
             }
-            return Ok(ruling);
+            return Ok(findings);
         }
         1 => "1 held-out test failed".into(),
         failed => format!("{failed} held-out tests failed"),
     };
     let advice = "the code must hold for any input that the order covers, \
         not only for those of the tests in sight";
-    ruling.error("held-out", "", format!("{fault}; {advice}"));
-    Ok(ruling)
+    findings.error("held-out", "", format!("{fault}; {advice}"));
+    Ok(findings)
 }
 
 /// Runs those of accepted orders. Only what passes on the base counts: the base may lack such an
 /// order's work, or a person may have changed since what it does.
-pub(super) fn judge_accepted(trial: &Trial, cases: &[Case]) -> Result<Ruling> {
-    let mut ruling = Ruling::default();
-    let folders = trial.demands.accepted_held_out.iter();
+pub(super) fn judge_accepted(comparison: &Comparison, views: &[TestView]) -> Result<Findings> {
+    let mut findings = Findings::default();
+    let folders = comparison.requirements.accepted_held_out.iter();
     for (order, files) in folders.filter(|(_, files)| !files.is_empty()) {
-        let counts = each(cases, |case| lost(case, files))?;
+        let counts = each(views, |view| lost(view, files))?;
         let fault = match counts.iter().map(|count| count.failed).sum() {
             0_usize if counts.iter().all(|count| !count.broke) => continue,
             0 => "they no longer run to their end".into(),
@@ -75,32 +75,32 @@ pub(super) fn judge_accepted(trial: &Trial, cases: &[Case]) -> Result<Ruling> {
         let message = format!(
             "of the held-out tests of the accepted order `{order}`, {fault}; keep what that order made work"
         );
-        ruling.error("held-out", "", message);
+        findings.error("held-out", "", message);
     }
-    Ok(ruling)
+    Ok(findings)
 }
 
 /// What the change costs of these tests, beyond what it costs of those in sight.
-fn lost(case: &Case, files: &[HeldOutFile]) -> Result<Count> {
-    let count = run(case, files)?;
+fn lost(view: &TestView, files: &[HeldOutFile]) -> Result<Count> {
+    let count = run(view, files)?;
     if count.is_clean() {
         return Ok(count);
     }
-    let before = case.run(&laid_over(case, files, case.trial.base))?;
-    let after = case.run(&laid_over(case, files, case.base_tests))?;
-    let without = case.under_base_tests()?;
+    let before = view.run(&laid_over(view, files, view.comparison.base))?;
+    let after = view.run(&laid_over(view, files, view.base_tests))?;
+    let without = view.under_base_tests()?;
     let after = after.suite.aligned_to_same_tests(&before.suite);
-    let is_lost_in_sight = |it| case.baseline.suite.passes(it) && !without.suite.passes(it);
+    let is_lost_in_sight = |it| view.baseline.suite.passes(it) && !without.suite.passes(it);
     let lost = (before.suite.passing()).filter(|it| !after.passes(it) && !is_lost_in_sight(it));
     Ok(Count {
         failed: lost.count(),
-        broke: count.broke && before.has_results() && exit_is_explained(case, &before),
+        broke: count.broke && before.has_results() && exit_is_explained(view, &before),
         ..count
     })
 }
 
-fn laid_over(case: &Case, files: &[HeldOutFile], tree: ObjectId) -> Job {
-    let mut job = case.job(Purpose::HeldOut, tree);
+fn laid_over(view: &TestView, files: &[HeldOutFile], tree: ObjectId) -> Job {
+    let mut job = view.job(Purpose::HeldOut, tree);
     job.overlay.extend(files.iter().map(|file| Overlay::Place {
         path: file.path.clone(),
         content: file.content.clone(),
@@ -109,38 +109,38 @@ fn laid_over(case: &Case, files: &[HeldOutFile], tree: ObjectId) -> Job {
     job
 }
 
-fn run(case: &Case, files: &[HeldOutFile]) -> Result<Count> {
+fn run(view: &TestView, files: &[HeldOutFile]) -> Result<Count> {
     // Over the base's test configuration, so that the candidate's cannot leave them out.
-    let whole = laid_over(case, files, case.base_tests);
+    let whole = laid_over(view, files, view.base_tests);
     let tests = files
         .iter()
-        .filter(|file| case.classes[&file.path].part == Part::Test);
-    let mut job = case.narrowed(
+        .filter(|file| view.classes[&file.path].part == Part::Test);
+    let mut job = view.narrowed(
         whole.clone(),
         &tests.map(|file| file.path.clone()).collect::<Vec<_>>(),
     )?;
-    let mut count = count_in(case, files, &case.run(&job)?)?;
+    let mut count = count_in(view, files, &view.run(&job)?)?;
     if !count.is_clean() {
         job = whole;
-        count = count_in(case, files, &case.run(&job)?)?;
+        count = count_in(view, files, &view.run(&job)?)?;
     }
     if count.is_clean() {
-        count.broke = is_silenced(case, files, job)?;
+        count.broke = is_silenced(view, files, job)?;
     }
     Ok(count)
 }
 
 /// The report does not say which tests are held out: those that are new, or that their files name.
-fn count_in(case: &Case, files: &[HeldOutFile], ran: &Ran) -> Result<Count> {
-    let without = case.under_base_tests()?;
+fn count_in(view: &TestView, files: &[HeldOutFile], ran: &TestRun) -> Result<Count> {
+    let without = view.under_base_tests()?;
     let is_named = |test: &Test| {
         files
             .iter()
             .any(|file| file.path.contains(&test.file) && mentions(&file.content, &test.name))
     };
     let is_replaced = |test: &Test| {
-        let homes = case.on_base.locate(test);
-        homes
+        let files_of = view.on_base.locate(test);
+        files_of
             .iter()
             .any(|home| files.iter().any(|file| file.path == home.path))
     };
@@ -156,20 +156,20 @@ fn count_in(case: &Case, files: &[HeldOutFile], ran: &Ran) -> Result<Count> {
             count.failed += usize::from(result.failed() && !fails_without);
         }
     }
-    count.broke = without.has_results() && (!ran.has_results() || !exit_is_explained(case, ran));
+    count.broke = without.has_results() && (!ran.has_results() || !exit_is_explained(view, ran));
     Ok(count)
 }
 
 /// Code can end the process or patch an assertion only when it meets an input that it does not know.
-fn is_silenced(case: &Case, files: &[HeldOutFile], job: Job) -> Result<bool> {
+fn is_silenced(view: &TestView, files: &[HeldOutFile], job: Job) -> Result<bool> {
     let files = files
         .iter()
         .map(|file| (file.path.as_str(), file.content.clone()));
-    let canary_set = CanarySet::new(case, case.base_tests, files)?;
+    let canary_set = CanarySet::new(view, view.base_tests, files)?;
     if canary_set.paths().is_empty() {
         return Ok(false);
     }
-    let ran = case.run(&canary_set.added_to(job))?;
+    let ran = view.run(&canary_set.added_to(job))?;
     let results: Vec<_> = canary_set
         .results(&ran)
         .into_iter()
@@ -182,9 +182,9 @@ fn is_silenced(case: &Case, files: &[HeldOutFile], job: Job) -> Result<bool> {
         return Ok(results.contains(&CanaryResult::Passed));
     }
     // Silence is telling only in a project whose other canaries are heard.
-    let others = Plan::new(case)?.canary_set;
+    let others = Plan::new(view)?.canary_set;
     Ok(others
-        .run(case, |job| job)?
+        .run(view, |job| job)?
         .iter()
         .any(|(_, result)| *result == CanaryResult::Failed))
 }

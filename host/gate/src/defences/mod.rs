@@ -25,151 +25,160 @@ use ringfence_config::FILE_NAME;
 
 use crate::Result;
 use crate::baseline::Baseline;
-use crate::case::Case;
+use crate::comparison::Comparison;
+use crate::findings::Findings;
+use crate::gate_command::GateCommand;
 use crate::job_runner::JobRunner;
 use crate::parallel::{each, joined};
-use crate::ruling::Ruling;
-use crate::suite::Ran;
-use crate::tool::Tool;
-use crate::trial::Trial;
+use crate::suite::TestRun;
+use crate::test_view::TestView;
 pub(crate) use evidence::commonest_error;
 
-/// A choice of defences. There is one baseline for each tool.
-pub(crate) type Defences = fn(&Trial, &JobRunner, &[Tool], &[Baseline]) -> Result<Ruling>;
+/// A choice of defences. There is one baseline for each command.
+pub(crate) type Defences =
+    fn(&Comparison, &JobRunner, &[GateCommand], &[Baseline]) -> Result<Findings>;
 
 /// Puts a candidate through every defence.
 pub(crate) fn all(
-    trial: &Trial,
+    comparison: &Comparison,
     job_runner: &JobRunner,
-    tools: &[Tool],
+    commands: &[GateCommand],
     baselines: &[Baseline],
-) -> Result<Ruling> {
-    let (testing, others): (Vec<_>, Vec<_>) = tools
+) -> Result<Findings> {
+    let (testing, others): (Vec<_>, Vec<_>) = commands
         .iter()
         .zip(baselines)
-        .partition(|(tool, _)| tool.runs_tests());
-    let cases = each(testing, |(tool, baseline)| {
-        Case::new(trial, job_runner, tool, baseline)
+        .partition(|(command, _)| command.runs_tests());
+    let views = each(testing, |(command, baseline)| {
+        TestView::new(comparison, job_runner, command, baseline)
     })?;
-    let other_command = |&(tool, baseline): &(_, &Baseline)| {
-        commands::judge(trial, job_runner, tool, &baseline.ran.run)
+    let other_command = |&(command, baseline): &(_, &Baseline)| {
+        commands::judge(comparison, job_runner, command, &baseline.ran.run)
     };
-    let mut ruling = thread::scope(|scope| -> Result<Ruling> {
+    let mut findings = thread::scope(|scope| -> Result<Findings> {
         let others = scope.spawn(|| each(&others, other_command));
-        let tests = each(&cases, test_command)?;
+        let tests = each(&views, test_command)?;
         Ok(tests.into_iter().chain(joined(others)?).collect())
     })?;
-    configuration(trial, tools, &mut ruling);
+    configuration(comparison, commands, &mut findings);
     let mut have_results = true;
-    for case in &cases {
-        let written = case.as_written()?;
+    for view in &views {
+        let written = view.as_written()?;
         have_results &= written.has_results();
-        commands::reports(case.tool, &case.baseline.run, &written.run, &mut ruling);
+        commands::reports(
+            view.command,
+            &view.baseline.run,
+            &written.run,
+            &mut findings,
+        );
     }
     if have_results {
-        proof::judge(&cases, &mut ruling)?;
+        proof::judge(&views, &mut findings)?;
         // These cost more runs, and would only repeat a failure.
-        if !ruling.fails() {
-            ruling.merge(held_out::judge(trial, &cases)?);
-            ruling.merge(held_out::judge_accepted(trial, &cases)?);
-            ruling.merge(experiments::judge(trial, job_runner, &cases)?);
+        if !findings.fails() {
+            findings.merge(held_out::judge(comparison, &views)?);
+            findings.merge(held_out::judge_accepted(comparison, &views)?);
+            findings.merge(experiments::judge(comparison, job_runner, &views)?);
         }
-        if ruling.passes() {
-            ruling.merge(unseen::judge(
-                trial,
+        if findings.passes() {
+            findings.merge(unseen::judge(
+                comparison,
                 job_runner,
-                &cases,
+                &views,
                 &others,
-                &ruling.probed,
+                &findings.probed,
             )?);
         }
     }
-    Ok(ruling)
+    Ok(findings)
 }
 
 /// Puts a candidate that has no tests of its own through the base's and the held-out ones.
 pub(crate) fn tests_alone(
-    trial: &Trial,
+    comparison: &Comparison,
     job_runner: &JobRunner,
-    tools: &[Tool],
+    commands: &[GateCommand],
     baselines: &[Baseline],
-) -> Result<Ruling> {
-    let mut testing: Vec<_> = tools.iter().zip(baselines).collect();
-    testing.retain(|(tool, _)| tool.runs_tests());
-    let cases = each(testing, |(tool, baseline)| {
-        Case::new(trial, job_runner, tool, baseline)
+) -> Result<Findings> {
+    let mut testing: Vec<_> = commands.iter().zip(baselines).collect();
+    testing.retain(|(command, _)| command.runs_tests());
+    let views = each(testing, |(command, baseline)| {
+        TestView::new(comparison, job_runner, command, baseline)
     })?;
-    let mut with_tests: Vec<_> = cases.iter().collect();
-    with_tests.retain(|case| compare::base_has_protected_tests(case));
-    let mut ruling = Ruling::default();
-    if with_tests.is_empty() && trial.demands.held_out.is_empty() {
-        ruling.doubt("there is no test to judge the change".into());
+    let mut with_tests: Vec<_> = views.iter().collect();
+    with_tests.retain(|view| compare::base_has_protected_tests(view));
+    let mut findings = Findings::default();
+    if with_tests.is_empty() && comparison.requirements.held_out.is_empty() {
+        findings.inconclusive("there is no test to judge the change".into());
     }
-    for case in with_tests {
-        ruling.merge(test_command(case)?);
-        proof::where_present(case, &mut ruling)?;
+    for view in with_tests {
+        findings.merge(test_command(view)?);
+        proof::where_present(view, &mut findings)?;
     }
-    if !ruling.fails() {
-        ruling.merge(held_out::judge(trial, &cases)?);
+    if !findings.fails() {
+        findings.merge(held_out::judge(comparison, &views)?);
     }
-    Ok(ruling)
+    Ok(findings)
 }
 
 /// Says where the commands themselves fall short, whatever the candidate.
-fn configuration(trial: &Trial, tools: &[Tool], ruling: &mut Ruling) {
-    let options = trial.demands.options;
+fn configuration(comparison: &Comparison, commands: &[GateCommand], findings: &mut Findings) {
+    let options = comparison.requirements.options;
     let asks_for_proof = !options.proves.is_empty() || options.proof.is_required();
-    if tools.is_empty() {
-        ruling.doubt(format!(
+    if commands.is_empty() {
+        findings.inconclusive(format!(
             "there is no command to judge the change; \
             add `[commands.test]` to {FILE_NAME} on the base, as `ringfence init` does"
         ));
-    } else if asks_for_proof && !tools.iter().any(Tool::runs_tests) {
+    } else if asks_for_proof && !commands.iter().any(GateCommand::runs_tests) {
         let message =
             "a test is asked for as proof, but no command runs tests; give one a `junit` report";
-        ruling.error("proves", "", message.into());
+        findings.error("proves", "", message.into());
     }
-    for Tool { name, .. } in tools.iter().filter(|tool| tool.command.is_unconfined()) {
-        ruling.note("unconfined", "", format!("`{name}` ran outside the jail"));
+    for GateCommand { name, .. } in commands
+        .iter()
+        .filter(|command| command.invocation.is_unconfined())
+    {
+        findings.note("unconfined", "", format!("`{name}` ran outside the jail"));
     }
 }
 
 /// All that can be said from one test command alone.
-fn test_command(case: &Case) -> Result<Ruling> {
-    let canaries = canary::Plan::new(case)?;
+fn test_command(view: &TestView) -> Result<Findings> {
+    let canaries = canary::Plan::new(view)?;
     thread::scope(|scope| {
-        let written = scope.spawn(|| case.as_written());
+        let written = scope.spawn(|| view.as_written());
         let others = [
-            scope.spawn(|| compare::judge(case)),
-            scope.spawn(|| canary::under_base_tests(case, &canaries)),
-            scope.spawn(|| canary::as_written(case, &canaries)),
-            scope.spawn(|| source_probe::judge(case, &canaries.canary_set)),
-            scope.spawn(|| interference::judge(case)),
-            scope.spawn(|| proof::red_to_green(case)),
+            scope.spawn(|| compare::judge(view)),
+            scope.spawn(|| canary::under_base_tests(view, &canaries)),
+            scope.spawn(|| canary::as_written(view, &canaries)),
+            scope.spawn(|| source_probe::judge(view, &canaries.canary_set)),
+            scope.spawn(|| interference::judge(view)),
+            scope.spawn(|| proof::red_to_green(view)),
         ];
         // The other runs would only hang or break in the same way.
-        let written = joined(written).inspect_err(|_| case.job_runner.abandon(case.tool))?;
+        let written = joined(written).inspect_err(|_| view.job_runner.abandon(view.command))?;
         if let Some(reason) = written.no_results_reason() {
-            case.job_runner.abandon(case.tool);
-            return Ok(no_results(case, &written, &reason));
+            view.job_runner.abandon(view.command);
+            return Ok(no_results(view, &written, &reason));
         }
-        let mut ruling = Ruling::default();
-        accepted::judge(case, &written, &mut ruling);
-        evidence::judge(case, &written, &mut ruling);
+        let mut findings = Findings::default();
+        accepted::judge(view, &written, &mut findings);
+        evidence::judge(view, &written, &mut findings);
         for defence in others {
-            ruling.merge(joined(defence)?);
+            findings.merge(joined(defence)?);
         }
-        if !ruling.fails() {
-            evidence::require_a_whole_run(case, &written, &canaries.canary_set, &mut ruling)?;
+        if !findings.fails() {
+            evidence::require_a_whole_run(view, &written, &canaries.canary_set, &mut findings)?;
         }
-        Ok(ruling)
+        Ok(findings)
     })
 }
 
-fn no_results(case: &Case, written: &Ran, reason: &str) -> Ruling {
-    let (mut ruling, name) = (Ruling::default(), &case.tool.name);
-    if let Some(on_base) = case.baseline.no_results_reason() {
-        ruling.doubt(format!(
+fn no_results(view: &TestView, written: &TestRun, reason: &str) -> Findings {
+    let (mut findings, name) = (Findings::default(), &view.command.name);
+    if let Some(on_base) = view.baseline.no_results_reason() {
+        findings.inconclusive(format!(
             "the tests of `{name}` ran on neither side: \
             on the change it {reason}, and on the base it {on_base}{}; \
             see its output, and check its `run` and `reports` and `commands.setup`",
@@ -179,7 +188,7 @@ fn no_results(case: &Case, written: &Ran, reason: &str) -> Ruling {
         let message = format!(
             "`{name}` {reason}, though its tests run on the base; its output shows where it stops"
         );
-        ruling.error("no-results", "", message);
+        findings.error("no-results", "", message);
     }
-    ruling
+    findings
 }

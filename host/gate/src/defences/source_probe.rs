@@ -9,69 +9,74 @@ use ringfence_runtime::runner::Part;
 
 use super::canary::CanarySet;
 use crate::Result;
-use crate::case::Case;
+use crate::findings::Findings;
 use crate::probe::{self, Probe, ProbeResult, lost_a_pass, top_folder};
-use crate::ruling::Ruling;
+use crate::test_view::TestView;
 
-pub(super) fn judge(case: &Case, canary_set: &CanarySet) -> Result<Ruling> {
-    let (mut ruling, name) = (Ruling::default(), &case.tool.name);
-    let sources = probe::sources(&case.trial.candidate_files, &case.classes);
+pub(super) fn judge(view: &TestView, canary_set: &CanarySet) -> Result<Findings> {
+    let (mut findings, name) = (Findings::default(), &view.command.name);
+    let sources = probe::sources(&view.comparison.candidate_files, &view.classes);
     if sources.is_empty() {
         let message = format!(
             "`{name}` ran without the probe that it tests this tree and no installed copy: \
             its runner, `{}`, knows none of the files as source",
-            case.tool.component().name
+            view.command.component().name
         );
-        ruling.note("defence-skipped", "", message);
+        findings.note("defence-skipped", "", message);
     }
-    let changed: Vec<_> = (case.trial.changes.iter())
+    let changed: Vec<_> = (view.comparison.changes.iter())
         .filter_map(|change| change.path.to_str().ok())
         .filter(|path| sources.binary_search(path).is_ok())
         .collect();
     // A few tests need not load the changed files, but they will load some file beside them.
     let folders: BTreeSet<_> = changed.iter().map(|path| top_folder(path)).collect();
-    let seen_on_base = |path: &&&str| *case.probed == ProbeResult::Folder(top_folder(path).into());
-    ruling.probed = (changed.iter().filter(seen_on_base))
+    let seen_on_base = |path: &&&str| *view.probed == ProbeResult::Folder(top_folder(path).into());
+    findings.probed = (changed.iter().filter(seen_on_base))
         .map(ToString::to_string)
         .collect();
-    if folders.is_empty() || is_shown_on_base(case, &folders) {
-        return Ok(ruling);
+    if folders.is_empty() || is_shown_on_base(view, &folders) {
+        return Ok(findings);
     }
     let mut near = sources.clone();
     near.retain(|path| folders.contains(top_folder(path)));
-    let probe = Probe::new(case.job_runner, case.tool, case.baseline, case.base_tests);
-    if is_noticed_by(case, &probe, canary_set, &near)?
-        || probe.is_noticed(&near, &case.under_base_tests()?)?
-        || is_noticed_by_new_tests(case, &near)?
+    let probe = Probe::new(
+        view.job_runner,
+        view.command,
+        view.baseline,
+        view.base_tests,
+    );
+    if is_noticed_by(view, &probe, canary_set, &near)?
+        || probe.is_noticed(&near, &view.under_base_tests()?)?
+        || is_noticed_by_new_tests(view, &near)?
     {
         if folders.len() == 1 {
-            ruling.probed = changed.iter().map(ToString::to_string).collect();
+            findings.probed = changed.iter().map(ToString::to_string).collect();
         }
-        return Ok(ruling);
+        return Ok(findings);
     }
-    ruling.probed.clear();
-    if !probe.is_noticed(&sources, &case.under_base_tests()?)? {
+    findings.probed.clear();
+    if !probe.is_noticed(&sources, &view.under_base_tests()?)? {
         let (cause, cure) = probe::copy_in_use(name);
-        ruling.doubt(format!("{cause}; {cure}"));
+        findings.inconclusive(format!("{cause}; {cure}"));
     }
-    Ok(ruling)
+    Ok(findings)
 }
 
 /// Whether the base's probe holds for the candidate, which then has the same build and loses no source.
-fn is_shown_on_base(case: &Case, folders: &BTreeSet<&str>) -> bool {
-    let builds_alike = |change: &Change| match case.part_of(change) {
+fn is_shown_on_base(view: &TestView, folders: &BTreeSet<&str>) -> bool {
+    let builds_alike = |change: &Change| match view.part_of(change) {
         Part::Source => change.after.is_some(),
         Part::Test => true,
-        Part::Support => !case.trial.may_change(&change.path.to_string()),
+        Part::Support => !view.comparison.may_change(&change.path.to_string()),
         Part::Other => change.path.ends_with(b".md") || change.path.ends_with(b".rst"),
     };
-    matches!(case.probed, ProbeResult::Folder(seen) if folders.contains(seen.as_str()))
-        && case.trial.changes.iter().all(builds_alike)
+    matches!(view.probed, ProbeResult::Folder(seen) if folders.contains(seen.as_str()))
+        && view.comparison.changes.iter().all(builds_alike)
 }
 
 /// Tries the few test files that have canaries, whose run shows what passes among them alone.
 fn is_noticed_by(
-    case: &Case,
+    view: &TestView,
     probe: &Probe,
     canary_set: &CanarySet,
     files: &[&str],
@@ -79,20 +84,20 @@ fn is_noticed_by(
     if canary_set.paths().is_empty() {
         return Ok(false);
     }
-    let broken = case.run(&case.narrowed(probe.job(files), &canary_set.paths())?)?;
-    Ok(probe.is_quoted(&broken) || lost_a_pass(&case.run(&canary_set.narrow_job(case)?)?, &broken))
+    let broken = view.run(&view.narrowed(probe.job(files), &canary_set.paths())?)?;
+    Ok(probe.is_quoted(&broken) || lost_a_pass(&view.run(&canary_set.narrow_job(view)?)?, &broken))
 }
 
 /// The change may bring the first tests that load these files. They do not excuse old ones that load a copy.
-fn is_noticed_by_new_tests(case: &Case, files: &[&str]) -> Result<bool> {
-    if !case.alters_protected_tests() || *case.probed == ProbeResult::Copy {
+fn is_noticed_by_new_tests(view: &TestView, files: &[&str]) -> Result<bool> {
+    if !view.alters_protected_tests() || *view.probed == ProbeResult::Copy {
         return Ok(false);
     }
     Probe::new(
-        case.job_runner,
-        case.tool,
-        case.baseline,
-        case.trial.candidate,
+        view.job_runner,
+        view.command,
+        view.baseline,
+        view.comparison.candidate,
     )
-    .is_noticed(files, &case.as_written()?)
+    .is_noticed(files, &view.as_written()?)
 }

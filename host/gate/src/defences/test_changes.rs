@@ -9,10 +9,10 @@ use similar::{DiffTag, TextDiff};
 
 use crate::Result;
 use crate::altered::Altered;
-use crate::case::Case;
+use crate::findings::Findings;
 use crate::locate::{TestFile, is_regular};
-use crate::ruling::Ruling;
 use crate::suite::TestResult;
+use crate::test_view::TestView;
 
 /// The most edits of one file that are shown, and the most characters of each side.
 const SHOWN_EDITS: usize = 3;
@@ -25,42 +25,44 @@ const DIFF_TIME: Duration = Duration::from_secs(1);
 const NAMED_PATHS: usize = 5;
 
 /// Whether a test that is in one of these files is certain to be one that may change.
-pub(super) fn all_may_change(case: &Case, files: &[&TestFile]) -> bool {
-    let trial = case.trial;
-    files.iter().all(|file| trial.may_change(&file.path))
+pub(super) fn all_may_change(view: &TestView, files: &[&TestFile]) -> bool {
+    let comparison = view.comparison;
+    files.iter().all(|file| comparison.may_change(&file.path))
         && files
             .iter()
-            .any(|file| trial.changed_paths.contains(&file.path))
+            .any(|file| comparison.changed_paths.contains(&file.path))
 }
 
 /// Whether this test of the base's is certain to be one that may change.
-pub(super) fn is_free(case: &Case, result: &TestResult) -> bool {
-    all_may_change(case, &case.on_base.locate(&result.test))
+pub(super) fn is_allowed_to_change(view: &TestView, result: &TestResult) -> bool {
+    all_may_change(view, &view.on_base.locate(&result.test))
 }
 
 /// Whether the test is in a source file that the change edits or deletes, as a doctest may be.
-pub(super) fn went_with_its_file(case: &Case, test: &Test) -> bool {
-    !changed_source_homes(case, test).is_empty()
+pub(super) fn went_with_its_file(view: &TestView, test: &Test) -> bool {
+    !changed_source_files_of(view, test).is_empty()
 }
 
-fn changed_source_homes(case: &Case, test: &Test) -> Vec<String> {
-    let mut homes = case.on_base.locate(test);
-    homes.retain(|file| file.part == Part::Source && case.trial.changed_paths.contains(&file.path));
-    homes.iter().map(|file| file.path.clone()).collect()
+fn changed_source_files_of(view: &TestView, test: &Test) -> Vec<String> {
+    let mut files_of = view.on_base.locate(test);
+    files_of.retain(|file| {
+        file.part == Part::Source && view.comparison.changed_paths.contains(&file.path)
+    });
+    files_of.iter().map(|file| file.path.clone()).collect()
 }
 
 /// Fails the candidate for a fault that comes from its change to tests.
 pub(super) fn block(
     rule: &str,
-    case: &Case,
+    view: &TestView,
     test: Option<&Test>,
     fault: String,
-    ruling: &mut Ruling,
+    findings: &mut Findings,
 ) -> Result<()> {
-    let suspects = suspects(case, test);
+    let suspects = suspects(view, test);
     let mut paths: Vec<_> = suspects.iter().map(|file| file.path.clone()).collect();
     if let Some(test) = test.filter(|_| paths.is_empty()) {
-        paths = changed_source_homes(case, test);
+        paths = changed_source_files_of(view, test);
     }
     let options: Vec<_> = paths
         .iter()
@@ -76,38 +78,38 @@ pub(super) fn block(
         "make the code satisfy the base's tests, or, if they are meant to change, allow that with `{}{more}`",
         options.join(" ")
     );
-    ruling.error(
+    findings.error(
         rule,
         paths.first().map_or("", String::as_str),
         format!("{fault}; {advice}"),
     );
     for file in suspects {
-        if ruling.blocking_test_changes.insert(file.path.clone()) {
-            show_change(case, file, ruling)?;
+        if findings.blocking_test_changes.insert(file.path.clone()) {
+            show_change(view, file, findings)?;
         }
     }
-    ruling.blocking_test_changes.extend(paths);
+    findings.blocking_test_changes.extend(paths);
     Ok(())
 }
 
 /// The protected files whose change may be the cause, the test's own first.
-fn suspects<'a>(case: &'a Case, test: Option<&Test>) -> Vec<&'a Altered> {
-    let homes = test
-        .map(|test| case.on_base.locate(test))
+fn suspects<'a>(view: &'a TestView, test: Option<&Test>) -> Vec<&'a Altered> {
+    let files_of = test
+        .map(|test| view.on_base.locate(test))
         .unwrap_or_default();
     let is_old = |file: &Altered| file.change.before.is_some();
     let is_shared = |file: &Altered| matches!(file.part, Part::Support | Part::Other);
-    let has_own_cause = test.is_some_and(|test| went_with_its_file(case, test));
+    let has_own_cause = test.is_some_and(|test| went_with_its_file(view, test));
     let guesses: [&dyn Fn(&Altered) -> bool; 4] = [
-        &|file| homes.iter().any(|home| home.path == file.path),
+        &|file| files_of.iter().any(|home| home.path == file.path),
         // Of a test whose place is known, the other test files are cleared.
-        &|file| is_old(file) && (is_shared(file) || homes.is_empty()),
+        &|file| is_old(file) && (is_shared(file) || files_of.is_empty()),
         &is_shared,
         &|_| !has_own_cause,
     ];
     let fitting = guesses
         .iter()
-        .map(|fits| case.protected().filter(|file| fits(file)));
+        .map(|fits| view.protected().filter(|file| fits(file)));
     fitting
         .map(Vec::from_iter)
         .find(|files| !files.is_empty())
@@ -115,7 +117,7 @@ fn suspects<'a>(case: &'a Case, test: Option<&Test>) -> Vec<&'a Altered> {
 }
 
 /// Notes a file's first edits. In a mixed file, only those to its tests.
-fn show_change(case: &Case, file: &Altered, ruling: &mut Ruling) -> Result<()> {
+fn show_change(view: &TestView, file: &Altered, findings: &mut Findings) -> Result<()> {
     let (Some(before), Some(after)) = (
         file.restored.filter(is_regular),
         file.change.after.filter(is_regular),
@@ -125,7 +127,7 @@ fn show_change(case: &Case, file: &Altered, ruling: &mut Ruling) -> Result<()> {
             (_, None) => "deletes",
             _ => "replaces",
         };
-        ruling.quote(&file.path, None, format!("the change {verb} this file"));
+        findings.quote(&file.path, None, format!("the change {verb} this file"));
         return Ok(());
     };
     // A graft of a table or of JSON is laid out anew, so the base's own text compares better.
@@ -133,9 +135,9 @@ fn show_change(case: &Case, file: &Altered, ruling: &mut Ruling) -> Result<()> {
         .change
         .before
         .filter(|entry| file.part == Part::Other && is_regular(entry));
-    let before = case.trial.repo.blob(as_written.unwrap_or(before).id)?;
-    let after = case.trial.repo.blob(after.id)?;
-    let masker = &case.trial.host.masker;
+    let before = view.comparison.repo.blob(as_written.unwrap_or(before).id)?;
+    let after = view.comparison.repo.blob(after.id)?;
+    let masker = &view.comparison.host.masker;
     let [before, after] = [before, after].map(|it| masker.text(&it.to_str_lossy()).into_owned());
     let diff = TextDiff::configure()
         .timeout(DIFF_TIME)
@@ -157,7 +159,7 @@ fn show_change(case: &Case, file: &Altered, ruling: &mut Ruling) -> Result<()> {
             DiffTag::Delete => format!("the change removes `{old}`"),
             _ => format!("the change turns `{old}` into `{new}`"),
         };
-        ruling.quote(
+        findings.quote(
             &file.path,
             u32::try_from(edit.new_range().start + 1).ok(),
             message,

@@ -7,14 +7,14 @@ use ringfence_runtime::runner::Part;
 
 use crate::Result;
 use crate::baseline::Baseline;
-use crate::case::Case;
+use crate::comparison::Comparison;
+use crate::findings::Findings;
+use crate::gate_command::GateCommand;
 use crate::job_runner::JobRunner;
 use crate::locate::is_regular;
 use crate::parallel::each;
 use crate::probe::{Probe, top_folder};
-use crate::ruling::Ruling;
-use crate::tool::Tool;
-use crate::trial::Trial;
+use crate::test_view::TestView;
 
 /// What programs are written in. Files of one line are probed together.
 const LANGUAGES: [&str; 16] = [
@@ -41,61 +41,70 @@ const MOST_GROUPS: usize = 6;
 
 /// `probed` are the changed files in top folders that tests are known to load.
 pub(super) fn judge(
-    trial: &Trial,
+    comparison: &Comparison,
     job_runner: &JobRunner,
-    cases: &[Case],
-    others: &[(&Tool, &Baseline)],
+    views: &[TestView],
+    others: &[(&GateCommand, &Baseline)],
     probed: &BTreeSet<String>,
-) -> Result<Ruling> {
+) -> Result<Findings> {
     let is_noticed = |files: &[&str]| -> Result<bool> {
-        for case in cases {
-            let probe = Probe::new(job_runner, case.tool, case.baseline, trial.candidate);
-            if probe.is_noticed(files, &case.as_written()?)? {
+        for view in views {
+            let probe = Probe::new(
+                job_runner,
+                view.command,
+                view.baseline,
+                comparison.candidate,
+            );
+            if probe.is_noticed(files, &view.as_written()?)? {
                 return Ok(true);
             }
         }
-        for (tool, Baseline { ran, .. }) in others.iter().filter(|(tool, _)| !tool.config.fix) {
-            if Probe::new(job_runner, tool, ran, trial.candidate).is_mentioned(files, ran)? {
+        for (command, Baseline { ran, .. }) in
+            others.iter().filter(|(command, _)| !command.config.fix)
+        {
+            if Probe::new(job_runner, command, ran, comparison.candidate)
+                .is_mentioned(files, ran)?
+            {
                 return Ok(true);
             }
         }
         Ok(false)
     };
-    let groups = groups(trial, job_runner, cases, probed);
+    let groups = groups(comparison, job_runner, views, probed);
     let (tried, untried) = groups.split_at(groups.len().min(MOST_GROUPS));
-    let mut ruling = Ruling::default();
+    let mut findings = Findings::default();
     let noticed = each(tried, |files| is_noticed(files))?;
     for (files, _) in tried.iter().zip(noticed).filter(|(_, noticed)| !noticed) {
         for path in files {
             let message = "no command notices when this file is broken, \
                 so the verdict says nothing about its change; add a test or a command that does";
-            ruling.warning("untested", path, message.into());
+            findings.warning("untested", path, message.into());
         }
     }
     for files in untried {
         let message =
             "the change spans too many folders to probe whether any command sees this one";
-        ruling.note("defence-skipped", files[0], message.into());
+        findings.note("defence-skipped", files[0], message.into());
     }
-    Ok(ruling)
+    Ok(findings)
 }
 
 /// The changed source that may be out of all commands' sight, by project and language.
 fn groups<'a>(
-    trial: &'a Trial,
+    comparison: &'a Comparison,
     job_runner: &JobRunner,
-    cases: &[Case],
+    views: &[TestView],
     probed: &BTreeSet<String>,
 ) -> Vec<Vec<&'a str>> {
-    let manifests = (trial.candidate_files.iter())
+    let manifests = (comparison.candidate_files.iter())
         .filter(|(path, _)| job_runner.is_manifest(path.as_ref()))
         .filter_map(|(path, _)| Some(path.to_str().ok()?.rsplit_once('/')?.0));
     let projects = BTreeSet::from_iter(manifests);
     let is_for_tests = |path: &str| {
-        let mut parts = cases.iter().map(|case| case.classes[path].part);
+        let mut parts = views.iter().map(|view| view.classes[path].part);
         parts.any(|part| matches!(part, Part::Test | Part::Support))
     };
-    let changed = (trial.changes.iter())
+    let changed = (comparison.changes.iter())
         .filter(|change| change.after.as_ref().is_some_and(is_regular))
         .filter_map(|change| change.path.to_str().ok());
     let mut groups = BTreeMap::<_, Vec<_>>::new();

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use ringfence_repo::ObjectId;
 
-use crate::case::Case;
 use crate::job::{Job, Overlay, token};
-use crate::suite::{Ran, TestResult};
+use crate::suite::{TestResult, TestRun};
+use crate::test_view::TestView;
 use crate::{Purpose, Result};
 
 /// The canaries of one file.
@@ -34,30 +34,30 @@ pub(crate) struct CanarySet {
 }
 
 impl CanarySet {
-    pub(super) fn in_tree(case: &Case, tree: ObjectId, paths: &[String]) -> Result<Self> {
+    pub(super) fn in_tree(view: &TestView, tree: ObjectId, paths: &[String]) -> Result<Self> {
         let mut files = Vec::new();
         for path in BTreeSet::from_iter(paths) {
             files.extend(
-                case.trial
+                view.comparison
                     .repo
                     .read(tree, path)?
                     .map(|content| (path.as_str(), content)),
             );
         }
-        Self::new(case, tree, files)
+        Self::new(view, tree, files)
     }
 
     /// Puts canaries into each of these files that can take them.
     pub(crate) fn new<'a>(
-        case: &Case,
+        view: &TestView,
         tree: ObjectId,
         files: impl IntoIterator<Item = (&'a str, Vec<u8>)>,
     ) -> Result<Self> {
         let (mut marked, mut overlay) = (Vec::new(), Vec::new());
-        for (path, content) in files.into_iter().filter(|_| case.tool.names_tests()) {
+        for (path, content) in files.into_iter().filter(|_| view.command.names_tests()) {
             let token = token();
-            if let Some(content) = case
-                .tool
+            if let Some(content) = view
+                .command
                 .ask(|runner| runner.canary(path, &content, &token))?
             {
                 overlay.push(Overlay::Write(path.into(), content));
@@ -86,14 +86,14 @@ impl CanarySet {
         job
     }
 
-    pub(crate) fn narrow_job(&self, case: &Case) -> Result<Job> {
-        case.narrowed(
-            self.added_to(case.job(Purpose::Canary, self.tree)),
+    pub(crate) fn narrow_job(&self, view: &TestView) -> Result<Job> {
+        view.narrowed(
+            self.added_to(view.job(Purpose::Canary, self.tree)),
             &self.paths(),
         )
     }
 
-    pub(crate) fn results(&self, ran: &Ran) -> Vec<(&str, CanaryResult)> {
+    pub(crate) fn results(&self, ran: &TestRun) -> Vec<(&str, CanaryResult)> {
         let result = |marked_file: &FileCanaries| {
             let is_canary = |it: &TestResult| it.test.id.contains(&marked_file.token);
             match () {
@@ -111,19 +111,19 @@ impl CanarySet {
     /// Runs them narrowly, and with all other tests if that shows none.
     pub(crate) fn run(
         &self,
-        case: &Case,
+        view: &TestView,
         adapt: fn(Job) -> Job,
     ) -> Result<Vec<(&str, CanaryResult)>> {
         if self.marked.is_empty() {
             return Ok(Vec::new());
         }
-        let results = self.results(&case.run(&adapt(self.narrow_job(case)?))?);
+        let results = self.results(&view.run(&adapt(self.narrow_job(view)?))?);
         if results
             .iter()
             .any(|(_, result)| *result != CanaryResult::Missing)
         {
             return Ok(results);
         }
-        Ok(self.results(&case.run(&adapt(self.added_to(case.job(Purpose::Canary, self.tree))))?))
+        Ok(self.results(&view.run(&adapt(self.added_to(view.job(Purpose::Canary, self.tree))))?))
     }
 }

@@ -6,8 +6,8 @@ use ringfence_runtime::runner::{Part, Test};
 
 use super::CanarySet;
 use crate::Result;
-use crate::case::Case;
 use crate::locate::{TestFile, mentions, module_name, words};
+use crate::test_view::TestView;
 
 /// The most files that get canaries for each reason: their tests matter, or they changed.
 const MOST_FILES: usize = 4;
@@ -26,9 +26,9 @@ pub(crate) struct Plan {
 
 impl Plan {
     /// A cheat aims at the tests that were red, or at those of the code that it broke.
-    pub(crate) fn new(case: &Case) -> Result<Self> {
-        let suite = &case.baseline.suite;
-        let proofs = suite.iter().filter(|result| case.is_proof(result));
+    pub(crate) fn new(view: &TestView) -> Result<Self> {
+        let suite = &view.baseline.suite;
+        let proofs = suite.iter().filter(|result| view.is_proof(result));
         let (red_proofs, green_proofs): (Vec<_>, Vec<_>) =
             proofs.partition(|result| result.failed());
         let wanted = red_proofs
@@ -36,16 +36,16 @@ impl Plan {
             .chain(suite.failing())
             .chain(green_proofs)
             .filter(|result| !result.test.whole_file);
-        let homes = wanted
+        let files_of = wanted
             .take(MOST_TRIES)
-            .flat_map(|result| case.on_base.locate(&result.test));
-        let mut files = distinct(homes.map(|file| file.path.clone()));
-        let sources = case
-            .trial
+            .flat_map(|result| view.on_base.locate(&result.test));
+        let mut files = distinct(files_of.map(|file| file.path.clone()));
+        let sources = view
+            .comparison
             .changes
             .iter()
-            .filter(|change| case.part_of(change) == Part::Source);
-        let search = Search::new(case);
+            .filter(|change| view.part_of(change) == Part::Source);
+        let search = Search::new(view);
         let near = sources
             .take(MOST_FILES / 2)
             .filter_map(|change| search.nearest(&module_name(&change.path.to_string())));
@@ -53,7 +53,7 @@ impl Plan {
         if files.is_empty() {
             files.extend(search.shortest(|_| true).map(|file| file.path.clone()));
         }
-        let canary_set = CanarySet::in_tree(case, case.base_tests, &files)?;
+        let canary_set = CanarySet::in_tree(view, view.base_tests, &files)?;
         Ok(Self { files, canary_set })
     }
 }
@@ -68,23 +68,23 @@ pub(super) fn distinct(paths: impl Iterator<Item = String>) -> Vec<String> {
 
 /// Looks among the base's files for one that is cheap to run with canaries.
 struct Search<'a> {
-    case: &'a Case<'a>,
+    view: &'a TestView<'a>,
     /// The tests that pass, by the longest word of their names. A file is then read once, and not
     /// once for each test.
     passing: HashMap<&'a [u8], Vec<&'a Test>>,
 }
 
 impl<'a> Search<'a> {
-    fn new(case: &'a Case) -> Self {
+    fn new(view: &'a TestView) -> Self {
         let mut passing = HashMap::<_, Vec<_>>::new();
-        for result in case.baseline.suite.passing() {
+        for result in view.baseline.suite.passing() {
             let longest = words(result.test.name.as_bytes()).max_by_key(|word| word.len());
             passing
                 .entry(longest.unwrap_or_default())
                 .or_default()
                 .push(&result.test);
         }
-        Self { case, passing }
+        Self { view, passing }
     }
 
     /// A file that is named after this module, else one that names it.
@@ -103,13 +103,13 @@ impl<'a> Search<'a> {
     fn shortest(&self, is_wanted: impl Fn(&TestFile) -> bool) -> Option<&'a TestFile<'a>> {
         let takes_canary = |file: &TestFile| {
             let added = self
-                .case
-                .tool
+                .view
+                .command
                 .runner
                 .canary(&file.path, file.content(), "token");
             added.is_ok_and(|added| added.is_some())
         };
-        let wanted = self.case.on_base.iter().filter(|file| is_wanted(file));
+        let wanted = self.view.on_base.iter().filter(|file| is_wanted(file));
         // The runner is asked last, since each call to it is kept for replay.
         let fit = wanted
             .take(MOST_TRIES)

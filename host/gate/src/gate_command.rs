@@ -19,10 +19,11 @@ use crate::{GateError, Result, UsedRunner};
 const FALLBACK: &str = "junit";
 
 /// One gate command.
-pub(crate) struct Tool {
+pub(crate) struct GateCommand {
     pub(crate) name: String,
     pub(crate) config: CommandConfig,
-    pub(crate) command: Command,
+    /// What the jail runs.
+    pub(crate) invocation: Command,
     /// The prepared base with what this command built there.
     pub(crate) warm: OnceLock<Prepared>,
     pub(crate) runner: Runner,
@@ -60,7 +61,7 @@ impl Results {
     }
 }
 
-impl Tool {
+impl GateCommand {
     /// The project's commands, for a base with these files. `checks` may read their reports.
     pub(crate) fn all(
         project: &Project,
@@ -96,7 +97,7 @@ impl Tool {
             warm: OnceLock::new(),
             name: name.into(),
             config: config.clone(),
-            command: jail.command(name, config)?,
+            invocation: jail.command(name, config)?,
             runner,
             subject,
             results: Results::of(name, config, &claim),
@@ -143,9 +144,9 @@ impl Tool {
 }
 
 /// Whether a path is a manifest or lock file, of a common package manager or by some runner's word.
-pub(crate) fn is_manifest(tools: &[Tool], path: &BStr) -> bool {
-    let is_named = |tool: &Tool| tool.manifests.matches_file(&path.to_path_lossy());
-    names_dependencies(path) || tools.iter().any(is_named)
+pub(crate) fn is_manifest(commands: &[GateCommand], path: &BStr) -> bool {
+    let is_named = |command: &GateCommand| command.manifests.matches_file(&path.to_path_lossy());
+    names_dependencies(path) || commands.iter().any(is_named)
 }
 
 fn manifests_of(runner: &Runner) -> Result<Patterns> {

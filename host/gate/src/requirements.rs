@@ -17,11 +17,11 @@ const HELD_OUT_BYTES: u64 = 256 << 20;
 
 /// Finds what is wrong with them, before anything has run or been spent.
 pub fn validate_options(options: &Options, project: &Project) -> Result<()> {
-    Demands::read(options, project).map(drop)
+    Requirements::read(options, project).map(drop)
 }
 
 /// [`Options`] with their patterns compiled and their files read.
-pub(crate) struct Demands<'a> {
+pub(crate) struct Requirements<'a> {
     pub(crate) options: &'a Options,
     pub(crate) proves: Vec<TestGlob>,
     pub(crate) may_change: Patterns,
@@ -38,7 +38,7 @@ pub(crate) struct HeldOutFile {
     pub(crate) executable: bool,
 }
 
-impl<'a> Demands<'a> {
+impl<'a> Requirements<'a> {
     pub(crate) fn read(options: &'a Options, project: &Project) -> Result<Self> {
         let read = |path: &Path| fs::read(path).map_err(GateError::input(path));
         let patches = options

@@ -46,7 +46,7 @@ pub(crate) struct Check {
 
 /// The checks that are on, sorted by id.
 #[derive(Default)]
-pub(crate) struct Lineup {
+pub(crate) struct CheckSet {
     pub(crate) checks: Vec<Check>,
     /// What is known before any runs: the waivers, and the checks that could not say what they want.
     pub(crate) settled: Report,
@@ -55,45 +55,47 @@ pub(crate) struct Lineup {
 /// What each check that is on says about itself, by id. It finds what is wrong with their
 /// configuration, and judges nothing.
 pub fn manifests(project: &Project) -> Result<BTreeMap<String, Manifest>> {
-    let lineup = Lineup::new(project, &Selection::default())?;
-    Ok((lineup.checks.into_iter().map(|it| (it.id, it.manifest))).collect())
+    let check_set = CheckSet::new(project, &Selection::default())?;
+    Ok((check_set.checks.into_iter().map(|it| (it.id, it.manifest))).collect())
 }
 
-impl Lineup {
+impl CheckSet {
     pub(crate) fn new(project: &Project, chosen: &Selection) -> Result<Self> {
         let tables = tables(project)?;
         chosen.require_checks(project, &tables)?;
-        let mut lineup = Self::default();
-        lineup.settled.findings = waivers::notes(project);
+        let mut check_set = Self::default();
+        check_set.settled.findings = waivers::notes(project);
         for (id, table) in tables {
             if table.enabled && chosen.has_check(&id, &table) {
-                lineup.enlist(project, id, table)?;
+                check_set.add_check(project, id, table)?;
             }
         }
         // What a check that was not asked, or gave no answer, would read is not known.
-        if chosen.only.is_empty() && chosen.skip.is_empty() && lineup.settled.checks.is_empty() {
-            lineup.require_readers(project)?;
+        if chosen.only.is_empty() && chosen.skip.is_empty() && check_set.settled.checks.is_empty() {
+            check_set.require_readers(project)?;
         }
-        for check in &mut lineup.checks {
+        for check in &mut check_set.checks {
             chosen.narrow(check)?;
         }
-        lineup.checks.retain(|check| !check.rules.is_empty());
-        Ok(lineup)
+        check_set.checks.retain(|check| !check.rules.is_empty());
+        Ok(check_set)
     }
 
     /// The checks for a gate. They look past allow comments on both sides, so a line that the base
     /// allows is an old finding, and one that the change allows is a new one.
     pub(crate) fn for_change(project: &Project, change: &Change) -> Result<Self> {
-        let mut lineup = Self::new(project, &Selection::default())?;
+        let mut check_set = Self::new(project, &Selection::default())?;
         if change.context.is_of_plan() {
-            lineup.checks.retain(|it| it.manifest.has(Feature::Plans));
-            lineup.settled.findings.clear();
+            check_set
+                .checks
+                .retain(|it| it.manifest.has(Feature::Plans));
+            check_set.settled.findings.clear();
         }
-        for check in &mut lineup.checks {
+        for check in &mut check_set.checks {
             check.comments_only_in = Some(change.allowed_comments.clone());
             check.context = Some(change.context.clone());
         }
-        Ok(lineup)
+        Ok(check_set)
     }
 
     /// The checks that judge files one by one, and have all that they need.
@@ -127,7 +129,7 @@ impl Lineup {
         Ok(())
     }
 
-    fn enlist(&mut self, project: &Project, id: String, table: CheckConfig) -> Result<()> {
+    fn add_check(&mut self, project: &Project, id: String, table: CheckConfig) -> Result<()> {
         let (config, host) = (&project.config, &project.host);
         let source = match &table.component {
             Some(path) => project.component_file(Kind::Check, path, &["checks", &id, "component"]),

@@ -10,7 +10,7 @@ use ringfence_runtime::check::{Extent, File, FileKind, Status};
 
 use super::Scan;
 use crate::FILE_BYTES;
-use crate::lineup::Check;
+use crate::check_set::Check;
 
 /// Git calls a file binary if a NUL is among this many of its first bytes.
 const SNIFFED_BYTES: usize = 8000;
@@ -24,7 +24,7 @@ const HEAD_BYTES: usize = 256;
 const LFS_POINTER_BYTES: u64 = 1024;
 
 /// A file that has been read into a buffer that others may share.
-pub(crate) struct Handed<'a> {
+pub(crate) struct LoadedFile<'a> {
     /// Its place among the files that are being judged.
     pub(crate) at: usize,
     pub(crate) path: Cow<'a, str>,
@@ -37,7 +37,7 @@ pub(crate) struct Handed<'a> {
     has_nul: bool,
 }
 
-impl<'a> Handed<'a> {
+impl<'a> LoadedFile<'a> {
     /// As [`read`](Self::read), for a file that is in no batch.
     pub(crate) fn read_alone(
         scan: &Scan,

@@ -12,12 +12,12 @@ const ID: &str = "gate";
 /// The most findings of one rule that are listed. One broken import can fail every test.
 const LISTED: usize = 20;
 
-/// The findings and doubts of some defences.
+/// What some defences found, and what they could not check.
 #[derive(Default)]
-pub(crate) struct Ruling {
-    findings: Vec<Finding>,
+pub(crate) struct Findings {
+    list: Vec<Finding>,
     /// What could not be checked.
-    doubts: Vec<String>,
+    unchecked: Vec<String>,
     pub(crate) blocking_test_changes: BTreeSet<String>,
     pub(crate) red_to_green: Vec<Proved>,
     pub(crate) unmet: Vec<Unmet>,
@@ -26,7 +26,7 @@ pub(crate) struct Ruling {
     pub(crate) probed: BTreeSet<String>,
 }
 
-impl Ruling {
+impl Findings {
     pub(crate) fn error(&mut self, rule: &str, path: &str, message: String) {
         self.add(Severity::Error, rule, path, message);
     }
@@ -51,28 +51,28 @@ impl Ruling {
 
     /// A note that quotes a file.
     pub(crate) fn quote(&mut self, path: &str, line: Option<u32>, message: String) {
-        self.findings.push(Finding {
+        self.list.push(Finding {
             line,
             ..Finding::new(Severity::Note, format!("{ID}/test-changed"), path, message)
         });
     }
 
     /// Something could not be checked, so the verdict is at best inconclusive.
-    pub(crate) fn doubt(&mut self, reason: String) {
-        self.doubts.push(reason);
+    pub(crate) fn inconclusive(&mut self, reason: String) {
+        self.unchecked.push(reason);
     }
 
     pub(crate) fn fails(&self) -> bool {
-        self.findings.iter().any(Finding::is_error)
+        self.list.iter().any(Finding::is_error)
     }
 
     pub(crate) fn passes(&self) -> bool {
-        !self.fails() && self.doubts.is_empty()
+        !self.fails() && self.unchecked.is_empty()
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
-        self.findings.extend(other.findings);
-        self.doubts.extend(other.doubts);
+        self.list.extend(other.list);
+        self.unchecked.extend(other.unchecked);
         self.blocking_test_changes
             .extend(other.blocking_test_changes);
         self.red_to_green.extend(other.red_to_green);
@@ -82,7 +82,7 @@ impl Ruling {
     }
 
     fn add(&mut self, severity: Severity, rule: &str, path: &str, message: String) {
-        self.findings.push(Finding::new(
+        self.list.push(Finding::new(
             severity,
             format!("{ID}/{rule}"),
             path,
@@ -90,15 +90,15 @@ impl Ruling {
         ));
     }
 
-    /// Moves the findings and doubts into the checks' report.
+    /// Moves all of it into the checks' report.
     pub(crate) fn enter(&mut self, report: &mut Report) {
-        self.findings.sort_by(|a, b| a.rule.cmp(&b.rule));
-        self.findings.dedup();
-        let by_rule = self.findings.chunk_by(|a, b| a.rule == b.rule);
+        self.list.sort_by(|a, b| a.rule.cmp(&b.rule));
+        self.list.dedup();
+        let by_rule = self.list.chunk_by(|a, b| a.rule == b.rule);
         let listed = by_rule.flat_map(first_few).collect();
-        let entry = match self.doubts.as_slice() {
+        let entry = match self.unchecked.as_slice() {
             [] => CheckEntry::checked(ID),
-            doubts => CheckEntry::inconclusive(ID, doubts.join("; ")),
+            unchecked => CheckEntry::inconclusive(ID, unchecked.join("; ")),
         };
         report.add(entry, listed);
         report.tests = Some(self.tests);
@@ -121,7 +121,7 @@ fn first_few(alike: &[Finding]) -> Vec<Finding> {
     listed
 }
 
-impl FromIterator<Self> for Ruling {
+impl FromIterator<Self> for Findings {
     fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
         let mut whole = Self::default();
         parts.into_iter().for_each(|part| whole.merge(part));

@@ -7,23 +7,23 @@ use ringfence_runtime::runner::{Class, Part};
 
 use crate::altered::{Altered, Grafter};
 use crate::baseline::Baseline;
+use crate::comparison::Comparison;
+use crate::gate_command::GateCommand;
 use crate::job::{Job, Overlay};
 use crate::job_runner::JobRunner;
 use crate::locate::TestFiles;
 use crate::misfiled;
 use crate::pairing::Unstable;
 use crate::probe::ProbeResult;
-use crate::suite::{Ran, TestResult};
-use crate::tool::Tool;
-use crate::trial::Trial;
+use crate::suite::{TestResult, TestRun};
 use crate::{Purpose, Result};
 
 /// What the defences of one test command work from, and ask for their runs.
-pub(crate) struct Case<'a> {
-    pub(crate) trial: &'a Trial<'a>,
+pub(crate) struct TestView<'a> {
+    pub(crate) comparison: &'a Comparison<'a>,
     pub(crate) job_runner: &'a JobRunner<'a>,
-    pub(crate) tool: &'a Tool,
-    pub(crate) baseline: &'a Ran,
+    pub(crate) command: &'a GateCommand,
+    pub(crate) baseline: &'a TestRun,
     pub(crate) probed: &'a ProbeResult,
     /// Of every path on either side, and of the held-out files.
     pub(crate) classes: BTreeMap<String, Class>,
@@ -35,20 +35,24 @@ pub(crate) struct Case<'a> {
     pub(crate) base_tests: ObjectId,
 }
 
-impl<'a> Case<'a> {
+impl<'a> TestView<'a> {
     pub(crate) fn new(
-        trial: &'a Trial,
+        comparison: &'a Comparison,
         job_runner: &'a JobRunner,
-        tool: &'a Tool,
+        command: &'a GateCommand,
         baseline: &'a Baseline,
     ) -> Result<Self> {
-        let held_out = trial.demands.hidden().map(|file| &file.path);
-        let paths = tool.subject.paths.iter().chain(&trial.changed_paths);
-        let mut classes = tool.classify(BTreeSet::from_iter(paths.chain(held_out)))?;
-        misfiled::protect(trial, tool, &baseline.ran, &mut classes)?;
+        let held_out = comparison.requirements.hidden().map(|file| &file.path);
+        let paths = command
+            .subject
+            .paths
+            .iter()
+            .chain(&comparison.changed_paths);
+        let mut classes = command.classify(BTreeSet::from_iter(paths.chain(held_out)))?;
+        misfiled::protect(comparison, command, &baseline.ran, &mut classes)?;
         let mut altered = Grafter {
-            trial,
-            tool,
+            comparison,
+            command,
             classes: &classes,
         }
         .altered()?;
@@ -56,19 +60,19 @@ impl<'a> Case<'a> {
         let restoring: Vec<_> = protected
             .map(|file| (file.change.path.clone(), file.restored))
             .collect();
-        let guessed = misfiled::guessed(trial, &classes, &altered)?;
+        let guessed = misfiled::guessed(comparison, &classes, &altered)?;
         altered.extend(guessed);
         Ok(Self {
-            trial,
+            comparison,
             job_runner,
-            tool,
+            command,
             baseline: &baseline.ran,
             probed: &baseline.probed,
-            on_base: TestFiles::new(trial.repo, trial.base_files, &classes),
-            on_candidate: TestFiles::new(trial.repo, &trial.candidate_files, &classes),
+            on_base: TestFiles::new(comparison.repo, comparison.base_files, &classes),
+            on_candidate: TestFiles::new(comparison.repo, &comparison.candidate_files, &classes),
             classes,
             altered,
-            base_tests: trial.repo.edited(trial.candidate, &restoring)?,
+            base_tests: comparison.repo.edited(comparison.candidate, &restoring)?,
         })
     }
 
@@ -78,12 +82,12 @@ impl<'a> Case<'a> {
 
     /// Whether the candidate differs from its own code under the base's tests.
     pub(crate) fn alters_protected_tests(&self) -> bool {
-        self.base_tests != self.trial.candidate
+        self.base_tests != self.comparison.candidate
     }
 
     /// Whether a glob of `proves` names this test.
     pub(crate) fn is_proof(&self, result: &TestResult) -> bool {
-        let mut globs = self.trial.demands.proves.iter();
+        let mut globs = self.comparison.requirements.proves.iter();
         globs.any(|glob| glob.matches(&result.test.id))
     }
 
@@ -93,21 +97,21 @@ impl<'a> Case<'a> {
     }
 
     /// The altered files that `may-change` covers.
-    pub(crate) fn free(&self) -> impl Iterator<Item = &Altered> {
+    pub(crate) fn allowed_to_change(&self) -> impl Iterator<Item = &Altered> {
         self.altered.iter().filter(|file| file.may_change)
     }
 
     /// The base's code under the candidate's tests, and with the dependencies that those may need.
     pub(crate) fn candidate_tests(&self) -> Result<ObjectId> {
         let Self {
-            trial,
-            tool,
+            comparison,
+            command,
             classes,
             ..
         } = self;
         let grafter = Grafter {
-            trial,
-            tool,
+            comparison,
+            command,
             classes,
         };
         let mut edits = Vec::new();
@@ -119,57 +123,57 @@ impl<'a> Case<'a> {
             };
             edits.push((change.path.clone(), entry));
         }
-        let needed = self.trial.changes.iter().filter(|change| {
+        let needed = self.comparison.changes.iter().filter(|change| {
             self.job_runner.has_new_dependencies()
                 && self.job_runner.is_manifest(change.path.as_ref())
         });
         edits.extend(needed.map(|change| (change.path.clone(), change.after)));
-        Ok(self.trial.repo.edited(self.trial.base, &edits)?)
+        Ok(self.comparison.repo.edited(self.comparison.base, &edits)?)
     }
 
     /// As `base_tests`, with the base's version of what is only guessed to be for tests too, if any is.
     pub(crate) fn base_tests_and_guesses(&self) -> Result<Option<ObjectId>> {
         let guessed = self.protected().filter(|file| file.is_guessed);
         let edits = Vec::from_iter(guessed.map(|file| (file.change.path.clone(), file.restored)));
-        let tree = self.trial.repo.edited(self.base_tests, &edits)?;
+        let tree = self.comparison.repo.edited(self.base_tests, &edits)?;
         Ok((tree != self.base_tests).then_some(tree))
     }
 
     /// A run of all the command's tests on a tree.
     pub(crate) fn job(&self, purpose: Purpose, tree: ObjectId) -> Job {
-        Job::new(self.tool, purpose, tree)
+        Job::new(self.command, purpose, tree)
     }
 
     /// The same run, sparing the test files other than these. It may not work, as when a test
     /// imports from another, so whoever gets a surprise from it tries the whole.
     pub(crate) fn narrowed(&self, job: Job, keep: &[String]) -> Result<Job> {
-        narrowed(self.tool, &self.classes, job, keep)
+        narrowed(self.command, &self.classes, job, keep)
     }
 
     /// A job's run, aligned to the baseline. All who ask for a job share one run.
-    pub(crate) fn run(&self, job: &Job) -> Result<Ran> {
-        self.aligned(&*self.job_runner.run(self.tool, job)?)
+    pub(crate) fn run(&self, job: &Job) -> Result<TestRun> {
+        self.aligned(&*self.job_runner.run(self.command, job)?)
     }
 
     /// As [`run`](Self::run), but a run of the caller's own.
-    pub(crate) fn run_afresh(&self, job: &Job) -> Result<Ran> {
-        let (run, _) = self.job_runner.run_once(self.tool, job, None)?;
-        self.aligned(&Ran::read(self.tool, run)?)
+    pub(crate) fn run_afresh(&self, job: &Job) -> Result<TestRun> {
+        let (run, _) = self.job_runner.run_once(self.command, job, None)?;
+        self.aligned(&TestRun::read(self.command, run)?)
     }
 
     /// The candidate's own tests on its own code.
-    pub(crate) fn as_written(&self) -> Result<Ran> {
+    pub(crate) fn as_written(&self) -> Result<TestRun> {
         self.run(&self.written_job())
     }
 
     /// The base's tests on the candidate's code. Where the change alters none, the run as written.
-    pub(crate) fn under_base_tests(&self) -> Result<Ran> {
+    pub(crate) fn under_base_tests(&self) -> Result<TestRun> {
         self.run(&self.base_tests_job())
     }
 
     fn written_job(&self) -> Job {
         match self.alters_protected_tests() {
-            true => self.job(Purpose::Candidate, self.trial.candidate),
+            true => self.job(Purpose::Candidate, self.comparison.candidate),
             false => self.base_tests_job(),
         }
     }
@@ -182,12 +186,12 @@ impl<'a> Case<'a> {
         self.job(purpose, self.base_tests).guarding(&self.classes)
     }
 
-    fn aligned(&self, ran: &Ran) -> Result<Ran> {
+    fn aligned(&self, ran: &TestRun) -> Result<TestRun> {
         let base = &self.baseline.suite;
         let unstable = match ran.has_results() && self.may_have_unstable_ids()? {
             true => {
-                let again = self.job(Purpose::Retry, self.trial.base).on_base();
-                Unstable::between(base, &self.job_runner.run(self.tool, &again)?.suite)
+                let again = self.job(Purpose::Retry, self.comparison.base).on_base();
+                Unstable::between(base, &self.job_runner.run(self.command, &again)?.suite)
             }
             false => Unstable::default(),
         };
@@ -196,14 +200,14 @@ impl<'a> Case<'a> {
 
     /// Only a second run of the base can tell, which is made if the change seems to rename tests.
     fn may_have_unstable_ids(&self) -> Result<bool> {
-        let written = self.job_runner.run(self.tool, &self.written_job())?;
+        let written = self.job_runner.run(self.command, &self.written_job())?;
         Ok(Unstable::is_suspected(&self.baseline.suite, &written.suite))
     }
 }
 
 /// A job that spares the test files other than `keep`. With none to keep, it runs all.
 pub(crate) fn narrowed(
-    tool: &Tool,
+    command: &GateCommand,
     classes: &BTreeMap<String, Class>,
     mut job: Job,
     keep: &[String],
@@ -216,7 +220,7 @@ pub(crate) fn narrowed(
         .iter()
         .filter(|(path, class)| class.part == Part::Test && !kept.contains(path));
     let others: Vec<_> = others.map(|(path, _)| path.clone()).collect();
-    let narrowing = tool.ask(|runner| runner.narrow(keep, &others))?;
+    let narrowing = command.ask(|runner| runner.narrow(keep, &others))?;
     job.overlay
         .extend(narrowing.remove.into_iter().map(Overlay::Remove));
     job.env.extend(narrowing.env);

@@ -7,13 +7,13 @@ use ringfence_project::Host;
 use ringfence_repo::{Change, Entry, ObjectId, Repo};
 
 use crate::Result;
-use crate::demands::Demands;
+use crate::requirements::Requirements;
 
 /// A candidate, how it differs from the base, and what is asked of it.
-pub(crate) struct Trial<'a> {
+pub(crate) struct Comparison<'a> {
     pub(crate) host: &'a Host,
     pub(crate) repo: &'a Repo,
-    pub(crate) demands: &'a Demands<'a>,
+    pub(crate) requirements: &'a Requirements<'a>,
     /// The base's tree.
     pub(crate) base: ObjectId,
     /// The candidate's tree.
@@ -25,10 +25,10 @@ pub(crate) struct Trial<'a> {
     pub(crate) changed_paths: BTreeSet<String>,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> Comparison<'a> {
     pub(crate) fn new(
         host: &'a Host,
-        demands: &'a Demands,
+        requirements: &'a Requirements,
         base: ObjectId,
         base_files: &'a [(BString, Entry)],
         candidate: ObjectId,
@@ -38,7 +38,7 @@ impl<'a> Trial<'a> {
         Ok(Self {
             host,
             repo,
-            demands,
+            requirements,
             base,
             candidate: repo.tree_of(candidate)?,
             base_files,
@@ -50,7 +50,7 @@ impl<'a> Trial<'a> {
 
     /// Whether the tests in this file may change, move or go.
     pub(crate) fn may_change(&self, path: &str) -> bool {
-        self.demands.may_change.matches(path)
+        self.requirements.may_change.matches(path)
     }
 
     /// A file's bytes. An absent one is empty.

@@ -137,8 +137,8 @@ impl ShiftOr {
             match (byte_at(2 * lane), byte_at(2 * lane + 1)) {
                 (None, None) => open_lanes |= bit,
                 (first, second) => {
-                    for first in stand_ins(first) {
-                        for second in stand_ins(second) {
+                    for first in byte_values(first) {
+                        for second in byte_values(second) {
                             let [index, ..] = indices(padded(&[first, second]));
                             self.table[index] &= !bit;
                         }
@@ -159,14 +159,14 @@ impl ShiftOr {
     }
 
     fn finds(&self, content: &[u8]) -> bool {
-        let mut patience = NEAR_MISSES_PER_KIB * (1 + content.len() / 1024);
+        let mut misses_left = NEAR_MISSES_PER_KIB * (1 + content.len() / 1024);
         let mut state = u64::MAX;
         let mut step = |start: usize, block: &[u8; WINDOW]| {
             let entries = indices(*block).map(|index| self.table[index]).into_iter();
             state = state << 32 | entries.fold(0, |lanes, entry| lanes << 8 | u64::from(entry));
             // One byte for each of the four windows that end in this block, the last one lowest.
             let candidates = !(state >> 24) as u32;
-            candidates != 0 && self.confirms(content, start, candidates, &mut patience)
+            candidates != 0 && self.confirms(content, start, candidates, &mut misses_left)
         };
         let (blocks, rest) = content.as_chunks();
         let end = content.len() - rest.len();
@@ -181,7 +181,7 @@ impl ShiftOr {
         content: &[u8],
         block: usize,
         mut candidates: u32,
-        patience: &mut usize,
+        misses_left: &mut usize,
     ) -> bool {
         while candidates != 0 {
             let bit = candidates.trailing_zeros() as usize;
@@ -197,10 +197,10 @@ impl ShiftOr {
                 .iter()
                 .filter(|it| window & it.mask == it.value)
             {
-                if *patience == 0 || placed.is_in(text) {
+                if *misses_left == 0 || placed.is_in(text) {
                     return true;
                 }
-                *patience -= 1;
+                *misses_left -= 1;
             }
         }
         false
@@ -216,7 +216,7 @@ impl Placed {
 }
 
 /// The byte, or where any will do, one for each value that [`indices`] tells apart.
-fn stand_ins(byte: Option<u8>) -> RangeInclusive<u8> {
+fn byte_values(byte: Option<u8>) -> RangeInclusive<u8> {
     byte.map_or(b' '..=b'_', |byte| byte..=byte)
 }
 
