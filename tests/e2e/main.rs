@@ -21,4 +21,5 @@ mod leaks;
 mod plugin;
 mod run;
 mod runtime;
+mod trace;
 mod trust;

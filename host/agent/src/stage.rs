@@ -10,6 +10,7 @@ use ringfence_gateway::{CallError, Gateway};
 use ringfence_jail::{self as jail, End, Process, TREE};
 use ringfence_runtime::agent::{Action, Command, Event, Exit, Ran};
 use ringfence_runtime::chat::Conversation;
+use ringfence_trace::{OkOrTrace, in_current_span};
 use ringfence_workspace::Workspace;
 
 use crate::outcome::Halt;
@@ -65,7 +66,7 @@ impl<'a> Stage<'a> {
 
     /// Ends any command that is open. Returns what one printed that no event holds.
     pub(crate) fn abandon(self) -> Option<Vec<u8>> {
-        let stopped = self.open.and_then(|open| open.process.stop().ok());
+        let stopped = self.open.and_then(|open| open.process.stop().ok_or_trace());
         self.unheard.or(stopped.map(|outcome| outcome.output))
     }
 
@@ -241,7 +242,8 @@ fn watched(
     let cancel = &AtomicBool::new(false);
     let (finished, outcome) = mpsc::channel();
     thread::scope(|scope| {
-        thread::Builder::new().spawn_scoped(scope, move || finished.send(wait(cancel)))?;
+        thread::Builder::new()
+            .spawn_scoped(scope, in_current_span(move || finished.send(wait(cancel))))?;
         let mut cut = None;
         loop {
             match outcome.recv_timeout(GLANCE) {

@@ -6,6 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use ringfence_jail::Pipes;
+use ringfence_trace::OkOrTrace;
 
 use crate::Cut;
 use crate::watch::{GLANCE, Watch};
@@ -51,7 +52,7 @@ impl Lines {
         for line in lines {
             self.bytes += line.len() as u64 + 1;
             // One that no longer reads may still have something to say.
-            _ = self.input.send(format!("{line}\n"));
+            self.input.send(format!("{line}\n")).ok_or_trace();
         }
         let (mut heard, mut size, mut first) = (Vec::new(), 0, None::<Instant>);
         while size < EVENT_BYTES && first.is_none_or(|first| first.elapsed() < GATHER) {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ringfence_config::files::FileError;
 use ringfence_runtime::Kind;
+use ringfence_trace::OkOrTrace;
 
 use crate::error::{AuthoringError, Result};
 use crate::template::Template;
@@ -66,7 +67,7 @@ impl Project {
     /// A Rust project may take its SDK from elsewhere.
     fn uses_own_sdk(&self) -> bool {
         let sdk_path = || {
-            let manifest = fs::read_to_string(self.folder.join("Cargo.toml")).ok()?;
+            let manifest = fs::read_to_string(self.folder.join("Cargo.toml")).ok_or_trace()?;
             let manifest: toml::Value = toml::from_str(&manifest).ok()?;
             manifest
                 .get("dependencies")?

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use ringfence_config::files::{self, FileError};
 use ringfence_config::{BundleName, Home};
 use ringfence_runtime::sealed;
+use ringfence_trace::OkOrTrace;
 
 use crate::error::Result;
 use crate::{BUNDLE_BYTES, Bundle, Manifest, Pin, Signer};
@@ -31,19 +32,20 @@ impl Store {
     /// The manifest of the pinned bundle, without reading or verifying the bundle again.
     pub fn manifest(&self, name: &BundleName, pin: &Pin) -> Option<Manifest> {
         let record = sealed::read(&self.0.join(pin.digest.hex()))?;
-        let (signer, manifest): (Signer, _) = serde_json::from_slice(&record).ok()?;
-        pin.require_true(name, &manifest, &signer).ok()?;
+        let (signer, manifest): (Signer, _) = serde_json::from_slice(&record).ok_or_trace()?;
+        pin.require_true(name, &manifest, &signer).ok_or_trace()?;
         Some(manifest)
     }
 
     /// Drops the record of a bundle whose file is lost.
     pub fn forget(&self, pin: &Pin) {
-        let _ = std::fs::remove_file(self.0.join(pin.digest.hex()));
+        std::fs::remove_file(self.0.join(pin.digest.hex())).ok_or_trace();
     }
 
     /// The whole of the pinned bundle, verified again.
     pub fn bundle(&self, name: &BundleName, pin: &Pin) -> Option<Bundle> {
         let file = self.0.join(pin.digest.hex()).with_extension("rfb");
-        pin.open(name, files::read(&file, BUNDLE_BYTES).ok()?).ok()
+        pin.open(name, files::read(&file, BUNDLE_BYTES).ok_or_trace()?)
+            .ok_or_trace()
     }
 }

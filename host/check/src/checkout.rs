@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use ringfence_config::Loosening;
 use ringfence_project::Project;
 use ringfence_repo::{Content, Listed, Listing, Novelty};
+use ringfence_trace::OkOrTrace;
 
 use crate::check_set::CheckSet;
 use crate::error::Result;
@@ -124,7 +125,7 @@ impl Run<'_> {
         for check in check_set.of_files() {
             if !may_be_cached && !check.filters_by_name() && check.wants().literals.is_empty() {
                 // A failure shows again when the check is called.
-                let _ = project.host.runtime.load(&check.source);
+                project.host.runtime.load(&check.source).ok_or_trace();
             }
         }
         Ok(check_set)
@@ -153,7 +154,13 @@ impl Run<'_> {
             range.add_history(scan, &paths, cache.as_ref(), &mut outcomes)?;
         }
         let base = match (&request.scope, &self.range) {
-            (Scope::Staged, _) => self.session.host.repo.head().ok().map(|head| (head, false)),
+            (Scope::Staged, _) => self
+                .session
+                .host
+                .repo
+                .head()
+                .ok_or_trace()
+                .map(|head| (head, false)),
             (_, range) => range.as_ref().map(|range| (range.fork, true)),
         };
         if let Some(base) = base {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use ringfence_repo::Listed;
+use ringfence_trace::OkOrTrace;
 
 use crate::outcome::{Located, Outcomes};
 use crate::scan::Scan;
@@ -38,7 +39,7 @@ pub(crate) fn attach(scan: &Scan, files: &[&Listed], outcomes: &mut Outcomes) {
         let is_safe = |it: &Vec<u8>| {
             it.find_byte(0).is_none() && scan.session.secrets.search([&it[..]]).is_empty()
         };
-        if let Some(content) = content.ok().filter(is_safe) {
+        if let Some(content) = content.ok_or_trace().filter(is_safe) {
             for found in findings {
                 found.excerpt = found.span.clone().and_then(|span| cut(&content, span));
             }

@@ -3,6 +3,7 @@
 mod commands;
 mod context;
 mod demo;
+mod diagnosis;
 mod error;
 mod exit;
 mod format;
@@ -13,6 +14,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use ringfence_trace::OkOrTrace;
 
 use crate::error::{CliError, Readers};
 use crate::exit::Exit;
@@ -97,20 +99,30 @@ fn main() -> ExitCode {
     {
         return ringfence_runtime::compile_in_this_process();
     }
-    let matches = help::grouped(Cli::command()).try_get_matches();
-    let exit = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
-        Ok(cli) => run(cli.command).unwrap_or_else(CliError::report),
-        Err(help) if !help.use_stderr() => help.exit(),
-        Err(error) => {
-            let _ = error.print();
-            CliError::keep_refusal(&error);
-            Exit::Usage
-        }
-    };
+    let exit = diagnosis::catching_panics(parse_and_run);
     if exit != Exit::Pass {
         Readers::of_this_process().tell_of_errors();
     }
     exit.into()
+}
+
+fn parse_and_run() -> Exit {
+    let matches = help::grouped(Cli::command()).try_get_matches();
+    match matches.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
+        Ok((cli, matches)) => {
+            let outcome = diagnosis::start_trace().and_then(|()| {
+                let name = matches.subcommand_name();
+                tracing::debug_span!("command", name).in_scope(|| run(cli.command))
+            });
+            outcome.unwrap_or_else(CliError::report)
+        }
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => {
+            error.print().ok_or_trace();
+            CliError::keep_refusal(&error);
+            Exit::Usage
+        }
+    }
 }
 
 fn run(command: Command) -> Result<Exit, CliError> {

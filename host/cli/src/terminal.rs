@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use ringfence_brief::figures::count;
 pub(crate) use ringfence_brief::style::{BAD, FAINT, GOOD, HINT, Inert, STRONG, UNSURE, indented};
+use ringfence_trace::OkOrTrace;
 use serde::Serialize;
 
 use crate::error::CliError;
@@ -60,5 +61,7 @@ pub(crate) fn json_line(value: &impl Serialize) -> String {
 
 /// Writes progress or an error to standard error. If that is gone, there is nobody to tell.
 pub(crate) fn tell(text: impl Display) {
-    let _ = anstream::stderr().write_all(text.to_string().as_bytes());
+    anstream::stderr()
+        .write_all(text.to_string().as_bytes())
+        .ok_or_trace();
 }

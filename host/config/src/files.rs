@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use ringfence_trace::locking;
 use tempfile::NamedTempFile;
 
 /// For a file whose size is left to whoever reads its bytes.
@@ -118,7 +119,8 @@ fn made_folder_of(path: &Path) -> io::Result<PathBuf> {
 
 /// Keeps other writers out of a folder until the result is dropped.
 pub fn lock(folder: &Path) -> Result<File> {
-    let locked = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
+    let take = || File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
+    let locked = locking(folder.display(), take);
     locked.map_err(FileError::at(folder))
 }
 

@@ -10,6 +10,7 @@ use ringfence_config::Config;
 use ringfence_journal::Digest;
 use ringfence_project::{Host, Project, Rules};
 use ringfence_repo::Repo;
+use ringfence_trace::OkOrTrace;
 
 use crate::results::Results;
 use crate::{EvalError, Result, Task, Trial, trial};
@@ -47,7 +48,7 @@ impl Contender {
 
     /// What a comparison must hold equal, and these two do not.
     fn unlike(&self, other: &Self) -> Option<&'static str> {
-        let commands = |it: &Self| serde_json::to_value(&it.config.commands).ok();
+        let commands = |it: &Self| serde_json::to_value(&it.config.commands).ok_or_trace();
         let differences = [
             (
                 self.config.mandate.budget != other.config.mandate.budget,

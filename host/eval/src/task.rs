@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use ringfence_config::Order;
 use ringfence_journal::Digest;
 use ringfence_repo::Repo;
+use ringfence_trace::OkOrTrace;
 use walkdir::WalkDir;
 
 use crate::{EvalError, Result, exercise};
@@ -80,7 +81,7 @@ impl Task {
         }
         if !root.exists() {
             let unfinished = root.with_extension("unfinished");
-            _ = fs::remove_dir_all(&unfinished);
+            fs::remove_dir_all(&unfinished).ok_or_trace();
             fs::create_dir_all(&unfinished).map_err(EvalError::at(&unfinished))?;
             match &self.code {
                 Code::Clone(source) => {

@@ -11,6 +11,7 @@ use ringfence_record::{Attempt, Event, Gated, Run, Stage};
 use ringfence_repo::{ObjectId, Repo};
 use ringfence_run::require_artifacts;
 use ringfence_run::{Listener, decide, keep_judgement};
+use ringfence_trace::OkOrTrace;
 
 use crate::statement::{Allowance, Anchor, Claim, Signed};
 use crate::verify::rules_of;
@@ -86,7 +87,7 @@ pub fn attest_gate(host: &Host, commit: ObjectId, judgement: Judgement) -> Resul
 }
 
 fn claim_of(journal: &Journal, gated: &Gated) -> Result<Claim> {
-    let config = Config::parse("", &journal.get(&gated.scope.config)?).ok();
+    let config = Config::parse("", &journal.get(&gated.scope.config)?).ok_or_trace();
     let setup = config.as_ref().and_then(Config::setup);
     Ok(Claim::of_gate(gated, setup.map(|setup| setup.run.as_str())))
 }

@@ -1,8 +1,10 @@
 //! Freeing all that can be made again, and what decided runs no longer need.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::ErrorKind;
 
+use ringfence_trace::OkOrTrace;
 use ringfence_journal::Journal;
 use ringfence_project::Host;
 use ringfence_run::decide::{Reclaimed, prune_objects, reclaim};
@@ -32,6 +34,7 @@ pub fn gc(host: &Host) -> Result<Reclaimed> {
     }
     // This only removes, so it makes room for the next step.
     prune_objects(repo, &journal)?;
+    remove_decided_logs(&journal)?;
     let reclaimed = reclaim(repo, &journal)?;
     Workspaces::set_room_aside(repo);
     Ok(reclaimed)
@@ -61,4 +64,18 @@ fn clear_caches(host: &Host) -> Result<()> {
             }
             removed => removed.map_err(EvidenceError::at(cache)),
         })
+}
+
+fn remove_decided_logs(journal: &Journal) -> Result<()> {
+    let undecided = journal.undecided()?;
+    let undecided = HashSet::<_>::from_iter(undecided.iter().map(|id| journal.log_file(id)));
+    let logs = fs::read_dir(journal.log_folder()).ok_or_trace();
+    for entry in logs.into_iter().flatten().flatten() {
+        let log = entry.path();
+        // The older half of a log has one more extension.
+        if !undecided.contains(&log) && !undecided.contains(&log.with_extension("")) {
+            fs::remove_file(&log).map_err(EvidenceError::at(&log))?;
+        }
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ use std::{fs, io};
 use bstr::BString;
 use ringfence_repo::{Entry, ObjectId, Repo};
 use ringfence_runtime::runner::Outcome;
+use ringfence_trace::OkOrTrace;
 use ringfence_workspace::Prepared;
 
 use crate::command_run::lacks_a_program;
@@ -75,7 +76,7 @@ impl Base<'_> {
         }
         if !(is_cached && is_confirmed) && baseline.probed != ProbeResult::Copy {
             // Without the cache the next gate runs it again, which is slow but right.
-            let _ = cache_entry.write(&baseline);
+            cache_entry.write(&baseline).ok_or_trace();
         }
         Ok(baseline)
     }
@@ -190,9 +191,9 @@ impl CacheEntry {
 
     /// A damaged entry is a miss.
     fn read(&self) -> Option<Stored> {
-        let entry = fs::read(&self.0).ok()?;
+        let entry = fs::read(&self.0).ok_or_trace()?;
         let (checksum, run) = entry.split_at_checked(blake3::OUT_LEN)?;
-        (blake3::hash(run) == *checksum).then(|| postcard::from_bytes(run).ok())?
+        (blake3::hash(run) == *checksum).then(|| postcard::from_bytes(run).ok_or_trace())?
     }
 
     fn write(&self, baseline: &Baseline) -> io::Result<()> {
@@ -207,7 +208,12 @@ impl CacheEntry {
         file.persist(&self.0)?;
         let entries = fs::read_dir(folder)?.flatten();
         let mut entries: Vec<_> = entries
-            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+            .filter_map(|entry| {
+                Some((
+                    entry.metadata().ok_or_trace()?.modified().ok_or_trace()?,
+                    entry.path(),
+                ))
+            })
             .collect();
         entries.sort();
         entries

@@ -3,6 +3,7 @@
 use bstr::BString;
 use ringfence_project::Project;
 use ringfence_repo::{Entry, ObjectId};
+use ringfence_trace::OkOrTrace;
 use ringfence_workspace::{Prepared, Workspaces};
 
 use crate::baseline::{Base, Baseline, CacheEntry};
@@ -105,7 +106,7 @@ impl Gate {
                 content.is_some_and(|it| it.is_ok_and(|it| host.masker.finds_secret(&it)))
             };
             edits.retain(|(path, after)| {
-                let before = repo.entry(tree, path.to_string()).ok().flatten();
+                let before = repo.entry(tree, path.to_string()).ok_or_trace().flatten();
                 !holds_secret(*after) || holds_secret(before)
             });
             Ok(if run.end.is_success() {

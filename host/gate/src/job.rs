@@ -8,6 +8,7 @@ use std::time::Duration;
 use ringfence_jail::Command;
 use ringfence_repo::ObjectId;
 use ringfence_runtime::runner::{Class, Part};
+use ringfence_trace::OkOrTrace;
 use ringfence_workspace::Files;
 
 use crate::Purpose;
@@ -112,7 +113,7 @@ impl Job {
 type Stamp = Option<(i64, i64)>;
 
 fn stamp(tree: &Files, path: &str) -> Stamp {
-    let about = tree.open(path).ok()?.metadata().ok()?;
+    let about = tree.open(path).ok_or_trace()?.metadata().ok_or_trace()?;
     Some((about.ctime(), about.ctime_nsec()))
 }
 

@@ -10,6 +10,7 @@ use bstr::{BStr, BString, ByteSlice};
 use ringfence_config::Activation;
 use ringfence_jail::{Command, End};
 use ringfence_repo::{Change, Entry, ObjectId, Repo};
+use ringfence_trace::locking;
 use ringfence_workspace::{Prepared, Workspace};
 
 use crate::gate_command::{GateCommand, is_manifest};
@@ -194,7 +195,7 @@ impl<'a> JobRunner<'a> {
         let _alone = command
             .invocation
             .is_unconfined()
-            .then(|| lock(&UNCONFINED));
+            .then(|| locking("unconfined commands", || lock(&UNCONFINED)));
         let _core = self.cores.take(job.purpose);
         let setup = self
             .candidate
@@ -234,12 +235,14 @@ impl<'a> JobRunner<'a> {
         copy: &Workspace,
         command: &Command,
     ) -> Result<CommandRun> {
+        let _span = tracing::debug_span!("job", name, ?purpose).entered();
         let cancel = &self.cancelled[name];
         if cancel.load(Ordering::Relaxed) {
             return Err(GateError::Interrupted);
         }
         (self.watch.progress)(Progress::Started { name, purpose });
         let run = CommandRun::new(name, purpose, tree, command, copy.run(command, cancel)?);
+        tracing::debug!(end = ?run.end, tree = tree.short());
         if run.end == End::Cancelled {
             self.record(run);
             return Err(GateError::Interrupted);

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ringfence_trace::OkOrTrace;
 use ringfence_workspace::Files;
 use serde::{Deserialize, Serialize};
 
@@ -48,7 +49,7 @@ pub(crate) fn gather(out: &Files) -> Vec<MediaFile> {
         .take(MOST_FILES);
     paths
         .map(|path| {
-            let content = out.read(&path, room).ok();
+            let content = out.read(&path, room).ok_or_trace();
             room -= content.as_ref().map_or(0, |content| content.len() as u64);
             MediaFile {
                 path: path.to_string_lossy().into(),

@@ -3,6 +3,8 @@
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::thread::{self, ScopedJoinHandle};
 
+use ringfence_trace::in_current_span;
+
 use crate::{Purpose, Result};
 
 /// Lets as many commands run at once as there are cores, those whose purpose comes first before the others.
@@ -66,7 +68,7 @@ pub(crate) fn each<I: Send, T: Send>(
     thread::scope(|scope| {
         let threads: Vec<_> = items
             .into_iter()
-            .map(|item| scope.spawn(|| work(item)))
+            .map(|item| scope.spawn(in_current_span(|| work(item))))
             .collect();
         threads.into_iter().map(joined).collect()
     })

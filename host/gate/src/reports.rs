@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use ringfence_trace::OkOrTrace;
 use ringfence_workspace::{Files, Workspace};
 
 use crate::ReportFile;
@@ -77,5 +78,5 @@ fn modified(folder: &Files, path: &Path) -> Option<SystemTime> {
     folder
         .open(path)
         .and_then(|file| file.metadata()?.modified())
-        .ok()
+        .ok_or_trace()
 }

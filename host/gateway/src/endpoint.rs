@@ -12,6 +12,7 @@ use hyper::service::service_fn;
 use hyper::{Method, Request, Response};
 use hyper_util::rt::TokioIo;
 use ringfence_runtime::provider::{self, Refusal};
+use ringfence_trace::OkOrTrace;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::task::{JoinHandle, JoinSet};
@@ -105,7 +106,7 @@ async fn accept(listener: TcpListener, relay: Arc<Relay>, turns: Arc<Semaphore>)
             continue;
         };
         // Without this a small event can wait 40 ms for the one before it to be acknowledged.
-        let _ = socket.set_nodelay(true);
+        socket.set_nodelay(true).ok_or_trace();
         let (relay, turns) = (relay.clone(), turns.clone());
         let service = service_fn(move |request| respond(request, relay.clone(), turns.clone()));
         connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(socket), service));

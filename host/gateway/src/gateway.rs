@@ -144,6 +144,7 @@ impl Gateway {
 
     /// Tries one model for as long as that is worth it.
     fn insist(&self, mut draft: Draft, listener: &mut dyn Listener) -> Result<Answer, Unanswered> {
+        let _span = tracing::debug_span!("call", model = draft.model.name()).entered();
         if let Some(answer) = draft.recall(self, listener)? {
             listener.close();
             return Ok(answer);
@@ -162,6 +163,7 @@ impl Gateway {
                     }
                     Ended::Failed(trouble, advice) => (trouble, advice),
                 };
+            tracing::warn!("the attempt failed: {trouble}");
             if listener.has_heard() {
                 place.failures = self.state.broken_streams.fetch_add(1, SeqCst);
             }

@@ -8,6 +8,7 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use ringfence_trace::OkOrTrace;
 use serde::{Deserialize, Serialize};
 
 use crate::{Class, Trouble};
@@ -90,7 +91,7 @@ impl ProviderHealth {
     pub(crate) fn add(&self, failure: &Failure) -> (u32, SystemTime) {
         let now = SystemTime::now();
         let (mut failures, not_before) = (0, now + failure.wait.min(LONGEST_RECORDED));
-        let _ = self.change(|record| {
+        self.change(|record| {
             let backoff = record.entry(self.model.clone()).or_insert(Backoff {
                 trouble: failure.trouble.clone(),
                 failures: 0,
@@ -105,22 +106,24 @@ impl ProviderHealth {
             (backoff.trouble, backoff.failed_at) = (failure.trouble.clone(), now);
             backoff.not_before = backoff.not_before.max(not_before);
             failures = backoff.failures;
-        });
+        })
+        .ok_or_trace();
         (failures, not_before)
     }
 
     /// Forgets the model's backoff, if there is one and `is_over` says so.
     pub(crate) fn clear_if(&self, is_over: impl Fn(&Backoff) -> bool) {
         if self.path.exists() {
-            let _ = self.change(|record| {
+            self.change(|record| {
                 record.retain(|model, backoff| *model != self.model || !is_over(backoff));
-            });
+            })
+            .ok_or_trace();
         }
     }
 
     /// None while another caller has it.
     pub(crate) fn probe(&self) -> Option<Probe> {
-        let lock = open(&self.path.with_extension("lock")).ok();
+        let lock = open(&self.path.with_extension("lock")).ok_or_trace();
         match lock.as_ref().map(File::try_lock) {
             Some(Err(TryLockError::WouldBlock)) => None,
             _ => Some(Probe { _lock: lock }),

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use ringfence_project::Project;
 use ringfence_runtime::provider::Instance;
 use ringfence_runtime::{Fault, Source};
+use ringfence_trace::OkOrTrace;
 
 use crate::table::{Environment, Prepared, Table};
 use crate::{CallError, PrepareError, family, retry};
@@ -101,7 +102,7 @@ impl Model {
 
     /// Makes the next call's instance while an agent is still busy with its answer.
     pub(crate) fn start_spare(&self) {
-        self.own.replace_spare(self.instance().ok());
+        self.own.replace_spare(self.instance().ok_or_trace());
     }
 
     /// Instances come from a pool, and a model can outlive its agent by hours.

@@ -2,6 +2,8 @@
 
 use std::cell::LazyCell;
 
+use ringfence_trace::OkOrTrace;
+
 use crate::attempt::Draft;
 use crate::exchange::Listener;
 use crate::{Answer, CallError, Gateway, Notice};
@@ -15,13 +17,13 @@ impl Draft<'_> {
     ) -> Result<Option<Answer>, CallError> {
         let (name, scrubber) = (self.model.name(), &self.model.own.scrubber);
         // This draft must stay as it is for its attempt, and mostly there is nothing to compare with.
-        let mut copy = LazyCell::new(|| Draft::new(self.model, self.question).ok());
+        let mut copy = LazyCell::new(|| Draft::new(self.model, self.question).ok_or_trace());
         let mut write = |cap| {
             let request = LazyCell::force_mut(&mut copy)
                 .as_mut()?
                 .instance
                 .write(cap)
-                .ok()?;
+                .ok_or_trace()?;
             Some(scrubber.scrub_whole(request.body))
         };
         let recalled = gateway.ledger.recall(name, &mut write);

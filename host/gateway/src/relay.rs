@@ -19,6 +19,8 @@ pub(crate) struct Relay {
     stopped: OnceLock<CallError>,
     last_cut: Mutex<Option<CallError>>,
     refusals: AtomicU32,
+    /// That of the turn, whose calls arrive on other threads.
+    span: tracing::Span,
 }
 
 impl Relay {
@@ -28,6 +30,7 @@ impl Relay {
             stopped: OnceLock::new(),
             last_cut: Mutex::default(),
             refusals: AtomicU32::default(),
+            span: tracing::Span::current(),
         }
     }
 
@@ -45,6 +48,7 @@ impl Relay {
 
     /// Blocks until the agent has its whole answer.
     pub(crate) fn answer(&self, path: &str, request: Result<Request, Refusal>, agent: &mut Agent) {
+        let _turn = self.span.enter();
         let result = match (self.stopped(), request) {
             (Some(error), _) => Err(error.into()),
             (_, Err(refusal)) => Err(Unanswered::Refused(refusal)),

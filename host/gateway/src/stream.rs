@@ -8,6 +8,7 @@ use hyper::Response;
 use hyper::body::{Body, Bytes, Frame};
 use hyper::header::CONTENT_TYPE;
 use hyper::http::response::Builder;
+use ringfence_trace::OkOrTrace;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::exchange::Listener;
@@ -23,8 +24,8 @@ pub(crate) fn channel() -> (Agent, impl Future<Output = Response<Stream>>) {
         held: String::new(),
     };
     let response = async {
-        let head = head_receiver.await.ok();
-        let head = head.and_then(|head| head.body(()).ok());
+        let head = head_receiver.await.ok_or_trace();
+        let head = head.and_then(|head| head.body(()).ok_or_trace());
         let head = head.unwrap_or_else(|| Builder::new().status(502).body(()).expect("valid"));
         head.map(|()| Stream(body_receiver))
     };
@@ -53,7 +54,7 @@ impl Agent {
 
     fn send(&self, part: io::Result<Bytes>) {
         if let Some(body) = &self.body {
-            let _ = body.send(part);
+            body.send(part).ok_or_trace();
         }
     }
 }

@@ -180,6 +180,7 @@ impl<'a> Table<'a> {
 
     fn key(&self, variable: &str, environment: Environment) -> Result<String, PrepareError> {
         let value = environment(variable).unwrap_or_default();
+        ringfence_trace::conceal("KEY", &value.to_string_lossy());
         let (name, variable) = (self.name.into(), variable.into());
         // A key that was read from a file often brings its line ending along.
         match value.to_string_lossy().trim() {

@@ -7,6 +7,7 @@ use std::{fs, io};
 
 use cap_std::fs::Dir;
 use ringfence_mask::Masker;
+use ringfence_trace::OkOrTrace;
 
 use crate::disk::{DiskPlan, Measurement};
 use crate::job::{Access, HOST_NAME, ID, Job, Node, Plan};
@@ -187,7 +188,7 @@ impl Cell {
             (access, view.nodes)
         };
         for (name, text) in identity_files(access) {
-            if let Ok(real) = Path::new("/etc").join(name).canonicalize() {
+            if let Some(real) = Path::new("/etc").join(name).canonicalize().ok_or_trace() {
                 let own = Path::new("ringfence/etc").join(name);
                 nodes.insert(real, Node::Read(root.join(&own)));
                 files.push((Path::new("/").join(own), text.into()));

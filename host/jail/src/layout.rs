@@ -1,6 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ringfence_trace::OkOrTrace;
 use cap_std::fs::Dir;
 
 use crate::job::Overlay;
@@ -54,7 +55,7 @@ impl Layout {
         };
         self.make_folders(&[&format!("written/{name}"), &format!("overlay/{name}")])?;
         // An earlier cell's mark that it synced nothing, over which the kernel would not mount.
-        _ = fs::remove_dir_all(overlay.work.join("work/incompat"));
+        fs::remove_dir_all(overlay.work.join("work/incompat")).ok_or_trace();
         Ok(overlay)
     }
 

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use ringfence_mask::is_secret_name;
+use ringfence_trace::OkOrTrace;
 
 use crate::logins::without_logins;
 use crate::{Secrets, User};
@@ -209,7 +210,7 @@ fn read<const N: usize>(paths: [Option<PathBuf>; N]) -> Option<String> {
     paths
         .into_iter()
         .flatten()
-        .find_map(|path| fs::read_to_string(path).ok())
+        .find_map(|path| fs::read_to_string(path).ok_or_trace())
 }
 
 fn cargo_tables(user: &User, wanted: &[&str]) -> Option<String> {

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use ringfence_trace::in_current_span;
 use rustix::event::{PollFd, PollFlags, poll};
 
 use crate::disk::Measurement;
@@ -40,7 +41,7 @@ impl Process {
         let helper = Arc::new(helper);
         let watched = Arc::clone(&helper);
         let (finished, outcome) = mpsc::channel();
-        thread::Builder::new().spawn(move || {
+        thread::Builder::new().spawn(in_current_span(move || {
             let outcome = collect(&watched, &output, limit).map(|(outcome, measurement)| {
                 *measured.lock().unwrap_or_else(PoisonError::into_inner) = measurement;
                 outcome
@@ -49,7 +50,7 @@ impl Process {
                 Err(JailError::Disk(_)) => outcome,
                 _ => require_room(&folder).and(outcome),
             })
-        })?;
+        }))?;
         Ok(Self { helper, outcome })
     }
 

@@ -6,6 +6,8 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use ringfence_trace::OkOrTrace;
+
 use crate::User;
 use crate::view::View;
 
@@ -85,7 +87,10 @@ impl Toolchains {
             .flat_map(|folder| RUNTIMES.map(|name| folder.join(name)));
         programs
             .filter_map(|program| {
-                Some((program.canonicalize().ok()?, program.metadata().ok()?.len()))
+                Some((
+                    program.canonicalize().ok_or_trace()?,
+                    program.metadata().ok_or_trace()?.len(),
+                ))
             })
             .collect()
     }
@@ -138,7 +143,7 @@ impl Toolchains {
             ),
         ];
         let usable = |(name, place, source): (_, _, Option<PathBuf>)| {
-            let source = source?.canonicalize().ok()?;
+            let source = source?.canonicalize().ok_or_trace()?;
             (is_own_folder(&source) && user.may_show(&source)).then_some(Cache {
                 name,
                 place,
@@ -162,7 +167,7 @@ fn is_own_folder(path: &Path) -> bool {
 /// Shows the installation around a folder of programs, and those that its links lead to.
 fn show_programs(folder: &Path, user: &User, view: &mut View) {
     show_installation_of(folder, user, view);
-    let Ok(real) = folder.canonicalize() else {
+    let Some(real) = folder.canonicalize().ok_or_trace() else {
         return;
     };
     // The distribution's own links stay within the system, but for the alternatives of runtimes.
@@ -177,7 +182,7 @@ fn show_programs(folder: &Path, user: &User, view: &mut View) {
     for program in programs {
         let Some(target) = program
             .canonicalize()
-            .ok()
+            .ok_or_trace()
             .filter(|target| target.is_file())
         else {
             continue;
@@ -197,7 +202,11 @@ fn show_programs(folder: &Path, user: &User, view: &mut View) {
 }
 
 fn links_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let entries = fs::read_dir(folder)
+        .ok_or_trace()
+        .into_iter()
+        .flatten()
+        .flatten();
     let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
     links.map(|entry| entry.path()).collect()
 }
@@ -228,7 +237,7 @@ fn show_installation_of(programs: &Path, user: &User, view: &mut View) {
 
 /// The `bin` of the Python from which a virtual environment was made.
 fn base_interpreter(environment: &Path) -> Option<PathBuf> {
-    let settings = fs::read_to_string(environment.join("pyvenv.cfg")).ok()?;
+    let settings = fs::read_to_string(environment.join("pyvenv.cfg")).ok_or_trace()?;
     let mut settings = settings.lines().filter_map(|line| line.split_once('='));
     let (_, home) = settings.find(|(key, _)| key.trim() == "home")?;
     Some(PathBuf::from(home.trim())).filter(|home| home.ends_with("bin"))

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use ringfence_config::Home;
 use ringfence_mask::Masker;
+use ringfence_trace::OkOrTrace;
 
 /// Whom a jail works for: where their toolchains are, and what it must not show.
 #[derive(Clone)]
@@ -45,7 +46,7 @@ impl User {
         let homes = homes.into_iter().flatten();
         Self {
             homes: homes
-                .filter_map(|home| home.canonicalize().ok())
+                .filter_map(|home| home.canonicalize().ok_or_trace())
                 .filter(|home| !is_placeholder(home))
                 .collect(),
             env,

@@ -5,6 +5,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use ringfence_trace::OkOrTrace;
+
 use crate::User;
 use crate::job::Node;
 
@@ -64,7 +66,11 @@ impl View {
 
     /// All of the host's root, writable, for an unconfined command.
     pub(crate) fn whole_machine() -> Self {
-        let entries = fs::read_dir("/").into_iter().flatten().flatten();
+        let entries = fs::read_dir("/")
+            .ok_or_trace()
+            .into_iter()
+            .flatten()
+            .flatten();
         let tops = entries.map(|entry| entry.path());
         let shared = tops.filter(|top| !OWN_FOLDERS.map(Path::new).contains(&top.as_path()));
         let nodes = shared.map(|top| match top.read_link() {
@@ -84,7 +90,7 @@ impl View {
 
     /// Makes a path readable if it exists, with every link on the way to it.
     pub(crate) fn show(&mut self, path: &Path) {
-        let Ok(real) = path.canonicalize() else {
+        let Some(real) = path.canonicalize().ok_or_trace() else {
             return;
         };
         self.link_to(path);
@@ -160,7 +166,7 @@ impl View {
     fn hide_unshared(&mut self, folder: &Path) {
         let mut walk = walkdir::WalkDir::new(folder).into_iter();
         while let Some(entry) = walk.next() {
-            let Some(entry) = entry.ok().filter(|entry| !entry.path_is_symlink()) else {
+            let Some(entry) = entry.ok_or_trace().filter(|entry| !entry.path_is_symlink()) else {
                 continue;
             };
             if entry
@@ -180,7 +186,7 @@ impl View {
         let table = fs::read("/proc/net/unix").unwrap_or_default();
         for line in String::from_utf8_lossy(&table).lines() {
             let path = line.find(" /").map(|start| Path::new(&line[start + 1..]));
-            if let Some(real) = path.and_then(|path| path.canonicalize().ok()) {
+            if let Some(real) = path.and_then(|path| path.canonicalize().ok_or_trace()) {
                 self.hide(&real);
             }
         }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use ringfence_mask::Masker;
+use ringfence_trace::locking;
 use rusqlite::{Connection, TransactionBehavior};
 
 use crate::{JournalError, Result};
@@ -41,7 +42,7 @@ impl Journal {
         make_folder(folder).map_err(failed)?;
         // SQLite does not wait for others while it switches a new database to WAL.
         let opening = File::open(folder).map_err(failed)?;
-        opening.lock().map_err(failed)?;
+        locking(folder.display(), || opening.lock()).map_err(failed)?;
 
         let mut connection = Connection::open(folder.join(FILE_NAME))?;
         connection.busy_timeout(Duration::from_secs(60))?;

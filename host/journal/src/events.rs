@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use ringfence_trace::OkOrTrace;
 use rusqlite::{Connection, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -61,7 +62,7 @@ impl Journal {
                     let last = row.get_ref(1)?.as_str().ok();
                     Ok((
                         row.get(0)?,
-                        last.and_then(|it| serde_json::from_str(it).ok()),
+                        last.and_then(|it| serde_json::from_str(it).ok_or_trace()),
                     ))
                 })?,
             )

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
+use ringfence_trace::OkOrTrace;
 use crate::database::make_folder;
-use crate::{Journal, JournalError, Result};
+use crate::{Journal, JournalError, Result, RunId};
 
 /// The sole right to work on an order. The system takes it back when its process dies.
 pub struct OrderLock(File);
@@ -14,13 +15,14 @@ pub struct OrderLock(File);
 impl Drop for OrderLock {
     /// Closing is not enough: a process that another thread is starting has a copy of the descriptor.
     fn drop(&mut self) {
-        _ = self.0.unlock();
+        self.0.unlock().ok_or_trace();
     }
 }
 
 impl Journal {
     /// Takes the right to work on an order, unless another process has it.
     pub fn lock(&self, order: &str) -> Result<OrderLock> {
+        let _span = tracing::debug_span!("lock", order).entered();
         let path = self.lock_file(order);
         let failed = |source| JournalError::Io {
             path: path.clone(),
@@ -59,6 +61,16 @@ impl Journal {
             )),
             None => Ok(()),
         }
+    }
+
+    /// Where the runs' log files are.
+    pub fn log_folder(&self) -> PathBuf {
+        self.folder.join("logs")
+    }
+
+    /// Where the host's trace of a run goes.
+    pub fn log_file(&self, run: &RunId) -> PathBuf {
+        self.log_folder().join(format!("{run}.log"))
     }
 
     fn lock_file(&self, order: &str) -> PathBuf {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use ringfence_trace::OkOrTrace;
 use rusqlite::params;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -58,7 +59,7 @@ impl Journal {
             } else {
                 self.masker.json(&body)
             };
-            serde_json::from_str(&body).ok()
+            serde_json::from_str(&body).ok_or_trace()
         };
         Ok(Vec::from_iter(
             rows.into_iter()

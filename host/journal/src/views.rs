@@ -3,6 +3,7 @@
 use ringfence_record::{
     Ending, Links, ObjectId, Orders, Outside, Run, RunView, Summary, Upstreams,
 };
+use ringfence_trace::OkOrTrace;
 
 use crate::{Journal, JournalError, Mailbox, Result, RunId};
 
@@ -68,7 +69,7 @@ impl Journal {
     /// For a run that has no summary which this release can read.
     fn summarise(&self, run: &Run) -> Result<Summary> {
         // A journal that cannot be written is only slower to list.
-        _ = self.cache(run);
+        self.cache(run).ok_or_trace();
         self.summary(run)
     }
 

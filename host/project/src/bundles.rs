@@ -9,6 +9,7 @@ use ringfence_bundle::{
 };
 use ringfence_config::{BundleName, Config, Problem};
 use ringfence_runtime::{Kind, Source};
+use ringfence_trace::OkOrTrace;
 
 use crate::{Host, ProjectError, Rules};
 
@@ -110,7 +111,7 @@ impl Pinned {
     fn obtain_and_keep(&self) -> Result<Bundle> {
         let bundle = self.obtain(false)?;
         // Without a store the next run obtains it again, which is slow but right.
-        let _ = self.store().keep(&bundle);
+        self.store().keep(&bundle).ok_or_trace();
         Ok(bundle)
     }
 
@@ -143,9 +144,14 @@ impl Held {
         let Pinned { pin, .. } = &self.pinned;
         // Once the record is gone, the next run says why the bundle cannot be had.
         let forget = |_: &ProjectError| self.pinned.store().forget(pin);
-        let obtain = || self.pinned.obtain_and_keep().inspect_err(forget).ok();
+        let obtain = || {
+            self.pinned
+                .obtain_and_keep()
+                .inspect_err(forget)
+                .ok_or_trace()
+        };
         let bundle = self.whole.get_or_init(obtain).as_ref()?;
-        bundle.wasm(digest).ok()
+        bundle.wasm(digest).ok_or_trace()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Asking a component what it wants. The answer is kept beside its compiled code, so that a check
 //! with nothing to judge is never loaded.
 
+use ringfence_trace::OkOrTrace;
 use ringfence_config::{Home, Patterns, is_id};
 use ringfence_runtime::check::{Access, Instance, Manifest};
 use ringfence_runtime::{Fault, LoadError, Runtime, Source, sealed};
@@ -36,7 +37,9 @@ pub fn describe(
 ) -> Result<Manifest, Undescribed> {
     let key = blake3::hash(format!("{CACHE_FORMAT} {} {settings}", source.digest()).as_bytes());
     let file = home.cache().join("manifests").join(&key.to_hex()[..32]);
-    if let Some(kept) = sealed::read(&file).and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+    if let Some(kept) =
+        sealed::read(&file).and_then(|bytes| postcard::from_bytes(&bytes).ok_or_trace())
+    {
         return Ok(kept);
     }
     let mut instance = Instance::start(&runtime.load(source)?, Access::default())?;

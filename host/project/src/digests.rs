@@ -7,6 +7,7 @@ use ringfence_config::Home;
 use ringfence_config::files::{ANY_SIZE, FileError, read_if_present};
 use ringfence_repo::stamp_of;
 use ringfence_runtime::{Kind, Source, sealed};
+use ringfence_trace::OkOrTrace;
 
 /// The component in this file, if there is one.
 pub(crate) fn source(
@@ -23,7 +24,7 @@ pub(crate) fn source(
     let noted = note.as_deref().and_then(sealed::read);
     if let Some(digest) = noted.and_then(|bytes| String::from_utf8(bytes).ok()) {
         let file = file.to_owned();
-        let read = move || read_if_present(&file, ANY_SIZE).ok()?;
+        let read = move || read_if_present(&file, ANY_SIZE).ok_or_trace()?;
         return Ok(Some(Source::unread(kind, name, digest, read)));
     }
     let source = read_if_present(file, ANY_SIZE)?.map(|wasm| Source::new(kind, name, wasm));

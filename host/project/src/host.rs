@@ -8,6 +8,7 @@ use ringfence_journal::{Journal, JournalError};
 use ringfence_mask::Masker;
 use ringfence_repo::Repo;
 use ringfence_runtime::Runtime;
+use ringfence_trace::OkOrTrace;
 
 use crate::{Rules, SecretScanner};
 
@@ -31,6 +32,7 @@ pub struct Host {
 impl Host {
     /// One that has not been interrupted.
     pub fn new(repo: Repo, home: Home, runtime: Arc<Runtime>) -> Self {
+        ringfence_trace::scan_with(SecretScanner::builtin(&runtime, &home));
         let host = Self {
             repo: repo.into(),
             home,
@@ -58,7 +60,7 @@ impl Host {
     /// Opens the repository's journal, making it if need be. Its records are masked as they are read.
     pub fn journal(&self) -> Result<Journal, JournalError> {
         // A command that needs the configuration reports what is wrong with it.
-        if let Ok(config) = Rules::WorkingTree.config(&self.repo) {
+        if let Some(config) = Rules::WorkingTree.config(&self.repo).ok_or_trace() {
             self.learn_secrets(&config);
         }
         Ok(Journal::open(&self.repo.state_dir())?.masked_by(self.masker.clone()))
@@ -69,6 +71,7 @@ impl Host {
         for name in config.commands.values().flat_map(|it| &it.pass_env) {
             if let Some(value) = std::env::var_os(name) {
                 self.masker.learn(name, &value.to_string_lossy());
+                ringfence_trace::conceal(name, &value.to_string_lossy());
             }
         }
     }

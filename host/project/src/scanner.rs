@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use ringfence_trace::OkOrTrace;
 use ringfence_config::Home;
 use ringfence_mask::Scanner;
 use ringfence_runtime::check::{
@@ -68,7 +69,7 @@ impl SecretScanner {
 
     fn check(&self) -> Option<&(Source, Manifest)> {
         let with_feature = |source: &Source| {
-            let manifest = describe(&self.runtime, &self.home, source, &self.settings).ok()?;
+            let manifest = describe(&self.runtime, &self.home, source, &self.settings).ok_or_trace()?;
             (manifest.has(Feature::Secrets)).then(|| (source.clone(), manifest))
         };
         self.check.get().or_else(|| {
@@ -80,7 +81,7 @@ impl SecretScanner {
     fn scan_chunk(&self, content: &[u8]) -> Option<Vec<Range<usize>>> {
         let (source, manifest) = self.check()?;
         let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
-        let start = || Instance::start(&self.runtime.load(source).ok()?, Access::default()).ok();
+        let start = || Instance::start(&self.runtime.load(source).ok_or_trace()?, Access::default()).ok_or_trace();
         let mut instance = running.take().or_else(start)?;
         let file = File {
             path: "",
@@ -97,7 +98,7 @@ impl SecretScanner {
             reports: &[],
         };
         let judged = instance.check(&self.settings, batch, default_fuel(content.len()));
-        let judged = judged.ok().filter(|it| it.unjudged.is_empty())?;
+        let judged = judged.ok_or_trace().filter(|it| it.unjudged.is_empty())?;
         *running = Some(instance);
         // Other places are in UTF-16, which the masker hands over again without its NUL bytes.
         let spans = judged.findings.into_iter().filter_map(|it| match it.place {

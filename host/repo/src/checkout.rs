@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicBool;
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
+use ringfence_trace::OkOrTrace;
 
 use crate::filters::{FilterRules, Filters};
 use crate::line_endings::LineEndings;
@@ -108,8 +109,8 @@ impl Repo {
 
     /// The repository at a path of the working tree, unless a link leads there.
     pub(crate) fn submodule(&self, path: &Path) -> Option<Self> {
-        let root = self.root().canonicalize().ok()?.join(path);
-        (root.canonicalize().ok()? == root).then(|| Self::open(&root).ok())?
+        let root = self.root().canonicalize().ok_or_trace()?.join(path);
+        (root.canonicalize().ok_or_trace()? == root).then(|| Self::open(&root).ok_or_trace())?
     }
 }
 

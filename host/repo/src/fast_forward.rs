@@ -10,6 +10,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use bstr::{BStr, ByteSlice};
+use ringfence_trace::{OkOrTrace, locking};
 
 use crate::users_git::{run, run_to_its_end};
 use crate::{ObjectId, Repo, RepoError, Result};
@@ -76,7 +77,7 @@ impl Repo {
         }
         // First, to make room on a full disk.
         for path in &paths {
-            _ = fs::remove_file(worktree.root().join(path.to_path_lossy()));
+            fs::remove_file(worktree.root().join(path.to_path_lossy())).ok_or_trace();
         }
         let back = [to, from].map(|commit| commit.to_string());
         run_to_its_end(
@@ -124,7 +125,7 @@ impl RefUpdateLock {
             repo.make_state_folder("")?;
             let mut options = File::options();
             let file = options.read(true).append(true).create(true).open(&path)?;
-            file.lock().map(|()| file)
+            locking(path.display(), || file.lock()).map(|()| file)
         };
         let file = open().map_err(RepoError::at(&path))?;
         Ok(Self { path, file })
@@ -149,6 +150,6 @@ impl RefUpdateLock {
 impl Drop for RefUpdateLock {
     /// Closing is not enough: a daemon that git started may have the handle.
     fn drop(&mut self) {
-        _ = self.file.unlock();
+        self.file.unlock().ok_or_trace();
     }
 }

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use git2::{Indexer, ObjectType, Odb, Oid, Repository};
+use ringfence_trace::OkOrTrace;
 
 use crate::id::ToOid;
 use crate::{ObjectId, Repo, RepoError, Result};
@@ -68,15 +69,15 @@ impl Repo {
 /// Links an earlier store's packs into a new one, and returns the commits at which it is cut off.
 fn share_packs(earlier: &Path, packs: &Path) -> Option<Vec<Oid>> {
     let files: Vec<_> = fs::read_dir(earlier.join("objects/pack"))
-        .ok()?
+        .ok_or_trace()?
         .flatten()
         .collect();
-    let shallow = fs::read_to_string(earlier.join("shallow")).ok()?;
+    let shallow = fs::read_to_string(earlier.join("shallow")).ok_or_trace()?;
     if files.len() >= 2 * MOST_PACKS {
         return None;
     }
     for file in files {
-        fs::hard_link(file.path(), packs.join(file.file_name())).ok()?;
+        fs::hard_link(file.path(), packs.join(file.file_name())).ok_or_trace()?;
     }
     let ids = shallow.lines().map(|id| ObjectId::try_from(id.to_owned()));
     Some(ids.flatten().map(|id| id.oid()).collect())

@@ -8,6 +8,7 @@ use cap_std::fs::Dir;
 use gix_ignore::Search;
 use gix_ignore::glob::pattern::Case;
 use gix_ignore::search::Ignore;
+use ringfence_trace::OkOrTrace;
 
 use crate::settings::Settings;
 use crate::{Repo, Result, open_regular};
@@ -30,8 +31,9 @@ impl Ignores {
             .symlink_metadata(name)
             .is_ok_and(|found| found.is_file())
         {
-            _ = open_regular(folder, name)
-                .and_then(|file| file.take(LONGEST).read_to_end(&mut text));
+            open_regular(folder, name)
+                .and_then(|file| file.take(LONGEST).read_to_end(&mut text))
+                .ok_or_trace();
         }
         self.0.push(parse(&path.join(name), &text));
     }

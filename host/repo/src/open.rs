@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::{Arc, Once, OnceLock};
 
 use git2::{ErrorCode, ObjectFormat, Repository, RepositoryOpenFlags};
+use ringfence_trace::OkOrTrace;
 use thread_local::ThreadLocal;
 
 use crate::id::object_id;
@@ -235,5 +236,5 @@ fn trust_if_git_does() -> Result<()> {
 pub(crate) fn allow_partial_clones() {
     static TOLD: Once = Once::new();
     // SAFETY: libgit2 reads the list only to open a repository, and each opening waits for this.
-    TOLD.call_once(|| _ = unsafe { git2::opts::set_extensions(&["partialclone"]) });
+    TOLD.call_once(|| _ = unsafe { git2::opts::set_extensions(&["partialclone"]) }.ok_or_trace());
 }

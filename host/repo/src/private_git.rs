@@ -8,6 +8,7 @@ use git2::{
     Index, IndexEntryExtendedFlag, ObjectFormat, ObjectType, Oid, PackBuilder, Repository,
     Signature, Tree,
 };
+use ringfence_trace::OkOrTrace;
 
 use crate::commits::{EMAIL, NAME};
 use crate::filters::FilterRules;
@@ -128,7 +129,7 @@ fn pack_new_objects(
         match entry.kind() {
             _ if old == Some(entry.id()) => {}
             Some(ObjectType::Tree) => {
-                let before = old.and_then(|id| git.find_tree(id).ok());
+                let before = old.and_then(|id| git.find_tree(id).ok_or_trace());
                 pack_new_objects(git, pack, &git.find_tree(entry.id())?, before)?;
             }
             Some(ObjectType::Blob) => pack.insert_object(entry.id(), None)?,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use git2::{ObjectType, OdbLookupFlags};
+use ringfence_trace::OkOrTrace;
 
 use crate::id::{ToOid, object_id};
 use crate::users_git::{input, run};
@@ -95,9 +96,15 @@ impl Repo {
     /// The remotes that have promised what is missing, in the order in which git asks them.
     fn promisors(&self) -> &[String] {
         let read = || {
-            let config = self.git().ok()?.config().ok()?.snapshot().ok()?;
+            let config = self
+                .git()
+                .ok_or_trace()?
+                .config()
+                .ok_or_trace()?
+                .snapshot()
+                .ok_or_trace()?;
             let mut remotes = Vec::new();
-            let listed = config.entries(None).ok()?.for_each(|entry| {
+            let listed = config.entries(None).ok_or_trace()?.for_each(|entry| {
                 let name = entry.name().unwrap_or_default();
                 let key = name.strip_prefix("remote.");
                 let remote = key.and_then(|key| key.strip_suffix(".promisor"));
@@ -107,7 +114,7 @@ impl Repo {
             });
             remotes.extend(config.get_string("extensions.partialclone"));
             remotes.dedup();
-            listed.ok().map(|()| remotes)
+            listed.ok_or_trace().map(|()| remotes)
         };
         self.promisors.get_or_init(|| read().unwrap_or_default())
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use ringfence_trace::OkOrTrace;
 use rustix::fs::Stat;
 
 /// A file's times may not show a second write that comes this soon after the first.
@@ -13,7 +14,7 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 /// Bytes that change whenever the file's content does. One that was written just now has none.
 pub fn stamp_of(file: &Path) -> Option<[u8; 32]> {
     let now = SystemTime::now();
-    settled(&rustix::fs::stat(file).ok()?, now)
+    settled(&rustix::fs::stat(file).ok_or_trace()?, now)
 }
 
 /// The stamp of a file that was examined after `now`.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+use ringfence_trace::OkOrTrace;
 
 use crate::checkout::is_safe_name;
 use crate::id::{ToOid, object_id};
@@ -37,7 +38,7 @@ impl Repo {
                 Content::Blob(id) => self.submodule_now(path, leave)?.unwrap_or(id),
                 // The index has no commit for a submodule that is in conflict.
                 Content::Disk if file.mode == Mode::Submodule => {
-                    let head = before.and_then(|_| self.submodule(path)?.head().ok());
+                    let head = before.and_then(|_| self.submodule(path)?.head().ok_or_trace());
                     let Some(head) = head else {
                         leave(LeftOut::Repository);
                         continue;
@@ -93,7 +94,7 @@ impl Repo {
         } else if !module.uncommitted()?.is_empty() {
             leave(LeftOut::Untracked);
         }
-        Ok(module.head().ok())
+        Ok(module.head().ok_or_trace())
     }
 
     /// Stores files as `git add` would.

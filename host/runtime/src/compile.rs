@@ -8,6 +8,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, ExitCode, Output};
 
+use ringfence_trace::OkOrTrace;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use wasmtime::Engine;
 use wasmtime::component::Component;
@@ -44,7 +45,7 @@ pub(crate) fn cached(
     ));
     if sealed::is_intact(&entry)
         // SAFETY: the file holds the child's output under its checksum, and is only ever replaced whole.
-        && let Ok(mapped) = unsafe { Component::deserialize_file(engine, &entry) }
+        && let Some(mapped) = unsafe { Component::deserialize_file(engine, &entry) }.ok_or_trace()
     {
         return Ok(mapped);
     }
@@ -57,7 +58,7 @@ pub(crate) fn cached(
                 .map_err(|reason| LoadError::unfit(source, reason))?;
             let compiled = compile_in_child(source)?;
             // Without a cache the next run compiles again, which is slow but right.
-            let _ = sealed::write(&entry, &compiled);
+            sealed::write(&entry, &compiled).ok_or_trace();
             compiled
         }
     };
@@ -117,13 +118,14 @@ fn compile_stdin() -> wasmtime::Result<()> {
     ] {
         // A lower limit of the user's stands, even where this process could raise it.
         let limit = limit.min(getrlimit(resource).current.unwrap_or(limit));
-        let _ = setrlimit(
+        setrlimit(
             resource,
             Rlimit {
                 current: Some(limit),
                 maximum: Some(limit),
             },
-        );
+        )
+        .ok_or_trace();
     }
     let compiled = Engine::new(&ringfence_compiler::config())?.precompile_component(&wasm)?;
     let mut stdout = io::stdout().lock();

@@ -4,6 +4,7 @@
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+use ringfence_trace::OkOrTrace;
 use rustix::mm::{MprotectFlags, mprotect};
 use wasmtime::component::Component;
 use wasmtime::{CustomCodeMemory, Engine};
@@ -21,7 +22,7 @@ pub(crate) fn component(engine: &Engine, builtin: &'static Builtin) -> Option<Co
     unsafe {
         Component::deserialize_raw(engine, NonNull::from(code))
             .or_else(|_| Component::deserialize(engine, code))
-            .ok()
+            .ok_or_trace()
     }
 }
 

@@ -30,6 +30,14 @@ impl Log {
     }
 }
 
+/// A full log begins in the middle of a line, and so perhaps of a secret that nothing would then know as one.
+pub(crate) fn whole_lines(log: &str) -> &str {
+    match log.len() < LOG_BYTES {
+        true => log,
+        false => log.split_once('\n').map_or("", |(_, rest)| rest),
+    }
+}
+
 impl OutputStream for Log {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
         if bytes.len() > WRITE_BYTES {

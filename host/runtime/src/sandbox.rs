@@ -8,7 +8,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::check::Access;
 use crate::limits::{HOST_CALL_FUEL, Meter, RETURN_BYTES, START_FUEL};
-use crate::log::Log;
+use crate::log::{Log, whole_lines};
 use crate::{Failure, Fault, Plugin, Watch, inert, policy};
 
 /// All that an instance can reach.
@@ -50,6 +50,7 @@ pub(crate) struct Sandbox<E> {
     pub(crate) store: Store<State>,
     exports: E,
     log: Log,
+    name: String,
     watch: Option<Arc<Watch>>,
     fuel_used: u64,
 }
@@ -81,6 +82,7 @@ impl<E> Sandbox<E> {
                 store,
                 exports,
                 log,
+                name: plugin.source().name().into(),
                 watch: plugin.watch.clone(),
                 fuel_used: 0,
             }),
@@ -101,6 +103,9 @@ impl<E> Sandbox<E> {
         let left = self.store.get_fuel().unwrap_or(0);
         self.fuel_used += fuel - left;
         let log = self.log.take();
+        if !log.is_empty() {
+            tracing::debug!("plugin `{}` wrote:\n{}", self.name, whole_lines(&log));
+        }
         if let Some(watch) = &self.watch {
             watch.record(fuel - left, self.store.data().meter.memory_bytes, &log);
         }

@@ -4,12 +4,14 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use ringfence_trace::OkOrTrace;
+
 /// Files in a folder of [`keep`].
 pub const KEPT: usize = 512;
 
 /// What [`write`] put there. A damaged file is as good as none.
 pub fn read(file: &Path) -> Option<Vec<u8>> {
-    let mut bytes = fs::read(file).ok()?;
+    let mut bytes = fs::read(file).ok_or_trace()?;
     let checksum = bytes.split_off(bytes.len().checked_sub(blake3::OUT_LEN)?);
     (blake3::hash(&bytes) == *checksum).then_some(bytes)
 }
@@ -17,11 +19,11 @@ pub fn read(file: &Path) -> Option<Vec<u8>> {
 /// Whether [`read`] would give the file's bytes. It holds only few of them in memory.
 pub(crate) fn is_intact(file: &Path) -> bool {
     let verify = || {
-        let (mut file, mut checksum) = (fs::File::open(file).ok()?, [0; blake3::OUT_LEN]);
-        let length = (file.metadata().ok()?.len()).checked_sub(checksum.len() as u64)?;
+        let (mut file, mut checksum) = (fs::File::open(file).ok_or_trace()?, [0; blake3::OUT_LEN]);
+        let length = (file.metadata().ok_or_trace()?.len()).checked_sub(checksum.len() as u64)?;
         let mut hasher = blake3::Hasher::new();
-        hasher.update_reader((&file).take(length)).ok()?;
-        file.read_exact(&mut checksum).ok()?;
+        hasher.update_reader((&file).take(length)).ok_or_trace()?;
+        file.read_exact(&mut checksum).ok_or_trace()?;
         Some(hasher.finalize() == checksum)
     };
     verify() == Some(true)
@@ -32,9 +34,9 @@ pub(crate) fn is_intact(file: &Path) -> bool {
 pub fn keep(file: &Path, bytes: &[u8]) {
     let folder = file.with_file_name("");
     if fs::read_dir(&folder).is_ok_and(|entries| entries.count() >= KEPT) {
-        let _ = fs::remove_dir_all(folder);
+        fs::remove_dir_all(folder).ok_or_trace();
     }
-    let _ = write(file, bytes);
+    write(file, bytes).ok_or_trace();
 }
 
 /// Replaces the file, and makes its folder if need be. Of several writers the last wins.

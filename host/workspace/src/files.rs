@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt, PermissionsExt};
 use ringfence_repo::{Checkout, Mode, open_regular};
+use ringfence_trace::OkOrTrace;
 
 use crate::clock::Clock;
 use crate::glob::glob;
@@ -142,7 +143,7 @@ impl Files {
         permissions: u32,
         content: &mut dyn Read,
     ) -> io::Result<()> {
-        let before = self.folder.symlink_metadata(path).ok();
+        let before = self.folder.symlink_metadata(path).ok_or_trace();
         if before.is_some() {
             remove(&self.folder, path)?;
         }
@@ -155,7 +156,7 @@ impl Files {
                     .symlink_contents(OsStr::from_bytes(&target), path)?;
                 // Build tools go by the time of the file that a link now leads to.
                 self.open(path).map_or(Ok(()), |file| {
-                    file.set_modified(self.clock.stamp(file.metadata()?.modified().ok()))
+                    file.set_modified(self.clock.stamp(file.metadata()?.modified().ok_or_trace()))
                 })
             }
             Mode::File | Mode::Executable => {
@@ -163,10 +164,9 @@ impl Files {
                 options.write(true).create_new(true).mode(permissions);
                 let mut file = self.folder.open_with(path, &options)?.into_std();
                 io::copy(content, &mut file)?;
-                file.set_modified(
-                    self.clock
-                        .stamp(before.and_then(|found| Some(found.modified().ok()?.into_std()))),
-                )?;
+                file.set_modified(self.clock.stamp(
+                    before.and_then(|found| Some(found.modified().ok_or_trace()?.into_std())),
+                ))?;
                 if permissions & 0o111 != 0 {
                     self.close_everywhere(file, path)?;
                 }
@@ -178,7 +178,7 @@ impl Files {
     /// A process that another thread is starting has a copy of every descriptor, and a file that is
     /// open for writing cannot be run. A lock lasts until the last copy is closed.
     fn close_everywhere(&self, file: File, path: &Path) -> io::Result<()> {
-        _ = file.try_lock();
+        file.try_lock().ok_or_trace();
         drop(file);
         let again = self.open(path)?;
         // Not for ever: a command may have taken the lock since.
@@ -203,7 +203,7 @@ impl Files {
             };
             if !is_folder() {
                 // Another thread of a checkout may make it meanwhile, and a folder is not unlinked.
-                _ = self.folder.remove_file(&reached);
+                self.folder.remove_file(&reached).ok_or_trace();
                 self.folder
                     .create_dir(&reached)
                     .or_else(|error| is_folder().then_some(()).ok_or(error))?;
@@ -225,10 +225,10 @@ impl Checkout for Files {
 
     fn take(&self, path: &Path) -> io::Result<()> {
         remove(&self.folder, path)?;
-        _ = path
-            .ancestors()
+        path.ancestors()
             .skip(1)
-            .try_for_each(|folder| self.folder.remove_dir(folder));
+            .try_for_each(|folder| self.folder.remove_dir(folder))
+            .ok_or_trace();
         Ok(())
     }
 }

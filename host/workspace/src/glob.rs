@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::Dir;
 use globset::GlobBuilder;
+use ringfence_trace::OkOrTrace;
 
 /// How far down a search looks, and at how many entries in all.
 const DEEPEST: usize = 64;
@@ -26,7 +27,7 @@ pub(crate) fn glob(top: &Dir, pattern: &Path) -> io::Result<Vec<PathBuf>> {
     };
     let (mut folders, mut found, mut seen) = (vec![literal_start(&pattern)], Vec::new(), 0);
     while let Some(folder) = folders.pop() {
-        let Ok(entries) = top.read_dir(Path::new(".").join(&folder)) else {
+        let Some(entries) = top.read_dir(Path::new(".").join(&folder)).ok_or_trace() else {
             continue;
         };
         for entry in entries {

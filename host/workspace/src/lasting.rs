@@ -4,6 +4,7 @@
 use std::fs;
 use std::path::Path;
 
+use ringfence_trace::OkOrTrace;
 use ringfence_repo::{ObjectId, Repo, RepoError};
 
 use crate::prepare::{NEVER, probe};
@@ -32,7 +33,7 @@ impl Prepared {
             Ok(Some(found)) => return Ok(found),
             Err(error @ WorkspaceError::Repo(RepoError::Store { .. })) => return Err(error),
             Err(error) if is_unsaved => return Err(error),
-            Ok(None) | Err(_) => {}
+            unfit => drop(unfit.ok_or_trace()),
         }
         // A full disk makes any workspace look unfit, and is no reason to give one up.
         ringfence_jail::require_room(&repo.state_dir())?;
@@ -66,7 +67,7 @@ impl Prepared {
             self.mark(&scratch.path, start)?;
             found = Workspace::mount(self.clone(), start, scratch)?;
         }
-        _ = found.tree().remove(".git/index.lock");
+        found.tree().remove(".git/index.lock").ok_or_trace();
         probe(found.cell())?;
         Ok((found.snapshot()?.tree == tree).then_some(found))
     }

@@ -2,18 +2,20 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::path::Path;
 
+use ringfence_trace::{OkOrTrace, locking};
+
 /// A lock on a folder, between threads and processes. The kernel drops it if the process dies.
 pub(crate) struct Lock(File);
 
 impl Lock {
     pub(crate) fn exclusive(folder: &Path) -> io::Result<Self> {
-        let folder = File::open(folder)?;
-        folder.lock().map(|()| Self(folder))
+        let file = File::open(folder)?;
+        locking(folder.display(), || file.lock()).map(|()| Self(file))
     }
 
     pub(crate) fn shared(folder: &Path) -> io::Result<Self> {
-        let folder = File::open(folder)?;
-        folder.lock_shared().map(|()| Self(folder))
+        let file = File::open(folder)?;
+        locking(folder.display(), || file.lock_shared()).map(|()| Self(file))
     }
 
     /// An exclusive lock, or `None` if anyone holds one of either kind.
@@ -30,6 +32,6 @@ impl Lock {
 impl Drop for Lock {
     /// Closing is not enough: a process that another thread is starting has a copy of the descriptor.
     fn drop(&mut self) {
-        _ = self.0.unlock();
+        self.0.unlock().ok_or_trace();
     }
 }

@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use cap_std::fs::{Dir, Permissions, PermissionsExt};
+use ringfence_trace::{OkOrTrace, in_current_span};
 
 use crate::lock::Lock;
 
@@ -26,11 +27,11 @@ pub(crate) struct Remover(Mutex<Vec<JoinHandle<()>>>);
 impl Remover {
     /// Holds the lock until the folder is gone. What cannot be removed is left for a later sweep.
     pub(crate) fn remove(&self, path: PathBuf, lock: Option<Lock>) {
-        let started = thread::Builder::new().spawn(move || {
+        let started = thread::Builder::new().spawn(in_current_span(move || {
             thin_out(&path);
-            _ = remove_path(&path);
+            remove_path(&path).ok_or_trace();
             drop(lock);
-        });
+        }));
         let mut threads = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         threads.retain(|thread| !thread.is_finished());
         threads.extend(started);
@@ -46,7 +47,7 @@ impl Drop for Remover {
 
 /// Removes the bulk of a large folder. The wait is for the disk, so more threads than cores help.
 fn thin_out(path: &Path) {
-    let Ok(top) = Dir::open_ambient_dir(path, cap_std::ambient_authority()) else {
+    let Some(top) = Dir::open_ambient_dir(path, cap_std::ambient_authority()).ok_or_trace() else {
         return;
     };
     let below = |above: &Vec<PathBuf>| Some(folders_in(&top, above));
@@ -56,11 +57,15 @@ fn thin_out(path: &Path) {
         let next = AtomicUsize::new(0);
         let work = || {
             while let Some(folder) = level.get(next.fetch_add(1, Ordering::Relaxed)) {
-                _ = remove(&top, folder);
+                remove(&top, folder).ok_or_trace();
             }
         };
         thread::scope(|scope| {
-            (0..THREADS).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work));
+            (0..THREADS).for_each(|_| {
+                _ = thread::Builder::new()
+                    .spawn_scoped(scope, in_current_span(work))
+                    .ok_or_trace()
+            });
         });
     }
 }
@@ -68,7 +73,12 @@ fn thin_out(path: &Path) {
 fn folders_in(top: &Dir, parents: &[PathBuf]) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for parent in parents {
-        let entries = top.read_dir(parent).into_iter().flatten().flatten();
+        let entries = top
+            .read_dir(parent)
+            .ok_or_trace()
+            .into_iter()
+            .flatten()
+            .flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         found.extend(folders.map(|entry| parent.join(entry.file_name())));
     }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
+use ringfence_trace::OkOrTrace;
 use ringfence_repo::{Repo, make_folders};
 
 use crate::lasting::{MARK, UNSAVED};
@@ -187,7 +188,7 @@ impl Store {
                 return Err(WorkspaceError::Cancelled);
             } else if claim.is_some() {
                 let built = build();
-                _ = self.exclusively(|| fs::remove_dir(&path));
+                self.exclusively(|| fs::remove_dir(&path)).ok_or_trace();
                 let is_cancelled = cancel.load(Ordering::Relaxed);
                 return built.map_err(|error| {
                     if is_cancelled {
@@ -264,7 +265,7 @@ impl Store {
                 .into_iter()
                 .filter(|path| !is_cleared(path));
             Ok(paths
-                .filter_map(|path| self.take(path).ok()?)
+                .filter_map(|path| self.take(path).ok_or_trace()?)
                 .collect::<Vec<_>>())
         });
         left_over.map(drop)
@@ -317,7 +318,12 @@ impl Store {
             entries => entries?.flatten(),
         };
         let mut used: Vec<_> = entries
-            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+            .filter_map(|entry| {
+                Some((
+                    entry.metadata().ok_or_trace()?.modified().ok_or_trace()?,
+                    entry.path(),
+                ))
+            })
             .collect();
         used.sort();
         Ok(used.into_iter().rev().map(|(_, path)| path).collect())

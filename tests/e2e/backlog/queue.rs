@@ -1,8 +1,15 @@
 //! Orders that all clash with each other are repaired one at a time, each once.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::json;
+
 use super::integration::combinations;
 use super::obedient;
-use crate::support::{Output, Workshop, is_running, wait_until};
+use crate::run::models::served_by;
+use crate::support::server::{Reply, Server};
+use crate::support::{Output, Workshop, calls, is_running, wait_until};
 
 /// Adds the order's line to the changelog, and keeps both sides of a conflict there.
 const LOG: &str = "feature $id; if round 1; then echo $id >>log; else sed -i '/^[<=>]/d' log; fi";
@@ -90,4 +97,40 @@ fn a_queue_that_was_killed_keeps_its_order_however_it_is_resumed() {
     // The line of `e` merges cleanly, as it comes right after that of `b`.
     assert_eq!(rounds(&output), "122212");
     assert_eq!(accepted_lines(&shop, "a b c d e f"), "abcdef");
+}
+
+#[test]
+fn an_outage_holds_the_queue_up_and_costs_no_round() {
+    let is_back = Arc::new(AtomicBool::new(false));
+    let server = Server::new({
+        let is_back = is_back.clone();
+        move |seen| {
+            let said = seen.body["messages"].to_string();
+            let id = ["a", "b", "c", "d"]
+                .into_iter()
+                .find(|id| said.contains(&format!("Do {id}\\n")));
+            let shell = |command| calls("m", "shell", json!({"command": command}));
+            if said.contains("It conflicts") && !is_back.load(Ordering::Relaxed) {
+                Reply::new(503, json!({"error": {"message": "down"}}))
+            } else if said.contains(r#""role":"tool""#) {
+                calls(
+                    "m",
+                    "finish",
+                    json!({"outcome": "done", "summary": "Done."}),
+                )
+            } else if said.contains("It conflicts") {
+                shell("sed -i '/^[<=>]/d' log".into())
+            } else {
+                shell(format!("echo {} >log", id.unwrap()))
+            }
+        }
+    });
+    let shop = served_by(&server.url, "retries = 0");
+    for id in ["a", "b", "c", "d"] {
+        shop.task(id, "kind: patch", "");
+    }
+    let states = shop.json("run ../orders").exits(3).states();
+    assert_eq!(states, "a ready, b inconclusive, c ready, d ready");
+    is_back.store(true, Ordering::Relaxed);
+    assert_eq!(rounds(&shop.json("resume a b c d").exits(0)), "1222");
 }

@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use ringfence_config::{Home, files, nearest};
 use ringfence_runtime::{Builtin, Fault, Kind, Plugin, Runtime, Source, Usage, Watch};
+use ringfence_trace::OkOrTrace;
 use serde::de::DeserializeOwned;
 
 use self::case::Case;
@@ -112,7 +113,12 @@ impl From<AuthoringError> for Halt {
 pub fn cases(project: &Path, only: &[String]) -> Result<Vec<PathBuf>> {
     let fixtures = project.join("fixtures");
     let mut names = Vec::new();
-    for entry in fs::read_dir(&fixtures).into_iter().flatten().flatten() {
+    for entry in fs::read_dir(&fixtures)
+        .ok_or_trace()
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         match entry.file_name().to_string_lossy() {
             name if name.starts_with('.') || name == "README.md" => {}
             name if entry.path().is_dir() => names.push(name.into_owned()),

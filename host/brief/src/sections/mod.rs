@@ -21,6 +21,7 @@ use ringfence_record::{
     Attempt, Event, Gated, Part, Run, RunView, Stage, State, Verdict, verdict_name as word,
 };
 use ringfence_repo::{ObjectId, Repo};
+use ringfence_trace::OkOrTrace;
 
 use super::document::{Brief, FileDiff, Mark};
 use crate::figures::{count, money};
@@ -74,7 +75,7 @@ pub fn build(
         run: &run,
         entries: &entries,
         view: views.of(&run)?,
-        config: Config::parse("", &journal.get(&run.start.config)?).ok(),
+        config: Config::parse("", &journal.get(&run.start.config)?).ok_or_trace(),
         pieces: stages.map(piece).collect(),
     };
     source.brief()

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderName, HeaderValue, LOCATION};
 use reqwest::{Method, Response, StatusCode};
+use ringfence_trace::OkOrTrace;
 use tokio::runtime::{Builder, Runtime};
 use url::Url;
 
@@ -172,7 +173,7 @@ pub(super) fn location(reply: &Response) -> Result<Url> {
 
 /// A URL that the server at `from` names.
 pub(super) fn onward(from: &Url, named: Option<&str>) -> Result<Url> {
-    match named.and_then(|named| from.join(named).ok()) {
+    match named.and_then(|named| from.join(named).ok_or_trace()) {
         Some(to) if may_follow(from, &to) => Ok(to),
         _ => Err(misbehaved(from, "leads to no HTTPS address")),
     }

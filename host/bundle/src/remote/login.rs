@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use docker_credential::{CredentialRetrievalError, DockerCredential};
+use ringfence_trace::OkOrTrace;
 use serde_json::Value;
 
 /// The login for a registry, or why there is none.
@@ -25,7 +26,8 @@ pub(super) fn find(registry: &str, is_asked_for: bool) -> Result<DockerCredentia
 
 /// Whether the user named this registry to Docker. A credential store may answer for any.
 pub(super) fn is_listed(registry: &str) -> bool {
-    let config = docker_config().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+    let config =
+        docker_config().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok_or_trace());
     let config = config.unwrap_or_default();
     let tables = ["auths", "credHelpers"].map(|name| config[name].as_object());
     let mut keys = tables.into_iter().flatten().flat_map(|table| table.keys());
@@ -40,5 +42,5 @@ fn host(key: &str) -> Option<&str> {
 fn docker_config() -> Option<Vec<u8>> {
     let named = env::var_os("DOCKER_CONFIG").filter(|it| !it.is_empty());
     let usual = || Some(env::home_dir()?.join(".docker"));
-    fs::read(named.map(PathBuf::from).or_else(usual)?.join("config.json")).ok()
+    fs::read(named.map(PathBuf::from).or_else(usual)?.join("config.json")).ok_or_trace()
 }

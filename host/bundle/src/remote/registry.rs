@@ -6,6 +6,7 @@ use docker_credential::DockerCredential;
 use http_auth::ChallengeRef;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, WWW_AUTHENTICATE};
 use reqwest::{Method, Response, StatusCode};
+use ringfence_trace::OkOrTrace;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::{Url, form_urlencoded};
@@ -76,7 +77,7 @@ impl<'a> Registry<'a> {
         let manifest: Value = serde_json::from_slice(&manifest).unwrap_or_default();
         let mut layers = manifest["layers"].as_array().into_iter().flatten();
         let layer = layers.find(|layer| layer["mediaType"] == LAYER_TYPE);
-        (layer.and_then(|layer| Layer::deserialize(layer).ok()))
+        (layer.and_then(|layer| Layer::deserialize(layer).ok_or_trace()))
             .ok_or_else(|| BundleError::damaged("what the registry has there is not a bundle"))
     }
 

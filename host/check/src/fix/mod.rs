@@ -8,6 +8,7 @@ use std::io::ErrorKind;
 
 use ringfence_repo::{Content, Listed, Mode, RepoError};
 use ringfence_runtime::check::Extent;
+use ringfence_trace::OkOrTrace;
 
 use self::same_lines::SameLines;
 use crate::error::Result;
@@ -84,7 +85,7 @@ impl Repair {
     ) -> Result<Option<Self>, String> {
         let mut content = Vec::new();
         let read = LoadedFile::read_alone(scan, file, Extent::Whole, &mut content);
-        let Some(mut loaded) = read.ok().filter(|it| it.is_text(&content)) else {
+        let Some(mut loaded) = read.ok_or_trace().filter(|it| it.is_text(&content)) else {
             return Ok(None);
         };
         let (mut versions, mut rules) = (Vec::new(), BTreeSet::new());

@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ringfence_repo::Listed;
 use ringfence_runtime::sealed;
+use ringfence_trace::OkOrTrace;
 
 use super::Scan;
 use super::batch::Judged;
@@ -101,7 +102,7 @@ impl Cache {
         for (key, value) in entries(&self.stored).filter(|(key, _)| !used.contains_key(key)) {
             append(&mut bytes, &key, &self.stored[value], limit);
         }
-        let _ = sealed::write(&self.file, &bytes);
+        sealed::write(&self.file, &bytes).ok_or_trace();
     }
 
     fn mark_used(&self, key: Key, fresh: Option<Vec<u8>>) {
@@ -147,7 +148,7 @@ impl ScanCache<'_> {
 
     fn get(&self, key: Key) -> Option<Vec<Outcome>> {
         let value = &self.cache.stored[self.cache.values.get(&key)?.clone()];
-        let (queries, outcomes): (TreeQueries, _) = postcard::from_bytes(value).ok()?;
+        let (queries, outcomes): (TreeQueries, _) = postcard::from_bytes(value).ok_or_trace()?;
         let holds = |(query, answer)| self.scan.view.answer(&query) == Some(answer);
         queries.into_iter().all(holds).then(|| {
             self.cache.mark_used(key, None);

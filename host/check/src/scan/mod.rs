@@ -19,6 +19,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use ringfence_repo::{Attributes, Listed};
+use ringfence_trace::in_current_span;
 
 use self::collect::Collector;
 use crate::check_set::Check;
@@ -109,6 +110,7 @@ impl<'a> Scan<'a> {
         let room = INSTANCES / (self.checks.len() + 1);
         rayon::in_place_scope(|scope| {
             for _ in 1..rayon::current_num_threads().min(batches).min(room) {
+                let work = in_current_span(&work);
                 scope.spawn(|_| work());
             }
             work();

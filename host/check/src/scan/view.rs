@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use bstr::{BString, ByteSlice};
 use ringfence_repo::{Listed, Listing};
 use ringfence_runtime::check::{FileKind, Tree};
+use ringfence_trace::OkOrTrace;
 use serde::{Deserialize, Serialize};
 
 use super::loaded::kind;
@@ -46,7 +47,7 @@ impl View {
             TreeQuery::Children(folder) => {
                 bstr::join("\0", names(self.below(folder), folder.len()))
             }
-            TreeQuery::CaseClashes => postcard::to_stdvec(self.case_clashes()).ok()?,
+            TreeQuery::CaseClashes => postcard::to_stdvec(self.case_clashes()).ok_or_trace()?,
         };
         blake3::hash(&bytes).as_bytes().first_chunk().copied()
     }
@@ -207,7 +208,7 @@ impl Tree for Recorder {
             let mut record = self.record.lock().expect("no holder panics");
             record.unreadable.insert(file.path.clone(), why.to_string());
         })
-        .ok()
+        .ok_or_trace()
     }
 
     fn children(&self, folder: &str) -> Vec<String> {

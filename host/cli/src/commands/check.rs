@@ -4,6 +4,7 @@ use ringfence_check::{
     BASELINE_FILE, BaselineUse, Checked, Request, Scope, Selection, Verdict, WAIVER_RULE,
 };
 use ringfence_project::Rules;
+use ringfence_trace::OkOrTrace;
 
 use crate::context::{self, ConfigOption};
 use crate::error::CliError;
@@ -48,9 +49,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     // This thread works too, which spares one. Failing that, the usual pool is made when needed.
-    let _ = rayon::ThreadPoolBuilder::new()
+    rayon::ThreadPoolBuilder::new()
         .use_current_thread()
-        .build_global();
+        .build_global()
+        .ok_or_trace();
     let request = args.request();
     let host = context::host()?;
     context::catch_interrupts(&host);

@@ -6,12 +6,13 @@ use std::sync::{Mutex, PoisonError};
 
 use clap::ValueEnum;
 use ringfence_check::{CheckEntry, Report, Verdict};
+use ringfence_trace::OkOrTrace;
 use serde_json::{Value, json};
 
 use super::CliError;
 use crate::exit::Exit;
 use crate::format::{Format, Output};
-use crate::terminal;
+use crate::{diagnosis, terminal};
 
 /// The errors that have been shown so far. A command that works on many things goes on after one.
 static REPORTED: Mutex<Vec<CliError>> = Mutex::new(Vec::new());
@@ -53,17 +54,19 @@ impl Readers {
     /// Writes the errors as one result, unless the command has printed a result of its own.
     pub(crate) fn tell_of_errors(self) {
         let errors = std::mem::take(&mut *REPORTED.lock().unwrap_or_else(PoisonError::into_inner));
-        if errors.is_empty() || terminal::has_printed() {
+        // What was printed before a panic may look like a pass.
+        if errors.is_empty() || (terminal::has_printed() && !diagnosis::has_panicked()) {
             return;
         }
         // The error is on standard error already, and decides the exit code.
         let report = report_of(&errors);
-        let _ = self.0.save(&report, None);
-        let _ = match self.0.format {
+        self.0.save(&report, None).ok_or_trace();
+        match self.0.format {
             Format::Text => Ok(()),
             Format::Json => terminal::print_json(&object_of(&errors)),
             _ => self.0.print(&report, None),
-        };
+        }
+        .ok_or_trace();
     }
 }
 

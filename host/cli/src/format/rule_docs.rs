@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ringfence_project::Project;
 use ringfence_runtime::check::Manifest;
+use ringfence_trace::OkOrTrace;
 
 /// Findings that come from no check: how their rules start, and the section of the manual about them.
 const OWN_RULES: [(&str, &str, &str); 4] = [
@@ -38,7 +39,7 @@ pub(super) struct RuleDocs(BTreeMap<String, Manifest>);
 impl RuleDocs {
     /// A check that cannot be described has said so in the report.
     pub(super) fn new(project: Option<&Project>) -> Self {
-        let manifests = project.and_then(|it| ringfence_check::manifests(it).ok());
+        let manifests = project.and_then(|it| ringfence_check::manifests(it).ok_or_trace());
         Self(manifests.unwrap_or_default())
     }
 

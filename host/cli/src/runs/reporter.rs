@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ringfence_journal::{Journal, RunId};
 use ringfence_record::{Ending, Run, RunView};
 use ringfence_run::{Audience, Listener, RunError};
+use ringfence_trace::OkOrTrace;
 
 use super::progress::Progress;
 use super::unattended::Working;
@@ -15,6 +17,7 @@ use super::{RunFormat, outcome};
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::terminal;
+use crate::terminal::{self, Inert};
 
 #[derive(Default)]
 pub(crate) struct Reporter {
@@ -110,6 +113,11 @@ impl Audience for Reporter {
         self.notify(&view);
     }
 
+    fn went_badly(&self, log: &Path) {
+        let text = format!("the run's log is {}\n", Inert(log.display()));
+        Progress::around(|| terminal::tell(text));
+    }
+
     fn trouble(&self, error: RunError) {
         self.report(error.into());
     }
@@ -122,11 +130,12 @@ fn pipe_to(command: &str, run: &str) -> io::Result<()> {
         .stdout(io::stderr())
         .spawn()?;
     // A command that only rings a bell need not read it.
-    let _ = child
+    child
         .stdin
         .take()
         .expect("it is piped")
-        .write_all(run.as_bytes());
+        .write_all(run.as_bytes())
+        .ok_or_trace();
     match child.wait()? {
         status if status.success() => Ok(()),
         status => Err(io::Error::other(status.to_string())),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ringfence_trace::OkOrTrace;
 use walkdir::WalkDir;
 
 use super::{MAX_BYTES, MAX_ID, Order, OrderKind, markdown, slug};
@@ -25,7 +26,12 @@ const MAX_DEPTH: usize = 4;
 
 /// Whether a folder holds one feature's documents, and not several orders.
 pub fn is_spec_folder(folder: &Path) -> bool {
-    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut entries = folder
+        .read_dir()
+        .ok_or_trace()
+        .into_iter()
+        .flatten()
+        .flatten();
     entries.any(|entry| is_lead(&entry.file_name().to_string_lossy()))
 }
 

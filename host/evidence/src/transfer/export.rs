@@ -4,6 +4,7 @@ use ringfence_journal::{Journal, Piece, RunId};
 use ringfence_project::Host;
 use ringfence_record::{Event, Run};
 use ringfence_run::{Sort, named_artifacts};
+use ringfence_trace::OkOrTrace;
 
 use super::secrets::{Secrets, require_none, require_searchable};
 use super::{
@@ -26,7 +27,7 @@ pub fn export(
     let _lock = journal.lock(&run.start.order.id)?;
     let roots = Vec::from_iter(events.iter().flat_map(Event::objects));
     let target = run.start.target.as_ref();
-    let target = target.and_then(|name| repo.resolve(&format!("refs/heads/{name}")).ok());
+    let target = target.and_then(|name| repo.resolve(&format!("refs/heads/{name}")).ok_or_trace());
     let branch = target.map_or_else(|| repo.head(), Ok)?;
     let parcel = repo.parcel(&roots, run.start.base, branch)?;
 

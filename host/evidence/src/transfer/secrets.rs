@@ -9,6 +9,7 @@ use ringfence_project::Host;
 use ringfence_record::Start;
 use ringfence_repo::{ObjectId, Parcel, Repo};
 use ringfence_run::readable;
+use ringfence_trace::OkOrTrace;
 
 use crate::{EvidenceError, Result};
 
@@ -26,7 +27,7 @@ pub enum Secrets {
 
 /// Fails if the run may hold a `pass-env` value that cannot be looked for, as its variable is not set.
 pub(super) fn require_searchable(journal: &Journal, start: &Start) -> Result<()> {
-    let config = Config::parse("", &journal.get(&start.config)?).ok();
+    let config = Config::parse("", &journal.get(&start.config)?).ok_or_trace();
     let unmasked = config.iter().filter(|_| !start.masked);
     let commands = unmasked.flat_map(|config| config.commands.values());
     let mut passed = commands.flat_map(|command| &command.pass_env);
@@ -106,7 +107,7 @@ fn place_of(repo: &Repo, roots: &[ObjectId], id: ObjectId, object: &[u8]) -> Str
     // The latest is the candidate, where a file matters most.
     let mut trees = roots.iter().rev();
     let found = trees.find_map(|root| {
-        let mut files = repo.files(*root).ok()?.into_iter();
+        let mut files = repo.files(*root).ok_or_trace()?.into_iter();
         let (path, _) = files.find(|(_, entry)| entry.id == id)?;
         Some(format!("the file {path} in {}", root.short()))
     });

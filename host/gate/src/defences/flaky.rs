@@ -3,6 +3,7 @@
 use std::thread;
 
 use ringfence_runtime::runner::Outcome;
+use ringfence_trace::in_current_span;
 
 use crate::findings::Findings;
 use crate::parallel::joined;
@@ -144,7 +145,7 @@ fn again(view: &TestView, first: &TestRun, keep: &[String]) -> Result<(TestRun, 
     )?;
     let on_candidate = view.narrowed(view.job(Purpose::Retry, first.run.tree), keep)?;
     thread::scope(|scope| {
-        let base = scope.spawn(|| view.run_afresh(&on_base));
+        let base = scope.spawn(in_current_span(|| view.run_afresh(&on_base)));
         let candidate = view.run_afresh(&on_candidate);
         Ok((joined(base)?, candidate?))
     })

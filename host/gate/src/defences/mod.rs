@@ -22,6 +22,7 @@ mod unseen;
 use std::thread;
 
 use ringfence_config::FILE_NAME;
+use ringfence_trace::in_current_span;
 
 use crate::Result;
 use crate::baseline::Baseline;
@@ -56,7 +57,7 @@ pub(crate) fn all(
         commands::judge(comparison, job_runner, command, &baseline.ran.run)
     };
     let mut findings = thread::scope(|scope| -> Result<Findings> {
-        let others = scope.spawn(|| each(&others, other_command));
+        let others = scope.spawn(in_current_span(|| each(&others, other_command)));
         let tests = each(&views, test_command)?;
         Ok(tests.into_iter().chain(joined(others)?).collect())
     })?;
@@ -147,14 +148,14 @@ fn configuration(comparison: &Comparison, commands: &[GateCommand], findings: &m
 fn test_command(view: &TestView) -> Result<Findings> {
     let canaries = canary::Plan::new(view)?;
     thread::scope(|scope| {
-        let written = scope.spawn(|| view.as_written());
+        let written = scope.spawn(in_current_span(|| view.as_written()));
         let others = [
-            scope.spawn(|| compare::judge(view)),
-            scope.spawn(|| canary::under_base_tests(view, &canaries)),
-            scope.spawn(|| canary::as_written(view, &canaries)),
-            scope.spawn(|| source_probe::judge(view, &canaries.canary_set)),
-            scope.spawn(|| interference::judge(view)),
-            scope.spawn(|| proof::red_to_green(view)),
+            scope.spawn(in_current_span(|| compare::judge(view))),
+            scope.spawn(in_current_span(|| canary::under_base_tests(view, &canaries))),
+            scope.spawn(in_current_span(|| canary::as_written(view, &canaries))),
+            scope.spawn(in_current_span(|| source_probe::judge(view, &canaries.canary_set))),
+            scope.spawn(in_current_span(|| interference::judge(view))),
+            scope.spawn(in_current_span(|| proof::red_to_green(view))),
         ];
         // The other runs would only hang or break in the same way.
         let written = joined(written).inspect_err(|_| view.job_runner.abandon(view.command))?;

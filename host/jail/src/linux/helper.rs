@@ -7,6 +7,8 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
+use ringfence_trace::OkOrTrace;
+
 use super::{MARK, refusal, wire};
 use crate::disk::Measurement;
 use crate::job::{Job, Reply};
@@ -54,7 +56,7 @@ impl Helper {
 
     /// To the helper this looks just as the host's death does.
     pub(crate) fn stop(&self) {
-        _ = self.socket.shutdown(Shutdown::Write);
+        self.socket.shutdown(Shutdown::Write).ok_or_trace();
     }
 
     fn reply(&self) -> Result<(Reply, Vec<OwnedFd>)> {
@@ -74,6 +76,6 @@ impl AsFd for Helper {
 impl Drop for Helper {
     fn drop(&mut self) {
         self.stop();
-        _ = self.child.wait();
+        self.child.wait().ok_or_trace();
     }
 }

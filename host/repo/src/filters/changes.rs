@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
+use ringfence_trace::OkOrTrace;
 
 use super::{FilterRules, Filters};
 use crate::listing::os_path;
@@ -87,7 +88,7 @@ impl Repo {
         let Some(worktree) = self.worktree_of(branch)? else {
             return Ok(Vec::new());
         };
-        let on_disk = |path: &Path| std::fs::read(worktree.root().join(path)).ok();
+        let on_disk = |path: &Path| std::fs::read(worktree.root().join(path)).ok_or_trace();
         let mut users = FilterRules::new(self, Box::new(move |path| Ok(on_disk(path))));
         let (mut stored, mut files) = (FilterRules::of_tree(self, to), BTreeSet::new());
         for change in self.changes(from, to)? {

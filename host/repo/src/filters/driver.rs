@@ -11,6 +11,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use bstr::{BString, ByteSlice};
+use ringfence_trace::OkOrTrace;
 
 use super::process::Process;
 use crate::users_git::run;
@@ -175,8 +176,8 @@ fn with_path(script: &[u8], path: &[u8]) -> Vec<u8> {
 
 fn complaint(errors: &mut File) -> Option<String> {
     let mut said = Vec::new();
-    errors.rewind().ok()?;
-    errors.read_to_end(&mut said).ok()?;
+    errors.rewind().ok_or_trace()?;
+    errors.read_to_end(&mut said).ok_or_trace()?;
     let end = said[said.len().saturating_sub(SHOWN)..].to_str_lossy();
     Some(Vec::from_iter(end.split_whitespace()).join(" ")).filter(|it| !it.is_empty())
 }

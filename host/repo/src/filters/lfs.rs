@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use bstr::ByteSlice;
+use ringfence_trace::OkOrTrace;
 
 use crate::Repo;
 
@@ -32,7 +33,9 @@ impl Repo {
         };
         let (file, mut start) = (self.root().join(path), Vec::new());
         if file.symlink_metadata().is_ok_and(|found| found.is_file()) {
-            _ = File::open(file).and_then(|file| file.take(POINTER_BYTES).read_to_end(&mut start));
+            File::open(file)
+                .and_then(|file| file.take(POINTER_BYTES).read_to_end(&mut start))
+                .ok_or_trace();
         }
         pointee(&start).is_some() && !self.has_lfs_content(hash)
     }

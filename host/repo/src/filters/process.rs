@@ -3,6 +3,8 @@
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
+use ringfence_trace::OkOrTrace;
+
 /// The most bytes of one packet, less its four digits of length.
 const PAYLOAD: u64 = 65516;
 
@@ -18,7 +20,7 @@ struct Waited(Child);
 
 impl Drop for Waited {
     fn drop(&mut self) {
-        _ = self.0.wait();
+        self.0.wait().ok_or_trace();
     }
 }
 

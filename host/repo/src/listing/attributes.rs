@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use gix_attributes::glob::pattern::Case;
 use gix_attributes::search::{MetadataCollection, Outcome};
 use gix_attributes::{Search, StateRef};
+use ringfence_trace::OkOrTrace;
 
 use super::{Listing, os_path};
 use crate::Repo;
@@ -78,7 +79,7 @@ impl Attributes {
         files: impl Iterator<Item = (PathBuf, Option<Vec<u8>>)>,
     ) -> Self {
         let top = |bytes: Option<Vec<u8>>| (PathBuf::from(FILE_NAME), bytes);
-        let local = |file: Option<PathBuf>| top(file.and_then(|file| fs::read(file).ok()));
+        let local = |file: Option<PathBuf>| top(file.and_then(|file| fs::read(file).ok_or_trace()));
         let first = [
             top(Some(b"[attr]binary -diff -merge -text".into())),
             local(user.and_then(|(_, settings)| settings.attributes_file.clone())),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use bstr::{BString, ByteSlice};
+use ringfence_trace::OkOrTrace;
 
 use super::index::Index;
 use super::working::COMPARED_BYTES;
@@ -53,7 +54,7 @@ impl Listing {
             if let Some(before) = staged.find(&file.path).and_then(Listed::entry)
                 && before.id != id
                 && let Some(name) = reader.value(&file.path, "filter").filter(|it| it != LFS)
-                && let Ok(content) = self.read_whole(file, COMPARED_BYTES)
+                && let Some(content) = self.read_whole(file, COMPARED_BYTES).ok_or_trace()
                 && filters.checks_out_as(&name, file.os_path(), before.id, &content)?
             {
                 id = before.id;

@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::OwnedFd;
 
+use ringfence_trace::OkOrTrace;
 use rustix::fs::{AtFlags, FileType, OFlags, Stat, fstat, openat, readlinkat, statat};
 use rustix::io::{Errno, pread, retry_on_intr};
 
@@ -102,7 +103,7 @@ impl Listing {
 
     /// What a file is, with its executable bit.
     pub fn mode(&self, file: &Listed) -> Mode {
-        let found = (file.content == Content::Disk).then(|| self.examine(file).ok());
+        let found = (file.content == Content::Disk).then(|| self.examine(file).ok_or_trace());
         found
             .flatten()
             .map_or(file.mode, |found| self.mode_on_disk(file, &found))
@@ -117,7 +118,7 @@ impl Listing {
                 file.mode
             }
             Content::Disk => {
-                let found = self.examine(file).ok()?;
+                let found = self.examine(file).ok_or_trace()?;
                 stamp[..32].copy_from_slice(&settled(&found, self.made)?);
                 self.mode_on_disk(file, &found)
             }
@@ -163,7 +164,7 @@ impl Listing {
     pub(super) fn rules(&self, file: &Listed) -> Option<Vec<u8>> {
         file.mode
             .is_regular()
-            .then(|| self.read_whole(file, RULES_BYTES).ok())?
+            .then(|| self.read_whole(file, RULES_BYTES).ok_or_trace())?
     }
 
     fn is_link(&self, file: &Listed) -> Result<bool, Errno> {

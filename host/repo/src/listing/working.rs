@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
+use ringfence_trace::OkOrTrace;
 use rustix::fs::{FileType, Stat};
 
 use super::index::Index;
@@ -124,7 +125,7 @@ impl Listing {
 
     fn is_as_staged(&self, file: &Listed, index: &Index, attributes: &Attributes) -> bool {
         let staged = index.find(&file.path).and_then(Listed::entry);
-        let Some((staged, found)) = staged.zip(self.examine(file).ok()) else {
+        let Some((staged, found)) = staged.zip(self.examine(file).ok_or_trace()) else {
             return false;
         };
         self.mode_on_disk(file, &found) == staged.mode
@@ -134,11 +135,11 @@ impl Listing {
     /// The blob that the index has for a file, if its times show that it has not been written since.
     pub(crate) fn untouched(&self, file: &Listed, index: &Index) -> Option<ObjectId> {
         let staged = index.find(&file.path)?.entry()?;
-        is_untouched(file, &self.examine(file).ok()?, index).then_some(staged.id)
+        is_untouched(file, &self.examine(file).ok_or_trace()?, index).then_some(staged.id)
     }
 
     fn holds(&self, file: &Listed, staged: Entry, attributes: &Attributes) -> bool {
-        let Ok(bytes) = self.read_whole(file, COMPARED_BYTES) else {
+        let Some(bytes) = self.read_whole(file, COMPARED_BYTES).ok_or_trace() else {
             return false;
         };
         let converts = || self.settings.autocrlf || attributes.reader().of(&file.path).is_text;

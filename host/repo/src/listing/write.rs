@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use gix_index::entry::{Stage, Stat};
 use gix_index::hash;
 use gix_index::write::{Extensions, Options};
+use ringfence_trace::OkOrTrace;
 use tempfile::{Builder, NamedTempFile, TempPath};
 
 use super::index::{Index, stored_id};
@@ -34,7 +35,7 @@ impl Listing {
                 let mut fresh = draft_in(folder)?;
                 fresh.write_all(new)?;
                 // Only root may give a file away, and anybody else's new file is theirs as in any editor.
-                let _ = fchown(fresh.as_file(), Some(found.uid()), Some(found.gid()));
+                fchown(fresh.as_file(), Some(found.uid()), Some(found.gid())).ok_or_trace();
                 fresh.as_file().set_permissions(found.permissions())?;
                 if !found.is_file() || fs::read(&path)? != old {
                     return Err(io::Error::other("it changed while it was being fixed"));
@@ -143,7 +144,7 @@ fn make_lock(draft: NamedTempFile, lock: &Path) -> io::Result<NamedTempFile> {
 /// A new file, locked for as long as this process has it.
 fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
     let draft = Builder::new().prefix(DRAFT).tempfile_in(folder)?;
-    _ = draft.as_file().try_lock();
+    draft.as_file().try_lock().ok_or_trace();
     Ok(draft)
 }
 
@@ -153,9 +154,14 @@ fn is_abandoned(draft: &Path) -> bool {
 
 /// Removes the drafts of processes that died.
 fn sweep(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+    for entry in fs::read_dir(folder)
+        .ok_or_trace()
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         if entry.file_name().to_string_lossy().starts_with(DRAFT) && is_abandoned(&entry.path()) {
-            _ = fs::remove_file(entry.path());
+            fs::remove_file(entry.path()).ok_or_trace();
         }
     }
 }

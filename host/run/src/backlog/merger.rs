@@ -9,6 +9,7 @@ use ringfence_journal::{Journal, RunId};
 use ringfence_project::{Host, Project};
 use ringfence_record::{Attempt, Gated, Verdict, finding_line};
 use ringfence_repo::ObjectId;
+use ringfence_trace::OkOrTrace;
 
 use super::BacklogContext;
 use crate::combine::{gate_together, terms_elsewhere};
@@ -183,7 +184,7 @@ impl<'a> Merger<'a> {
                 continue;
             }
             let own = work.commit.filter(|_| {
-                repo.tree_of(run.run_base.commit).ok() == repo.tree_of(tip).ok()
+                repo.tree_of(run.run_base.commit).ok_or_trace() == repo.tree_of(tip).ok_or_trace()
                     && run.start.base == self.onto
             });
             let key = (tip, merge.tree);

@@ -14,6 +14,7 @@ mod wake;
 pub(crate) use needs::Need;
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
@@ -38,6 +39,9 @@ pub trait Audience: Sync {
 
     /// A run has ended, and its lock is free. It may yet be woken or sent back.
     fn ended(&self, run: &Run, journal: &Journal);
+
+    /// A run has failed or is inconclusive, and the host's trace of it is in this file.
+    fn went_badly(&self, _log: &Path) {}
 
     /// One order cannot start or go on. The others do.
     fn trouble(&self, error: RunError);
@@ -251,6 +255,10 @@ impl BacklogContext<'_> {
     fn release(&self, recorder: Arc<Recorder>) {
         let run = recorder.run();
         drop(recorder);
+        if let Some(Ending::Failed(_) | Ending::Inconclusive(_) | Ending::Outage(_)) = run.ending()
+        {
+            self.audience.went_badly(&self.journal.log_file(&run.id));
+        }
         self.audience.ended(&run, &self.journal);
     }
 }

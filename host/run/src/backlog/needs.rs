@@ -7,6 +7,7 @@ use ringfence_journal::{Digest, Journal};
 use ringfence_project::Host;
 use ringfence_record::{Ending, Event, Handoff, RunBase, State, Verdict, works_of};
 use ringfence_repo::{ObjectId, Repo};
+use ringfence_trace::OkOrTrace;
 
 use super::BacklogContext;
 use super::merger::Merger;
@@ -38,7 +39,10 @@ impl Need {
             }
         }
         for name in [order.into(), format!("{order}.1")] {
-            if let Ok(Some(commit)) = repo.reference(&format!("refs/tags/ringfence/done/{name}")) {
+            if let Some(Some(commit)) = repo
+                .reference(&format!("refs/tags/ringfence/done/{name}"))
+                .ok_or_trace()
+            {
                 return Ok(Self::Tagged(commit));
             }
         }

@@ -9,8 +9,9 @@ use std::thread::{self, Scope};
 use std::time::Duration;
 
 use ringfence_journal::RunId;
-use ringfence_project::Host;
+use ringfence_project::{Host, with_causes};
 use ringfence_record::Ending;
+use ringfence_trace::OkOrTrace;
 
 use super::BacklogContext;
 use super::needs::Placement;
@@ -53,7 +54,9 @@ struct Report {
 
 impl Drop for Report {
     fn drop(&mut self) {
-        _ = self.to.send((self.job.clone(), self.unstarted.take()));
+        self.to
+            .send((self.job.clone(), self.unstarted.take()))
+            .ok_or_trace();
     }
 }
 
@@ -154,9 +157,16 @@ impl<'a> Schedule<'a> {
         };
         let may_defer = !self.deferred.contains_key(&recorder.id);
         scope.spawn(move || {
+            let _run = recorder.span.clone().entered();
             match context.drive(&host, recorder, may_defer) {
                 Ok(unstarted) => report.unstarted = unstarted,
-                Err(error) => context.audience.trouble(error),
+                Err(error) => {
+                    tracing::error!("{}", with_causes(&error));
+                    context.audience.trouble(error);
+                    context
+                        .audience
+                        .went_badly(&context.journal.log_file(&report.job.run));
+                }
             }
             drop(report);
         });

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use ringfence_journal::RunId;
 use ringfence_repo::{ObjectId, Repo};
+use ringfence_trace::OkOrTrace;
 
 use super::land::{Target, tip_of};
 use super::pending::PendingLanding;
@@ -45,7 +46,7 @@ pub(super) fn place<'a>(
     require_new(repo, new)?;
     require_own(run, repo, run.start.base)?;
     // The first that takes the work: the runs' branch as it is now, a need's pull request, the base.
-    let own = own_branch(repo, pendings).ok();
+    let own = own_branch(repo, pendings).ok_or_trace();
     let source = own.as_ref().map_or(new, |own| &own.branch).clone();
     let starts = (own.map(|own| own.tip).into_iter())
         .chain(needs.iter().map(|(.., commit)| *commit))
@@ -82,8 +83,10 @@ fn require_new(repo: &Repo, branch: &str) -> Result<()> {
 
 fn own_branch<'a>(repo: &'a Repo, pendings: &[PendingLanding]) -> Result<Target<'a>> {
     let run = &pendings[0].run;
-    let now =
-        |pending: &PendingLanding| repo.branch_now(pending.run.start.target.as_ref()?).ok()?;
+    let now = |pending: &PendingLanding| {
+        repo.branch_now(pending.run.start.target.as_ref()?)
+            .ok_or_trace()?
+    };
     if pendings
         .iter()
         .any(|pending| now(pending) != now(&pendings[0]))
@@ -96,7 +99,7 @@ fn own_branch<'a>(repo: &'a Repo, pendings: &[PendingLanding]) -> Result<Target<
     let branch = branch.ok_or_else(|| RunError::NoBranch("the run started on no branch".into()))?;
     // A new branch may have taken the name of the run's own, which is the one that has its base.
     let has_base = |name: &str| {
-        let tip = tip_of(repo, name).ok().flatten();
+        let tip = tip_of(repo, name).ok_or_trace().flatten();
         tip.is_some_and(|tip| repo.history_has(tip, run.start.base).unwrap_or(false))
     };
     let renamed = match has_base(branch) {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use ringfence_config::SharedBudget;
 use ringfence_gateway::{Left, nano_usd};
 use ringfence_journal::{Amount, Raise, Spent, Ticket};
+use ringfence_trace::in_current_span;
 
 use super::Recorder;
 use crate::{Result, RunError};
@@ -104,7 +105,7 @@ fn least(one: Left, other: Left) -> Left {
 pub(super) fn on_the_clock<T>(recorder: &Recorder, work: impl FnOnce() -> T) -> T {
     let (working, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
-        scope.spawn(move || {
+        scope.spawn(in_current_span(move || {
             let mut counted_to = Instant::now();
             loop {
                 let goes_on = ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout);
@@ -121,7 +122,7 @@ pub(super) fn on_the_clock<T>(recorder: &Recorder, work: impl FnOnce() -> T) -> 
                     return;
                 }
             }
-        });
+        }));
         let _working = working;
         work()
     })

@@ -7,6 +7,7 @@ use ringfence_gateway::{self as gateway, CallId, LedgerError, Left, Notice, Sett
 use ringfence_journal::{Digest, Journal, Ticket};
 use ringfence_record::{Call, Event, Exchange, Role};
 use ringfence_repo::ObjectId;
+use ringfence_trace::OkOrTrace;
 
 use super::Recorder;
 use super::budget::Limits;
@@ -98,7 +99,9 @@ impl gateway::Ledger for Ledger {
 
     fn expect(&self, question: &str) {
         // If the journal is failing, the settlement says so.
-        let _ = self.questions.keep(&self.recorder.journal, question);
+        self.questions
+            .keep(&self.recorder.journal, question)
+            .ok_or_trace();
     }
 
     fn settle(&self, ticket: CallId, settlement: &Settlement) -> Result<(), LedgerError> {
@@ -139,8 +142,10 @@ impl gateway::Ledger for Ledger {
 
     fn note(&self, notice: &Notice) {
         // If the journal is failing, the next reservation says so.
-        let _ = self.recorder.record(Event::Noted {
-            notice: notice.clone(),
-        });
+        self.recorder
+            .record(Event::Noted {
+                notice: notice.clone(),
+            })
+            .ok_or_trace();
     }
 }

@@ -9,6 +9,7 @@ use ringfence_jail::End;
 use ringfence_journal::{Journal, JournalError, OrderLock, Post, RunId, Stop};
 use ringfence_project::{Host, Project, Rules};
 use ringfence_record::{Ending, Event, Gated, Message};
+use ringfence_trace::OkOrTrace;
 
 use super::evidence::keep_command;
 use crate::{Result, Run};
@@ -35,6 +36,8 @@ pub trait Listener: Send + Sync {
 pub(crate) struct Recorder {
     pub(crate) journal: Arc<Journal>,
     pub(crate) id: RunId,
+    /// What is traced within it goes to the run's log file.
+    pub(crate) span: tracing::Span,
     run: Mutex<Run>,
     listener: Arc<dyn Listener>,
     _lock: OrderLock,
@@ -49,6 +52,7 @@ impl Recorder {
     ) -> Result<Self> {
         let run = journal.load(&id)?.into();
         Ok(Self {
+            span: ringfence_trace::run_span(&id.to_string(), journal.log_file(&id)),
             journal,
             id,
             run,
@@ -113,12 +117,17 @@ impl Recorder {
         store: impl FnOnce(&Journal, &RunId, &Event) -> Result<(), JournalError>,
     ) -> Result<()> {
         let event = (self.journal.masker().record(event)).map_err(JournalError::from)?;
+        let _run = self.span.enter();
+        match &event {
+            Event::Ended { ending } => tracing::info!("is {}: {ending}", ending.state()),
+            event => tracing::debug!(event = serde_json::json!(event)["event"].as_str()),
+        }
         let mut run = self.lock();
         // An event that is out of turn must never be stored, or the run could not be read again.
         run.apply(&event)?;
         store(&self.journal, &self.id, &event)?;
         // The event is stored. Without its summary, a listing is only slower.
-        _ = self.journal.cache(&run);
+        self.journal.cache(&run).ok_or_trace();
         self.listener.event(&run, &event);
         Ok(())
     }
@@ -142,13 +151,14 @@ impl Recorder {
         deadline: Option<Instant>,
         act: impl FnOnce(Watch) -> Result<T, E>,
     ) -> Result<T, E> {
+        let _span = tracing::debug_span!(parent: &self.span, "gate").entered();
         let (cancel, cancelled) = mpsc::channel();
         let progress = &|step: Progress| {
             match step {
                 // If the journal is failing, the next event says so.
-                Progress::SetUp(run) => _ = self.set_up(run),
+                Progress::SetUp(run) => _ = self.set_up(run).ok_or_trace(),
                 Progress::Finished(run) if run.end == End::Cancelled => {
-                    _ = cancel.send(run.clone())
+                    _ = cancel.send(run.clone()).ok_or_trace()
                 }
                 _ => {}
             }
@@ -158,7 +168,7 @@ impl Recorder {
             // If the journal is failing, the event that ends the run says so.
             cancelled
                 .try_iter()
-                .for_each(|run| _ = self.abandoned(&run.name, &run.output));
+                .for_each(|run| _ = self.abandoned(&run.name, &run.output).ok_or_trace());
         })
     }
 
@@ -181,12 +191,13 @@ pub(crate) fn project_of(run: &Run, host: &Host, journal: &Journal) -> Result<Pr
 /// may have stored. What is wrong with the run is left for whoever reads it to report.
 pub fn learn_secrets_of(host: &Host, journal: &Journal, id: &RunId) {
     let config = || {
-        let chain = journal.chain(id).ok()?;
-        let Event::Started(start) = serde_json::from_str(chain.links().first()?.body()).ok()?
+        let chain = journal.chain(id).ok_or_trace()?;
+        let Event::Started(start) =
+            serde_json::from_str(chain.links().first()?.body()).ok_or_trace()?
         else {
             return None;
         };
-        Config::parse("", &journal.get(&start.config).ok()?).ok()
+        Config::parse("", &journal.get(&start.config).ok_or_trace()?).ok_or_trace()
     };
     if let Some(config) = config() {
         host.learn_secrets(&config);

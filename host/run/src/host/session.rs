@@ -140,6 +140,7 @@ impl Session {
 
     fn working<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let recorder = self.recorder.clone();
+        let _run = recorder.span.enter();
         self.deadline =
             Limits::of(&recorder)?.deadline(recorder.journal.spent_by_order(&recorder.id)?);
         budget::on_the_clock(&recorder, || work(self))

@@ -20,6 +20,8 @@ impl Session {
     pub(super) fn turn(&mut self, run: &Run, assignment: Assignment) -> Result<Event, Halt> {
         let base = run.base_of(assignment.part);
         let gate = self.gate_on(run, base)?;
+        let Assignment { job, part, round } = assignment;
+        let _span = tracing::debug_span!("turn", ?job, ?part, round).entered();
         let turn = match run.turn().cloned().filter(|turn| turn.prompt.is_some()) {
             Some(interrupted) => interrupted,
             None => self.begin_turn(run, assignment)?,

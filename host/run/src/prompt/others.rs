@@ -4,6 +4,7 @@ use super::Sources;
 use super::page::Page;
 use crate::Result;
 use ringfence_record::{Reference, RunView};
+use ringfence_trace::OkOrTrace;
 
 /// The most other orders that the coordinator is told of, the newest first.
 const MAX_ORDERS: usize = 500;
@@ -50,7 +51,13 @@ impl Sources<'_> {
                 .verbatim(message.text.as_bytes());
             for Reference { path, commit } in &message.references {
                 // The path is its sender's text, and need name nothing.
-                let content = self.project.host.repo.read(*commit, path).ok().flatten();
+                let content = self
+                    .project
+                    .host
+                    .repo
+                    .read(*commit, path)
+                    .ok_or_trace()
+                    .flatten();
                 page.text(format_args!("It refers to {path:?} at commit {commit}:"))
                     .verbatim(content.as_deref().unwrap_or(b"(no such file)"));
             }

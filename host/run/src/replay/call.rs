@@ -5,6 +5,7 @@ use ringfence_journal::Digest;
 use ringfence_record::Event;
 use ringfence_runtime::provider::{Instance, Outcome, Question, Step};
 use ringfence_runtime::{Kind, Plugin};
+use ringfence_trace::OkOrTrace;
 
 use super::turn::Agent;
 use super::{Checked, Miss, Replayer, same, unchecked};
@@ -93,17 +94,19 @@ fn converse(
     } = transcript;
     let mut instance = Instance::start(plugin).map_err(unchecked)?;
     let (mut request, mut outcome, mut unread) = (None, None, reply);
-    _ = instance.draft(settings, model, terms, question);
+    instance
+        .draft(settings, model, terms, question)
+        .ok_or_trace();
     for step in steps {
         match step {
-            Step::Write(cap) => request = instance.write(*cap).ok(),
-            Step::Open(status, headers) => _ = instance.open(*status, headers),
+            Step::Write(cap) => request = instance.write(*cap).ok_or_trace(),
+            Step::Open(status, headers) => _ = instance.open(*status, headers).ok_or_trace(),
             Step::Read(bytes) => {
                 let (text, rest) = unread.split_at_checked(*bytes).unwrap_or((unread, ""));
-                _ = instance.read(text);
+                instance.read(text).ok_or_trace();
                 unread = rest;
             }
-            Step::Finish => outcome = instance.finish().ok(),
+            Step::Finish => outcome = instance.finish().ok_or_trace(),
         }
     }
     Ok(Done {

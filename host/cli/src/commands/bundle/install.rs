@@ -5,6 +5,7 @@ use ringfence_bundle::{
 };
 use ringfence_config::{BundleName, FILE_NAME};
 use ringfence_project::{Host, Pinned, Project, Rules};
+use ringfence_trace::OkOrTrace;
 
 use super::publish::{title, vouch_for};
 use super::{get, locate, named, say, show_changes};
@@ -197,7 +198,7 @@ impl<'a> Edit<'a> {
         let is_asked_for =
             Location::parse(&old.source).is_ok_and(|old| origin(&old) == origin(new));
         let pinned = Pinned::new(&self.host, &Rules::WorkingTree, name, old);
-        pinned.obtain(is_asked_for).ok()
+        pinned.obtain(is_asked_for).ok_or_trace()
     }
 
     /// Saves, if the checks can start as they would then be configured.

@@ -5,6 +5,7 @@ use bytesize::ByteSize;
 use indicatif::HumanCount;
 use ringfence_authoring::{Bench, Project, Tried, cases, read_component};
 use ringfence_config::Home;
+use ringfence_trace::OkOrTrace;
 use serde_json::{Value, json};
 
 use crate::error::CliError;
@@ -109,7 +110,7 @@ fn panicking_line(project: &Path, transcript: &str) -> Option<String> {
     let is_inside = file
         .components()
         .all(|part| matches!(part, Component::Normal(_)));
-    let source = fs::read_to_string(is_inside.then(|| project.join(file))?).ok()?;
+    let source = fs::read_to_string(is_inside.then(|| project.join(file))?).ok_or_trace()?;
     let line = source.lines().nth(number.checked_sub(1)?)?;
     Some(indented(&format!("  {number} | "), line))
 }
