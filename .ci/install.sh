@@ -29,8 +29,9 @@ git -C "$scratch/source" add --all --force
 git -C "$scratch/source" -c user.name=ringfence -c user.email=ringfence@localhost commit --quiet --message Source
 
 # In the checkout, where rustup picks the pinned toolchain.
-(cd "$checkout" && cargo install --locked --git "file://$scratch/source" --root "$scratch/cargo" ringfence)
+(cd "$checkout" && cargo install --locked --git "file://$scratch/source" --root "$scratch/cargo" --target-dir "$scratch/target" ringfence)
 try "$scratch/cargo/bin/ringfence"
+"$checkout/.ci/build-cost.sh" "$scratch/target/release/deps" "$scratch/cargo/bin/ringfence"
 
 "$checkout/scripts/package.py" "$scratch/cargo/bin/ringfence" "$packages"
 tar --extract --file "$packages"/ringfence-*.tar.gz --directory "$scratch"

@@ -4,10 +4,13 @@
 
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use flate2::Compression;
+use flate2::bufread::ZlibEncoder;
 use sha2::{Digest, Sha256};
 use wasmtime::{Engine, Result, ensure};
 
@@ -53,7 +56,7 @@ fn main() -> Result<()> {
     build(&root, &work, &guests)?;
 
     let engine = engine_for_target()?;
-    let mut table = String::from("[\n");
+    let mut table = String::new();
     for guest in &guests {
         let built = format!(
             "{GUEST_TARGET}/guest/{}.wasm",
@@ -61,21 +64,33 @@ fn main() -> Result<()> {
         );
         let wasm = fs::read(work.join(built))?;
         let digest = format!("sha256:{:x}", Sha256::digest(&wasm));
-        let stem = out.join(guest.package());
-        let (wasm_file, compiled_file) =
-            (stem.with_extension("wasm"), stem.with_extension("cwasm"));
-        fs::write(
-            &compiled_file,
-            precompile(&engine, &wasm, &work.join("compiled").join(guest.package()))?,
-        )?;
-        fs::write(&wasm_file, wasm)?;
+        let compiled = precompile(&engine, &wasm, &work.join("compiled").join(guest.package()))?;
+        let embed = |extension, bytes: &[u8]| {
+            let file = out.join(guest.package()).with_extension(extension);
+            fs::write(&file, bytes).map(|()| format!("include_bytes!({file:?})"))
+        };
+        // Decompressing takes a millisecond or two, which only `check` would notice.
+        let code = match guest.kind {
+            "Check" => format!("Plain(const {{ &Pages(*{}) }})", embed("cwasm", &compiled)?),
+            _ => format!("Compressed({})", embed("cwasm.z", &compress(&compiled)?)?),
+        };
+        let wasm = embed("wasm.z", &compress(&wasm)?)?;
+        let Guest { kind, id } = guest;
         writeln!(
             table,
-            "Builtin::new(Kind::{}, {:?}, {digest:?}, include_bytes!({wasm_file:?}), const {{ &Pages(*include_bytes!({compiled_file:?})) }}),",
-            guest.kind, guest.id,
+            "Builtin::new(Kind::{kind}, {id:?}, {digest:?}, {wasm}, Code::{code}),"
         )?;
     }
-    Ok(fs::write(out.join("builtins.rs"), table + "]")?)
+    let count = guests.len();
+    let safety = "// SAFETY: each component is paired with what wasmtime made of it.";
+    let table = format!("{safety}\nstatic TABLE: [Builtin; {count}] = unsafe {{ [\n{table}] }};");
+    Ok(fs::write(out.join("builtins.rs"), table)?)
+}
+
+fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut compressed = Vec::new();
+    ZlibEncoder::new(bytes, Compression::default()).read_to_end(&mut compressed)?;
+    Ok(compressed)
 }
 
 fn guest_target_is_installed() -> Result<bool> {

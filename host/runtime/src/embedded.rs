@@ -1,29 +1,84 @@
-//! Runs the built-ins' machine code where it lies in the binary. Copying it out first would take
-//! longer than checking a few files.
+//! The components that lie in the binary, as WebAssembly and as machine code.
 
+use std::io::Read;
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use flate2::bufread::ZlibDecoder;
 use ringfence_trace::OkOrTrace;
 use rustix::mm::{MprotectFlags, mprotect};
 use wasmtime::component::Component;
 use wasmtime::{CustomCodeMemory, Engine};
 
-use crate::Builtin;
+use crate::Kind;
+
+/// A component that is embedded in the binary.
+pub struct Builtin {
+    pub(crate) kind: Kind,
+    pub(crate) id: &'static str,
+    pub(crate) digest: &'static str,
+    compressed_wasm: &'static [u8],
+    wasm: OnceLock<Vec<u8>>,
+    code: Code,
+}
+
+/// A built-in's machine code.
+pub enum Code {
+    /// Runs where it lies in the binary. Copying it out would take longer than checking a few files.
+    Plain(&'static Pages<[u8]>),
+    /// In zlib's format, which takes less than half the room.
+    Compressed(&'static [u8]),
+}
 
 /// Bytes that start at the border of a page.
 #[repr(C, align(4096))]
 pub struct Pages<Bytes: ?Sized>(pub Bytes);
 
+impl Builtin {
+    /// Describes an embedded component, whose WebAssembly is in zlib's format.
+    ///
+    /// # Safety
+    ///
+    /// `code` is run as native code. It must be wasmtime's own output for that WebAssembly.
+    pub const unsafe fn new(
+        kind: Kind,
+        id: &'static str,
+        digest: &'static str,
+        compressed_wasm: &'static [u8],
+        code: Code,
+    ) -> Self {
+        Self {
+            kind,
+            id,
+            digest,
+            compressed_wasm,
+            wasm: OnceLock::new(),
+            code,
+        }
+    }
+
+    pub(crate) fn wasm(&self) -> &[u8] {
+        self.wasm.get_or_init(|| decompress(self.compressed_wasm))
+    }
+}
+
 /// `None` if the code is for another processor.
 pub(crate) fn component(engine: &Engine, builtin: &'static Builtin) -> Option<Component> {
-    let code = &builtin.compiled.0;
     // SAFETY: `Builtin::new` vouches for these bytes, and they are constant.
     unsafe {
-        Component::deserialize_raw(engine, NonNull::from(code))
-            .or_else(|_| Component::deserialize(engine, code))
-            .ok_or_trace()
+        match builtin.code {
+            Code::Plain(Pages(code)) => Component::deserialize_raw(engine, NonNull::from(code))
+                .or_else(|_| Component::deserialize(engine, code)),
+            Code::Compressed(code) => Component::deserialize(engine, decompress(code)),
+        }
     }
+    .ok_or_trace()
+}
+
+fn decompress(compressed: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(4 * compressed.len());
+    (ZlibDecoder::new(compressed).read_to_end(&mut bytes)).expect("the build compressed it");
+    bytes
 }
 
 /// Without this wasmtime runs only memory of its own. Other systems need more than a change of

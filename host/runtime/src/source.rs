@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 use sha2::{Digest, Sha256};
 
 use crate::shape::Shape;
-use crate::{LoadError, Pages};
+use crate::{Builtin, LoadError};
 
 /// Which world a component implements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,38 +51,6 @@ impl Kind {
 impl fmt::Display for Kind {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(self.name())
-    }
-}
-
-/// A component that is embedded in the binary.
-pub struct Builtin {
-    pub(crate) kind: Kind,
-    pub(crate) id: &'static str,
-    pub(crate) digest: &'static str,
-    pub(crate) wasm: &'static [u8],
-    pub(crate) compiled: &'static Pages<[u8]>,
-}
-
-impl Builtin {
-    /// Describes an embedded component.
-    ///
-    /// # Safety
-    ///
-    /// `compiled` is run as native code. It must be wasmtime's own output for `wasm`.
-    pub const unsafe fn new(
-        kind: Kind,
-        id: &'static str,
-        digest: &'static str,
-        wasm: &'static [u8],
-        compiled: &'static Pages<[u8]>,
-    ) -> Self {
-        Self {
-            kind,
-            id,
-            digest,
-            wasm,
-            compiled,
-        }
     }
 }
 
@@ -180,7 +148,7 @@ impl Source {
     /// Its WebAssembly.
     pub fn wasm(&self) -> &[u8] {
         match &self.0 {
-            Origin::Builtin(builtin) => builtin.wasm,
+            Origin::Builtin(builtin) => builtin.wasm(),
             Origin::Stranger(stranger) => &stranger.wasm,
         }
     }

@@ -99,6 +99,23 @@ fn a_registry_that_serves_other_bytes_or_dies_is_refused() {
 }
 
 #[test]
+fn a_refusal_gives_the_registrys_own_reason() {
+    let site = Site::new();
+    publish(&site, "1.0", "[checks.text]");
+    let errors = json!({ "errors": [{ "code": "A", "message": "ask\x1b Ann" }, { "code": "B" }] });
+    let push = |registry: &Server| format!("bundle push {FILE} {}/org/acme:1", host(registry));
+    let reason = "(ask\\u{1b} Ann; B)";
+    for (status, exit) in [(401, 2), (403, 2), (404, 2), (429, 3)] {
+        let errors = errors.clone();
+        let registry = Server::new(move |_| Reply::new(status, &errors));
+        site.refuses(&add_from(&registry), exit, reason);
+        let pushed = site.refuses(&push(&registry), exit, reason);
+        let asks_to_create = pushed.stderr.contains("create the repository first");
+        assert_eq!(asks_to_create, status == 404);
+    }
+}
+
+#[test]
 fn a_server_that_falls_silent_is_given_up() {
     let site = Site::new();
     let silent = Server::giving([bytes(b"manifest.json").after(1, Step::Stall)]);

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderName, HeaderValue, LOCATION};
 use reqwest::{Method, Response, StatusCode};
 use ringfence_trace::OkOrTrace;
+use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
 use url::Url;
 
@@ -106,21 +107,27 @@ impl<'a> Http<'a> {
     /// The body of a reply that says it went well.
     pub(super) fn body(&self, reply: Response, limit: u64) -> Result<Vec<u8>> {
         let (url, status) = (reply.url().clone(), reply.status());
-        match status {
-            _ if status.is_success() => self.read(reply, limit),
-            StatusCode::NOT_FOUND => Err(RemoteError::NotFound(origin(&url))),
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-                Err(RemoteError::Denied(origin(&url), status.to_string()))
-            }
-            _ => {
-                let said = self.read(reply, SMALL_BYTES).unwrap_or_default();
-                let said = String::from_utf8_lossy(&said);
-                Err(misbehaved(
-                    &url,
-                    format!("answered {status} {:.300}", said.trim()),
-                ))
-            }
+        if status.is_success() {
+            return self.read(reply, limit);
         }
+        let said = self.read(reply, SMALL_BYTES).unwrap_or_default();
+        let reasons = registry_reasons(&said);
+        Err(match status {
+            StatusCode::NOT_FOUND => RemoteError::NotFound(origin(&url), reasons),
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+                RemoteError::Denied(origin(&url), format!("{status}{reasons}"))
+            }
+            _ if reasons.is_empty() => {
+                let said = String::from_utf8_lossy(&said);
+                misbehaved(&url, format!("answered {status} {:.300}", said.trim()))
+            }
+            _ => misbehaved(&url, format!("answered {status}{reasons}")),
+        })
+    }
+
+    /// What a registry says in a refusal, as [`registry_reasons`] gives it.
+    pub(super) fn reasons(&self, reply: Response) -> String {
+        registry_reasons(&self.read(reply, SMALL_BYTES).unwrap_or_default())
     }
 
     fn read(&self, mut reply: Response, limit: u64) -> Result<Vec<u8>> {
@@ -158,6 +165,17 @@ impl<'a> Http<'a> {
             let silence = io::Error::from(io::ErrorKind::TimedOut);
             Err(RemoteError::Unreachable(origin(url), silence.into()))
         })
+    }
+}
+
+/// The messages of a registry's error reply in brackets, to follow other text. Empty for any other body.
+fn registry_reasons(body: &[u8]) -> String {
+    let reply: Value = serde_json::from_slice(body).unwrap_or_default();
+    let errors = reply["errors"].as_array().into_iter().flatten();
+    let messages = errors.filter_map(|it| it["message"].as_str().or(it["code"].as_str()));
+    match Vec::from_iter(messages).join("; ") {
+        none if none.is_empty() => none,
+        messages => format!(" ({messages:.300})"),
     }
 }
 

@@ -2,6 +2,10 @@
 //!
 //! Every reply is bounded in size and time, and no server is believed: what comes is held against
 //! its digest, and then against its signature.
+//!
+//! The `oci-client` crate cannot keep these promises as of 0.18. It reads manifests, tokens and
+//! errors without a limit, follows redirects out of HTTPS, and sends a password to a token service
+//! over plain HTTP. It takes no HTTP client of ours that would prevent this.
 
 mod http;
 mod login;
@@ -26,9 +30,12 @@ pub enum RemoteError {
     /// It wants a login, or another one. The text says which was tried.
     #[error("{0} refused access: {1}")]
     Denied(String, String),
-    /// It has nothing under that name.
-    #[error("{0} has no such bundle")]
-    NotFound(String),
+    /// It has nothing under that name. The text is a registry's own reason, if it gave one.
+    #[error("{0} has no such bundle{1}")]
+    NotFound(String, String),
+    /// It takes no upload under that name. The text is its own reason, if it gave one.
+    #[error("{0} has no such repository{1}")]
+    NoRepository(String, String),
     /// It did something else, which the text goes on to say.
     #[error("{0} {1}")]
     Misbehaved(String, String),

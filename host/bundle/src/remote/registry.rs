@@ -108,7 +108,10 @@ impl<'a> Registry<'a> {
     fn upload(&mut self, media_type: &str, blob: &Bytes) -> Result<Value, RemoteError> {
         let opened = self.send(&Request::new(Method::POST, self.url("blobs", "uploads/")))?;
         let place = http::location(&opened);
-        self.http.body(opened, SMALL_BYTES)?;
+        (self.http.body(opened, SMALL_BYTES)).map_err(|error| match error {
+            RemoteError::NotFound(origin, reasons) => RemoteError::NoRepository(origin, reasons),
+            other => other,
+        })?;
         let (mut place, digest) = (place?, Digest::of(blob));
         (place.query_pairs_mut()).append_pair("digest", &digest.to_string());
         let put = Request::new(Method::PUT, place).header(CONTENT_TYPE, "application/octet-stream");
@@ -136,21 +139,22 @@ impl<'a> Registry<'a> {
             return Ok(reply);
         }
         let login = login::find(&self.reference.login, self.is_asked_for);
-        let denied = || {
+        let denied = |refusal| {
             let tried = login
                 .as_ref()
                 .err()
                 .map_or("Docker's stored login was not accepted", |it| it);
-            RemoteError::Denied(http::origin(base), tried.into())
+            let reasons = self.http.reasons(refusal);
+            RemoteError::Denied(http::origin(base), format!("{tried}{reasons}"))
         };
         let authorization = match self.answer(&reply, login.as_ref().ok()) {
-            Ok(None) | Err(RemoteError::Denied(..)) => return Err(denied()),
+            Ok(None) | Err(RemoteError::Denied(..)) => return Err(denied(reply)),
             answered => answered?,
         };
         self.authorization = authorization;
         let reply = self.http.send(request, self.authorization.as_ref())?;
         if is_refusal(&reply) {
-            Err(denied())
+            Err(denied(reply))
         } else {
             Ok(reply)
         }

@@ -68,7 +68,11 @@ impl From<RemoteError> for CliError {
                 Exit::Usage,
                 "for a registry, run `docker login HOST`, or set DOCKER_CONFIG",
             ),
-            RemoteError::NotFound(_) => (
+            RemoteError::NoRepository(..) => (
+                Exit::Usage,
+                "check the spelling, or create the repository first, as some registries require",
+            ),
+            RemoteError::NotFound(..) => (
                 Exit::Usage,
                 "check the spelling, and that the bundle was pushed",
             ),
