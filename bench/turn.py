@@ -2,7 +2,7 @@
 """Time one turn of the `loop` agent with and without many unignored files; print a Markdown table.
 
 A scripted model asks for one command that makes the files, 50 that each edit one other file, and
-one that removes the files again. Each turn is in a new repository.
+one that has git ignore them. Each turn is in a new repository.
 """
 
 import argparse
@@ -53,7 +53,7 @@ def turn(binary: Path, files: int) -> tuple[float, float, int]:
     server.commands = [
         f"mkdir data; cd data; seq {files} | split -l 1 -a 4",
         *(f"echo {step} >progress.txt" for step in range(STEPS)),
-        "rm -r data; echo done >progress.txt",
+        "echo data >.gitignore; echo done >progress.txt",
     ]
     threading.Thread(target=server.serve_forever, daemon=True).start()
     config = CONFIG.split("[roles.worker]")[0] + (

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::fs;
 use std::io::ErrorKind;
 
-use ringfence_trace::OkOrTrace;
 use ringfence_journal::Journal;
 use ringfence_project::Host;
 use ringfence_run::decide::{Reclaimed, prune_objects, reclaim};
+use ringfence_trace::OkOrTrace;
 use ringfence_workspace::Workspaces;
 
 use crate::{EvidenceError, Result};

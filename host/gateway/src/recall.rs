@@ -17,7 +17,7 @@ impl Draft<'_> {
     ) -> Result<Option<Answer>, CallError> {
         let (name, scrubber) = (self.model.name(), &self.model.own.scrubber);
         // This draft must stay as it is for its attempt, and mostly there is nothing to compare with.
-        let mut copy = LazyCell::new(|| Draft::new(self.model, self.question).ok_or_trace());
+        let mut copy = LazyCell::new(|| Draft::new(self.model, self.question).ok());
         let mut write = |cap| {
             let request = LazyCell::force_mut(&mut copy)
                 .as_mut()?

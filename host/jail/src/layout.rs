@@ -1,8 +1,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ringfence_trace::OkOrTrace;
 use cap_std::fs::Dir;
+use ringfence_trace::OkOrTrace;
 
 use crate::job::Overlay;
 use crate::{JailError, Result};

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use ringfence_trace::OkOrTrace;
 use crate::database::make_folder;
 use crate::{Journal, JournalError, Result, RunId};
+use ringfence_trace::OkOrTrace;
 
 /// The sole right to work on an order. The system takes it back when its process dies.
 pub struct OrderLock(File);

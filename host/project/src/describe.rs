@@ -1,10 +1,10 @@
 //! Asking a component what it wants. The answer is kept beside its compiled code, so that a check
 //! with nothing to judge is never loaded.
 
-use ringfence_trace::OkOrTrace;
 use ringfence_config::{Home, Patterns, is_id};
 use ringfence_runtime::check::{Access, Instance, Manifest};
 use ringfence_runtime::{Fault, LoadError, Runtime, Source, sealed};
+use ringfence_trace::OkOrTrace;
 
 /// Part of every key. The number changes with what is stored.
 const CACHE_FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use ringfence_trace::OkOrTrace;
 use ringfence_config::Home;
 use ringfence_mask::Scanner;
 use ringfence_runtime::check::{
     Access, Batch, Feature, File, FileKind, Instance, Manifest, Place, Status,
 };
 use ringfence_runtime::{Kind, Runtime, Source, default_fuel};
+use ringfence_trace::OkOrTrace;
 
 use crate::describe;
 
@@ -69,7 +69,8 @@ impl SecretScanner {
 
     fn check(&self) -> Option<&(Source, Manifest)> {
         let with_feature = |source: &Source| {
-            let manifest = describe(&self.runtime, &self.home, source, &self.settings).ok_or_trace()?;
+            let manifest =
+                describe(&self.runtime, &self.home, source, &self.settings).ok_or_trace()?;
             (manifest.has(Feature::Secrets)).then(|| (source.clone(), manifest))
         };
         self.check.get().or_else(|| {
@@ -81,7 +82,10 @@ impl SecretScanner {
     fn scan_chunk(&self, content: &[u8]) -> Option<Vec<Range<usize>>> {
         let (source, manifest) = self.check()?;
         let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
-        let start = || Instance::start(&self.runtime.load(source).ok_or_trace()?, Access::default()).ok_or_trace();
+        let start = || {
+            Instance::start(&self.runtime.load(source).ok_or_trace()?, Access::default())
+                .ok_or_trace()
+        };
         let mut instance = running.take().or_else(start)?;
         let file = File {
             path: "",

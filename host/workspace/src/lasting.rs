@@ -4,8 +4,8 @@
 use std::fs;
 use std::path::Path;
 
-use ringfence_trace::OkOrTrace;
 use ringfence_repo::{ObjectId, Repo, RepoError};
+use ringfence_trace::OkOrTrace;
 
 use crate::prepare::{NEVER, probe};
 use crate::remove::{remove, remove_path};

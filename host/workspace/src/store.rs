@@ -12,8 +12,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-use ringfence_trace::OkOrTrace;
 use ringfence_repo::{Repo, make_folders};
+use ringfence_trace::OkOrTrace;
 
 use crate::lasting::{MARK, UNSAVED};
 use crate::lock::Lock;

@@ -151,9 +151,13 @@ fn test_command(view: &TestView) -> Result<Findings> {
         let written = scope.spawn(in_current_span(|| view.as_written()));
         let others = [
             scope.spawn(in_current_span(|| compare::judge(view))),
-            scope.spawn(in_current_span(|| canary::under_base_tests(view, &canaries))),
+            scope.spawn(in_current_span(|| {
+                canary::under_base_tests(view, &canaries)
+            })),
             scope.spawn(in_current_span(|| canary::as_written(view, &canaries))),
-            scope.spawn(in_current_span(|| source_probe::judge(view, &canaries.canary_set))),
+            scope.spawn(in_current_span(|| {
+                source_probe::judge(view, &canaries.canary_set)
+            })),
             scope.spawn(in_current_span(|| interference::judge(view))),
             scope.spawn(in_current_span(|| proof::red_to_green(view))),
         ];
