@@ -3,19 +3,19 @@
 //! It knows nothing of runs or the journal. An [`Observer`] hears of every step, and the events
 //! that it was given are all that a later [`Turn`] needs to go on from there.
 
+mod executor;
 mod files;
 mod outcome;
-mod rehearsal;
 mod role;
-mod stage;
 mod step;
+mod stepper;
 mod talk;
 mod turn;
 mod watch;
 
 pub use outcome::{Breakdown, Cut, Outcome};
-pub use rehearsal::Rehearsal;
 pub use ringfence_record::Intent;
 pub use role::{roles, task};
 pub use step::{Observer, Performed};
+pub use stepper::Stepper;
 pub use turn::{MAX_ACTIONS, Turn, check};

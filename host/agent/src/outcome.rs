@@ -62,12 +62,12 @@ impl From<std::io::Error> for Cut {
 }
 
 /// Why an action gave no event.
-pub(crate) enum Halt {
+pub(crate) enum StepError {
     Cut(Cut),
     Broke(String),
 }
 
-impl<E: Into<Cut>> From<E> for Halt {
+impl<E: Into<Cut>> From<E> for StepError {
     fn from(error: E) -> Self {
         Self::Cut(error.into())
     }

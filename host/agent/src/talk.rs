@@ -9,7 +9,7 @@ use ringfence_jail::Pipes;
 use ringfence_trace::OkOrTrace;
 
 use crate::Cut;
-use crate::watch::{GLANCE, Watch};
+use crate::watch::{POLL, Watch};
 
 /// Bytes that may pass, both ways together, over a command's life. Past it, the command is ended.
 pub(crate) const TALK_BYTES: u64 = 256 << 20;
@@ -57,7 +57,7 @@ impl Lines {
         let (mut heard, mut size, mut first) = (Vec::new(), 0, None::<Instant>);
         while size < EVENT_BYTES && first.is_none_or(|first| first.elapsed() < GATHER) {
             watch.check()?;
-            match self.output.recv_timeout(GLANCE) {
+            match self.output.recv_timeout(POLL) {
                 Ok(line) => {
                     first.get_or_insert_with(Instant::now);
                     size += line.len() + 1;

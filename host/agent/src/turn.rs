@@ -8,10 +8,10 @@ use ringfence_runtime::agent::{Action, Ending, Event, Instance, Task};
 use ringfence_runtime::{Fault, Plugin};
 use ringfence_workspace::Workspace;
 
+use crate::executor::Executor;
 use crate::files::ANSWER_BYTES;
-use crate::outcome::Halt;
-use crate::stage::Stage;
-use crate::{Breakdown, Intent, Observer, Outcome, Performed, Rehearsal};
+use crate::outcome::StepError;
+use crate::{Breakdown, Intent, Observer, Outcome, Performed, Stepper};
 
 /// Actions in one turn. Past it the agent counts as broken, so even one that spends nothing ends.
 ///
@@ -62,23 +62,23 @@ impl Turn<'_> {
             Ok(agent) => agent,
             Err(fault) => return Ok(Record::default().broke(self.blame(&fault))),
         };
-        let mut stage = match Stage::new(self) {
-            Ok(stage) => stage,
+        let mut executor = match Executor::new(self) {
+            Ok(executor) => executor,
             Err(cut) => return Ok(Outcome::CutShort(cut)),
         };
-        let ended = self.play(&mut agent, &mut stage, observer)?;
-        if let Some(output) = stage.abandon() {
+        let ended = self.play(&mut agent, &mut executor, observer)?;
+        if let Some(output) = executor.abandon() {
             observer.abandoned(&output)?;
         }
         Ok(match ended {
             Ok(ending) => agent.record.outcome(ending),
-            Err(Halt::Broke(reason)) => agent.record.broke(reason),
-            Err(Halt::Cut(cut)) => Outcome::CutShort(cut),
+            Err(StepError::Broke(reason)) => agent.record.broke(reason),
+            Err(StepError::Cut(cut)) => Outcome::CutShort(cut),
         })
     }
 
-    fn rebuild(&self, earlier: &[Event]) -> Result<Rehearsal, Fault> {
-        let mut agent = Rehearsal::start(self.plugin, self.settings, self.task)?;
+    fn rebuild(&self, earlier: &[Event]) -> Result<Stepper, Fault> {
+        let mut agent = Stepper::start(self.plugin, self.settings, self.task)?;
         let mut has_open = false;
         for event in earlier {
             has_open = match (event, agent.action()) {
@@ -97,28 +97,28 @@ impl Turn<'_> {
 
     fn play<O: Observer>(
         &self,
-        agent: &mut Rehearsal,
-        stage: &mut Stage,
+        agent: &mut Stepper,
+        executor: &mut Executor,
         observer: &mut O,
-    ) -> Result<Result<Ending, Halt>, O::Error> {
+    ) -> Result<Result<Ending, StepError>, O::Error> {
         loop {
             // A command that is left open is closed in a step of its own, for its changes and its answer.
             match agent.action() {
-                Action::Finish(_) if stage.has_open() => {}
+                Action::Finish(_) if executor.has_open() => {}
                 Action::Finish(ending) => return Ok(Ok(ending.clone())),
                 _ if agent.record.counted >= MAX_ACTIONS => {
-                    return Ok(Err(Halt::Broke(format!(
+                    return Ok(Err(StepError::Broke(format!(
                         "the agent did not finish within {MAX_ACTIONS} actions"
                     ))));
                 }
                 _ => {}
             }
-            if let Err(cut) = stage.bounds.check() {
+            if let Err(cut) = executor.bounds.check() {
                 return Ok(Err(cut.into()));
             }
             let intent = agent.intent();
             observer.before(agent.record.steps + 1, &intent)?;
-            let event = match stage.perform(agent.action()) {
+            let event = match executor.perform(agent.action()) {
                 Ok(event) => event,
                 Err(halt) => return Ok(Err(halt)),
             };
@@ -131,7 +131,7 @@ impl Turn<'_> {
             };
             observer.after(&performed)?;
             if let Err(fault) = agent.tell(&performed.event) {
-                return Ok(Err(Halt::Broke(self.blame(&fault))));
+                return Ok(Err(StepError::Broke(self.blame(&fault))));
             }
         }
     }

@@ -8,7 +8,7 @@ use ringfence_gateway::Endpoint;
 use crate::Cut;
 
 /// How often whatever waits looks for a reason to stop.
-pub(crate) const GLANCE: Duration = Duration::from_millis(20);
+pub(crate) const POLL: Duration = Duration::from_millis(20);
 
 /// Time for a program that the gateway has turned away to end by itself, with its files whole.
 const GRACE: Duration = Duration::from_secs(2);

@@ -1,5 +1,5 @@
 //! What a plugin's author does: start a [`Project`], build it, try it on its fixtures with a
-//! [`Bench`], and [`inspect`] the component that comes of it.
+//! [`CaseRunner`], and [`inspect`] the component that comes of it.
 
 mod carried;
 mod error;
@@ -13,4 +13,4 @@ pub use error::AuthoringError;
 pub use inspect::{Inspection, inspect, read_component};
 pub use language::Language;
 pub use project::Project;
-pub use trial::{Bench, Flaw, Tried, cases};
+pub use trial::{CaseRunner, Mismatch, Tried, cases};

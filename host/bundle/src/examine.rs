@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::{Bundle, BundleError};
 
 /// Loads components, and holds what they say against a manifest.
-pub struct Examiner<'a> {
+pub struct Validator<'a> {
     /// Compiles them, under its limits.
     pub runtime: &'a Runtime,
     /// Asks the check of this id about itself.
@@ -22,7 +22,7 @@ pub struct Described {
     pub asks: Vec<Capability>,
 }
 
-impl Examiner<'_> {
+impl Validator<'_> {
     /// Fails unless every component loads, and every check works with its table.
     pub fn examine(&self, bundle: &Bundle) -> Result<()> {
         let manifest = bundle.manifest();

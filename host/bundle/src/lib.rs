@@ -24,7 +24,7 @@ mod version;
 pub use archive::Bundle;
 pub use changes::{Change, changes, new_grants};
 pub use error::BundleError;
-pub use examine::{Described, Examiner};
+pub use examine::{Described, Validator};
 pub use location::{Location, Reference};
 pub use lock::{LOCK_FILE, Lock, Pin, VENDOR_FOLDER, vendored_path};
 pub use manifest::{Component, Manifest};

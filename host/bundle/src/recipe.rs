@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::{
-    BUNDLE_BYTES, Bundle, BundleError, Component, Digest, Examiner, Manifest, TEXT_BYTES, Version,
+    BUNDLE_BYTES, Bundle, BundleError, Component, Digest, Manifest, TEXT_BYTES, Validator, Version,
 };
 
 /// The usual name of a recipe's file.
@@ -56,7 +56,7 @@ impl Recipe {
     }
 
     /// An unsigned bundle that has passed the examiner.
-    pub fn pack(self, name: BundleName, version: Version, examiner: &Examiner) -> Result<Bundle> {
+    pub fn pack(self, name: BundleName, version: Version, validator: &Validator) -> Result<Bundle> {
         let mut manifest = Manifest::new(name, version);
         manifest.checks = self.checks;
         let mut paths = Vec::from_iter(self.components);
@@ -67,7 +67,7 @@ impl Recipe {
         for (id, path) in paths {
             let wasm = files::read(&self.folder.join(&path), BUNDLE_BYTES)?;
             let source = Source::identify(&path.to_string_lossy(), wasm)?;
-            let component = enter(&mut manifest.checks, &id, &source, examiner)?;
+            let component = enter(&mut manifest.checks, &id, &source, validator)?;
             if manifest.components.insert(id.clone(), component).is_some() {
                 return Err(BundleError::unfit(&id, TWICE));
             }
@@ -80,7 +80,7 @@ impl Recipe {
             ));
         }
         let bundle = Bundle::new(&manifest, sources.iter().map(|it| it.wasm().to_vec()))?;
-        examiner.examine(&bundle)?;
+        validator.examine(&bundle)?;
         Ok(bundle)
     }
 }
@@ -90,12 +90,12 @@ fn enter(
     checks: &mut BTreeMap<String, BundledCheck>,
     id: &str,
     source: &Source,
-    examiner: &Examiner,
+    validator: &Validator,
 ) -> Result<Component> {
     let mut rules = Vec::new();
     if source.kind() == Kind::Check {
         let settings = checks.get(id).map(|it| it.settings.clone());
-        let described = (examiner.describe)(id, source, &settings.unwrap_or_default())?;
+        let described = (validator.describe)(id, source, &settings.unwrap_or_default())?;
         checks.entry(id.into()).or_insert(BundledCheck {
             grant: described.asks,
             ..BundledCheck::default()

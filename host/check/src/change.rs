@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use ringfence_project::{Host, Project};
-use ringfence_repo::{Listed, Listing, Novelty, ObjectId, Unreadable};
+use ringfence_repo::{Difference, Listed, Listing, ObjectId, Unreadable};
 use ringfence_runtime::check::{self as api, Extent, Feature, Status};
 
 use crate::check_set::{Check, CheckSet};
@@ -138,7 +138,8 @@ impl<'a> Sides<'a> {
 
     /// Judges the unchanged files that may refer to changed ones: links, and what is read whole.
     fn judge_unchanged(&self, check: &Check) -> Result<Outcomes> {
-        let may_refer = |file: &&Listed| file.novelty == Novelty::Same && may_refer(check, file);
+        let may_refer =
+            |file: &&Listed| file.difference == Difference::Same && may_refer(check, file);
         let files = Vec::from_iter(self.candidate.view.listing.files().iter().filter(may_refer));
         self.new_findings(&[check], &files, |found| {
             let faulty: HashSet<_> = outcome::findings(found).filter_map(|it| it.file).collect();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ringfence_config::Loosening;
 use ringfence_project::Project;
-use ringfence_repo::{Content, Listed, Listing, Novelty};
+use ringfence_repo::{Content, Difference, Listed, Listing};
 use ringfence_trace::OkOrTrace;
 
 use crate::check_set::CheckSet;
@@ -228,7 +228,7 @@ impl Run<'_> {
     fn is_in_scope(&self, file: &Listed) -> bool {
         match self.request.scope {
             Scope::WorkingTree => !matches!(file.content, Content::NotCheckedOut(_)),
-            Scope::Staged | Scope::Since(_) => file.novelty != Novelty::Same,
+            Scope::Staged | Scope::Since(_) => file.difference != Difference::Same,
         }
     }
 

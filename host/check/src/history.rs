@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use ringfence_project::Project;
-use ringfence_repo::{Listed, Novelty, ObjectId, Repo};
+use ringfence_repo::{Difference, Listed, ObjectId, Repo};
 
 use crate::error::Result;
 use crate::outcome::{self, Outcomes};
@@ -111,12 +111,12 @@ impl Range {
         let mut versions = Vec::new();
         for of_one_path in brought.chunk_by(|a, b| a.0 == b.0) {
             let (path, entry, _) = &of_one_path[0];
-            let version = |entry, novelty| Listed::stored(path.clone(), entry, novelty);
-            let original = repo.entry(self.fork, version(*entry, Novelty::Same).os_path())?;
-            let novelty = original.map_or(Novelty::Added, |_| Novelty::Changed);
-            versions.extend(original.map(|entry| (version(entry, Novelty::Same), None)));
+            let version = |entry, difference| Listed::stored(path.clone(), entry, difference);
+            let original = repo.entry(self.fork, version(*entry, Difference::Same).os_path())?;
+            let difference = original.map_or(Difference::Added, |_| Difference::Changed);
+            versions.extend(original.map(|entry| (version(entry, Difference::Same), None)));
             for (_, entry, commit) in of_one_path {
-                versions.push((version(*entry, novelty), Some(*commit)));
+                versions.push((version(*entry, difference), Some(*commit)));
             }
         }
         Ok(versions)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ringfence_repo::{Content, Listed, Listing, Mode, Novelty, ObjectId};
+use ringfence_repo::{Content, Difference, Listed, Listing, Mode, ObjectId};
 use ringfence_runtime::check::Extent;
 
 use crate::check_set::Check;
@@ -25,13 +25,13 @@ pub(crate) fn newly_broken(
     let (listing, mut all) = (&scan.view.listing, Outcomes::new());
     for check in scan.checks.iter().filter(|check| check.wants().tree) {
         let is_edited = |file: &Listed| {
-            file.novelty == Novelty::Changed && (any_edit || may_refer(check, file))
+            file.difference == Difference::Changed && (any_edit || may_refer(check, file))
         };
         if !listing.has_deletions() && !listing.files().iter().any(is_edited) {
             continue;
         }
         let files = Vec::from_iter(listing.files().iter().filter(|file| {
-            file.novelty == Novelty::Same
+            file.difference == Difference::Same
                 && may_refer(check, file)
                 && !matches!(file.content, Content::NotCheckedOut(_))
                 && paths.cover(&file.path)

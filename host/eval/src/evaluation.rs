@@ -16,7 +16,7 @@ use crate::results::Results;
 use crate::{EvalError, Result, Task, Trial, trial};
 
 /// A configuration that is measured.
-pub struct Contender {
+pub struct Variant {
     /// Its file, as the user named it.
     pub name: String,
     path: PathBuf,
@@ -28,7 +28,7 @@ pub struct Evaluation {
     /// What each configuration works on.
     pub tasks: Vec<Task>,
     /// The first is the one that the others are compared with.
-    pub contenders: Vec<Contender>,
+    pub variants: Vec<Variant>,
     /// How often each works on each task.
     pub trials: NonZeroUsize,
     /// How many tasks are worked on at once.
@@ -37,7 +37,7 @@ pub struct Evaluation {
     pub out: PathBuf,
 }
 
-impl Contender {
+impl Variant {
     /// Reads a `ringfence.toml` of any name.
     pub fn read(named: &Path) -> Result<Self> {
         let name = named.to_string_lossy().into_owned();
@@ -118,7 +118,7 @@ impl Evaluation {
         if let Some(task) = self.tasks.iter().find(|task| !ids.insert(task.id())) {
             return Err(EvalError::SameId(task.id().into()));
         }
-        self.contenders
+        self.variants
             .array_windows()
             .try_for_each(|[one, other]| match one.unlike(other) {
                 Some(what) => Err(EvalError::Unfair {
@@ -140,10 +140,10 @@ impl Evaluation {
     ) -> Result<Vec<Trial>> {
         let mut trials = Vec::new();
         for number in 1..=self.trials.get() {
-            for contender in &self.contenders {
+            for variant in &self.variants {
                 let terms = serde_json::json!([
-                    contender.name,
-                    contender.config.text(),
+                    variant.name,
+                    variant.config.text(),
                     task.order,
                     task.held_out,
                     version
@@ -160,10 +160,10 @@ impl Evaluation {
                     reason,
                     usd,
                     seconds,
-                } = trial::run(task, &contender.project(host)?).map_err(EvalError::run)?;
+                } = trial::run(task, &variant.project(host)?).map_err(EvalError::run)?;
                 let trial = Trial {
                     task: task.id().into(),
-                    config: contender.name.clone(),
+                    config: variant.name.clone(),
                     number,
                     terms,
                     run,

@@ -11,7 +11,7 @@ mod task;
 mod trial;
 
 pub use error::EvalError;
-pub use evaluation::{Contender, Evaluation};
+pub use evaluation::{Evaluation, Variant};
 pub use results::Trial;
 pub use score::{Estimate, Score};
 pub use task::Task;

@@ -8,7 +8,7 @@ use ringfence_gate::{Gate, GateError, Options, Proof, Watch};
 use ringfence_journal::{Journal, RunId};
 use ringfence_project::Project;
 use ringfence_record::{Run, RunView, State, Verdict, finding_line};
-use ringfence_run::{Audience, Backlog, Listener, Request, Result, RunError, decide};
+use ringfence_run::{Backlog, BacklogListener, Listener, Request, Result, RunError, decide};
 
 use crate::Task;
 
@@ -34,7 +34,7 @@ pub(crate) fn run(task: &Task, project: &Project) -> Result<Outcome> {
     ringfence_gate::validate_options(&options, project)?;
     // Closing the last trial gives this one a whole budget.
     if !host.journal()?.open_runs(task.id())?.is_empty() {
-        decide::reject(host, task.id(), None, Arc::new(Unheard))?;
+        decide::reject(host, task.id(), None, Arc::new(NoListener))?;
     }
     let trouble = FirstTrouble::default();
     let mut backlog = Backlog::begin(
@@ -107,9 +107,9 @@ fn judge(
 #[derive(Default)]
 struct FirstTrouble(OnceLock<RunError>);
 
-impl Audience for FirstTrouble {
+impl BacklogListener for FirstTrouble {
     fn listener(&self, _: Option<&str>) -> Arc<dyn Listener> {
-        Arc::new(Unheard)
+        Arc::new(NoListener)
     }
 
     fn ended(&self, _: &Run, _: &Journal) {}
@@ -119,6 +119,6 @@ impl Audience for FirstTrouble {
     }
 }
 
-struct Unheard;
+struct NoListener;
 
-impl Listener for Unheard {}
+impl Listener for NoListener {}

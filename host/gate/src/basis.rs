@@ -8,8 +8,8 @@ use ringfence_config::Config;
 use ringfence_project::{Project, Rules};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::Source;
+use ringfence_runtime::call_log::{Function, LoggedCall};
 use ringfence_runtime::runner::Runner;
-use ringfence_runtime::tape::{Function, Taped};
 
 use crate::comparison::Comparison;
 use crate::{CommandRun, Gate, Options, Result};
@@ -29,7 +29,7 @@ pub struct Basis {
     /// The checks.
     pub checks: Vec<(Source, ResolvedCheck)>,
     /// Each command's runner, with the calls to it.
-    pub runners: Vec<(Runner, Vec<Taped>)>,
+    pub runners: Vec<(Runner, Vec<LoggedCall>)>,
 }
 
 impl Basis {
@@ -58,7 +58,7 @@ impl Gate {
             .filter(|run| !run.is_held_out())
             .collect();
         let runners = self.commands.iter().map(|command| {
-            let mut calls = command.runner.tape.take();
+            let mut calls = command.runner.call_log.take();
             calls.retain(|call| !saw_held_out(call, comparison, &open));
             (command.runner.clone(), calls)
         });
@@ -72,7 +72,7 @@ impl Gate {
 }
 
 /// Whether a call was handed a held-out file, its name, or the results of any but the `open` runs.
-fn saw_held_out(call: &Taped, comparison: &Comparison, open: &[&CommandRun]) -> bool {
+fn saw_held_out(call: &LoggedCall, comparison: &Comparison, open: &[&CommandRun]) -> bool {
     let is_open = |bytes: &Vec<u8>| {
         let reports = open.iter().flat_map(|run| &run.reports);
         let mut results =

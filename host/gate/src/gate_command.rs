@@ -186,7 +186,7 @@ fn choose_runner(
         let runner = Runner {
             plugin,
             settings: config.settings.to_json(),
-            tape: Default::default(),
+            call_log: Default::default(),
         };
         match runner.assess(subject) {
             Ok(claim) => Ok((runner, claim)),

@@ -39,7 +39,7 @@ pub enum Progress<'a> {
 }
 
 /// How often a call looks whether it is to end.
-const GLANCE: Duration = Duration::from_millis(25);
+const POLL: Duration = Duration::from_millis(25);
 
 impl Watch<'_> {
     /// Does some work, calling `halt` from another thread if it is to end early. What it returns then is void.
@@ -54,7 +54,7 @@ impl Watch<'_> {
         let halt = &halt;
         let result = thread::scope(|scope| {
             scope.spawn(move || {
-                while done.recv_timeout(GLANCE) == Err(RecvTimeoutError::Timeout) {
+                while done.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
                     if self.check(host).is_err() {
                         return halt();
                     }

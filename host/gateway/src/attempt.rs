@@ -59,7 +59,7 @@ impl Drop for InFlight<'_> {
 impl<'a> Draft<'a> {
     pub(crate) fn new(model: &'a Model, question: &'a Question) -> Result<Self, Unanswered> {
         let own = &model.own;
-        let price = own.tariff.price_at(question.size() as u64);
+        let price = own.pricing.price_at(question.size() as u64);
         let terms = Terms {
             base_path: own.transport.base_path().into(),
             input_price: price.input,
@@ -143,7 +143,7 @@ impl<'a> Draft<'a> {
         let mut planned = None;
         let id = gateway.ledger.reserve(&mut |left| {
             planned = None;
-            let (cap, worst_case) = own.tariff.fit(&self.drafted.bound, wanted, left)?;
+            let (cap, worst_case) = own.pricing.fit(&self.drafted.bound, wanted, left)?;
             let written = self.instance.write(cap);
             match written.and_then(|it| Ok((own.transport.address(&it)?, it.body))) {
                 Ok((request, body)) => {
@@ -218,7 +218,7 @@ impl<'a> Draft<'a> {
             _ if turned_away => Amount::default(),
             None => worst_case,
             Some(usage) => {
-                let listed = self.model.own.tariff.charge(usage, received.fees);
+                let listed = self.model.own.pricing.charge(usage, received.fees);
                 let nano_usd = received.billed.unwrap_or(listed.nano_usd);
                 Amount { nano_usd, ..listed }
             }

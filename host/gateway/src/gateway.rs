@@ -11,7 +11,7 @@ use ringfence_runtime::provider::{Question, Refusal};
 
 use crate::attempt::{Draft, Ended};
 use crate::exchange::Listener;
-use crate::queue::Place;
+use crate::queue::Waiter;
 use crate::transport::{Cancel, POLL};
 use crate::{CallError, Endpoint, Ledger, Model, Notice};
 
@@ -149,13 +149,13 @@ impl Gateway {
             listener.close();
             return Ok(answer);
         }
-        let mut place = Place::new(self, draft.model);
+        let mut waiter = Waiter::new(self, draft.model);
         loop {
-            place.wait_for_turn()?;
+            waiter.wait_for_turn()?;
             let (trouble, advice) =
-                match draft.attempt(self, listener, &mut || place.answering())? {
+                match draft.attempt(self, listener, &mut || waiter.answering())? {
                     Ended::Answered(answer) => {
-                        place.answering();
+                        waiter.answering();
                         self.state.broken_streams.store(0, SeqCst);
                         // Before the instance is cleared away, which nobody should wait for.
                         listener.close();
@@ -165,14 +165,14 @@ impl Gateway {
                 };
             tracing::warn!("the attempt failed: {trouble}");
             if listener.has_heard() {
-                place.failures = self.state.broken_streams.fetch_add(1, SeqCst);
+                waiter.failures = self.state.broken_streams.fetch_add(1, SeqCst);
             }
-            match place.failed(&trouble, advice) {
-                None => return Err(place.error(trouble).into()),
+            match waiter.failed(&trouble, advice) {
+                None => return Err(waiter.error(trouble).into()),
                 Some(_) if listener.has_heard() => {
-                    return Err(Unanswered::Cut(place.error(trouble)));
+                    return Err(Unanswered::Cut(waiter.error(trouble)));
                 }
-                Some(wait) => place.pause(wait)?,
+                Some(wait) => waiter.pause(wait)?,
             }
             draft = Draft::new(draft.model, draft.question)?;
         }

@@ -24,13 +24,13 @@ pub fn nano_usd(usd: f64) -> u64 {
 /// A model's prices.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Tariff {
+pub(crate) struct Pricing {
     pub(crate) price: Price,
     /// From this many tokens of input on, the whole call costs this instead.
     long: Option<(u64, Price)>,
 }
 
-impl Tariff {
+impl Pricing {
     pub(crate) const FREE: Self = Self::flat(Price {
         input: 0.0,
         output: 0.0,
@@ -54,7 +54,7 @@ impl Tariff {
                 .is_some_and(|rest| rest.is_empty() || is_date(rest))
         });
         // A dated name that has its own entry sorts after the plain one.
-        matching.map(|(_, tariff)| tariff).next_back()
+        matching.map(|(_, pricing)| pricing).next_back()
     }
 
     pub(crate) fn price_at(&self, input_tokens: u64) -> Price {
@@ -158,8 +158,8 @@ mod tests {
 
     #[test]
     fn each_kind_of_token_has_its_price_and_long_calls_theirs() {
-        let tariff = Tariff::listed("claude-sonnet-4-5").unwrap();
-        let cost = |usage| tariff.charge(&usage, 0).nano_usd;
+        let pricing = Pricing::listed("claude-sonnet-4-5").unwrap();
+        let cost = |usage| pricing.charge(&usage, 0).nano_usd;
         assert_eq!(
             cost(usage(1, 10, 100, 1000)),
             3000 + 3000 + 375_000 + 15_000_000
@@ -171,7 +171,7 @@ mod tests {
 
     #[test]
     fn a_name_is_listed_with_a_date_or_a_maker_but_not_with_other_words() {
-        let input = |name| Tariff::listed(name).map(|tariff| tariff.price.input);
+        let input = |name| Pricing::listed(name).map(|pricing| pricing.price.input);
         assert_eq!(input("claude-haiku-4-5-20251001"), Some(1.0));
         assert_eq!(input("anthropic/claude-haiku-4.5"), Some(1.0));
         assert_eq!(input("gpt-4o-2024-08-06"), Some(2.5));
@@ -184,7 +184,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
             let mut price = || f64::from(random.u32(..20_000_000)) / 1e7;
-            let tariff = Tariff::flat(Price {
+            let pricing = Pricing::flat(Price {
                 input: price(),
                 output: price(),
                 cache_read: Some(price()),
@@ -204,16 +204,16 @@ mod tests {
                 let tokens = charge.input_tokens + charge.output_tokens;
                 charge.nano_usd <= left.nano_usd && tokens <= left.tokens.unwrap_or(u64::MAX)
             };
-            let Some((cap, worst)) = tariff.fit(&bound, 4096, left) else {
-                assert!(!within(tariff.worst_case(&bound, SMALLEST_CAP)));
+            let Some((cap, worst)) = pricing.fit(&bound, 4096, left) else {
+                assert!(!within(pricing.worst_case(&bound, SMALLEST_CAP)));
                 continue;
             };
             assert!(within(worst));
-            assert!(cap == 4096 || !within(tariff.worst_case(&bound, cap + 1)));
+            assert!(cap == 4096 || !within(pricing.worst_case(&bound, cap + 1)));
             let (read, output) = (random.u64(..=input), u64::from(cap * outputs));
             let written = random.u64(..=input - read);
             let used = usage(input - read - written, read, written, output);
-            assert!(tariff.charge(&used, fees).nano_usd <= worst.nano_usd);
+            assert!(pricing.charge(&used, fees).nano_usd <= worst.nano_usd);
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::{CallError, Class, Gateway, Model, Notice, Trouble};
 const PROBE_POLL: Duration = Duration::from_millis(10);
 
 /// One call's place among the callers of its model.
-pub(crate) struct Place<'a> {
+pub(crate) struct Waiter<'a> {
     gateway: &'a Gateway,
     model: &'a Model,
     /// Failures that count against this call's retries.
@@ -26,7 +26,7 @@ pub(crate) struct Place<'a> {
     probe: Option<Probe>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Waiter<'a> {
     pub(crate) fn new(gateway: &'a Gateway, model: &'a Model) -> Self {
         Self {
             gateway,

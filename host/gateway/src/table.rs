@@ -16,7 +16,7 @@ use url::Url;
 use crate::PrepareError;
 use crate::health::ProviderHealth;
 use crate::key::Scrubber;
-use crate::price::Tariff;
+use crate::price::Pricing;
 use crate::transport::Transport;
 
 /// Gives a variable's value.
@@ -32,7 +32,7 @@ pub(crate) struct Prepared {
     pub(crate) settings: String,
     /// What the provider is told of the model.
     pub(crate) shown: provider::Model,
-    pub(crate) tariff: Tariff,
+    pub(crate) pricing: Pricing,
     pub(crate) transport: Transport,
     pub(crate) scrubber: Scrubber,
     pub(crate) health: ProviderHealth,
@@ -74,7 +74,7 @@ impl<'a> Table<'a> {
         let manifest = provider::describe(&plugin, &settings, &shown)
             .map_err(|fault| self.provider_error(fault))?;
         let url = self.url(&manifest)?;
-        let tariff = self.tariff(&url)?;
+        let pricing = self.pricing(&url)?;
         // A stranger's component could name any place as its own, and any variable.
         let at_home = plugin.source().is_builtin() && is_own_origin(&manifest, &url);
         let usual = manifest.key_env.as_ref().filter(|_| at_home);
@@ -105,7 +105,7 @@ impl<'a> Table<'a> {
             plugin,
             settings,
             shown,
-            tariff,
+            pricing,
         })
     }
 
@@ -131,11 +131,11 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn tariff(&self, url: &Url) -> Result<Tariff, PrepareError> {
-        let stated = self.config.price.map(Tariff::flat);
+    fn pricing(&self, url: &Url) -> Result<Pricing, PrepareError> {
+        let stated = self.config.price.map(Pricing::flat);
         stated
-            .or_else(|| Tariff::listed(&self.config.model))
-            .or_else(|| is_loopback(url).then_some(Tariff::FREE))
+            .or_else(|| Pricing::listed(&self.config.model))
+            .or_else(|| is_loopback(url).then_some(Pricing::FREE))
             .ok_or_else(|| {
                 let model = &self.config.model;
                 let message = format!("`{model}` has no known price, so no budget could hold");

@@ -1,15 +1,15 @@
 //! Proposes a first `ringfence.toml`, from what a project's own files say.
 
 mod hooks;
+mod project_files;
 mod projects;
 mod render;
-mod survey;
 
 use std::path::Path;
 
 pub use hooks::{HOOKS_FILE, Hooks, LeftHook};
 
-use survey::Survey;
+use project_files::ProjectFiles;
 
 /// A configuration, and what its user should know about it.
 #[derive(Debug)]
@@ -37,19 +37,23 @@ pub struct InitError {
 
 /// Looks at the working tree at `root`, and writes nothing.
 pub fn propose(root: &Path) -> Result<Proposal, InitError> {
-    let survey = Survey::of(root);
-    let projects = projects::recognise(&survey)?;
-    let takeover = hooks::take_over(&survey)?;
-    let text = render::config(&projects, takeover.as_ref());
+    let project_files = ProjectFiles::of(root);
+    let projects = projects::recognise(&project_files)?;
+    let migration = hooks::take_over(&project_files)?;
+    let text = render::config(&projects, migration.as_ref());
     let mut notes: Vec<_> = projects
         .iter()
         .flat_map(|project| project.notes.clone())
         .collect();
-    notes.extend(takeover.iter().flat_map(|takeover| takeover.notes.clone()));
+    notes.extend(
+        migration
+            .iter()
+            .flat_map(|migration| migration.notes.clone()),
+    );
     Ok(Proposal {
         text,
         projects: projects.into_iter().map(|project| project.about).collect(),
-        hooks: takeover.map(|takeover| takeover.hooks),
+        hooks: migration.map(|migration| migration.hooks),
         notes,
     })
 }

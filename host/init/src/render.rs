@@ -2,7 +2,7 @@
 
 use toml::Value;
 
-use crate::hooks::{HOOKS_FILE, Takeover};
+use crate::hooks::{HOOKS_FILE, HookMigration};
 use crate::projects::Project;
 
 const HEAD: &str = "\
@@ -22,7 +22,7 @@ const NO_PROJECT: &str = "
 # reports = { junit = \"junit.xml\" }
 ";
 
-pub(crate) fn config(projects: &[Project], takeover: Option<&Takeover>) -> String {
+pub(crate) fn config(projects: &[Project], migration: Option<&HookMigration>) -> String {
     let mut text = String::from(HEAD);
     let steps: Vec<_> = projects
         .iter()
@@ -61,7 +61,7 @@ pub(crate) fn config(projects: &[Project], takeover: Option<&Takeover>) -> Strin
         text += NO_PROJECT;
     }
     let mut comment = format!("# From {HOOKS_FILE}.\n");
-    for (id, check) in takeover.iter().flat_map(|takeover| &takeover.checks) {
+    for (id, check) in migration.iter().flat_map(|migration| &migration.checks) {
         text += &format!("\n{}[checks.{id}]\n", std::mem::take(&mut comment));
         if !check.exclude.is_empty() {
             text += &format!("exclude = {}\n", Value::from(check.exclude.clone()));

@@ -43,14 +43,14 @@ pub(crate) enum Reply {
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Failure {
-    pub(crate) stage: Stage,
+    pub(crate) stage: FailedStep,
     pub(crate) errno: Option<i32>,
     pub(crate) message: String,
 }
 
 /// As much about a failed step as tells a machine's refusal from a fault.
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
-pub(crate) enum Stage {
+pub(crate) enum FailedStep {
     Namespaces,
     Overlay,
     Other,

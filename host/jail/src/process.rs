@@ -13,7 +13,7 @@ use crate::platform::Helper;
 use crate::{End, JailError, Outcome, Result, require_room};
 
 /// How often a waiting caller looks at its cancel flag.
-const GLANCE: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(20);
 
 /// The host's ends of a spawned command's standard input and output. They close when it ends.
 pub struct Pipes {
@@ -60,7 +60,7 @@ impl Process {
             if cancel.load(Ordering::Relaxed) {
                 self.helper.stop();
             }
-            match self.outcome.recv_timeout(GLANCE) {
+            match self.outcome.recv_timeout(POLL) {
                 Err(mpsc::RecvTimeoutError::Timeout) => {}
                 outcome => return outcome.map_err(io::Error::other)?,
             }

@@ -28,7 +28,7 @@ pub use database::Journal;
 pub use error::{JournalError, Result};
 pub use events::Entry;
 pub use lock::OrderLock;
-pub use mail::{Addressed, Letter, Post};
+pub use mail::{Addressed, Post, StoredMessage};
 pub use requests::Stop;
 pub use ringfence_record::{Amount, Digest, Mailbox, Raise, RunId};
 pub use runs::Claim;

@@ -50,7 +50,7 @@ impl<M> Default for Post<'_, M> {
 
 /// A message, and how far it has come.
 #[derive(Clone, Debug)]
-pub struct Letter<M> {
+pub struct StoredMessage<M> {
     /// What was sent.
     pub message: M,
     /// When it was sent.
@@ -109,12 +109,12 @@ impl Journal {
     }
 
     /// Every message, oldest first.
-    pub fn mail<M: DeserializeOwned>(&self) -> Result<Vec<Letter<M>>> {
+    pub fn mail<M: DeserializeOwned>(&self) -> Result<Vec<StoredMessage<M>>> {
         self.letters("1", [])
     }
 
     /// The messages in any of one order's mailboxes, oldest first.
-    pub fn mail_about<M: DeserializeOwned>(&self, order: &str) -> Result<Vec<Letter<M>>> {
+    pub fn mail_about<M: DeserializeOwned>(&self, order: &str) -> Result<Vec<StoredMessage<M>>> {
         self.letters("order_id = ?", [order])
     }
 
@@ -122,12 +122,12 @@ impl Journal {
         &self,
         which: &str,
         values: impl rusqlite::Params,
-    ) -> Result<Vec<Letter<M>>> {
+    ) -> Result<Vec<StoredMessage<M>>> {
         self.read(|database| {
             let query = format!("SELECT body, queued_ms, delivered_ms, handled_ms FROM mail WHERE {which} ORDER BY rowid");
             let mut query = database.prepare_cached(&query)?;
             let letters = query.query_and_then(values, |row| {
-                Ok(Letter {
+                Ok(StoredMessage {
                     message: serde_json::from_str(&self.masker.json(&row.get::<_, String>(0)?))?,
                     queued: time_at(row.get(1)?),
                     delivered: row.get::<_, Option<_>>(2)?.map(time_at),

@@ -36,7 +36,9 @@ impl Unescaped {
             match meaning {
                 Meaning::Nothing => {}
                 Meaning::Byte(byte) => text.push(byte),
-                Meaning::Letter(letter) => text.extend(letter.encode_utf8(&mut [0; 4]).bytes()),
+                Meaning::StoredMessage(letter) => {
+                    text.extend(letter.encode_utf8(&mut [0; 4]).bytes())
+                }
             }
             escapes.push((at..at + length, start..text.len()));
             at += length;
@@ -78,12 +80,12 @@ impl Unescaped {
 enum Meaning {
     Nothing,
     Byte(u8),
-    Letter(char),
+    StoredMessage(char),
 }
 
 /// The length and meaning of the escape that a text starts with.
 fn escape(text: &[u8]) -> Option<(usize, Meaning)> {
-    let letter = |code| char::from_u32(code).map(Meaning::Letter);
+    let letter = |code| char::from_u32(code).map(Meaning::StoredMessage);
     let byte = |digits: &[u8]| Some(Meaning::Byte(number(digits, 16)? as u8));
     let until = |end: u8| {
         let at = text[..text.len().min(12)].find_byte(end)?;
@@ -122,7 +124,7 @@ fn escape(text: &[u8]) -> Option<(usize, Meaning)> {
             high @ 0xd800..=0xdbff => {
                 let low = number(text.get(6..12)?.strip_prefix(b"\\u")?, 16)?;
                 let pair = char::decode_utf16([high as u16, low as u16]).next()?;
-                Some((12, Meaning::Letter(pair.ok()?)))
+                Some((12, Meaning::StoredMessage(pair.ok()?)))
             }
             code => Some((6, letter(code)?)),
         },

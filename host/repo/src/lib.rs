@@ -39,13 +39,13 @@ pub use error::{RepoError, Result};
 pub use filters::FilterChange;
 pub use folders::make_folders;
 pub use listing::{
-    AttributeReader, Attributes, Content, Listed, Listing, Marks, Novelty, Opened, Stamp,
+    AttributeReader, Attributes, Content, Difference, Listed, Listing, Marks, Opened, Stamp,
     Unreadable,
 };
 pub use merge::Merge;
 pub use objects::{Entry, Mode};
 pub use open::Repo;
-pub use parcel::Parcel;
+pub use parcel::ObjectPack;
 pub use private_store::Roots;
 pub use ringfence_record::ObjectId;
 pub use snapshot::{Amount, LeftOut, Overlay, Snapshot, SnapshotCache, open_regular};

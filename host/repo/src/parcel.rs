@@ -15,7 +15,7 @@ const DEPTH: usize = 256;
 
 /// Some commits and trees, with all that they reach and the receiver lacks.
 #[derive(Default)]
-pub struct Parcel {
+pub struct ObjectPack {
     /// The commits that the receiver must have.
     pub needs: BTreeSet<ObjectId>,
     /// Each as git hashes it: its type, a space, its length, a NUL and its content.
@@ -30,9 +30,14 @@ impl Repo {
 
     /// Gathers these commits and trees for a receiver who has what `base` shares with `branch`.
     /// Those that `gc` has pruned are left out.
-    pub fn parcel(&self, roots: &[ObjectId], base: ObjectId, branch: ObjectId) -> Result<Parcel> {
+    pub fn parcel(
+        &self,
+        roots: &[ObjectId],
+        base: ObjectId,
+        branch: ObjectId,
+    ) -> Result<ObjectPack> {
         let git = self.git()?;
-        let (odb, mut parcel) = (git.odb()?, Parcel::default());
+        let (odb, mut parcel) = (git.odb()?, ObjectPack::default());
         let shared = git
             .merge_base(base.oid(), branch.oid())
             .map_or(base, object_id);
@@ -67,7 +72,7 @@ impl Repo {
     }
 
     /// Checks a stranger's parcel, and that each of `commits` has that tree. Nothing is stored.
-    pub fn inspect(&self, parcel: &Parcel, commits: &[(ObjectId, ObjectId)]) -> Result<()> {
+    pub fn inspect(&self, parcel: &ObjectPack, commits: &[(ObjectId, ObjectId)]) -> Result<()> {
         let mut shared = Vec::from_iter(parcel.needs.iter().copied());
         shared.retain(|id| {
             self.git()
@@ -109,7 +114,7 @@ impl Repo {
     }
 
     /// Stores privately a parcel that has passed [`inspect`](Self::inspect).
-    pub fn receive(&self, parcel: &Parcel) -> Result<()> {
+    pub fn receive(&self, parcel: &ObjectPack) -> Result<()> {
         parcel.write(|kind, content| self.write_object(kind, content))
     }
 }
@@ -121,7 +126,7 @@ fn bad(id: Oid, why: &'static str) -> RepoError {
     RepoError::BadObject(object_id(id), why)
 }
 
-impl Parcel {
+impl ObjectPack {
     fn add(&mut self, git: &Repository, id: Oid) -> Result<()> {
         let odb = git.odb()?;
         let object = odb.read(id).map_err(|error| match error.code() {

@@ -6,7 +6,7 @@ use ringfence_check::{Context, ResolvedCheck};
 use ringfence_journal::{Digest, Journal};
 use ringfence_record::Component;
 use ringfence_runtime::agent::Task;
-use ringfence_runtime::tape::Taped;
+use ringfence_runtime::call_log::LoggedCall;
 use serde::{Deserialize, Serialize};
 
 /// The artifact that a verdict's `scope.inputs` names.
@@ -33,7 +33,7 @@ pub(crate) struct HandedReport {
 pub(crate) struct RunnerCalls {
     pub(crate) component: Component,
     pub(crate) settings: String,
-    pub(crate) calls: Vec<Taped<Digest>>,
+    pub(crate) calls: Vec<LoggedCall<Digest>>,
 }
 
 /// What an agent is started with. The task's prompt is kept apart.

@@ -4,12 +4,12 @@
 //! module makes instances of that. Whatever an instance does wrong comes back as a [`Fault`].
 
 pub mod agent;
+pub mod call_log;
 pub mod check;
 pub mod policy;
 pub mod provider;
 pub mod runner;
 pub mod sealed;
-pub mod tape;
 
 mod bindings;
 mod compile;

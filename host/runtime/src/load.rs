@@ -147,7 +147,7 @@ impl Runtime {
         let engine = linker.engine();
         let embedded = match source.0 {
             Origin::Builtin(builtin) => embedded::component(engine, builtin),
-            Origin::Stranger(_) => None,
+            Origin::External(_) => None,
         };
         let component = match embedded {
             Some(component) => component,

@@ -5,8 +5,8 @@ use serde::Serialize;
 use wasmtime::Store;
 
 use crate::bindings::exports::ringfence::plugin::{runner_api as api, runner_manifests};
+use crate::call_log::{CallLog, Function, json};
 use crate::sandbox::{Sandbox, State};
-use crate::tape::{Function, Tape, json};
 use crate::{Failure, Fault, Plugin, default_fuel};
 
 pub use api::{Claim, Class, Narrowing, Outcome, Part, Project, Test};
@@ -19,7 +19,7 @@ pub struct Runner {
     /// Its `settings` table, as JSON.
     pub settings: String,
     /// Where its calls are recorded.
-    pub tape: Tape,
+    pub call_log: CallLog,
 }
 
 impl Runner {
@@ -78,7 +78,7 @@ impl Runner {
         let answer = sandbox.call(default_fuel(self.settings.len()), |runner, store| {
             runner.call_manifests(store, &self.settings)
         });
-        (self.tape).add(
+        (self.call_log).add(
             (Function::Manifests, Vec::new()),
             &answer,
             sandbox.fuel_used(),
@@ -128,7 +128,7 @@ impl Runner {
             api::GuestIndices::new(linked)?.load(store, instance)
         })?;
         let answer = sandbox.call(default_fuel(input_bytes), call);
-        self.tape.add(taped, &answer, sandbox.fuel_used());
+        self.call_log.add(taped, &answer, sandbox.fuel_used());
         answer
     }
 }

@@ -61,10 +61,10 @@ pub struct Source(pub(crate) Origin);
 #[derive(Clone)]
 pub(crate) enum Origin {
     Builtin(&'static Builtin),
-    Stranger(Arc<Stranger>),
+    External(Arc<External>),
 }
 
-pub(crate) struct Stranger {
+pub(crate) struct External {
     kind: Kind,
     name: String,
     digest: String,
@@ -97,7 +97,7 @@ impl Source {
     }
 
     fn stranger(kind: Kind, name: &str, digest: String, read: Reader) -> Self {
-        Self(Origin::Stranger(Arc::new(Stranger {
+        Self(Origin::External(Arc::new(External {
             kind,
             name: name.into(),
             digest,
@@ -125,7 +125,7 @@ impl Source {
     pub fn kind(&self) -> Kind {
         match &self.0 {
             Origin::Builtin(builtin) => builtin.kind,
-            Origin::Stranger(stranger) => stranger.kind,
+            Origin::External(stranger) => stranger.kind,
         }
     }
 
@@ -133,7 +133,7 @@ impl Source {
     pub fn name(&self) -> &str {
         match &self.0 {
             Origin::Builtin(builtin) => builtin.id,
-            Origin::Stranger(stranger) => &stranger.name,
+            Origin::External(stranger) => &stranger.name,
         }
     }
 
@@ -141,7 +141,7 @@ impl Source {
     pub fn digest(&self) -> &str {
         match &self.0 {
             Origin::Builtin(builtin) => builtin.digest,
-            Origin::Stranger(stranger) => &stranger.digest,
+            Origin::External(stranger) => &stranger.digest,
         }
     }
 
@@ -149,7 +149,7 @@ impl Source {
     pub fn wasm(&self) -> &[u8] {
         match &self.0 {
             Origin::Builtin(builtin) => builtin.wasm(),
-            Origin::Stranger(stranger) => &stranger.wasm,
+            Origin::External(stranger) => &stranger.wasm,
         }
     }
 

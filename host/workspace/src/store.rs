@@ -33,33 +33,33 @@ const WAIT: Duration = Duration::from_millis(25);
 
 /// A kind of entry. Past its capacity, the least recently used go.
 #[derive(Clone, Copy)]
-pub(crate) struct Shelf {
+pub(crate) struct Category {
     name: &'static str,
     capacity: usize,
 }
 
-pub(crate) const SETUPS: Shelf = Shelf {
+pub(crate) const SETUPS: Category = Category {
     name: "setups",
     capacity: 3,
 };
-pub(crate) const COMMITS: Shelf = Shelf {
+pub(crate) const COMMITS: Category = Category {
     name: "commits",
     capacity: 4,
 };
-pub(crate) const KEPT: Shelf = Shelf {
+pub(crate) const KEPT: Category = Category {
     name: "kept",
     capacity: 4,
 };
-pub(crate) const HISTORIES: Shelf = Shelf {
+pub(crate) const HISTORIES: Category = Category {
     name: "histories",
     capacity: 4,
 };
 /// Unlike the others, these change in place and have one user at a time.
-const LASTING: Shelf = Shelf {
+const LASTING: Category = Category {
     name: "lasting",
     capacity: 16,
 };
-const SHELVES: [Shelf; 5] = [SETUPS, COMMITS, KEPT, HISTORIES, LASTING];
+const SHELVES: [Category; 5] = [SETUPS, COMMITS, KEPT, HISTORIES, LASTING];
 
 pub(crate) struct Store {
     top: PathBuf,
@@ -107,7 +107,7 @@ impl Store {
             repo.make_state_folder(&format!("workspaces/{FORMAT}"))?;
             // Also clears an inherited group bit: an overlay knows only the user's own group.
             fs::set_permissions(&top, Permissions::from_mode(0o700))?;
-            let shelves = SHELVES.map(|shelf| shelf.name);
+            let shelves = SHELVES.map(|category| category.name);
             shelves
                 .iter()
                 .chain(&["scratch"])
@@ -155,15 +155,15 @@ impl Store {
         self.sweep()
     }
 
-    pub(crate) fn find(&self, shelf: Shelf, key: &str) -> Result<Option<Entry>> {
-        self.exclusively(|| self.hold(&self.top.join(shelf.name).join(key)))
+    pub(crate) fn find(&self, category: Category, key: &str) -> Result<Option<Entry>> {
+        self.exclusively(|| self.hold(&self.top.join(category.name).join(key)))
     }
 
     /// All of a shelf, the most recently used first.
-    pub(crate) fn all(&self, shelf: Shelf) -> Result<Vec<Entry>> {
+    pub(crate) fn all(&self, category: Category) -> Result<Vec<Entry>> {
         self.exclusively(|| {
             let paths = self
-                .by_use(shelf.name)?
+                .by_use(category.name)?
                 .into_iter()
                 .filter(|path| is_valid(path));
             paths.map(Entry::hold).collect()
@@ -173,16 +173,16 @@ impl Store {
     /// Finds an entry, or has `build` publish it. Of several processes, one builds and the rest wait.
     pub(crate) fn find_or_build(
         &self,
-        shelf: Shelf,
+        category: Category,
         key: &str,
         cancel: &AtomicBool,
         build: impl FnOnce() -> Result<Entry>,
     ) -> Result<Entry> {
-        let (scratch, name) = (self.top.join("scratch"), format!("{}-{key}", shelf.name));
+        let (scratch, name) = (self.top.join("scratch"), format!("{}-{key}", category.name));
         let path = scratch.join(&name);
         let mut claim = None;
         loop {
-            if let Some(entry) = self.find(shelf, key)? {
+            if let Some(entry) = self.find(category, key)? {
                 return Ok(entry);
             } else if cancel.load(Ordering::Relaxed) {
                 return Err(WorkspaceError::Cancelled);
@@ -210,7 +210,7 @@ impl Store {
     /// Moves a folder inside `scratch` onto a shelf. If another process was first, its entry stands.
     pub(crate) fn publish(
         &self,
-        shelf: Shelf,
+        category: Category,
         key: &str,
         scratch: &Scratch,
         folder: &Path,
@@ -222,12 +222,12 @@ impl Store {
             this_boot()
         };
         fs::write(folder.join(VALID_FOR), valid_for + ".").map_err(WorkspaceError::at(folder))?;
-        let path = self.top.join(shelf.name).join(key);
+        let path = self.top.join(category.name).join(key);
         let entry = self.exclusively(|| match self.hold(&path)? {
             Some(theirs) => Ok(theirs),
             None => fs::rename(folder, &path).and_then(|()| Entry::hold(path)),
         })?;
-        self.trim(shelf.name, shelf.capacity)?;
+        self.trim(category.name, category.capacity)?;
         Ok(entry)
     }
 
@@ -236,14 +236,14 @@ impl Store {
         self.trim(LASTING.name, 0)?;
         let left = self.exclusively(|| self.by_use(LASTING.name))?;
         let needs_its_base = left.iter().any(|it| it.join(UNSAVED).exists());
-        let is_base = |shelf: &Shelf| [SETUPS.name, COMMITS.name].contains(&shelf.name);
+        let is_base = |category: &Category| [SETUPS.name, COMMITS.name].contains(&category.name);
         (SHELVES.iter().filter(|it| !(needs_its_base && is_base(it))))
-            .try_for_each(|shelf| self.trim(shelf.name, 0))
+            .try_for_each(|category| self.trim(category.name, 0))
     }
 
-    fn trim(&self, shelf: &str, capacity: usize) -> Result<()> {
+    fn trim(&self, category: &str, capacity: usize) -> Result<()> {
         self.exclusively(|| {
-            for path in self.by_use(shelf)?.into_iter().skip(capacity) {
+            for path in self.by_use(category)?.into_iter().skip(capacity) {
                 if !path.join(UNSAVED).exists() && Lock::if_free(&path)?.is_some() {
                     self.discard(&path)?;
                 }
@@ -312,8 +312,8 @@ impl Store {
             .keep())
     }
 
-    fn by_use(&self, shelf: &str) -> io::Result<Vec<PathBuf>> {
-        let entries = match fs::read_dir(self.top.join(shelf)) {
+    fn by_use(&self, category: &str) -> io::Result<Vec<PathBuf>> {
+        let entries = match fs::read_dir(self.top.join(category)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries?.flatten(),
         };

@@ -13,7 +13,7 @@ use ringfence_repo::{Amount, ObjectId, Overlay, Snapshot, SnapshotCache, make_fo
 use crate::layer::{Manifest, tidy};
 use crate::prepare::NEVER;
 use crate::remove::remove_path;
-use crate::store::{Entry, KEPT, Scratch, Shelf};
+use crate::store::{Category, Entry, KEPT, Scratch};
 use crate::{Files, Prepared, Result, WorkspaceError};
 
 /// Where commands find the base's history, and the files that the host shares with them.
@@ -194,7 +194,7 @@ impl Workspace {
         &self.cell
     }
 
-    pub(crate) fn publish(self, shelf: Shelf, key: &str, secrets: &Secrets) -> Result<Entry> {
+    pub(crate) fn publish(self, category: Category, key: &str, secrets: &Secrets) -> Result<Entry> {
         let outputs = self.restore_tracked()?;
         let (layer, tree) = (
             self.cell.layout().written(),
@@ -214,7 +214,7 @@ impl Workspace {
             .workspaces
             .0
             .store
-            .publish(shelf, key, &self.scratch, &layer)
+            .publish(category, key, &self.scratch, &layer)
     }
 
     /// Undoes what commands did to tracked files, so that a later copy holds its tree and no other

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::case::{Case, Named};
 use super::chat::Turn;
 use super::transcript::{flags, variables};
-use super::{Bench, Halt, Input, Played, Transcript};
+use super::{CaseError, CaseRun, CaseRunner, Input, Transcript};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,12 +20,12 @@ pub(super) struct Round {
     command: Option<String>,
     model: Option<String>,
     provider: Option<String>,
-    events: Vec<Happened>,
+    events: Vec<ScriptedEvent>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-enum Happened {
+enum ScriptedEvent {
     Replied(Turn),
     TooLong,
     Ran {
@@ -43,7 +43,7 @@ enum Happened {
 }
 
 impl Input for Round {
-    fn play(self, case: &Case, bench: &Bench, played: &mut Played) -> Result<(), Halt> {
+    fn play(self, case: &Case, runner: &CaseRunner, run: &mut CaseRun) -> Result<(), CaseError> {
         let provider = self.provider.unwrap_or("openai-chat".into());
         let task = Task {
             role: self.role.map_or(Role::Worker, |role| role.0),
@@ -52,31 +52,31 @@ impl Input for Round {
             model: self.model.map(|name| Model { name, provider }),
         };
         let (mut agent, mut action) =
-            Instance::start(&bench.plugin, &case.settings.to_json(), &task)?;
-        played.transcript.action(&action);
+            Instance::start(&runner.plugin, &case.settings.to_json(), &task)?;
+        run.transcript.action(&action);
         for event in self.events {
             if let Action::Finish(_) = action {
-                return Err(Halt::NoResult(
+                return Err(CaseError::NoResult(
                     "it finished before the case's last event".into(),
                 ));
             }
             action = agent.step(&event.into())?;
-            played.transcript.action(&action);
+            run.transcript.action(&action);
         }
         Ok(())
     }
 }
 
-impl From<Happened> for Event {
-    fn from(happened: Happened) -> Self {
+impl From<ScriptedEvent> for Event {
+    fn from(happened: ScriptedEvent) -> Self {
         match happened {
-            Happened::Replied(turn) => Self::Replied(Reply {
+            ScriptedEvent::Replied(turn) => Self::Replied(Reply {
                 turn: turn.into(),
                 stop: Stop::Complete,
                 usage: None,
             }),
-            Happened::TooLong => Self::TooLong,
-            Happened::Ran {
+            ScriptedEvent::TooLong => Self::TooLong,
+            ScriptedEvent::Ran {
                 exit,
                 output,
                 answer,
@@ -85,16 +85,16 @@ impl From<Happened> for Event {
                 output,
                 answer: answer.map(|answer| answer.to_string()),
             }),
-            Happened::Stopped(reason) => Self::Ran(Ran {
+            ScriptedEvent::Stopped(reason) => Self::Ran(Ran {
                 exit: Exit::Stopped(reason),
                 output: String::new(),
                 answer: None,
             }),
-            Happened::Content(text) => Self::Content(text.into()),
-            Happened::Written => Self::Written,
-            Happened::Opened(folder) => Self::Opened(folder),
-            Happened::Heard(lines) => Self::Heard(lines),
-            Happened::Refused(reason) => Self::Refused(reason),
+            ScriptedEvent::Content(text) => Self::Content(text.into()),
+            ScriptedEvent::Written => Self::Written,
+            ScriptedEvent::Opened(folder) => Self::Opened(folder),
+            ScriptedEvent::Heard(lines) => Self::Heard(lines),
+            ScriptedEvent::Refused(reason) => Self::Refused(reason),
         }
     }
 }

@@ -25,7 +25,7 @@ struct Call {
 /// One entry of a conversation.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "lowercase")]
-pub(super) enum Said {
+pub(super) enum ScriptedMessage {
     User(String),
     Assistant(Turn),
     Tool {
@@ -52,12 +52,12 @@ impl From<Turn> for chat::Turn {
     }
 }
 
-impl From<Said> for Message {
-    fn from(said: Said) -> Self {
+impl From<ScriptedMessage> for Message {
+    fn from(said: ScriptedMessage) -> Self {
         match said {
-            Said::User(text) => Self::User(text),
-            Said::Assistant(turn) => Self::Assistant(turn.into()),
-            Said::Tool {
+            ScriptedMessage::User(text) => Self::User(text),
+            ScriptedMessage::Assistant(turn) => Self::Assistant(turn.into()),
+            ScriptedMessage::Tool {
                 id,
                 name,
                 output,

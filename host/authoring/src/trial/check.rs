@@ -20,7 +20,7 @@ use tempfile::TempDir;
 
 use super::case::{Case, Named};
 use super::transcript::{difference, name};
-use super::{Bench, Flaw, Halt, Input, Played, Transcript};
+use super::{CaseError, CaseRun, CaseRunner, Input, Mismatch, Transcript};
 use crate::carried;
 use crate::error::{AuthoringError, Result};
 
@@ -54,15 +54,15 @@ struct Tested {
 }
 
 impl Input for Files {
-    fn play(self, case: &Case, bench: &Bench, played: &mut Played) -> Result<(), Halt> {
-        let (source, settings) = (bench.plugin.source(), case.settings.to_json());
-        let described = ringfence_check::describe(&bench.runtime, &bench.home, source, &settings);
+    fn play(self, case: &Case, runner: &CaseRunner, run: &mut CaseRun) -> Result<(), CaseError> {
+        let (source, settings) = (runner.plugin.source(), case.settings.to_json());
+        let described = ringfence_check::describe(&runner.runtime, &runner.home, source, &settings);
         let manifest =
-            described.map_err(|error: Undescribed| Halt::NoResult(format!("it {error}")))?;
+            described.map_err(|error: Undescribed| CaseError::NoResult(format!("it {error}")))?;
         // A description is cached, so what it costs would show only now and then.
-        bench.watch.take();
+        runner.watch.take();
         let grants = ringfence_check::capabilities(&manifest);
-        let stage = Stage::new(case, bench, &grants)?;
+        let stage = CaseRepo::new(case, runner, &grants)?;
         let judges_changes = manifest.needs_gate();
         if !judges_changes && case.tree("files")?.is_empty() {
             return Err(AuthoringError::NothingToJudge(case.folder.into()).into());
@@ -73,14 +73,14 @@ impl Input for Files {
                 .check(Request::default())
                 .map(|checked| checked.report),
         }?;
-        played.usage = Some(bench.watch.take());
-        played.transcript.findings(&report);
+        run.usage = Some(runner.watch.take());
+        run.transcript.findings(&report);
         if let Some(reason) = reason(&report) {
-            return Err(Halt::NoResult(reason.into()));
+            return Err(CaseError::NoResult(reason.into()));
         }
         if !judges_changes {
-            played.flaws.extend(stage.compare_batching(&report)?);
-            stage.fix(case, played)?;
+            run.mismatches.extend(stage.compare_batching(&report)?);
+            stage.fix(case, run)?;
         }
         Ok(())
     }
@@ -123,13 +123,13 @@ impl Files {
 }
 
 /// A repository whose commit is the case's `before/` and whose working tree is its `files/`.
-struct Stage {
+struct CaseRepo {
     project: Project,
     _folder: TempDir,
 }
 
-impl Stage {
-    fn new(case: &Case, bench: &Bench, grants: &[Capability]) -> Result<Self> {
+impl CaseRepo {
+    fn new(case: &Case, runner: &CaseRunner, grants: &[Capability]) -> Result<Self> {
         let folder = TempDir::new().map_err(FileError::at(&std::env::temp_dir()))?;
         let root = folder.path().join("repository");
         // This outweighs the user's own list of what git ignores.
@@ -142,10 +142,10 @@ impl Stage {
         let config = folder.path().join(ringfence_config::FILE_NAME);
         carried::write(
             &config.with_file_name("plugin.wasm"),
-            bench.plugin.source().wasm(),
+            runner.plugin.source().wasm(),
         )?;
-        carried::write(&config, configuration(case, bench, grants)?)?;
-        let host = Host::new(repo, bench.home.clone(), bench.runtime.clone());
+        carried::write(&config, configuration(case, runner, grants)?)?;
+        let host = Host::new(repo, runner.home.clone(), runner.runtime.clone());
         let project = Project::open(host, Rules::File(config)).map_err(CheckError::from)?;
         Ok(Self {
             project,
@@ -173,7 +173,7 @@ impl Stage {
     }
 
     /// The host cuts batches where it likes, and caches by them.
-    fn compare_batching(&self, together: &Report) -> Result<Option<Flaw>> {
+    fn compare_batching(&self, together: &Report) -> Result<Option<Mismatch>> {
         let alone = self.check(Request {
             one_by_one: true,
             ..Request::default()
@@ -184,10 +184,10 @@ impl Stage {
             transcript.line(reason(report).unwrap_or_default());
             String::from(transcript)
         });
-        Ok(difference(&together, &alone).map(Flaw::DependsOnBatching))
+        Ok(difference(&together, &alone).map(Mismatch::DependsOnBatching))
     }
 
-    fn fix(&self, case: &Case, played: &mut Played) -> Result<()> {
+    fn fix(&self, case: &Case, run: &mut CaseRun) -> Result<()> {
         let checked = self.check(Request {
             fix: true,
             ..Request::default()
@@ -196,23 +196,21 @@ impl Stage {
             let fixed = self.project.host.repo.root().join(path);
             let new = fs::read(&fixed).map_err(FileError::at(&fixed))?;
             let old = case.file(&format!("files/{path}"))?;
-            played
-                .transcript
+            run.transcript
                 .edit(format_args!("fixed {path}"), &old, &new);
         }
-        played
-            .flaws
-            .extend(checked.notes.into_iter().map(Flaw::Unfixed));
+        run.mismatches
+            .extend(checked.notes.into_iter().map(Mismatch::Unfixed));
         Ok(())
     }
 }
 
 /// The check with all that it asks for, and no built-in.
-fn configuration(case: &Case, bench: &Bench, grants: &[Capability]) -> Result<String> {
+fn configuration(case: &Case, runner: &CaseRunner, grants: &[Capability]) -> Result<String> {
     let grant = Vec::from_iter(grants.iter().map(|it| it.name()));
     let mut checks =
         json!({ID: {"component": "plugin.wasm", "grant": grant, "settings": case.settings}});
-    for builtin in bench.runtime.builtins(Kind::Check) {
+    for builtin in runner.runtime.builtins(Kind::Check) {
         checks[builtin.name()] = json!({"enabled": false});
     }
     // JSON has no `nan` or `inf`, so those do not come back.

@@ -29,7 +29,7 @@ use crate::error::{AuthoringError, Result};
 const EXPECTED: &str = "expected.txt";
 
 /// A loaded component, ready for its cases.
-pub struct Bench {
+pub struct CaseRunner {
     plugin: Plugin,
     runtime: Arc<Runtime>,
     home: Home,
@@ -43,14 +43,14 @@ pub struct Tried {
     /// What its calls used and logged.
     pub usage: Usage,
     /// It passed if there are none.
-    pub flaws: Vec<Flaw>,
+    pub mismatches: Vec<Mismatch>,
     /// Whether its `expected.txt` was written anew.
     pub updated: bool,
 }
 
 /// Why a case did not pass.
 #[derive(Debug, thiserror::Error)]
-pub enum Flaw {
+pub enum Mismatch {
     /// The component crashed, ran past a limit, refused, or could not judge.
     #[error("it gave no result; if that is right, put `expect-error = true` in case.toml")]
     NoResult,
@@ -79,31 +79,31 @@ pub enum Flaw {
 
 /// What a kind's cases hold under `[input]`, and how it is played.
 trait Input: Default + DeserializeOwned {
-    fn play(self, case: &Case, bench: &Bench, played: &mut Played) -> Result<(), Halt>;
+    fn play(self, case: &Case, runner: &CaseRunner, run: &mut CaseRun) -> Result<(), CaseError>;
 }
 
 #[derive(Default)]
-struct Played {
+struct CaseRun {
     transcript: Transcript,
-    flaws: Vec<Flaw>,
+    mismatches: Vec<Mismatch>,
     /// Set where some calls are only made for comparison, and so do not count.
     usage: Option<Usage>,
 }
 
 /// Why a case was not played to its end.
-enum Halt {
+enum CaseError {
     /// The component's doing, with the reason.
     NoResult(String),
     Error(AuthoringError),
 }
 
-impl From<Fault> for Halt {
+impl From<Fault> for CaseError {
     fn from(fault: Fault) -> Self {
         Self::NoResult(format!("it {fault}"))
     }
 }
 
-impl From<AuthoringError> for Halt {
+impl From<AuthoringError> for CaseError {
     fn from(error: AuthoringError) -> Self {
         Self::Error(error)
     }
@@ -139,7 +139,7 @@ pub fn cases(project: &Path, only: &[String]) -> Result<Vec<PathBuf>> {
     Ok(names.iter().map(|name| fixtures.join(name)).collect())
 }
 
-impl Bench {
+impl CaseRunner {
     /// Loads a component that [`read_component`](crate::read_component) gave.
     pub fn new(builtins: &'static [Builtin], home: Home, source: &Source) -> Result<Self> {
         let watch = Arc::<Watch>::default();
@@ -161,43 +161,42 @@ impl Bench {
             Kind::Agent => self.play::<agent::Round>(folder),
             Kind::Policy => self.play::<policy::History>(folder),
         }?;
-        if !tried.flaws.is_empty() {
+        if !tried.mismatches.is_empty() {
             return Ok(tried);
         }
         let file = folder.join(EXPECTED);
-        let flaw = match files::read_if_present(&file, files::ANY_SIZE)? {
+        let mismatch = match files::read_if_present(&file, files::ANY_SIZE)? {
             Some(expected) => difference(&String::from_utf8_lossy(&expected), &tried.transcript)
-                .map(Flaw::Differs),
-            None => Some(Flaw::Unrecorded),
+                .map(Mismatch::Differs),
+            None => Some(Mismatch::Unrecorded),
         };
-        tried.updated = update && flaw.is_some();
+        tried.updated = update && mismatch.is_some();
         match tried.updated {
             true => carried::write(&file, &tried.transcript)?,
-            false => tried.flaws.extend(flaw),
+            false => tried.mismatches.extend(mismatch),
         }
         Ok(tried)
     }
 
     fn play<I: Input>(&self, folder: &Path) -> Result<Tried> {
         let (case, input) = Case::read::<I>(folder)?;
-        let mut played = Played::default();
-        match input.play(&case, self, &mut played) {
-            Ok(()) => played
-                .flaws
-                .extend(case.expects_error.then_some(Flaw::NoError)),
-            Err(Halt::NoResult(reason)) => {
-                played.transcript.line(format_args!("error: {reason}"));
-                played
-                    .flaws
-                    .extend((!case.expects_error).then_some(Flaw::NoResult));
+        let mut run = CaseRun::default();
+        match input.play(&case, self, &mut run) {
+            Ok(()) => run
+                .mismatches
+                .extend(case.expects_error.then_some(Mismatch::NoError)),
+            Err(CaseError::NoResult(reason)) => {
+                run.transcript.line(format_args!("error: {reason}"));
+                run.mismatches
+                    .extend((!case.expects_error).then_some(Mismatch::NoResult));
             }
-            Err(Halt::Error(error)) => return Err(error),
+            Err(CaseError::Error(error)) => return Err(error),
         }
         let rest = self.watch.take();
         Ok(Tried {
-            transcript: played.transcript.into(),
-            usage: played.usage.unwrap_or(rest),
-            flaws: played.flaws,
+            transcript: run.transcript.into(),
+            usage: run.usage.unwrap_or(rest),
+            mismatches: run.mismatches,
             updated: false,
         })
     }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::case::{Case, Named};
 use super::transcript::{flags, name};
-use super::{Bench, Halt, Input, Played};
+use super::{CaseError, CaseRun, CaseRunner, Input};
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -53,13 +53,12 @@ impl Default for History {
 }
 
 impl Input for History {
-    fn play(self, case: &Case, bench: &Bench, played: &mut Played) -> Result<(), Halt> {
-        let (plugin, settings) = (&bench.plugin, case.settings.to_json());
+    fn play(self, case: &Case, runner: &CaseRunner, run: &mut CaseRun) -> Result<(), CaseError> {
+        let (plugin, settings) = (&runner.plugin, case.settings.to_json());
         let demands = policy::describe(plugin, &settings)?;
         let roles = Vec::from_iter(demands.roles.iter().map(name)).join(", ");
         let independent = flags([(demands.independent, "an independent reviewer")]);
-        played
-            .transcript
+        run.transcript
             .line(format_args!("needs the roles [{roles}]{independent}"));
 
         let mut progress = Progress {
@@ -71,10 +70,9 @@ impl Input for History {
         };
         let mut ask = |after: String, progress: &Progress, context: &Context| {
             let (step, _) = policy::decide(plugin, &settings, progress, context.clone())?;
-            played
-                .transcript
+            run.transcript
                 .line(format_args!("{after}: {}", words(step)));
-            Ok::<_, Halt>(())
+            Ok::<_, CaseError>(())
         };
         let mut context = Context::default();
         for (index, mut made) in self.attempts.into_iter().enumerate() {

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::case::Case;
-use super::chat::Said;
+use super::chat::ScriptedMessage;
 use super::transcript::{name, variables};
-use super::{Bench, Halt, Input, Played, Transcript};
+use super::{CaseError, CaseRun, CaseRunner, Input, Transcript};
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,7 +20,7 @@ pub(super) struct Exchange {
     model: String,
     effort: Option<String>,
     system: String,
-    messages: Vec<Said>,
+    messages: Vec<ScriptedMessage>,
     tools: Vec<Offered>,
     /// An outside agent's request, in place of the conversation.
     relayed: Option<Relayed>,
@@ -50,7 +50,7 @@ impl Default for Exchange {
             model: "some-model".into(),
             effort: None,
             system: String::new(),
-            messages: vec![Said::User("Hello".into())],
+            messages: vec![ScriptedMessage::User("Hello".into())],
             tools: Vec::new(),
             relayed: None,
             cap: 1000,
@@ -61,20 +61,25 @@ impl Default for Exchange {
 }
 
 impl Input for Exchange {
-    fn play(mut self, case: &Case, bench: &Bench, played: &mut Played) -> Result<(), Halt> {
-        let (transcript, settings) = (&mut played.transcript, case.settings.to_json());
+    fn play(
+        mut self,
+        case: &Case,
+        runner: &CaseRunner,
+        run: &mut CaseRun,
+    ) -> Result<(), CaseError> {
+        let (transcript, settings) = (&mut run.transcript, case.settings.to_json());
         let model = Model {
             name: self.model.clone(),
             reasoning: self.effort.take().map(Reasoning::Effort),
             web_tools: false,
         };
-        let base_url = provider::describe(&bench.plugin, &settings, &model)?.base_url;
+        let base_url = provider::describe(&runner.plugin, &settings, &model)?.base_url;
         let terms = Terms {
             base_path: String::new(),
             input_price: 1.0,
             output_price: 1.0,
         };
-        let (mut instance, question) = (Instance::start(&bench.plugin)?, self.question());
+        let (mut instance, question) = (Instance::start(&runner.plugin)?, self.question());
         let drafted = match instance.draft(&settings, &model, &terms, &question)? {
             Ok(drafted) => drafted,
             Err(refusal) => {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::case::Case;
 use super::transcript::{flags, name, variables};
-use super::{Bench, Halt, Input, Played, Transcript};
+use super::{CaseError, CaseRun, CaseRunner, Input, Transcript};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,12 +16,12 @@ pub(super) struct Run {
 }
 
 impl Input for Run {
-    fn play(self, case: &Case, bench: &Bench, played: &mut Played) -> Result<(), Halt> {
-        let transcript = &mut played.transcript;
+    fn play(self, case: &Case, runner: &CaseRunner, run: &mut CaseRun) -> Result<(), CaseError> {
+        let transcript = &mut run.transcript;
         let runner = Runner {
-            plugin: bench.plugin.clone(),
+            plugin: runner.plugin.clone(),
             settings: case.settings.to_json(),
-            tape: Default::default(),
+            call_log: Default::default(),
         };
         let project = Project {
             command: self.command,
@@ -84,7 +84,7 @@ fn play_file(
     path: &str,
     class: Class,
     transcript: &mut Transcript,
-) -> Result<(), Halt> {
+) -> Result<(), CaseError> {
     transcript.line(format_args!(
         "{path} is {}{}",
         name(class.part),

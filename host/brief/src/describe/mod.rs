@@ -9,8 +9,8 @@ use std::slice;
 
 use ringfence_journal::Digest;
 use ringfence_record::{
-    Answer, Assignment, Awaited, Counsel, Event, Import, Job, Landing, Message, Part, RunBase,
-    Start, Step, role_name,
+    Answer, Assignment, Awaited, CoordinatorAnswer, Event, Import, Job, Landing, Message, Part,
+    RunBase, Start, Step, role_name,
 };
 
 use self::gates::ran;
@@ -203,7 +203,7 @@ fn listed(messages: &[Message]) -> String {
     count(messages.len(), "message") + &String::from_iter(lines)
 }
 
-fn coordinated(counsel: Option<&Counsel>) -> String {
+fn coordinated(counsel: Option<&CoordinatorAnswer>) -> String {
     match counsel.map(|counsel| &counsel.question) {
         None => "the coordinator gave no answer".into(),
         Some(None) => "the coordinator has finished".into(),

@@ -139,7 +139,7 @@ impl ScanCache<'_> {
         let mut bytes = Vec::with_capacity(128 * files.len());
         for file in files {
             bytes.extend_from_slice(&file.path);
-            bytes.extend([0, file.novelty as u8]);
+            bytes.extend([0, file.difference as u8]);
             bytes.extend(self.scan.view.listing.stamp(file)?);
         }
         let hash = blake3::keyed_hash(self.identity.as_bytes(), &bytes);

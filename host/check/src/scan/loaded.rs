@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use ringfence_config::Loosening;
-use ringfence_repo::{Listed, Listing, Marks, Mode, Novelty, Unreadable};
+use ringfence_repo::{Difference, Listed, Listing, Marks, Mode, Unreadable};
 use ringfence_runtime::check::{Extent, File, FileKind, Status};
 
 use super::Scan;
@@ -67,9 +67,9 @@ impl<'a> LoadedFile<'a> {
         Ok(Self {
             at,
             path: file.path.to_str_lossy(),
-            status: match file.novelty {
-                Novelty::Added => Status::Added,
-                Novelty::Same | Novelty::Changed => Status::Existing,
+            status: match file.difference {
+                Difference::Added => Status::Added,
+                Difference::Same | Difference::Changed => Status::Existing,
             },
             bytes: start..buffer.len(),
             before: None,

@@ -15,7 +15,7 @@ use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::format::Output;
-use crate::runs::orders::{self, Demands};
+use crate::runs::orders::{self, ChangeOptions};
 use crate::terminal::{self, BAD, FAINT, GOOD, Inert, STRONG, UNSURE, last_lines};
 
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     #[command(flatten)]
-    demands: Demands,
+    demands: ChangeOptions,
     /// Require all that this order or spec folder does
     #[arg(long, value_name = "FILE")]
     order: Option<PathBuf>,

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use ringfence_journal::{Journal, Letter};
+use ringfence_journal::{Journal, StoredMessage};
 use ringfence_project::Host;
 use ringfence_record::{Draft, Message, Party, Run, RunView, State};
 use ringfence_run::decide;
@@ -133,8 +133,8 @@ struct Listed<'a> {
     handled: Option<String>,
 }
 
-impl<'a> From<&'a Letter<Message>> for Listed<'a> {
-    fn from(letter: &'a Letter<Message>) -> Self {
+impl<'a> From<&'a StoredMessage<Message>> for Listed<'a> {
+    fn from(letter: &'a StoredMessage<Message>) -> Self {
         Self {
             message: &letter.message,
             queued: time(letter.queued),
@@ -148,7 +148,7 @@ fn time(at: SystemTime) -> String {
     humantime::format_rfc3339_millis(at).to_string()
 }
 
-fn text(letter: &Letter<Message>) -> String {
+fn text(letter: &StoredMessage<Message>) -> String {
     let Message {
         from,
         to,

@@ -12,7 +12,7 @@ use crate::error::CliError;
 use crate::exit::Exit;
 use crate::runs::limits::SharedBudgetOption;
 use crate::runs::orders::Orders;
-use crate::runs::unattended::Attendance;
+use crate::runs::unattended::DetachOptions;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -27,7 +27,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     shared_budget: SharedBudgetOption,
     #[command(flatten)]
-    attendance: Attendance,
+    options: DetachOptions,
     #[command(flatten)]
     config: ConfigOption,
 }
@@ -51,9 +51,9 @@ pub(crate) fn run(args: Args, plan_only: bool) -> Result<Exit, CliError> {
         shared_budget: args.shared_budget.get(),
         from_folders,
     };
-    let reporter = args.attendance.reporter(orders.len());
+    let reporter = args.options.reporter(orders.len());
     let backlog = Backlog::begin(project, &request, &orders, &reporter).map_err(refused)?;
-    args.attendance.see_through(&host, backlog, &reporter)
+    args.options.see_through(&host, backlog, &reporter)
 }
 
 /// A mistake in the committed configuration may be one that its person has just mended.

@@ -12,7 +12,7 @@ use crate::error::CliError;
 use crate::exit::Exit;
 use crate::runs::limits::{SharedBudgetOption, parse_raise};
 use crate::runs::progress::Progress;
-use crate::runs::unattended::Attendance;
+use crate::runs::unattended::DetachOptions;
 use crate::runs::{RunFormat, outcome};
 use crate::terminal;
 
@@ -30,7 +30,7 @@ pub(crate) enum Steer {
         #[arg(long, hide = true)]
         handed_over: bool,
         #[command(flatten)]
-        again: Again,
+        again: ResumeOptions,
     },
     /// Send a run's work back with new rounds
     Rework {
@@ -43,7 +43,7 @@ pub(crate) enum Steer {
         #[arg(long, value_name = "N")]
         milestone: Option<usize>,
         #[command(flatten)]
-        again: Again,
+        again: ResumeOptions,
     },
     /// Rule against an assumption, and redo the work that depended on it
     Overturn {
@@ -55,7 +55,7 @@ pub(crate) enum Steer {
         #[arg(value_parser = NonEmptyStringValueParser::new())]
         text: String,
         #[command(flatten)]
-        again: Again,
+        again: ResumeOptions,
     },
     /// Stop a run until you resume it
     Pause(Stopping),
@@ -64,14 +64,14 @@ pub(crate) enum Steer {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Again {
+pub(crate) struct ResumeOptions {
     /// Raise the order's budget to usd=N, tokens=N or time=3h
     #[arg(long, value_name = "LIMIT=AMOUNT", value_delimiter = ',', value_parser = parse_raise)]
     budget: Vec<Raise>,
     #[command(flatten)]
     shared_budget: SharedBudgetOption,
     #[command(flatten)]
-    attendance: Attendance,
+    options: DetachOptions,
 }
 
 #[derive(clap::Args)]
@@ -115,15 +115,15 @@ pub(crate) fn run(steer: Steer) -> Result<Exit, CliError> {
     }
 }
 
-impl Again {
+impl ResumeOptions {
     fn go(self, host: &Host, runs: &[String], how: &Steering) -> Result<Exit, CliError> {
         let budgets = Budgets {
             raises: self.budget,
             shared: self.shared_budget.get(),
         };
-        let reporter = self.attendance.reporter(runs.len());
+        let reporter = self.options.reporter(runs.len());
         let backlog = Backlog::steer(host, runs, how, &budgets, &reporter)?;
-        self.attendance.see_through(host, backlog, &reporter)
+        self.options.see_through(host, backlog, &reporter)
     }
 }
 

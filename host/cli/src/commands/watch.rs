@@ -6,7 +6,7 @@ use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::runs::reporter::Reporter;
-use crate::runs::unattended::Working;
+use crate::runs::unattended::WorkOptions;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -14,13 +14,13 @@ pub(crate) struct Args {
     #[arg(long)]
     once: bool,
     #[command(flatten)]
-    working: Working,
+    work: WorkOptions,
 }
 
-pub(crate) fn run(Args { once, working }: Args) -> Result<Exit, CliError> {
+pub(crate) fn run(Args { once, work }: Args) -> Result<Exit, CliError> {
     let host = context::host()?;
     context::catch_interrupts(&host);
-    let reporter = Reporter::for_watch(&working);
-    Backlog::watch(&host, working.jobs, once, &reporter)?;
+    let reporter = Reporter::for_watch(&work);
+    Backlog::watch(&host, work.jobs, once, &reporter)?;
     Ok(Exit::most_urgent(reporter.troubles()))
 }

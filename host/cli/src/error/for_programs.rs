@@ -6,7 +6,6 @@ use std::sync::{Mutex, PoisonError};
 
 use clap::ValueEnum;
 use ringfence_check::{CheckEntry, Report, Verdict};
-use ringfence_trace::OkOrTrace;
 use serde_json::{Value, json};
 
 use super::CliError;
@@ -60,13 +59,13 @@ impl Readers {
         }
         // The error is on standard error already, and decides the exit code.
         let report = report_of(&errors);
-        self.0.save(&report, None).ok_or_trace();
+        self.0.save(&report, None).ok();
         match self.0.format {
             Format::Text => Ok(()),
             Format::Json => terminal::print_json(&object_of(&errors)),
             _ => self.0.print(&report, None),
         }
-        .ok_or_trace();
+        .ok();
     }
 }
 

@@ -26,12 +26,12 @@ pub(crate) struct Orders {
     #[arg(long, value_name = "TEXT")]
     request: Option<String>,
     #[command(flatten)]
-    demands: Demands,
+    demands: ChangeOptions,
 }
 
 /// What `run` and `gate` ask of a change, over what its order does.
 #[derive(clap::Args)]
-pub(crate) struct Demands {
+pub(crate) struct ChangeOptions {
     /// Require the proof that a feature, bug, hotfix or patch needs
     #[arg(long)]
     pub(crate) kind: Option<OrderKind>,

@@ -8,15 +8,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ringfence_journal::{Journal, RunId};
 use ringfence_record::{Ending, Run, RunView};
-use ringfence_run::{Audience, Listener, RunError};
+use ringfence_run::{BacklogListener, Listener, RunError};
 use ringfence_trace::OkOrTrace;
 
 use super::progress::Progress;
-use super::unattended::Working;
+use super::unattended::WorkOptions;
 use super::{RunFormat, outcome};
 use crate::error::CliError;
 use crate::exit::Exit;
-use crate::terminal;
 use crate::terminal::{self, Inert};
 
 #[derive(Default)]
@@ -32,18 +31,18 @@ pub(crate) struct Reporter {
 }
 
 impl Reporter {
-    pub(crate) fn new(working: &Working, runs: usize) -> Self {
+    pub(crate) fn new(work: &WorkOptions, runs: usize) -> Self {
         Self {
             is_for_several: runs > 1,
-            notify: working.notify.clone(),
+            notify: work.notify.clone(),
             ..Self::default()
         }
     }
 
-    pub(crate) fn for_watch(working: &Working) -> Self {
+    pub(crate) fn for_watch(work: &WorkOptions) -> Self {
         Self {
-            print_each: Some(working.format),
-            ..Self::new(working, usize::MAX)
+            print_each: Some(work.format),
+            ..Self::new(work, usize::MAX)
         }
     }
 
@@ -92,7 +91,7 @@ impl Reporter {
     }
 }
 
-impl Audience for Reporter {
+impl BacklogListener for Reporter {
     fn listener(&self, order: Option<&str>) -> Arc<dyn Listener> {
         Progress::new(self.is_for_several.then(|| order.unwrap_or("together")))
     }

@@ -19,7 +19,7 @@ use crate::exit::Exit;
 
 /// How runs are worked on, and how their ends are told.
 #[derive(clap::Args)]
-pub(crate) struct Working {
+pub(crate) struct WorkOptions {
     /// How many orders to work on at once
     #[arg(long, value_name = "N", default_value = "1")]
     pub(crate) jobs: NonZeroUsize,
@@ -30,19 +30,19 @@ pub(crate) struct Working {
     pub(crate) format: RunFormat,
 }
 
-/// The same, and whether the person stays.
+/// [`WorkOptions`], and whether the work goes on in the background.
 #[derive(clap::Args)]
-pub(crate) struct Attendance {
+pub(crate) struct DetachOptions {
     /// Return once setup, the baseline and the models have been tried, and go on in the background
     #[arg(long)]
     detach: bool,
     #[command(flatten)]
-    working: Working,
+    work: WorkOptions,
 }
 
-impl Attendance {
+impl DetachOptions {
     pub(crate) fn reporter(&self, runs: usize) -> Reporter {
-        Reporter::new(&self.working, runs)
+        Reporter::new(&self.work, runs)
     }
 
     /// Works on the runs, or hands them to a process that will, and prints them.
@@ -55,7 +55,7 @@ impl Attendance {
         if self.detach {
             backlog.try_out()?;
         } else {
-            backlog.work(self.working.jobs)?;
+            backlog.work(self.work.jobs)?;
         }
         let (journal, runs) = backlog.finish()?;
         let goes_on = self.detach && runs.iter().any(|run| run.ending().is_none());
@@ -75,10 +75,10 @@ impl Attendance {
         for run in &runs {
             if is_handed_on(&run) {
                 let run = journal.load(&run.id)?;
-                exits.push(outcome::print(&run, &journal, self.working.format)?);
+                exits.push(outcome::print(&run, &journal, self.work.format)?);
             } else {
                 let view = views.of(run)?;
-                exits.push(outcome::show(&view, self.working.format)?);
+                exits.push(outcome::show(&view, self.work.format)?);
                 reporter.notify_once(&view);
             }
         }
@@ -96,7 +96,7 @@ impl Attendance {
 
     fn detach(&self, host: &Host, journal: &Journal, runs: &[&Run]) -> io::Result<()> {
         let output = File::create(host.repo.state_dir().join(format!("{}.log", runs[0].id)))?;
-        let Working { jobs, notify, .. } = &self.working;
+        let WorkOptions { jobs, notify, .. } = &self.work;
         let mut resume = Command::new(env::current_exe()?);
         resume
             .args(["resume", "--handed-over", &format!("--jobs={jobs}")])

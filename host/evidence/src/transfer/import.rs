@@ -9,7 +9,7 @@ use ringfence_journal::{
 };
 use ringfence_project::Host;
 use ringfence_record::{Event, Import, Run, bills};
-use ringfence_repo::{Parcel, Repo};
+use ringfence_repo::{ObjectPack, Repo};
 use ringfence_run::Sort;
 use ringfence_run::restore_references;
 use serde::Deserialize;
@@ -42,7 +42,7 @@ struct Arrival {
     chain: Chain,
     events: Vec<Event>,
     artifacts: Vec<Piece>,
-    parcel: Parcel,
+    parcel: ObjectPack,
     time: Duration,
 }
 
@@ -135,7 +135,7 @@ impl Arrival {
             chain,
             events,
             artifacts,
-            parcel: Parcel {
+            parcel: ObjectPack {
                 needs: manifest.needs,
                 objects,
             },

@@ -7,7 +7,7 @@ use ringfence_journal::{Chain, Journal, Piece};
 use ringfence_mask::{MASK, Masker};
 use ringfence_project::Host;
 use ringfence_record::Start;
-use ringfence_repo::{ObjectId, Parcel, Repo};
+use ringfence_repo::{ObjectId, ObjectPack, Repo};
 use ringfence_run::readable;
 use ringfence_trace::OkOrTrace;
 
@@ -43,7 +43,7 @@ pub(super) fn require_none(
     base: ObjectId,
     chain: &Chain,
     artifacts: &[Piece],
-    parcel: &Parcel,
+    parcel: &ObjectPack,
     roots: &[ObjectId],
 ) -> Result<()> {
     let (masker, run) = (&host.masker, chain.run());

@@ -72,7 +72,7 @@ impl<'a> Suite<'a> {
                     true => command.settings.to_json(),
                     false => "{}".into(),
                 },
-                tape: Default::default(),
+                call_log: Default::default(),
             };
             let claim = runner.assess(&subject).map_err(unknown)?;
             if best.as_ref().is_none_or(|best| claim.score > best.1.score) {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::InitError;
-use crate::survey::Survey;
+use crate::project_files::ProjectFiles;
 
 /// The old runner's configuration.
 pub const HOOKS_FILE: &str = ".pre-commit-config.yaml";
@@ -71,7 +71,7 @@ pub struct LeftHook {
 }
 
 #[derive(Default)]
-pub(crate) struct Takeover {
+pub(crate) struct HookMigration {
     pub hooks: Hooks,
     /// Only those that differ from their defaults.
     pub checks: BTreeMap<&'static str, CheckTable>,
@@ -112,30 +112,30 @@ struct Hook {
     exclude_types: Option<Value>,
 }
 
-pub(crate) fn take_over(survey: &Survey) -> Result<Option<Takeover>, InitError> {
+pub(crate) fn take_over(project_files: &ProjectFiles) -> Result<Option<HookMigration>, InitError> {
     let Some(document) =
-        survey.parse(HOOKS_FILE, |text| serde_saphyr::from_str::<Document>(text))?
+        project_files.parse(HOOKS_FILE, |text| serde_saphyr::from_str::<Document>(text))?
     else {
         return Ok(None);
     };
-    let mut takeover = Takeover::default();
+    let mut migration = HookMigration::default();
     if let Some(exclude) = &document.exclude {
-        takeover.exclude(&FILE_CHECKS, "the `exclude` for all hooks", exclude);
+        migration.exclude(&FILE_CHECKS, "the `exclude` for all hooks", exclude);
     }
     if document.files.is_some() {
         let note = "the `files` for all hooks has no equal, \
             so the checks read every file that is not excluded";
-        takeover.notes.push(note.into());
+        migration.notes.push(note.into());
     }
     let mut adopted = Vec::new();
     for source in &document.repos {
         for hook in &source.hooks {
             let (id, check) = (hook.id.clone(), source.check_for(hook));
-            match check.map(|check| takeover.adopt(survey, hook, check).map(|()| check)) {
+            match check.map(|check| migration.adopt(project_files, hook, check).map(|()| check)) {
                 Some(Ok(check)) => adopted.push((hook, check)),
                 refused => {
                     let reason = refused.and_then(Result::err);
-                    takeover.hooks.left.push(LeftHook { id, reason });
+                    migration.hooks.left.push(LeftHook { id, reason });
                 }
             }
         }
@@ -145,16 +145,16 @@ pub(crate) fn take_over(survey: &Survey) -> Result<Option<Takeover>, InitError> 
         let others = adopted.iter().filter(|(_, other)| *other == check);
         let mut excluded = others.flat_map(|(other, _)| other.excluded());
         match excluded.find(|pattern| hook.may_read(pattern)) {
-            None => takeover.hooks.taken.push(id),
+            None => migration.hooks.taken.push(id),
             Some(pattern) => {
                 let reason = Some(format!(
                     "`{check}` leaves out {pattern} for another hook's sake"
                 ));
-                takeover.hooks.left.push(LeftHook { id, reason });
+                migration.hooks.left.push(LeftHook { id, reason });
             }
         }
     }
-    Ok(Some(takeover))
+    Ok(Some(migration))
 }
 
 impl Hook {
@@ -189,11 +189,16 @@ impl Source {
     }
 }
 
-impl Takeover {
+impl HookMigration {
     /// Sets the check up to do the hook's job, or says why it cannot.
-    fn adopt(&mut self, survey: &Survey, hook: &Hook, check: &'static str) -> Result<(), String> {
+    fn adopt(
+        &mut self,
+        project_files: &ProjectFiles,
+        hook: &Hook,
+        check: &'static str,
+    ) -> Result<(), String> {
         let id = &hook.id;
-        if id.starts_with("gitleaks") && survey.has(".gitleaks.toml") {
+        if id.starts_with("gitleaks") && project_files.has(".gitleaks.toml") {
             return Err("it has rules of its own in .gitleaks.toml".into());
         }
         let mut settings = None;

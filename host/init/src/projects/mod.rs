@@ -6,7 +6,7 @@ mod python;
 mod tests;
 
 use crate::InitError;
-use crate::survey::Survey;
+use crate::project_files::ProjectFiles;
 
 /// Where the test commands write their report.
 const REPORT: &str = "$RINGFENCE_OUT/junit.xml";
@@ -28,23 +28,23 @@ pub(crate) struct Project {
 }
 
 /// The projects at the repository's root.
-pub(crate) fn recognise(survey: &Survey) -> Result<Vec<Project>, InitError> {
+pub(crate) fn recognise(project_files: &ProjectFiles) -> Result<Vec<Project>, InitError> {
     let found = [
-        cargo(survey),
-        python::recognise(survey)?,
-        node::recognise(survey)?,
-        go(survey),
-        maven(survey),
+        cargo(project_files),
+        python::recognise(project_files)?,
+        node::recognise(project_files)?,
+        go(project_files),
+        maven(project_files),
     ];
     Ok(found.into_iter().flatten().collect())
 }
 
-fn cargo(survey: &Survey) -> Option<Project> {
-    let (locked, notes) = match survey.has("Cargo.lock") {
+fn cargo(project_files: &ProjectFiles) -> Option<Project> {
+    let (locked, notes) = match project_files.has("Cargo.lock") {
         true => (" --locked", Vec::new()),
         false => ("", vec![unlocked("Cargo.lock")]),
     };
-    survey.has("Cargo.toml").then(|| Project {
+    project_files.has("Cargo.toml").then(|| Project {
         id: "cargo",
         about: "Rust, tested by cargo".into(),
         setup: vec![format!("cargo test --workspace{locked} --no-run")],
@@ -54,8 +54,8 @@ fn cargo(survey: &Survey) -> Option<Project> {
     })
 }
 
-fn go(survey: &Survey) -> Option<Project> {
-    survey.has("go.mod").then(|| Project {
+fn go(project_files: &ProjectFiles) -> Option<Project> {
+    project_files.has("go.mod").then(|| Project {
         id: "go",
         about: "Go, tested through gotestsum".into(),
         setup: vec![
@@ -70,10 +70,11 @@ fn go(survey: &Survey) -> Option<Project> {
     })
 }
 
-fn maven(survey: &Survey) -> Option<Project> {
-    let has_wrapper = survey.has("mvnw") && survey.has(".mvn/wrapper/maven-wrapper.properties");
+fn maven(project_files: &ProjectFiles) -> Option<Project> {
+    let has_wrapper =
+        project_files.has("mvnw") && project_files.has(".mvn/wrapper/maven-wrapper.properties");
     let maven = if has_wrapper { "sh mvnw" } else { "mvn" };
-    survey.has("pom.xml").then(|| Project {
+    project_files.has("pom.xml").then(|| Project {
         id: "maven",
         about: "Java, tested by Maven".into(),
         // Surefire downloads its support for a test framework only when it has tests to run.

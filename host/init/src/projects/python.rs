@@ -5,7 +5,7 @@ use toml::{Table, Value};
 
 use super::{Project, REPORT, REPORT_GLOB, unlocked};
 use crate::InitError;
-use crate::survey::Survey;
+use crate::project_files::ProjectFiles;
 
 const MANIFESTS: [&str; 5] = [
     "pyproject.toml",
@@ -19,25 +19,25 @@ const TEST_SETS: [&str; 4] = ["test", "tests", "testing", "dev"];
 const PIP_INSTALL: &str = ".venv/bin/pip install";
 const OTHER_LOCKS: [&str; 3] = ["Pipfile.lock", "pdm.lock", "pylock.toml"];
 
-pub(super) fn recognise(survey: &Survey) -> Result<Option<Project>, InitError> {
-    if !is_python(survey) {
+pub(super) fn recognise(project_files: &ProjectFiles) -> Result<Option<Project>, InitError> {
+    if !is_python(project_files) {
         return Ok(None);
     }
     let manifest = Manifest(
-        survey
+        project_files
             .parse("pyproject.toml", str::parse)?
             .unwrap_or_default(),
     );
     let mut notes = Vec::new();
-    let (installer, setup) = if survey.has("uv.lock") {
-        ("uv", with_uv(&manifest, &survey.text("uv.lock")?))
-    } else if survey.has("poetry.lock")
+    let (installer, setup) = if project_files.has("uv.lock") {
+        ("uv", with_uv(&manifest, &project_files.text("uv.lock")?))
+    } else if project_files.has("poetry.lock")
         || manifest.at(&["tool", "poetry", "dependencies"]).is_some()
     {
-        notes.extend((!survey.has("poetry.lock")).then(|| unlocked("poetry.lock")));
+        notes.extend((!project_files.has("poetry.lock")).then(|| unlocked("poetry.lock")));
         ("Poetry", with_poetry(&manifest))
     } else {
-        ("pip", with_pip(survey, &manifest, &mut notes)?)
+        ("pip", with_pip(project_files, &manifest, &mut notes)?)
     };
     Ok(Some(Project {
         id: "python",
@@ -51,18 +51,18 @@ pub(super) fn recognise(survey: &Survey) -> Result<Option<Project>, InitError> {
 }
 
 /// Whether two of three signs hold: a manifest, tests, and no other language's manifest.
-fn is_python(survey: &Survey) -> bool {
+fn is_python(project_files: &ProjectFiles) -> bool {
     let is_test = |path: &str| {
         let name = path.rsplit('/').next().unwrap_or(path);
         name.starts_with("test") && name.ends_with(".py") || name.ends_with("_test.py")
     };
-    let has_manifest =
-        MANIFESTS.iter().any(|name| survey.has(name)) || requirement_files(survey).next().is_some();
+    let has_manifest = MANIFESTS.iter().any(|name| project_files.has(name))
+        || requirement_files(project_files).next().is_some();
     // Projects in other languages keep a pyproject.toml for their scripts or their packaging.
     let is_alone = !["Cargo.toml", "package.json", "go.mod", "pom.xml"]
         .iter()
-        .any(|name| survey.has(name));
-    let has_tests = survey
+        .any(|name| project_files.has(name));
+    let has_tests = project_files
         .paths()
         .any(|path| is_test(path) && (is_alone || !path.contains('/') || path.starts_with("test")));
     has_manifest && has_tests || is_alone && (has_manifest || has_tests)
@@ -153,7 +153,7 @@ fn with_poetry(manifest: &Manifest) -> Vec<String> {
 }
 
 fn with_pip(
-    survey: &Survey,
+    project_files: &ProjectFiles,
     manifest: &Manifest,
     notes: &mut Vec<String>,
 ) -> Result<Vec<String>, InitError> {
@@ -162,8 +162,8 @@ fn with_pip(
         (manifest.has_pytest(&["project", "dependencies"]), false);
     // What the next `pip install` is given.
     let mut wanted = String::new();
-    for path in requirements_to_install(survey) {
-        let text = survey.text(path)?.to_ascii_lowercase();
+    for path in requirements_to_install(project_files) {
+        let text = project_files.text(path)?.to_ascii_lowercase();
         has_pytest |= text.lines().any(|line| line.starts_with("pytest"));
         is_pinned |= text.contains("==");
         wanted += &option("-r", Some(path.into()));
@@ -174,7 +174,7 @@ fn with_pip(
     }
     let extra = manifest
         .extra()
-        .or(legacy_extra(survey)?)
+        .or(legacy_extra(project_files)?)
         .filter(|_| !has_pytest);
     if !has_pytest && extra.is_none() {
         let group = manifest.group();
@@ -185,23 +185,23 @@ fn with_pip(
             wanted += " pytest";
         }
     }
-    wanted += &the_project(survey, manifest, extra);
+    wanted += &the_project(project_files, manifest, extra);
     steps.extend((!wanted.is_empty()).then(|| format!("{PIP_INSTALL}{wanted}")));
-    notes.extend(about_versions(survey, is_pinned));
+    notes.extend(about_versions(project_files, is_pinned));
     Ok(steps)
 }
 
 /// The project's own file of requirements, and the likeliest one for its tests.
-fn requirements_to_install<'a>(survey: &'a Survey) -> impl Iterator<Item = &'a str> {
-    let for_set = |set: &&str| requirement_files(survey).find(|path| path.contains(set));
-    let own = Some("requirements.txt").filter(|path| survey.has(path));
+fn requirements_to_install<'a>(project_files: &'a ProjectFiles) -> impl Iterator<Item = &'a str> {
+    let for_set = |set: &&str| requirement_files(project_files).find(|path| path.contains(set));
+    let own = Some("requirements.txt").filter(|path| project_files.has(path));
     own.into_iter().chain(TEST_SETS.iter().find_map(for_set))
 }
 
 /// What pip is given to install the project itself. That is editable, or the tests would import a
 /// copy of the base.
-fn the_project(survey: &Survey, manifest: &Manifest, extra: Option<String>) -> String {
-    if survey.has("setup.py") || manifest.at(&["build-system"]).is_some() {
+fn the_project(project_files: &ProjectFiles, manifest: &Manifest, extra: Option<String>) -> String {
+    if project_files.has("setup.py") || manifest.at(&["build-system"]).is_some() {
         return option(
             "-e",
             Some(extra.map_or(".".into(), |extra| format!(".[{extra}]"))),
@@ -215,15 +215,17 @@ fn the_project(survey: &Survey, manifest: &Manifest, extra: Option<String>) -> S
     let needs = lists.into_iter().flatten().filter_map(Value::as_array);
     let needs = needs.flatten().filter_map(Value::as_str);
     let mut wanted: String = needs.map(|need| format!(" {}", quote(need))).collect();
-    if manifest.at(&["project"]).is_some() && survey.paths().any(|path| path.starts_with("src/")) {
+    if manifest.at(&["project"]).is_some()
+        && project_files.paths().any(|path| path.starts_with("src/"))
+    {
         wanted += " -e .";
     }
     wanted
 }
 
 /// A note, unless pip will install the versions that the project has chosen.
-fn about_versions(survey: &Survey, is_pinned: bool) -> Option<String> {
-    match OTHER_LOCKS.iter().find(|lock| survey.has(lock)) {
+fn about_versions(project_files: &ProjectFiles, is_pinned: bool) -> Option<String> {
+    match OTHER_LOCKS.iter().find(|lock| project_files.has(lock)) {
         Some(lock) => Some(format!(
             "pip does not read {lock}; to use its versions, put its tool in `commands.setup`"
         )),
@@ -232,8 +234,8 @@ fn about_versions(survey: &Survey, is_pinned: bool) -> Option<String> {
 }
 
 /// Such as `requirements-dev.txt`, `test-requirements.txt` and `requirements/tests.txt`.
-fn requirement_files<'a>(survey: &'a Survey) -> impl Iterator<Item = &'a str> {
-    survey.paths().filter(|path| {
+fn requirement_files<'a>(project_files: &'a ProjectFiles) -> impl Iterator<Item = &'a str> {
+    project_files.paths().filter(|path| {
         let is_near = !path.contains('/')
             || ["requirements/", "tests/", "test/"].iter().any(|folder| {
                 path.strip_prefix(folder)
@@ -244,8 +246,8 @@ fn requirement_files<'a>(survey: &'a Survey) -> impl Iterator<Item = &'a str> {
 }
 
 /// The extra for tests in `setup.cfg` or `setup.py`. Neither is run, so this goes by their words.
-fn legacy_extra(survey: &Survey) -> Result<Option<String>, InitError> {
-    let text = survey.text("setup.cfg")? + &survey.text("setup.py")?;
+fn legacy_extra(project_files: &ProjectFiles) -> Result<Option<String>, InitError> {
+    let text = project_files.text("setup.cfg")? + &project_files.text("setup.py")?;
     let Some((_, extras)) = text
         .split_once("extras_require")
         .filter(|(_, extras)| extras.contains("pytest"))

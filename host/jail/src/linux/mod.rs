@@ -30,7 +30,7 @@ use std::os::unix::net::UnixStream;
 
 pub(crate) use helper::Helper;
 
-use crate::job::{Failure, Job, Reply, Stage};
+use crate::job::{FailedStep, Failure, Job, Reply};
 
 /// The only variable that a helper has.
 const MARK: &str = "RINGFENCE_JAIL_HELPER";
@@ -84,15 +84,15 @@ type Attempt<T> = Result<T, Failure>;
 
 /// Says what the helper was doing when the system refused.
 trait Step<T>: Sized {
-    fn stage(self, stage: Stage, action: impl Display) -> Attempt<T>;
+    fn stage(self, stage: FailedStep, action: impl Display) -> Attempt<T>;
 
     fn step(self, action: impl Display) -> Attempt<T> {
-        self.stage(Stage::Other, action)
+        self.stage(FailedStep::Other, action)
     }
 }
 
 impl<T, E: Into<io::Error>> Step<T> for Result<T, E> {
-    fn stage(self, stage: Stage, action: impl Display) -> Attempt<T> {
+    fn stage(self, stage: FailedStep, action: impl Display) -> Attempt<T> {
         self.map_err(Into::into).map_err(|error| Failure {
             stage,
             errno: error.raw_os_error(),

@@ -13,11 +13,11 @@ use rustix::process::{getegid, geteuid};
 use rustix::thread::{UnshareFlags, move_into_link_name_space, unshare_unsafe};
 
 use super::{Attempt, Step, checked};
-use crate::job::{ID, Overlay, Stage};
+use crate::job::{FailedStep, ID, Overlay};
 
 /// Returns the three namespaces, then the tops of the first two overlays.
 pub(super) fn create(points: &Path, overlays: &[Overlay]) -> Attempt<Vec<OwnedFd>> {
-    let refused = Stage::Namespaces;
+    let refused = FailedStep::Namespaces;
     let (user, group) = (geteuid().as_raw(), getegid().as_raw());
     unshare(UnshareFlags::NEWUSER | UnshareFlags::NEWNS | UnshareFlags::NEWNET)?;
     fs::write("/proc/self/setgroups", "deny").stage(refused, "give up groups")?;
@@ -32,7 +32,7 @@ pub(super) fn create(points: &Path, overlays: &[Overlay]) -> Attempt<Vec<OwnedFd
     mount("tmpfs", points, "tmpfs", MountFlags::empty(), None).stage(refused, "mount")?;
     for overlay in overlays {
         mount_overlay(overlay).stage(
-            Stage::Overlay,
+            FailedStep::Overlay,
             format_args!("mount an overlay on {}", overlay.upper.display()),
         )?;
     }
@@ -56,13 +56,13 @@ pub(super) fn enter(descriptors: &[OwnedFd], with_its_network: bool) -> Attempt<
         .step("receive the cell")?;
     namespaces.iter().try_for_each(|namespace| {
         move_into_link_name_space(namespace.as_fd(), None)
-            .stage(Stage::Namespaces, "enter the cell")
+            .stage(FailedStep::Namespaces, "enter the cell")
     })
 }
 
 pub(super) fn unshare(namespaces: UnshareFlags) -> Attempt<()> {
     // SAFETY: the hazard is a descriptor table split between threads, and a helper has one thread.
-    unsafe { unshare_unsafe(namespaces) }.stage(Stage::Namespaces, "create namespaces")
+    unsafe { unshare_unsafe(namespaces) }.stage(FailedStep::Namespaces, "create namespaces")
 }
 
 fn mount_overlay(overlay: &Overlay) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use crate::job::{Failure, Stage};
+use crate::job::{FailedStep, Failure};
 use crate::{JailError, Refusal};
 
 pub(super) fn explain(failure: Failure) -> JailError {
@@ -30,9 +30,9 @@ fn diagnose(failure: &Failure, read: impl Fn(&Path) -> Option<String>) -> Option
         || has("/run/.containerenv", "")
         || has("/proc/self/status", "Seccomp:\t2");
     Some(match (failure.stage, failure.errno?) {
-        (_, libc::ENOSYS) | (Stage::Overlay, libc::ENODEV) => Refusal::Kernel,
-        (Stage::Other, _) => return None,
-        (Stage::Namespaces, _) if let Some((name, value)) = switched_off => {
+        (_, libc::ENOSYS) | (FailedStep::Overlay, libc::ENODEV) => Refusal::Kernel,
+        (FailedStep::Other, _) => return None,
+        (FailedStep::Namespaces, _) if let Some((name, value)) = switched_off => {
             Refusal::Sysctl { name, value }
         }
         (_, libc::EPERM | libc::EACCES) if in_container => Refusal::Container,
@@ -41,9 +41,11 @@ fn diagnose(failure: &Failure, read: impl Fn(&Path) -> Option<String>) -> Option
         {
             Refusal::AppArmor
         }
-        (Stage::Overlay, libc::EPERM) | (Stage::Namespaces, libc::EINVAL) => Refusal::Kernel,
-        (Stage::Overlay, libc::EINVAL | libc::EROFS | libc::EOPNOTSUPP) => Refusal::FileSystem,
-        (Stage::Namespaces, libc::EPERM | libc::EACCES | libc::ENOSPC) => Refusal::Policy,
+        (FailedStep::Overlay, libc::EPERM) | (FailedStep::Namespaces, libc::EINVAL) => {
+            Refusal::Kernel
+        }
+        (FailedStep::Overlay, libc::EINVAL | libc::EROFS | libc::EOPNOTSUPP) => Refusal::FileSystem,
+        (FailedStep::Namespaces, libc::EPERM | libc::EACCES | libc::ENOSPC) => Refusal::Policy,
         _ => return None,
     })
 }
@@ -52,7 +54,7 @@ fn diagnose(failure: &Failure, read: impl Fn(&Path) -> Option<String>) -> Option
 mod tests {
     use super::*;
 
-    fn on_machine(files: &[(&str, &str)], stage: Stage, errno: i32) -> Option<Refusal> {
+    fn on_machine(files: &[(&str, &str)], stage: FailedStep, errno: i32) -> Option<Refusal> {
         let failure = Failure {
             stage,
             errno: Some(errno),
@@ -73,7 +75,7 @@ mod tests {
         let debian = ("/proc/sys/kernel/unprivileged_userns_clone", "0\n");
         let docker = ("/.dockerenv", "");
         let remedy = |files| {
-            on_machine(files, Stage::Namespaces, libc::EPERM)
+            on_machine(files, FailedStep::Namespaces, libc::EPERM)
                 .unwrap()
                 .remedy()
         };
@@ -84,7 +86,7 @@ mod tests {
         assert!(remedy(&on_debian).contains("sysctl -w kernel.unprivileged_userns_clone=1"));
         assert!(remedy(&in_docker).contains("--security-opt seccomp=unconfined"));
         assert_eq!(
-            on_machine(&[docker], Stage::Overlay, libc::EINVAL),
+            on_machine(&[docker], FailedStep::Overlay, libc::EINVAL),
             Some(Refusal::FileSystem)
         );
     }
@@ -92,7 +94,7 @@ mod tests {
     #[test]
     fn a_full_disk_is_not_blamed_on_the_machines_policy() {
         assert_eq!(
-            on_machine(&[("/.dockerenv", "")], Stage::Overlay, libc::ENOSPC),
+            on_machine(&[("/.dockerenv", "")], FailedStep::Overlay, libc::ENOSPC),
             None
         );
     }

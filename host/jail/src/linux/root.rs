@@ -13,7 +13,7 @@ use rustix::mount::{
 };
 
 use super::{Attempt, Step, checked};
-use crate::job::{Node, Plan, Stage};
+use crate::job::{FailedStep, Node, Plan};
 
 const DEVICES: [&str; 6] = ["full", "null", "random", "tty", "urandom", "zero"];
 const DEVICE_LINKS: [(&str, &str); 5] = [
@@ -52,7 +52,7 @@ impl Root {
             MountFlags::NOSUID,
             c"mode=755",
         )
-        .stage(Stage::Namespaces, "mount the root")?;
+        .stage(FailedStep::Namespaces, "mount the root")?;
         let root = Self(
             Dir::open_ambient_dir(&plan.root, cap_std::ambient_authority())
                 .step("open the root")?,
@@ -75,7 +75,7 @@ impl Root {
     pub(super) fn mount_proc(&self) -> Attempt<()> {
         let flags = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
         self.mount_new("proc", Path::new("proc"), flags, "")
-            .stage(Stage::Namespaces, "mount /proc")
+            .stage(FailedStep::Namespaces, "mount /proc")
     }
 
     /// Makes it the root of this process and of the helper, with nothing else left mounted.

@@ -2,8 +2,8 @@
 
 use super::apply::{Applied, NO_PART};
 use crate::{
-    Action, Answer, Assignment, Counsel, Draft, Ending, Job, Message, Outcome, Party, Phase, Power,
-    Question, Role, Run, Step,
+    Action, Answer, Assignment, CoordinatorAnswer, Draft, Ending, Job, Message, Outcome, Party,
+    Phase, Power, Question, Role, Run, Step,
 };
 
 /// A run's messages and questions.
@@ -152,7 +152,7 @@ impl Run {
     }
 
     /// What a coordinator could not answer goes on to the person.
-    pub(super) fn coordinated(&mut self, counsel: Option<&Counsel>) {
+    pub(super) fn coordinated(&mut self, counsel: Option<&CoordinatorAnswer>) {
         let forward = |message: &Message| Draft {
             to: "person".into(),
             text: format!(

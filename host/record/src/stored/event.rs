@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Amount, Answer, Assignment, Call, CommandRecord, Counsel, Digest, Ending, Exchange, Finding,
-    Gated, Integration, Intent, Message, Notice, ObjectId, Part, Raise, Review, RunBase,
+    Amount, Answer, Assignment, Call, CommandRecord, CoordinatorAnswer, Digest, Ending, Exchange,
+    Finding, Gated, Integration, Intent, Message, Notice, ObjectId, Part, Raise, Review, RunBase,
     SharedBudget, Start, Step, Trouble, Usage,
 };
 
@@ -93,7 +93,7 @@ pub enum Event {
     /// These `messages` go to the next turn of their reader's.
     Delivered { messages: Vec<Message> },
     /// The coordinator ended its turn, with `counsel` unless it could not be had.
-    Coordinated { counsel: Option<Counsel> },
+    Coordinated { counsel: Option<CoordinatorAnswer> },
     /// The spike ended.
     Spiked { answer: Answer, tree: ObjectId },
     /// The host committed the attempt, as its `formatters` left it.

@@ -70,7 +70,7 @@ pub struct Reference {
 /// The coordinator's answer. It has no place for a verdict.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
-pub struct Counsel {
+pub struct CoordinatorAnswer {
     /// What it tells orders or the person.
     #[serde(deserialize_with = "or_default")]
     pub messages: Vec<Draft>,
@@ -101,7 +101,7 @@ pub struct Mailbox {
     pub reader: String,
 }
 
-impl Counsel {
+impl CoordinatorAnswer {
     /// Reads it, or says what is wrong with it.
     pub fn read(text: Option<&str>) -> Result<Self, String> {
         let counsel: Self = parse(text.ok_or("there is no answer")?)?;

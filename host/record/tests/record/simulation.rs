@@ -158,7 +158,7 @@ impl Simulation {
                 self.review(by, opinion)
             }
             Job::Coordinate => Event::Coordinated {
-                counsel: self.random.bool().then(Counsel::default),
+                counsel: self.random.bool().then(CoordinatorAnswer::default),
             },
         }
     }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use gix_index::entry::{Flags, Stage};
 use gix_index::hash;
 
-use super::{Content, Listed, Novelty, position};
+use super::{Content, Difference, Listed, position};
 use crate::{Mode, ObjectId, Repo, RepoError, Result};
 
 pub(crate) struct Index {
@@ -50,7 +50,7 @@ impl Index {
                     path: [path.as_bytes(), rest.as_bytes()].concat().into(),
                     mode: entry.mode,
                     content: Content::NotCheckedOut(entry.id),
-                    novelty: Novelty::Same,
+                    difference: Difference::Same,
                     size_hint: 0,
                 }));
                 continue;
@@ -70,7 +70,7 @@ impl Index {
                 path: path.into(),
                 mode,
                 content,
-                novelty: Novelty::Same,
+                difference: Difference::Same,
                 size_hint: entry.stat.size,
             });
         }

@@ -52,7 +52,7 @@ pub struct Listed {
     /// Where its bytes are.
     pub content: Content,
     /// How it differs from the base.
-    pub novelty: Novelty,
+    pub difference: Difference,
     /// Its bytes when git last looked at it, or 0. It is good only for planning work.
     pub size_hint: u32,
 }
@@ -70,7 +70,7 @@ pub enum Content {
 
 /// How a file differs from the base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Novelty {
+pub enum Difference {
     /// Not at all.
     Same,
     /// Its bytes, its mode or its path differ, but it is not new to the repository.
@@ -81,12 +81,12 @@ pub enum Novelty {
 
 impl Listed {
     /// A file of a stored tree.
-    pub fn stored(path: BString, entry: Entry, novelty: Novelty) -> Self {
+    pub fn stored(path: BString, entry: Entry, difference: Difference) -> Self {
         Self {
             path,
             mode: entry.mode,
             content: Content::Blob(entry.id),
-            novelty,
+            difference,
             size_hint: 0,
         }
     }
@@ -114,7 +114,7 @@ impl Listing {
         repo.fetch_whole(&[tree])?;
         let files = repo.files(tree)?.into_iter();
         listing.files = files
-            .map(|(path, entry)| Listed::stored(path, entry, Novelty::Same))
+            .map(|(path, entry)| Listed::stored(path, entry, Difference::Same))
             .collect();
         listing.mark(changes);
         Ok(listing)
@@ -178,10 +178,10 @@ impl Listing {
         for change in changes {
             let is_moved = change.after.is_some_and(|it| moved.contains(&it.id));
             if let Some(at) = position(&self.files, &change.path) {
-                self.files[at].novelty = if change.before.is_some() || is_moved {
-                    Novelty::Changed
+                self.files[at].difference = if change.before.is_some() || is_moved {
+                    Difference::Changed
                 } else {
-                    Novelty::Added
+                    Difference::Added
                 };
             } else {
                 self.has_deletions = true;
@@ -193,7 +193,7 @@ impl Listing {
     fn fetch_changed(&self) -> Result<()> {
         let is_read = |file: &&Listed| {
             file.mode != Mode::Submodule
-                && (file.novelty != Novelty::Same || file.path.ends_with(b".gitattributes"))
+                && (file.difference != Difference::Same || file.path.ends_with(b".gitattributes"))
         };
         let read = self.files.iter().filter(is_read).filter_map(Listed::entry);
         self.repo.fetch_missing(read.map(|entry| entry.id))
@@ -205,10 +205,10 @@ impl Listing {
         for head in heads.unwrap_or_default().lines() {
             let head = self.repo.resolve(head)?;
             for file in &mut self.files {
-                if file.novelty == Novelty::Added
+                if file.difference == Difference::Added
                     && self.repo.entry(head, file.os_path())?.is_some()
                 {
-                    file.novelty = Novelty::Changed;
+                    file.difference = Difference::Changed;
                 }
             }
         }

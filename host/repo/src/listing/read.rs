@@ -7,7 +7,7 @@ use ringfence_trace::OkOrTrace;
 use rustix::fs::{AtFlags, FileType, OFlags, Stat, fstat, openat, readlinkat, statat};
 use rustix::io::{Errno, pread, retry_on_intr};
 
-use super::{Content, Listed, Listing, Novelty};
+use super::{Content, Difference, Listed, Listing};
 use crate::id::ToOid;
 use crate::stamp::settled;
 use crate::{Mode, ObjectId, RepoError};
@@ -156,7 +156,7 @@ impl Listing {
             path: path.into(),
             mode: Mode::File,
             content: Content::Disk,
-            novelty: Novelty::Same,
+            difference: Difference::Same,
             size_hint: 0,
         })
     }

@@ -9,7 +9,7 @@ use rustix::fs::{FileType, Stat};
 
 use super::index::Index;
 use super::walk::Seen;
-use super::{Attributes, Content, Listed, Listing, Novelty, compare, position, walk};
+use super::{Attributes, Content, Difference, Listed, Listing, compare, position, walk};
 use crate::{Change, Entry, Mode, ObjectId, Repo, Result};
 
 /// A file over this many bytes whose size or time differ from the index's is taken to have changed.
@@ -44,7 +44,7 @@ impl Listing {
         listing.fetch_changed()?;
         let attributes = listing.attributes();
         let suspects: Vec<_> = (listing.files.par_iter())
-            .filter(|file| file.novelty == Novelty::Same && file.content == Content::Disk)
+            .filter(|file| file.difference == Difference::Same && file.content == Content::Disk)
             .filter(|file| !listing.is_as_staged(file, &index, &attributes))
             .collect();
         let converted = listing.hash_converted(&suspects, &index, false)?;
@@ -55,7 +55,7 @@ impl Listing {
         };
         let edited = suspects.into_iter().filter(is_edited);
         for at in Vec::from_iter(edited.filter_map(|it| position(&listing.files, &it.path))) {
-            listing.files[at].novelty = Novelty::Changed;
+            listing.files[at].difference = Difference::Changed;
         }
         Ok(listing)
     }
@@ -118,7 +118,7 @@ impl Listing {
             path,
             mode,
             content: Content::Disk,
-            novelty: Novelty::Added,
+            difference: Difference::Added,
             size_hint: 0,
         });
     }

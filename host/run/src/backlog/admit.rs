@@ -28,7 +28,7 @@ pub(super) fn admit(
     let mut refused = BTreeSet::new();
     let (mut kept, mut begun) = (BTreeMap::new(), BTreeMap::new());
     let mut admit_one = |order: &Order, refused: &BTreeSet<&String>| {
-        let listener = context.audience.listener(Some(&order.id));
+        let listener = context.listener.listener(Some(&order.id));
         if request.from_folders.contains(&order.id)
             && let Some(run) = starter.proven_before(order)?
         {
@@ -58,7 +58,7 @@ pub(super) fn admit(
         };
         if let Err(error) = outcome {
             refused.insert(id);
-            context.audience.trouble(error);
+            context.listener.trouble(error);
         }
     }
     let ids = || orders.iter().map(|order| &order.id);

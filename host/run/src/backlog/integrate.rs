@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError};
 use ringfence_record::{Event, Integration, works_of};
 
 use super::BacklogContext;
-use super::merger::{Merger, Sifted};
+use super::merger::{MergeSelection, Merger};
 use super::queue::MergeQueue;
 use crate::combine::in_merge_order;
 use crate::host::{Recorder, keep};
@@ -38,7 +38,7 @@ impl BacklogContext<'_> {
             match queue.advance(self, &mut merger, all)? {
                 (_, Some(sent_back)) => returned.push(sent_back),
                 (_, None) if yet_to_start => {}
-                (sifted, None) => self.publish(sifted)?,
+                (selection, None) => self.publish(selection)?,
             }
         }
         Ok(returned)
@@ -80,27 +80,31 @@ impl BacklogContext<'_> {
     }
 
     /// Shows a combination on a branch, and records its verdict in each of its members.
-    fn publish(&self, sifted: Sifted) -> Result<()> {
-        let Some((gated, first)) = sifted.gated.zip(sifted.together.first()) else {
+    fn publish(&self, selection: MergeSelection) -> Result<()> {
+        let Some((gated, first)) = selection.gated.zip(selection.together.first()) else {
             return Ok(());
         };
-        let runs: Vec<_> = sifted.together.iter().map(|run| run.id.clone()).collect();
-        let branch = format!("ringfence/integration/{}", sifted.commit.short());
+        let runs: Vec<_> = selection
+            .together
+            .iter()
+            .map(|run| run.id.clone())
+            .collect();
+        let branch = format!("ringfence/integration/{}", selection.commit.short());
         let (repo, reference) = (&self.host.repo, format!("refs/heads/{branch}"));
         // One that exists is this very combination, and may have a person's commits on top.
         if repo.reference(&reference)?.is_none() {
-            repo.set_reference(&reference, sifted.commit)?;
+            repo.set_reference(&reference, selection.commit)?;
         }
         let integrated = Event::Integrated(Box::new(Integration {
             branch,
-            commit: sifted.commit,
+            commit: selection.commit,
             runs,
-            works: works_of(&sifted.together),
+            works: works_of(&selection.together),
             gated,
         }));
         // All name the same objects, so one run's references keep them for the rest.
         keep(&self.host.repo, first, integrated.lasting_objects())?;
-        for run in &sifted.together {
+        for run in &selection.together {
             if self.members.contains(&run.id)
                 && let Some(recorder) = self.hold_unchanged(run)?
             {

@@ -34,7 +34,7 @@ pub(super) struct Merger<'a> {
 }
 
 /// The runs that go together, and those that do not.
-pub(super) struct Sifted<'r> {
+pub(super) struct MergeSelection<'r> {
     pub(super) onto: ObjectId,
     /// In the order of merging.
     pub(super) together: Vec<&'r Run>,
@@ -69,7 +69,7 @@ impl fmt::Display for Fault<'_> {
     }
 }
 
-impl Sifted<'_> {
+impl MergeSelection<'_> {
     pub(super) fn verdict(&self) -> Verdict {
         verdict_of(self.gated.as_ref())
     }
@@ -86,7 +86,7 @@ impl<'a> Merger<'a> {
         Ok(Self {
             project: project_of(run, host, &context.journal)?,
             journal: &context.journal,
-            listener: context.audience.listener(None),
+            listener: context.listener.listener(None),
             onto: run.start.base,
             merged,
         })
@@ -107,7 +107,7 @@ impl<'a> Merger<'a> {
 
     /// Gates all the runs together. If that fails, halving finds the first run that spoils those
     /// before it, and the rest are tried without it.
-    pub(super) fn sift<'r>(&mut self, runs: &[&'r Run]) -> Result<Sifted<'r>> {
+    pub(super) fn sift<'r>(&mut self, runs: &[&'r Run]) -> Result<MergeSelection<'r>> {
         let mut faults = Vec::new();
         let mut passing = 0;
         loop {
@@ -120,7 +120,7 @@ impl<'a> Merger<'a> {
                 _ => None,
             };
             let Some((index, objection)) = fault else {
-                return Ok(Sifted {
+                return Ok(MergeSelection {
                     onto: self.onto,
                     commit: layers.last().map_or(self.onto, |(_, commit)| *commit),
                     together: layers.into_iter().map(|(run, _)| run).collect(),

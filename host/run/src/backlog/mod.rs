@@ -29,11 +29,11 @@ use self::queue::MergeQueue;
 use self::schedule::Schedule;
 use self::wake::Waker;
 use crate::decide::{Budgets, Steering, require_own, require_unlanded};
-use crate::host::{Crew, Recorder, Session, Starter};
+use crate::host::{Agents, Recorder, Session, Starter};
 use crate::{Listener, Request, Result, Run, RunError};
 
 /// Follows a backlog. It is called from any thread.
-pub trait Audience: Sync {
+pub trait BacklogListener: Sync {
     /// For the run of this order, or for the gates on several runs' work.
     fn listener(&self, order: Option<&str>) -> Arc<dyn Listener>;
 
@@ -57,11 +57,11 @@ pub struct Backlog<'a> {
 struct BacklogContext<'a> {
     host: Host,
     journal: Arc<Journal>,
-    audience: &'a dyn Audience,
+    listener: &'a dyn BacklogListener,
     /// The runs that were given, in their order. Only these are integrated or sent back.
     members: Vec<RunId>,
     /// The crew of the members that began here, under one configuration, and those members.
-    crew: Option<(Arc<Crew>, Vec<RunId>)>,
+    agents: Option<(Arc<Agents>, Vec<RunId>)>,
     /// The combinations that were gated. One thread merges at a time, and holds this meanwhile.
     merged: Mutex<Merged>,
 }
@@ -76,17 +76,17 @@ impl<'a> Backlog<'a> {
         project: Project,
         request: &Request,
         orders: &[Order],
-        audience: &'a dyn Audience,
+        listener: &'a dyn BacklogListener,
     ) -> Result<Self> {
         let host = project.host.clone();
         let orders = &(host.masker.record(orders.to_vec())).map_err(JournalError::from)?;
         let starter = Starter::new(project, request, orders)?;
-        let mut backlog = Self::new(host, starter.journal.clone(), audience);
+        let mut backlog = Self::new(host, starter.journal.clone(), listener);
         let Admitted { kept, begun } = admit::admit(&backlog.context, &starter, request, orders)?;
         let new: Vec<_> = begun.iter().map(|recorder| recorder.id.clone()).collect();
         // Of two that clash, the later is at fault, and that should be the one that nobody has read yet.
         backlog.context.members = [kept, new.clone()].concat();
-        backlog.context.crew = Some((starter.crew.clone(), new));
+        backlog.context.agents = Some((starter.agents.clone(), new));
         backlog.queue = begun;
         Ok(backlog)
     }
@@ -97,10 +97,10 @@ impl<'a> Backlog<'a> {
         names: &[String],
         how: &Steering,
         budgets: &Budgets,
-        audience: &'a dyn Audience,
+        listener: &'a dyn BacklogListener,
     ) -> Result<Self> {
         let journal = Arc::new(host.journal()?);
-        let mut backlog = Self::new(host.clone(), journal.clone(), audience);
+        let mut backlog = Self::new(host.clone(), journal.clone(), listener);
         let mut steered = Vec::new();
         backlog.context.members = journal.resolve_each(names)?;
         for id in &backlog.context.members {
@@ -108,7 +108,7 @@ impl<'a> Backlog<'a> {
             let mut event = how.event(&recorder)?;
             require_unlanded(&host.repo, &recorder)?;
             let run = recorder.run();
-            if event.is_none() && run.ending().is_some() && backlog.context.is_shaken(&run)? {
+            if event.is_none() && run.ending().is_some() && backlog.context.has_stale_base(&run)? {
                 event = Some(Event::Resumed {
                     allow_dependencies: false,
                 });
@@ -140,21 +140,21 @@ impl<'a> Backlog<'a> {
         host: &Host,
         jobs: NonZeroUsize,
         once: bool,
-        audience: &'a dyn Audience,
+        listener: &'a dyn BacklogListener,
     ) -> Result<()> {
         let journal = host.journal()?;
-        let context = Self::new(host.clone(), journal.into(), audience).context;
+        let context = Self::new(host.clone(), journal.into(), listener).context;
         Schedule::new(&context, jobs, Waker::for_all(once)).work(Vec::new())
     }
 
-    fn new(host: Host, journal: Arc<Journal>, audience: &'a dyn Audience) -> Self {
+    fn new(host: Host, journal: Arc<Journal>, listener: &'a dyn BacklogListener) -> Self {
         Self {
             context: BacklogContext {
                 host,
                 journal,
-                audience,
+                listener,
                 members: Vec::new(),
-                crew: None,
+                agents: None,
                 merged: Mutex::default(),
             },
             queue: Vec::new(),
@@ -221,14 +221,18 @@ impl BacklogContext<'_> {
 
     fn session(&self, host: &Host, recorder: &Arc<Recorder>) -> Result<Session> {
         let own = self
-            .crew
+            .agents
             .as_ref()
             .filter(|(_, runs)| runs.contains(&recorder.id));
-        Session::open(host, recorder.clone(), own.map(|(crew, _)| crew.clone()))
+        Session::open(
+            host,
+            recorder.clone(),
+            own.map(|(agents, _)| agents.clone()),
+        )
     }
 
     fn hold(&self, id: &RunId) -> Result<Arc<Recorder>> {
-        let listener = self.audience.listener(Some(&self.journal.order_of(id)?));
+        let listener = self.listener.listener(Some(&self.journal.order_of(id)?));
         Recorder::hold(self.journal.clone(), id.clone(), listener).map(Arc::new)
     }
 
@@ -257,8 +261,8 @@ impl BacklogContext<'_> {
         drop(recorder);
         if let Some(Ending::Failed(_) | Ending::Inconclusive(_) | Ending::Outage(_)) = run.ending()
         {
-            self.audience.went_badly(&self.journal.log_file(&run.id));
+            self.listener.went_badly(&self.journal.log_file(&run.id));
         }
-        self.audience.ended(&run, &self.journal);
+        self.listener.ended(&run, &self.journal);
     }
 }

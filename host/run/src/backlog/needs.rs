@@ -13,7 +13,7 @@ use super::BacklogContext;
 use super::merger::Merger;
 use super::queue::has_moved;
 use crate::combine::in_merge_order;
-use crate::host::{Halt, Recorder};
+use crate::host::{ActionError, Recorder};
 use crate::{Result, Run};
 
 /// What is known of an order that another needs.
@@ -152,17 +152,17 @@ impl BacklogContext<'_> {
         recorder: &Recorder,
         host: &Host,
         may_defer: bool,
-    ) -> Result<Placement, Halt> {
+    ) -> Result<Placement, ActionError> {
         let run = recorder.run();
         // One that integration has just sent back keeps what it has to answer.
-        let is_shaken = run.run_base.objection.is_none() && self.is_shaken(&run)?;
-        if !is_shaken && (run.start.order.needs.is_empty() || !run.may_move()) {
+        let has_stale_base = run.run_base.objection.is_none() && self.has_stale_base(&run)?;
+        if !has_stale_base && (run.start.order.needs.is_empty() || !run.may_move()) {
             return Ok(Placement::Taken);
         }
         let mut merged = self.merged.lock().unwrap_or_else(PoisonError::into_inner);
         let needs = self.needs_of(&run)?;
         if let Some(ending) = needs.waiting() {
-            return Err(Halt::Cut(ending));
+            return Err(ActionError::Cut(ending));
         }
         let handoffs = needs.handoffs_to(&run);
         let commits = |handoffs: &[Handoff]| {
@@ -171,7 +171,7 @@ impl BacklogContext<'_> {
                 .map(|handoff| handoff.commit)
                 .collect::<BTreeSet<_>>()
         };
-        if !is_shaken && commits(&handoffs) == commits(&run.run_base.handoffs) {
+        if !has_stale_base && commits(&handoffs) == commits(&run.run_base.handoffs) {
             return Ok(Placement::Taken);
         }
 
@@ -180,19 +180,19 @@ impl BacklogContext<'_> {
         let commit = match merger.proven_commit(&missing)? {
             Some(commit) => commit,
             None => {
-                let sifted = merger.sift(&missing)?;
-                if may_defer && self.own_faults(&sifted).next().is_some() {
+                let selection = merger.sift(&missing)?;
+                if may_defer && self.own_faults(&selection).next().is_some() {
                     return Ok(Placement::Deferred);
-                } else if let Some(sent_back) = self.send_back(&sifted)? {
+                } else if let Some(sent_back) = self.send_back(&selection)? {
                     return Ok(Placement::After(sent_back));
                 }
-                if let Some(fault) = sifted.faults.first() {
-                    return Err(Halt::Cut(needs.waiting_because(fault.to_string())));
-                } else if sifted.verdict() != Verdict::Pass {
+                if let Some(fault) = selection.faults.first() {
+                    return Err(ActionError::Cut(needs.waiting_because(fault.to_string())));
+                } else if selection.verdict() != Verdict::Pass {
                     let reason = "the gates could not judge the orders that it needs together";
-                    return Err(Halt::Cut(Ending::Inconclusive(reason.into())));
+                    return Err(ActionError::Cut(Ending::Inconclusive(reason.into())));
                 }
-                sifted.commit
+                selection.commit
             }
         };
         let under = missing
@@ -213,7 +213,7 @@ impl BacklogContext<'_> {
     }
 
     /// Whether an order under it is no longer what it was built on, and it can be moved.
-    pub(super) fn is_shaken(&self, run: &Run) -> Result<bool> {
+    pub(super) fn has_stale_base(&self, run: &Run) -> Result<bool> {
         if !run.may_leave_stale_base() {
             return Ok(false);
         }

@@ -10,7 +10,7 @@ use ringfence_journal::RunId;
 use ringfence_record::{Ending, RunBase, Verdict, works_of};
 
 use super::BacklogContext;
-use super::merger::{Fault, Merger, Sifted};
+use super::merger::{Fault, MergeSelection, Merger};
 use crate::combine::in_merge_order;
 use crate::host::Recorder;
 use crate::{Result, Run};
@@ -29,22 +29,22 @@ impl MergeQueue {
         context: &BacklogContext,
         merger: &mut Merger,
         runs: Vec<&'r Run>,
-    ) -> Result<(Sifted<'r>, Option<Arc<Recorder>>)> {
+    ) -> Result<(MergeSelection<'r>, Option<Arc<Recorder>>)> {
         let runs = in_queue_order(runs);
         let mut waiting = runs.iter().filter(|run| self.waiting.remove(&run.id));
         waiting.next();
         let mut behind = Vec::from_iter(waiting.map(|run| run.id.clone()));
         loop {
-            let sifted = merger.sift(&without(&runs, &behind))?;
-            let sent = context.send_back(&sifted)?;
+            let selection = merger.sift(&without(&runs, &behind))?;
+            let sent = context.send_back(&selection)?;
             if let Some(sent) = &sent {
-                let at_fault = sifted.faults.iter().map(|fault| fault.run.id.clone());
+                let at_fault = selection.faults.iter().map(|fault| fault.run.id.clone());
                 (self.waiting).extend(at_fault.chain(behind).filter(|id| *id != sent.id));
             } else if !behind.is_empty() {
                 behind.clear();
                 continue;
             }
-            return Ok((sifted, sent));
+            return Ok((selection, sent));
         }
     }
 }
@@ -83,17 +83,20 @@ fn without<'r>(runs: &[&'r Run], named: &[RunId]) -> Vec<&'r Run> {
 
 impl BacklogContext<'_> {
     /// The faults of runs that this backlog may send back.
-    pub(super) fn own_faults<'s>(&self, sifted: &'s Sifted) -> impl Iterator<Item = &'s Fault<'s>> {
-        sifted.faults.iter().filter(|fault| {
-            sifted.verdict() == Verdict::Pass
+    pub(super) fn own_faults<'s>(
+        &self,
+        selection: &'s MergeSelection,
+    ) -> impl Iterator<Item = &'s Fault<'s>> {
+        selection.faults.iter().filter(|fault| {
+            selection.verdict() == Verdict::Pass
                 && self.members.contains(&fault.run.id)
-                && fault.run.start.base == sifted.onto
+                && fault.run.start.base == selection.onto
         })
     }
 
     /// Moves the first member that is at fault onto the work of those that go together.
-    pub(super) fn send_back(&self, sifted: &Sifted) -> Result<Option<Arc<Recorder>>> {
-        let faults = Vec::from_iter(self.own_faults(sifted));
+    pub(super) fn send_back(&self, selection: &MergeSelection) -> Result<Option<Arc<Recorder>>> {
+        let faults = Vec::from_iter(self.own_faults(selection));
         if faults.is_empty() || self.runs()?.iter().any(holds_up_the_queue) {
             return Ok(None);
         }
@@ -102,9 +105,14 @@ impl BacklogContext<'_> {
                 continue;
             };
             let run_base = RunBase {
-                commit: sifted.commit,
-                under: Vec::from_iter(sifted.together.iter().map(|it| it.start.order.id.clone())),
-                works: works_of(&sifted.together),
+                commit: selection.commit,
+                under: Vec::from_iter(
+                    selection
+                        .together
+                        .iter()
+                        .map(|it| it.start.order.id.clone()),
+                ),
+                works: works_of(&selection.together),
                 handoffs: self.needs_of(fault.run)?.handoffs_to(fault.run),
                 objection: fault.objection.clone(),
             };

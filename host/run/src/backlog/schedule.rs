@@ -17,23 +17,23 @@ use super::BacklogContext;
 use super::needs::Placement;
 use super::wake::Waker;
 use crate::Result;
-use crate::host::{Halt, Recorder};
+use crate::host::{ActionError, Recorder};
 
 /// How often a person's `pause` and `revoke` are looked for.
-const GLANCE: Duration = Duration::from_millis(50);
+const POLL: Duration = Duration::from_millis(50);
 
 pub(super) struct Schedule<'a> {
     context: &'a BacklogContext<'a>,
     jobs: NonZeroUsize,
     waker: Waker,
     queue: Vec<Arc<Recorder>>,
-    going: Vec<Arc<Job>>,
+    going: Vec<Arc<RunThread>>,
     /// The runs that have had to wait for the merge queue, each with whether it still does.
     deferred: HashMap<RunId, bool>,
 }
 
 /// A run that has a thread.
-struct Job {
+struct RunThread {
     run: RunId,
     order: String,
     /// Stands in for Ctrl-C, for this run alone.
@@ -43,16 +43,16 @@ struct Job {
 /// A run that could not start yet, and why.
 type Unstarted = Option<(Arc<Recorder>, Placement)>;
 
-type Reports = Sender<(Arc<Job>, Unstarted)>;
+type Completions = Sender<(Arc<RunThread>, Unstarted)>;
 
 /// Tells that a job is over, even if its thread panics.
-struct Report {
-    job: Arc<Job>,
+struct Completion {
+    job: Arc<RunThread>,
     unstarted: Unstarted,
-    to: Reports,
+    to: Completions,
 }
 
-impl Drop for Report {
+impl Drop for Completion {
     fn drop(&mut self) {
         self.to
             .send((self.job.clone(), self.unstarted.take()))
@@ -116,7 +116,7 @@ impl<'a> Schedule<'a> {
                 let recorder = self.queue.remove(index);
                 self.start(scope, recorder, sender.clone());
             }
-            if let Ok((over, unstarted)) = reports.recv_timeout(GLANCE) {
+            if let Ok((over, unstarted)) = reports.recv_timeout(POLL) {
                 self.going.retain(|job| !Arc::ptr_eq(job, &over));
                 if let Some((recorder, placement)) = unstarted {
                     self.queue.insert(0, recorder);
@@ -135,11 +135,11 @@ impl<'a> Schedule<'a> {
         &mut self,
         scope: &'scope Scope<'scope, '_>,
         recorder: Arc<Recorder>,
-        to: Reports,
+        to: Completions,
     ) where
         'a: 'scope,
     {
-        let job = Arc::new(Job {
+        let job = Arc::new(RunThread {
             run: recorder.id.clone(),
             order: recorder.view(|run| run.start.order.id.clone()),
             stop: Arc::default(),
@@ -150,7 +150,7 @@ impl<'a> Schedule<'a> {
             ..context.host.clone()
         };
         self.going.push(job.clone());
-        let mut report = Report {
+        let mut report = Completion {
             job,
             unstarted: None,
             to,
@@ -162,9 +162,9 @@ impl<'a> Schedule<'a> {
                 Ok(unstarted) => report.unstarted = unstarted,
                 Err(error) => {
                     tracing::error!("{}", with_causes(&error));
-                    context.audience.trouble(error);
+                    context.listener.trouble(error);
                     context
-                        .audience
+                        .listener
                         .went_badly(&context.journal.log_file(&report.job.run));
                 }
             }
@@ -212,8 +212,8 @@ impl BacklogContext<'_> {
         match self.placement(&recorder, host, may_defer) {
             Ok(Placement::Taken) => self.session(host, &recorder)?.drive()?,
             Ok(later) => return Ok(Some((recorder, later))),
-            Err(Halt::Cut(ending)) => recorder.end(ending)?,
-            Err(Halt::Fatal(error)) => return Err(error),
+            Err(ActionError::Cut(ending)) => recorder.end(ending)?,
+            Err(ActionError::Fatal(error)) => return Err(error),
         }
         self.release(recorder);
         Ok(None)

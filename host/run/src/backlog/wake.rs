@@ -85,7 +85,7 @@ impl Waker {
                 Ok(recorder) => woken.extend(recorder),
                 Err(error) => {
                     self.rest(&id);
-                    context.audience.trouble(error);
+                    context.listener.trouble(error);
                 }
             }
         }

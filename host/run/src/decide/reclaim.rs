@@ -21,7 +21,7 @@ pub struct Reclaimed {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
+enum Disposition {
     Undecided,
     /// At least a milestone of it was accepted, so its evidence stays whole.
     Landed,
@@ -30,9 +30,9 @@ enum Fate {
 }
 
 /// What a run names in git.
-struct Holdings {
+struct HeldObjects {
     run: Run,
-    fate: Fate,
+    disposition: Disposition,
     /// Every commit and tree.
     objects: Vec<ObjectId>,
     /// Those that references keep.
@@ -44,7 +44,7 @@ struct Holdings {
 }
 
 /// Every run that can be read, and whether one that is undecided cannot.
-fn holdings(journal: &Journal) -> Result<(Vec<Holdings>, bool)> {
+fn held_objects(journal: &Journal) -> Result<(Vec<HeldObjects>, bool)> {
     let (mut all, mut is_incomplete) = (Vec::new(), false);
     for id in journal.runs()? {
         let is_open = journal.open_runs(&journal.order_of(&id)?)?.contains(&id);
@@ -65,11 +65,11 @@ fn holdings(journal: &Journal) -> Result<(Vec<Holdings>, bool)> {
             Event::Integrated(integration) => Some(integration.branch.clone()),
             _ => None,
         });
-        all.push(Holdings {
-            fate: match run.is_closed() || (run.is_superseded() && !is_open) {
-                false => Fate::Undecided,
-                true if run.landed_count() > 0 => Fate::Landed,
-                true => Fate::Dropped,
+        all.push(HeldObjects {
+            disposition: match run.is_closed() || (run.is_superseded() && !is_open) {
+                false => Disposition::Undecided,
+                true if run.landed_count() > 0 => Disposition::Landed,
+                true => Disposition::Dropped,
             },
             objects: events().flat_map(Event::objects).collect(),
             lasting: events().flat_map(Event::lasting_objects).collect(),
@@ -84,11 +84,16 @@ fn holdings(journal: &Journal) -> Result<(Vec<Holdings>, bool)> {
 /// Removes decided runs' branches, and all that dropped runs put into the user's repository.
 /// The caller holds the lock of every undecided order.
 pub fn reclaim(repo: &Repo, journal: &Journal) -> Result<Reclaimed> {
-    let (all, _) = holdings(journal)?;
-    let (dropped, staying): (Vec<_>, Vec<_>) = all.iter().partition(|it| it.fate == Fate::Dropped);
-    for Holdings { run, fate, .. } in &all {
-        match fate {
-            Fate::Undecided => keep_open_work(repo, run)?,
+    let (all, _) = held_objects(journal)?;
+    let (dropped, staying): (Vec<_>, Vec<_>) = all
+        .iter()
+        .partition(|it| it.disposition == Disposition::Dropped);
+    for HeldObjects {
+        run, disposition, ..
+    } in &all
+    {
+        match disposition {
+            Disposition::Undecided => keep_open_work(repo, run)?,
             _ => Workspaces::forget(repo, &run.id.to_string()).map_err(GateError::from)?,
         }
     }
@@ -139,7 +144,7 @@ type References = Vec<(String, ObjectId)>;
 /// The branches of decided runs and the other references of dropped ones, less those that a person needs.
 fn removable(
     repo: &Repo,
-    all: &[Holdings],
+    all: &[HeldObjects],
     done: &mut Reclaimed,
 ) -> Result<(References, References)> {
     let runs = BTreeMap::from_iter(all.iter().map(|it| (it.run.id.to_string(), it)));
@@ -165,9 +170,9 @@ fn removable(
             (Some(branch), _) => Vec::from_iter(runs.get(run_of(branch)).copied()),
             (None, run) => Vec::from_iter(run.and_then(|run| runs.get(run)).copied()),
         };
-        let may_go = |it: &&Holdings| match branch {
-            Some(_) => it.fate != Fate::Undecided,
-            None => it.fate == Fate::Dropped && *name != keeper(&it.run, "base"),
+        let may_go = |it: &&HeldObjects| match branch {
+            Some(_) => it.disposition != Disposition::Undecided,
+            None => it.disposition == Disposition::Dropped && *name != keeper(&it.run, "base"),
         };
         if owners.is_empty() || !owners.iter().all(may_go) {
             continue;
@@ -208,13 +213,13 @@ fn run_of(branch: &str) -> &str {
 /// Removes the private objects that no run needs any more.
 pub fn prune_objects(repo: &Repo, journal: &Journal) -> Result<()> {
     repo.prune_private(|| {
-        let (all, is_incomplete) = holdings(journal)?;
+        let (all, is_incomplete) = held_objects(journal)?;
         let mut roots = Roots::default();
         for it in all {
-            match it.fate {
-                Fate::Undecided => roots.whole.extend(it.objects),
-                Fate::Dropped => roots.archived.extend(it.lasting),
-                Fate::Landed => {}
+            match it.disposition {
+                Disposition::Undecided => roots.whole.extend(it.objects),
+                Disposition::Dropped => roots.archived.extend(it.lasting),
+                Disposition::Landed => {}
             }
         }
         Ok((!is_incomplete).then_some(roots))

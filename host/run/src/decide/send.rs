@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use ringfence_journal::{Journal, JournalError, Letter, Post};
+use ringfence_journal::{Journal, JournalError, Post, StoredMessage};
 use ringfence_project::Host;
 use ringfence_record::{Draft, Message, Party};
 
@@ -60,9 +60,9 @@ pub fn send(
 }
 
 /// The messages from, to or about an order, or all. Those for the person count as delivered from now on.
-pub fn read_mail(journal: &Journal, order: Option<&str>) -> Result<Vec<Letter<Message>>> {
-    let mut letters: Vec<Letter<Message>> = journal.mail()?;
-    letters.retain(|Letter { message, .. }| {
+pub fn read_mail(journal: &Journal, order: Option<&str>) -> Result<Vec<StoredMessage<Message>>> {
+    let mut letters: Vec<StoredMessage<Message>> = journal.mail()?;
+    letters.retain(|StoredMessage { message, .. }| {
         order.is_none_or(|order| {
             message.order == order || message.from == Party::Order(order.into())
         })

@@ -2,11 +2,11 @@
 
 use ringfence_check::Finding;
 use ringfence_record::{
-    Answer, Assignment, Counsel, Ending, Event, Job, OpenTurn, Review, role_name,
+    Answer, Assignment, CoordinatorAnswer, Ending, Event, Job, OpenTurn, Review, role_name,
 };
 use ringfence_repo::{Entry, Mode, ObjectId};
 
-use super::{Halt, Session, last_lines};
+use super::{ActionError, Session, last_lines};
 use crate::Run;
 use crate::prompt::{self, PLAN_PATH};
 
@@ -21,7 +21,7 @@ impl Session {
         text: Option<&str>,
         tree: ObjectId,
         left_out: Vec<Finding>,
-    ) -> Result<Event, Halt> {
+    ) -> Result<Event, ActionError> {
         let run = self.run();
         let event = match turn.assignment.job {
             Job::Work => Answer::of_worker(text).map(|answer| Event::Authored {
@@ -33,7 +33,7 @@ impl Session {
             Job::Review(by) => {
                 Review::read(text).map(|said| Event::Reviewed(self.review(&run, by, said)))
             }
-            Job::Coordinate => Counsel::read(text).map(|counsel| Event::Coordinated {
+            Job::Coordinate => CoordinatorAnswer::read(text).map(|counsel| Event::Coordinated {
                 counsel: Some(counsel),
             }),
             Job::Split => Answer::of_planner(text).and_then(|answer| split(&run, answer)),
@@ -58,7 +58,7 @@ impl Session {
     }
 
     /// The base with the plan as a document, so that a plan is checked, reviewed and compared as code is.
-    fn plan_tree(&self, run: &Run, answer: &Answer) -> Result<ObjectId, Halt> {
+    fn plan_tree(&self, run: &Run, answer: &Answer) -> Result<ObjectId, ActionError> {
         let repo = &self.project.host.repo;
         let document = prompt::plan_document(answer);
         let id = repo.store(self.project.host.masker.text(&document).as_bytes())?;
@@ -74,7 +74,7 @@ impl Session {
         assignment: Assignment,
         reason: String,
         output: &str,
-    ) -> Result<Event, Halt> {
+    ) -> Result<Event, ActionError> {
         // Masking comes first, since a secret that was cut short could no longer be told.
         let masker = self.recorder.journal.masker();
         let (reason, output) = (masker.text(&reason), masker.output(output.as_bytes()));
@@ -90,7 +90,7 @@ impl Session {
             reason,
             output: self.recorder.journal.put(output.as_bytes())?,
         })?;
-        Err(Halt::Cut(ending))
+        Err(ActionError::Cut(ending))
     }
 }
 

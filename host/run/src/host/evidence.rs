@@ -7,7 +7,7 @@ use ringfence_gate::{Basis, CommandRun, Judgement};
 use ringfence_journal::{Digest, Journal, Result};
 use ringfence_record::{CommandRecord, Component, Gated, MediaRecord, ReportRecord, Scope};
 use ringfence_runtime::Source;
-use ringfence_runtime::tape::Taped;
+use ringfence_runtime::call_log::LoggedCall;
 
 use crate::inputs::{HandedReport, Inputs, RunnerCalls, put_json};
 
@@ -74,9 +74,9 @@ pub(super) fn keep_basis(journal: &Journal, basis: Basis, report: &Report) -> Re
     })
 }
 
-fn keep_call(journal: &Journal, call: Taped) -> Result<Taped<Digest>> {
+fn keep_call(journal: &Journal, call: LoggedCall) -> Result<LoggedCall<Digest>> {
     let arguments = call.arguments.iter().map(|bytes| journal.put(bytes));
-    Ok(Taped {
+    Ok(LoggedCall {
         function: call.function,
         arguments: arguments.collect::<Result<_>>()?,
         answer: call.answer,

@@ -11,7 +11,7 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::check;
 
 use super::evidence::{keep_basis, keep_commands, keep_judgement};
-use super::{Halt, Session, keeper, last_lines};
+use super::{ActionError, Session, keeper, last_lines};
 use crate::AcceptedProofs;
 use crate::Run;
 
@@ -65,7 +65,7 @@ fn for_checks(milestone: &Milestone) -> check::Milestone {
 
 impl Session {
     /// The gates of a base. No agent starts on one whose tests cannot run.
-    pub(super) fn gate_on(&mut self, run: &Run, base: ObjectId) -> Result<Arc<Gate>, Halt> {
+    pub(super) fn gate_on(&mut self, run: &Run, base: ObjectId) -> Result<Arc<Gate>, ActionError> {
         if let Some((_, gate)) = self.gate.as_ref().filter(|(prepared, _)| *prepared == base) {
             return Ok(gate.clone());
         }
@@ -76,7 +76,7 @@ impl Session {
         })?;
         let obstacle = gate
             .obstacle(&options)
-            .map_err(|error| Halt::inconclusive(&error))?;
+            .map_err(|error| ActionError::inconclusive(&error))?;
         if obstacle.is_some() || !run.history.baselined.contains(&base) {
             let commands = keep_commands(&self.recorder.journal, gate.baseline())?;
             self.recorder.record(Event::Baselined { base, commands })?;
@@ -88,13 +88,13 @@ impl Session {
                 obstacle.hint,
                 last_lines(&obstacle.output)
             );
-            return Err(Halt::Cut(Ending::Inconclusive(reason)));
+            return Err(ActionError::Cut(Ending::Inconclusive(reason)));
         }
         Ok(self.gate.insert((base, gate.into())).1.clone())
     }
 
     /// Moves a milestone's earlier work onto its new base.
-    pub(super) fn carry(&self, run: &Run, part: Part) -> Result<Event, Halt> {
+    pub(super) fn carry(&self, run: &Run, part: Part) -> Result<Event, ActionError> {
         let (stage, latest) = last_attempt(run);
         let earlier = stage
             .stranded
@@ -110,7 +110,7 @@ impl Session {
         })
     }
 
-    pub(super) fn commit(&mut self, run: &Run, part: Part) -> Result<Event, Halt> {
+    pub(super) fn commit(&mut self, run: &Run, part: Part) -> Result<Event, ActionError> {
         let (_, attempt) = last_attempt(run);
         let (mut tree, mut formatters) = (attempt.tree, Vec::new());
         if part != Part::Plan {
@@ -132,7 +132,7 @@ impl Session {
     }
 
     /// Each attempt follows the one before. One that repeats an earlier tree gets that commit again.
-    fn commit_of(&self, run: &Run, part: Part, tree: ObjectId) -> Result<ObjectId, Halt> {
+    fn commit_of(&self, run: &Run, part: Part, tree: ObjectId) -> Result<ObjectId, ActionError> {
         let (stage, attempt) = last_attempt(run);
         let on_this_base = stage.attempts.iter().filter(|it| it.base == attempt.base);
         let earlier = Vec::from_iter(on_this_base.filter_map(|it| Some((it.tree, it.commit?))));
@@ -152,7 +152,7 @@ impl Session {
         Ok(commit)
     }
 
-    pub(super) fn judge(&mut self, run: &Run, part: Part) -> Result<Event, Halt> {
+    pub(super) fn judge(&mut self, run: &Run, part: Part) -> Result<Event, ActionError> {
         let (stage, attempt) = last_attempt(run);
         let Part::Milestone(number) = part else {
             return self.judge_plan(run, attempt);
@@ -209,7 +209,7 @@ impl Session {
         stage: &Stage,
         attempt: &Attempt,
         options: &Options,
-    ) -> Result<Vec<String>, Halt> {
+    ) -> Result<Vec<String>, ActionError> {
         let allowed = Patterns::try_from(options.may_change.clone()).unwrap_or_default();
         let asked = stage
             .attempts
@@ -230,7 +230,7 @@ impl Session {
         Ok(proposed)
     }
 
-    fn judge_plan(&self, run: &Run, attempt: &Attempt) -> Result<Event, Halt> {
+    fn judge_plan(&self, run: &Run, attempt: &Attempt) -> Result<Event, ActionError> {
         let milestones = attempt.answer.milestones.iter().map(for_checks).collect();
         let (sides, options) = (
             (attempt.base, attempt.tree),
@@ -238,7 +238,7 @@ impl Session {
         );
         let (report, basis) =
             ringfence_gate::judge_plan(&self.project, sides, milestones, &options)
-                .map_err(|error| Halt::inconclusive(&error))?;
+                .map_err(|error| ActionError::inconclusive(&error))?;
         Ok(Event::Gated(Box::new(Gated {
             scope: keep_basis(&self.recorder.journal, basis, &report)?,
             report,

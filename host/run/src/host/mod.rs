@@ -1,10 +1,10 @@
 //! Performs a run's actions and journals what came of them.
 
+mod agents;
 mod amendments;
 mod answer;
 mod branches;
 mod budget;
-mod crew;
 mod evidence;
 mod judge;
 mod ledger;
@@ -21,10 +21,10 @@ pub use evidence::keep_judgement;
 pub use recorder::{Listener, learn_secrets_of};
 pub use start::Request;
 
+pub(crate) use agents::Agents;
 pub(crate) use amendments::{Amendment, MERGE_MESSAGE, amendments};
 pub(crate) use branches::{keep, keep_open_work, keeper};
 pub(crate) use budget::Limits;
-pub(crate) use crew::Crew;
 pub(crate) use judge::options_for;
 pub(crate) use recorder::{Recorder, project_of};
 pub(crate) use session::Session;
@@ -43,14 +43,14 @@ use ringfence_workspace::WorkspaceError;
 use crate::RunError;
 
 /// Why an action was not finished.
-pub(crate) enum Halt {
+pub(crate) enum ActionError {
     /// The run ends in good order, and can be resumed.
     Cut(Ending),
     /// Not even that can be recorded.
     Fatal(RunError),
 }
 
-impl Halt {
+impl ActionError {
     fn inconclusive(error: &dyn Error) -> Self {
         Self::Cut(Ending::Inconclusive(ringfence_project::with_causes(error)))
     }
@@ -62,25 +62,25 @@ impl Halt {
     }
 }
 
-impl From<RunError> for Halt {
+impl From<RunError> for ActionError {
     fn from(error: RunError) -> Self {
         Self::Fatal(error)
     }
 }
 
-impl From<JournalError> for Halt {
+impl From<JournalError> for ActionError {
     fn from(error: JournalError) -> Self {
         Self::Fatal(error.into())
     }
 }
 
-impl From<RepoError> for Halt {
+impl From<RepoError> for ActionError {
     fn from(error: RepoError) -> Self {
         Self::inconclusive(&error)
     }
 }
 
-impl From<JailError> for Halt {
+impl From<JailError> for ActionError {
     fn from(error: JailError) -> Self {
         match &error {
             JailError::Disk(excess) => Self::Cut(Ending::Inconclusive(format!(
@@ -92,7 +92,7 @@ impl From<JailError> for Halt {
     }
 }
 
-impl From<WorkspaceError> for Halt {
+impl From<WorkspaceError> for ActionError {
     fn from(error: WorkspaceError) -> Self {
         match error {
             WorkspaceError::Jail(error) => error.into(),
@@ -106,7 +106,7 @@ impl From<WorkspaceError> for Halt {
     }
 }
 
-impl From<GateError> for Halt {
+impl From<GateError> for ActionError {
     fn from(error: GateError) -> Self {
         match error {
             GateError::Interrupted => Self::Cut(Ending::Interrupted),
@@ -118,7 +118,7 @@ impl From<GateError> for Halt {
     }
 }
 
-impl From<CallError> for Halt {
+impl From<CallError> for ActionError {
     fn from(error: CallError) -> Self {
         match error {
             CallError::Interrupted => Self::Cut(Ending::Interrupted),

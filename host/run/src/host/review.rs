@@ -29,7 +29,7 @@ impl Session {
 
     /// Why the replies show that the review is not the independent one that the policy demands.
     fn dependence(&self, run: &Run, by: Role) -> Option<String> {
-        if !self.crew.independent {
+        if !self.agents.independent {
             return None;
         }
         let author = run.under_way()?.0.authoring().role();
@@ -40,7 +40,7 @@ impl Session {
                 .filter(move |responder| responder.role == role)
         };
         let are_apart = |one, other| {
-            let families = self.crew.family_of(one).zip(self.crew.family_of(other));
+            let families = self.agents.family_of(one).zip(self.agents.family_of(other));
             families.is_some_and(|(one, other)| one != other)
         };
         let mut pairs = responding_models(by)

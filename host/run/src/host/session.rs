@@ -12,11 +12,11 @@ use ringfence_repo::ObjectId;
 use ringfence_runtime::chat::{self, Conversation};
 use ringfence_workspace::Workspace;
 
+use super::agents::Agents;
 use super::branches::{keep_open_work, show_on_branches};
 use super::budget::{self, Limits};
-use super::crew::Crew;
 use super::ledger::Ledger;
-use super::{Halt, Recorder};
+use super::{ActionError, Recorder};
 use crate::{Result, Run, policy};
 
 /// The most messages in one turn's package. The rest wait for the next.
@@ -25,7 +25,7 @@ const MAX_DELIVERED: usize = 50;
 /// One host's time of working on a run. It holds the order's lock.
 pub(crate) struct Session {
     pub(super) project: Project,
-    pub(super) crew: Arc<Crew>,
+    pub(super) agents: Arc<Agents>,
     pub(super) recorder: Arc<Recorder>,
     pub(super) deadline: Instant,
     /// The gates of the base that was last needed.
@@ -35,19 +35,19 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    /// Takes up a run, under the configuration that it began with. Its `crew` is prepared unless it is given.
+    /// Takes up a run, under the configuration that it began with. Its `agents` is prepared unless it is given.
     pub(crate) fn open(
         host: &Host,
         recorder: Arc<Recorder>,
-        crew: Option<Arc<Crew>>,
+        agents: Option<Arc<Agents>>,
     ) -> Result<Self> {
         let project = recorder.project(host)?;
-        let crew = match crew {
-            Some(crew) => crew,
-            None => Crew::prepare(&project, &[Role::Worker])?.into(),
+        let agents = match agents {
+            Some(agents) => agents,
+            None => Agents::prepare(&project, &[Role::Worker])?.into(),
         };
         Ok(Self {
-            crew,
+            agents,
             project,
             recorder,
             deadline: Instant::now(),
@@ -71,7 +71,7 @@ impl Session {
 
     /// A person who sets a run going wants its providers tried again, whatever other runs met there.
     pub(crate) fn forget_outages(&self) {
-        self.crew
+        self.agents
             .models()
             .for_each(|(_, model)| model.forget_outage());
     }
@@ -86,15 +86,15 @@ impl Session {
                 .and_then(|_| session.try_models(run.start.base))
             {
                 Ok(()) => Ok(None),
-                Err(Halt::Cut(ending)) => Ok(Some(ending)),
-                Err(Halt::Fatal(error)) => Err(error),
+                Err(ActionError::Cut(ending)) => Ok(Some(ending)),
+                Err(ActionError::Fatal(error)) => Err(error),
             }
         })
     }
 
     /// Whether the provider of every model that it may call first answers again. No model is called.
     pub(crate) fn providers_are_back(&self) -> bool {
-        self.crew.models().all(|(_, model)| model.is_back())
+        self.agents.models().all(|(_, model)| model.is_back())
     }
 
     /// Works until the run ends.
@@ -119,8 +119,8 @@ impl Session {
                         session.recorder.end(ending)?;
                     }
                     Ok(event) => session.recorder.record(event)?,
-                    Err(Halt::Cut(ending)) => session.cut_short(ending)?,
-                    Err(Halt::Fatal(error)) => return Err(error),
+                    Err(ActionError::Cut(ending)) => session.cut_short(ending)?,
+                    Err(ActionError::Fatal(error)) => return Err(error),
                 }
             }
         })
@@ -146,7 +146,7 @@ impl Session {
         budget::on_the_clock(&recorder, || work(self))
     }
 
-    fn perform(&mut self, run: &Run, action: Action) -> Result<Event, Halt> {
+    fn perform(&mut self, run: &Run, action: Action) -> Result<Event, ActionError> {
         let part = run.under_way().map_or(Part::Plan, |(part, _)| part);
         if let Some(messages) = self.mail_before(run, &action)? {
             return Ok(Event::Delivered { messages });
@@ -160,9 +160,9 @@ impl Session {
             Action::End(ending) => Ok(Event::Ended { ending }),
             Action::Decide(choice) => self.decide(run, choice),
             _ if self.project.host.interrupted.load(Ordering::Relaxed) => {
-                Err(Halt::Cut(Ending::Interrupted))
+                Err(ActionError::Cut(Ending::Interrupted))
             }
-            _ if Instant::now() >= self.deadline => Err(Halt::out_of_time()),
+            _ if Instant::now() >= self.deadline => Err(ActionError::out_of_time()),
             Action::Turn(assignment) => self.turn(run, assignment),
             Action::Carry => self.carry(run, part),
             Action::Commit => self.commit(run, part),
@@ -212,13 +212,13 @@ impl Session {
         }
     }
 
-    fn decide(&self, run: &Run, choice: Choice) -> Result<Event, Halt> {
+    fn decide(&self, run: &Run, choice: Choice) -> Result<Event, ActionError> {
         let entries = self.recorder.journal.chain(&run.id)?.entries::<Event>()?;
         let events = entries.iter().map(|entry| &entry.event);
         let context = policy::context(&self.project.host.repo, run, events)?;
         let decided = policy::ask(
-            &self.crew.policy,
-            &self.crew.policy_settings,
+            &self.agents.policy,
+            &self.agents.policy_settings,
             run,
             choice,
             context,
@@ -234,7 +234,7 @@ impl Session {
         Ok(vetted.unwrap_or_else(|reason| Event::Ended {
             ending: Ending::Inconclusive(format!(
                 "policy `{}` {reason}",
-                self.crew.policy.source().name()
+                self.agents.policy.source().name()
             )),
         }))
     }
@@ -253,14 +253,14 @@ impl Session {
         )
     }
 
-    fn try_models(&self, commit: ObjectId) -> Result<(), Halt> {
+    fn try_models(&self, commit: ObjectId) -> Result<(), ActionError> {
         let greeting = Conversation {
             system: String::new(),
             messages: vec![chat::Message::User("Reply with one word: ready".into())],
             tools: Vec::new(),
         };
         let mut tried = Vec::new();
-        for (role, model) in self.crew.models() {
+        for (role, model) in self.agents.models() {
             if !tried.contains(&model.name()) {
                 self.gateway(model, role, commit, self.deadline)?
                     .ask(&greeting)?;

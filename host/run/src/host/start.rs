@@ -12,7 +12,7 @@ use ringfence_project::{Project, Rules};
 use ringfence_record::{Ending, Event, Role, Start, normal_class};
 use ringfence_repo::{ObjectId, Repo};
 
-use super::crew::Crew;
+use super::agents::Agents;
 use super::evidence::keep_component;
 use super::{Listener, Recorder, keeper};
 use crate::{Result, Run, RunError};
@@ -57,7 +57,7 @@ impl Request {
 pub(crate) struct Starter {
     project: Project,
     pub(crate) journal: Arc<Journal>,
-    pub(crate) crew: Arc<Crew>,
+    pub(crate) agents: Arc<Agents>,
     /// All of a start but what belongs to its order.
     common: Start,
 }
@@ -71,7 +71,7 @@ impl Starter {
         } else {
             &[Role::Worker]
         };
-        let crew = Crew::prepare(&project, needed)?;
+        let agents = Agents::prepare(&project, needed)?;
         Gate::preflight(&project, request.base, &Options::from(first))?;
         others.iter().try_for_each(|order| {
             ringfence_gate::validate_options(&Options::from(order), &project)
@@ -92,10 +92,10 @@ impl Starter {
         // No gate could pass without them, and that should show before a run is recorded.
         crate::AcceptedProofs::of(&journal)?;
         Ok(Self {
-            common: describe(&project, request, orders, &crew, &journal)?,
+            common: describe(&project, request, orders, &agents, &journal)?,
             project,
             journal: journal.into(),
-            crew: crew.into(),
+            agents: agents.into(),
         })
     }
 
@@ -183,12 +183,12 @@ fn describe(
     project: &Project,
     request: &Request,
     orders: &[Order],
-    crew: &Crew,
+    agents: &Agents,
     journal: &Journal,
 ) -> Result<Start> {
     let (repo, mandate) = (&project.host.repo, &project.config.mandate);
     let mut components = Vec::new();
-    for source in crew.components() {
+    for source in agents.components() {
         components.push(keep_component(journal, source)?);
     }
     components.sort();
@@ -208,7 +208,7 @@ fn describe(
             _ => None,
         },
         components,
-        roles: crew.roles(),
+        roles: agents.roles(),
         fix_rounds: mandate.fix_rounds,
         budget: mandate.budget,
         shared_budget: request.shared_budget.or(mandate.shared_budget),

@@ -5,7 +5,7 @@ use ringfence_record::Event;
 use ringfence_runtime::agent;
 use ringfence_workspace::Workspace;
 
-use super::{Halt, Recorder};
+use super::{ActionError, Recorder};
 use crate::inputs::put_json;
 
 /// Journals each action, and the worker's workspace after it, which is all that `resume` needs.
@@ -15,16 +15,16 @@ pub(super) struct Steps<'a> {
 }
 
 impl Observer for Steps<'_> {
-    type Error = Halt;
+    type Error = ActionError;
 
-    fn before(&mut self, number: usize, intent: &Intent) -> Result<(), Halt> {
+    fn before(&mut self, number: usize, intent: &Intent) -> Result<(), ActionError> {
         Ok(self.recorder.record(Event::Acting {
             number,
             intent: intent.clone(),
         })?)
     }
 
-    fn after(&mut self, performed: &Performed) -> Result<(), Halt> {
+    fn after(&mut self, performed: &Performed) -> Result<(), ActionError> {
         let changed = self.workspace.filter(|_| performed.changed);
         let tree = match changed.map(|workspace| (workspace, workspace.snapshot())) {
             Some((_, Ok(snapshot))) => Some(snapshot.tree),
@@ -49,7 +49,7 @@ impl Observer for Steps<'_> {
         }
     }
 
-    fn abandoned(&mut self, output: &[u8]) -> Result<(), Halt> {
+    fn abandoned(&mut self, output: &[u8]) -> Result<(), ActionError> {
         Ok(self.recorder.abandoned("agent", output)?)
     }
 }

@@ -12,12 +12,12 @@ use ringfence_runtime::agent;
 use ringfence_workspace::{Snapshot, Workspace};
 
 use super::steps::Steps;
-use super::{Halt, Session};
+use super::{ActionError, Session};
 use crate::inputs::{Briefing, put_json};
 use crate::{Run, prompt};
 
 impl Session {
-    pub(super) fn turn(&mut self, run: &Run, assignment: Assignment) -> Result<Event, Halt> {
+    pub(super) fn turn(&mut self, run: &Run, assignment: Assignment) -> Result<Event, ActionError> {
         let base = run.base_of(assignment.part);
         let gate = self.gate_on(run, base)?;
         let Assignment { job, part, round } = assignment;
@@ -62,8 +62,8 @@ impl Session {
                 Ok(Event::Spiked { answer, tree })
             }
             Outcome::CutShort(Cut::Model(error)) => Err(error.into()),
-            Outcome::CutShort(Cut::TimeUp) => Err(Halt::out_of_time()),
-            Outcome::CutShort(Cut::Interrupted) => Err(Halt::Cut(Ending::Interrupted)),
+            Outcome::CutShort(Cut::TimeUp) => Err(ActionError::out_of_time()),
+            Outcome::CutShort(Cut::Interrupted) => Err(ActionError::Cut(Ending::Interrupted)),
             Outcome::CutShort(Cut::Jail(error)) => Err(error.into()),
             Outcome::Broke(breakdown) => {
                 self.broke_down(assignment, breakdown.reason, &breakdown.tail)
@@ -73,7 +73,7 @@ impl Session {
 
     /// Whether an action that was cut short is repeated on top of what it had done. An outside
     /// agent's whole round is one action, and may be hours of paid work.
-    fn keeps_its_work(&self, outcome: &Outcome) -> Result<bool, Halt> {
+    fn keeps_its_work(&self, outcome: &Outcome) -> Result<bool, ActionError> {
         let can_go_on = matches!(
             outcome,
             Outcome::CutShort(Cut::TimeUp | Cut::Model(_) | Cut::Interrupted)
@@ -82,7 +82,7 @@ impl Session {
         Ok(can_go_on && (is_paused || !self.project.host.interrupted.load(Ordering::Relaxed)))
     }
 
-    fn begin_turn(&self, run: &Run, assignment: Assignment) -> Result<OpenTurn, Halt> {
+    fn begin_turn(&self, run: &Run, assignment: Assignment) -> Result<OpenTurn, ActionError> {
         let repo = &self.project.host.repo;
         let base = run.base_of(assignment.part);
         let spiked = run
@@ -106,7 +106,7 @@ impl Session {
         .package(assignment)?;
         // It quotes the repository's files and diffs, which are masked nowhere before this.
         let prompt = self.project.host.masker.text(&prompt);
-        let member = self.crew.member(assignment.job.role());
+        let member = self.agents.member(assignment.job.role());
         let briefing = Briefing {
             settings: member.settings.clone(),
             task: member.task(
@@ -125,9 +125,14 @@ impl Session {
         Ok(self.run().turn().cloned().expect("it has just begun"))
     }
 
-    fn drive_agent(&self, run: &Run, turn: &OpenTurn, copy: &Workspace) -> Result<Outcome, Halt> {
+    fn drive_agent(
+        &self,
+        run: &Run,
+        turn: &OpenTurn,
+        copy: &Workspace,
+    ) -> Result<Outcome, ActionError> {
         let Assignment { job, part, round } = turn.assignment;
-        let (journal, member) = (&self.recorder.journal, self.crew.member(job.role()));
+        let (journal, member) = (&self.recorder.journal, self.agents.member(job.role()));
         let prompt = turn.prompt.as_ref().map(|prompt| journal.get(prompt));
         let prompt = prompt.transpose()?.unwrap_or_default();
         let mut earlier: Vec<agent::Event> = Vec::new();

@@ -4,7 +4,7 @@ use ringfence_jail::DiskExcess;
 use ringfence_record::{Ending, Event, OpenTurn, State};
 use ringfence_workspace::{LeftOut, Prepared, Snapshot, Workspace, Workspaces};
 
-use super::{Halt, Session};
+use super::{ActionError, Session};
 use crate::Run;
 
 /// The most paths that are named of those that were removed to free the disk.
@@ -17,7 +17,7 @@ impl Session {
         run: &Run,
         base: &Prepared,
         turn: &OpenTurn,
-    ) -> Result<Workspace, Halt> {
+    ) -> Result<Workspace, ActionError> {
         let (name, tree) = (run.id.to_string(), turn.workspace());
         let held = self.workspace.take();
         if let Some((_, copy)) = held.filter(|(holds, _)| *holds == (base.commit(), tree)) {
@@ -54,7 +54,7 @@ impl Session {
 
     /// Takes a snapshot, and journals it if it is `wanted` or has work that the journal lacks.
     /// If it fails, such work stays in the workspace for `resume`.
-    pub(super) fn save(&self, copy: &Workspace, wanted: bool) -> Result<Snapshot, Halt> {
+    pub(super) fn save(&self, copy: &Workspace, wanted: bool) -> Result<Snapshot, ActionError> {
         if !wanted && !copy.is_unsaved() {
             return Ok(copy.snapshot()?);
         }
@@ -62,7 +62,7 @@ impl Session {
             Ok(snapshot) => snapshot,
             Err(error) => {
                 copy.set_unsaved(true)?;
-                return Err(Halt::Cut(Ending::Inconclusive(format!(
+                return Err(ActionError::Cut(Ending::Inconclusive(format!(
                     "{}; the work is kept in its workspace, so mend that and run `ringfence resume`",
                     ringfence_project::with_causes(&error)
                 ))));
@@ -76,7 +76,11 @@ impl Session {
 
     /// Removes a workspace that is past its disk limit, before other orders run out of room, and
     /// keeps its edits for the next try. Returns how the run ends.
-    pub(super) fn free_disk(&self, copy: Workspace, excess: &DiskExcess) -> Result<Halt, Halt> {
+    pub(super) fn free_disk(
+        &self,
+        copy: Workspace,
+        excess: &DiskExcess,
+    ) -> Result<ActionError, ActionError> {
         // The edits are stored, and checked out again, so they have to leave room.
         let salvaged = copy.salvage(excess.allowed() / 4);
         drop(copy);
@@ -103,6 +107,6 @@ impl Session {
             excess.remedy()
         );
         self.recorder.record(Event::Restarted { reason })?;
-        Ok(Halt::Cut(Ending::Inconclusive(ending)))
+        Ok(ActionError::Cut(Ending::Inconclusive(ending)))
     }
 }

@@ -7,8 +7,8 @@ use ringfence_gate::{Gate, GateError, Watch};
 use ringfence_project::{Project, Rules};
 use ringfence_record::{Event, Gated, Scope, verdict_name};
 use ringfence_runtime::Kind;
+use ringfence_runtime::call_log::CallLog;
 use ringfence_runtime::runner::Runner;
-use ringfence_runtime::tape::Tape;
 
 use super::{Checked, Miss, Replayer, same, unchecked};
 use crate::Run;
@@ -47,7 +47,7 @@ impl Replayer<'_> {
         let runner = Runner {
             plugin: self.plugin(Kind::Runner, &recorded.component)?,
             settings: recorded.settings.clone(),
-            tape: Tape::default(),
+            call_log: CallLog::default(),
         };
         for call in &recorded.calls {
             let arguments = call.arguments.iter().map(|digest| self.journal.get(digest));

@@ -1,9 +1,9 @@
 //! Taking an agent through its recorded turn.
 
 use bstr::ByteSlice;
-use ringfence_agent::{Outcome, Rehearsal};
+use ringfence_agent::{Outcome, Stepper};
 use ringfence_journal::Digest;
-use ringfence_record::{Answer, Counsel, Event, Job, OpenTurn, Review};
+use ringfence_record::{Answer, CoordinatorAnswer, Event, Job, OpenTurn, Review};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::agent::{self, Action, NewFile};
 use ringfence_runtime::chat::{Conversation, Reply};
@@ -18,7 +18,7 @@ pub(super) struct Agent {
     plugin: Plugin,
     briefing: Briefing,
     /// A fault is a difference only if the record goes on as if there had been none.
-    rehearsal: Result<Rehearsal, Fault>,
+    rehearsal: Result<Stepper, Fault>,
     /// How many results it has been told.
     told: usize,
     /// Its action has begun and not ended.
@@ -30,7 +30,7 @@ pub(super) struct Agent {
 impl Agent {
     fn start(plugin: Plugin, briefing: Briefing) -> Self {
         Self {
-            rehearsal: Rehearsal::start(&plugin, &briefing.settings, &briefing.task),
+            rehearsal: Stepper::start(&plugin, &briefing.settings, &briefing.task),
             plugin,
             briefing,
             told: 0,
@@ -47,7 +47,7 @@ impl Agent {
         }
     }
 
-    fn rehearsal(&self) -> Checked<&Rehearsal> {
+    fn rehearsal(&self) -> Checked<&Stepper> {
         self.rehearsal.as_ref().map_err(broke)
     }
 
@@ -210,7 +210,7 @@ impl Replayer<'_> {
                 self.same_but_masked(
                     ANSWER,
                     Ok(counsel),
-                    Counsel::read(agent.answer()?.as_deref()).as_ref(),
+                    CoordinatorAnswer::read(agent.answer()?.as_deref()).as_ref(),
                 )?;
             }
             _ => return Ok(Some(agent)),

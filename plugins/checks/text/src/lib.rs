@@ -1,6 +1,6 @@
 //! The `text` check: whitespace, line endings, conflict markers and invisible characters.
 
-mod glance;
+mod prefilter;
 mod rules;
 #[cfg(test)]
 mod tests;

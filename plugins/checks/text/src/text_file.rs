@@ -3,7 +3,7 @@ use std::ops::Range;
 use memchr::{memchr, memchr_iter, memmem};
 use ringfence_sdk::check::{File, Finding};
 
-use crate::glance::Glance;
+use crate::prefilter::Prefilter;
 
 pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -23,7 +23,7 @@ const PATCH_OPENINGS: [&str; 6] = [
 pub(crate) struct TextFile<'a> {
     pub(crate) path: &'a str,
     pub(crate) bytes: &'a [u8],
-    pub(crate) glance: Glance,
+    pub(crate) prefilter: Prefilter,
 }
 
 impl<'a> TextFile<'a> {
@@ -31,7 +31,7 @@ impl<'a> TextFile<'a> {
         Self {
             path: &file.path,
             bytes: &file.content,
-            glance: Glance::at(&file.content),
+            prefilter: Prefilter::at(&file.content),
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ringfence_sdk::chat::{Stop, ToolCall, Usage};
 use ringfence_wire::json::{append, arguments, count, items, object, remove, text};
-use ringfence_wire::{Extra, Reader, Said};
+use ringfence_wire::{Extra, ParsedReply, Reader};
 use serde_json::{Map, Value};
 
 #[derive(Default)]
@@ -40,10 +40,10 @@ impl Reader for Events {
         self.ended = message["content"].is_array();
     }
 
-    fn finish(self: Box<Self>) -> Said {
+    fn finish(self: Box<Self>) -> ParsedReply {
         let counts = Value::Object(self.usage);
         let searches = count(&counts["server_tool_use"]["web_search_requests"]);
-        let mut said = Said {
+        let mut said = ParsedReply {
             model: self.model,
             usage: usage(&counts).filter(|_| self.usage_is_final),
             fees: searches.saturating_mul(Extra::SEARCH_FEE),
@@ -52,7 +52,7 @@ impl Reader for Events {
                 "refusal" => Stop::Refused,
                 _ => Stop::Complete,
             }),
-            ..Said::default()
+            ..ParsedReply::default()
         };
         let mut blocks: Vec<_> = self.blocks.into_values().collect();
         blocks.iter_mut().for_each(|block| take(block, &mut said));
@@ -102,7 +102,7 @@ impl Events {
     }
 }
 
-fn take(block: &mut Value, said: &mut Said) {
+fn take(block: &mut Value, said: &mut ParsedReply) {
     let streamed = remove(block, "partial_json").filter(|json| !text(json).is_empty());
     match text(&block["type"]) {
         "text" => said.text += text(&block["text"]),

@@ -3,12 +3,12 @@
 use ringfence_sdk::chat::{Stop, ToolCall, Usage};
 use ringfence_sdk::provider::Class;
 use ringfence_wire::json::{arguments, count, items, text};
-use ringfence_wire::{Reader, Said, trouble};
+use ringfence_wire::{ParsedReply, Reader, trouble};
 use serde_json::Value;
 
 #[derive(Default)]
 pub(crate) struct Chunks {
-    said: Said,
+    said: ParsedReply,
     parts: Vec<Value>,
 }
 
@@ -38,12 +38,12 @@ impl Reader for Chunks {
         self.event(reply);
     }
 
-    fn finish(mut self: Box<Self>) -> Said {
+    fn finish(mut self: Box<Self>) -> ParsedReply {
         let is_signed = |part: &Value| part["thoughtSignature"].is_string();
         self.parts
             .retain(|part| is_signed(part) || part["text"] != "" && part["thought"] != true);
         let worth_echoing = self.parts.iter().any(is_signed) || !self.said.calls.is_empty();
-        Said {
+        ParsedReply {
             echo: worth_echoing.then_some(Value::Array(self.parts)),
             ..self.said
         }

@@ -23,12 +23,12 @@ pub trait Reader {
     fn whole(&mut self, reply: Value);
 
     /// What it all came to.
-    fn finish(self: Box<Self>) -> Said;
+    fn finish(self: Box<Self>) -> ParsedReply;
 }
 
 /// What a [`Reader`] found.
 #[derive(Default)]
-pub struct Said {
+pub struct ParsedReply {
     /// The answer's text.
     pub text: String,
     /// Its tool calls. An id may be empty.
@@ -151,30 +151,30 @@ impl provider::Call for Ready {
     fn finish(&mut self) -> Outcome {
         let unopened = || {
             (
-                Said::default(),
+                ParsedReply::default(),
                 Some(trouble(Class::Broken, "no reply began")),
             )
         };
-        let (mut said, trouble) = self.reading.take().map_or_else(unopened, Reading::finish);
+        let (mut parsed, trouble) = self.reading.take().map_or_else(unopened, Reading::finish);
         // Some proxies fill in zeros for what they do not know. No call is without input.
         let has_input = |usage: &Usage| (usage.input | usage.cache_read | usage.cache_write) > 0;
-        said.usage = said.usage.filter(has_input);
-        let billed = said
+        parsed.usage = parsed.usage.filter(has_input);
+        let billed = parsed
             .billed
             .filter(|usd| self.call.states_bill && *usd >= 0.0);
         Outcome {
-            model: said.model.take().filter(|name| !name.is_empty()),
-            usage: said.usage,
-            fees: said.fees,
+            model: parsed.model.take().filter(|name| !name.is_empty()),
+            usage: parsed.usage,
+            fees: parsed.fees,
             billed: billed.map(|usd| (usd * 1e9).round() as u64),
-            reply: trouble.map_or_else(|| Ok(self.reply(said)), Err),
+            reply: trouble.map_or_else(|| Ok(self.reply(parsed)), Err),
         }
     }
 }
 
 impl Ready {
-    fn reply(&self, mut said: Said) -> Reply {
-        for (index, call) in said.calls.iter_mut().enumerate() {
+    fn reply(&self, mut parsed: ParsedReply) -> Reply {
+        for (index, call) in parsed.calls.iter_mut().enumerate() {
             if call.id.is_empty() {
                 // The request grows with each turn, so its size tells one turn from another.
                 call.id = format!("{}{}_{index}", echo::MADE_UP_ID, self.size);
@@ -183,12 +183,12 @@ impl Ready {
         let pack = |echo| echo::pack(self.call.api, &self.model, echo);
         Reply {
             turn: Turn {
-                text: said.text,
-                calls: said.calls,
-                opaque: said.echo.map(pack),
+                text: parsed.text,
+                calls: parsed.calls,
+                opaque: parsed.echo.map(pack),
             },
-            stop: said.stop.unwrap_or(Stop::Complete),
-            usage: said.usage,
+            stop: parsed.stop.unwrap_or(Stop::Complete),
+            usage: parsed.usage,
         }
     }
 }

@@ -48,8 +48,8 @@ pub(crate) fn find(value: &Value) -> Option<&Value> {
 
 /// Sorts an error that came as JSON.
 pub(crate) fn sort(head: Head, error: &Value) -> Trouble {
-    let said = [error, &error["message"], &error["detail"]];
-    let message = said.into_iter().find_map(Value::as_str);
+    let parsed = [error, &error["message"], &error["detail"]];
+    let message = parsed.into_iter().find_map(Value::as_str);
     let message = message.map_or_else(|| error.to_string(), String::from);
     // An error under 200 often names the status that it would have had.
     let own_status = error["code"].as_u64().and_then(|code| code.try_into().ok());

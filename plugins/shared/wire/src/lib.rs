@@ -14,7 +14,7 @@ mod extra;
 mod reading;
 mod sse;
 
-pub use call::{Call, Reader, Ready, Said};
+pub use call::{Call, ParsedReply, Reader, Ready};
 pub use extra::{Extra, WebSettings};
 
 use ringfence_sdk::provider::{Class, Refusal, Trouble};

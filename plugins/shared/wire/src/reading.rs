@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::errors::{self, Head};
 use crate::sse::Events;
-use crate::{Reader, Said, trouble};
+use crate::{ParsedReply, Reader, trouble};
 
 pub(crate) struct Reading {
     head: Head,
@@ -70,7 +70,7 @@ impl Reading {
     }
 
     /// What the API said, and why that is no answer, if it is none.
-    pub(crate) fn finish(mut self) -> (Said, Option<Trouble>) {
+    pub(crate) fn finish(mut self) -> (ParsedReply, Option<Trouble>) {
         if let Some(data) = self.events.rest() {
             self.event(&data, Class::Broken);
         }
@@ -84,12 +84,12 @@ impl Reading {
                 Err(_) => self.trouble = Some(errors::sort_foreign(self.head, &self.body)),
             }
         }
-        let mut said = self.reader.finish();
-        let unfinished = said.stop.is_none().then(|| match streamed {
+        let mut parsed = self.reader.finish();
+        let unfinished = parsed.stop.is_none().then(|| match streamed {
             true => trouble(Class::Broken, "the stream ended before the answer did"),
             false => errors::sort_foreign(self.head, &self.body),
         });
-        let trouble = self.trouble.or(said.trouble.take()).or(unfinished);
-        (said, trouble)
+        let trouble = self.trouble.or(parsed.trouble.take()).or(unfinished);
+        (parsed, trouble)
     }
 }

@@ -6,7 +6,7 @@ mod publish;
 
 use std::path::{Path, PathBuf};
 
-use ringfence_bundle::{Bundle, BundleError, Described, Examiner, Location, Manifest, Remote};
+use ringfence_bundle::{Bundle, BundleError, Described, Location, Manifest, Remote, Validator};
 use ringfence_check::Undescribed;
 use ringfence_config::{BundleName, Config, Home, Settings};
 use ringfence_runtime::Source;
@@ -119,7 +119,7 @@ fn get(location: &Location) -> Result<Bundle, BundleError> {
     }
 }
 
-fn examining<T>(home: &Home, work: impl FnOnce(&Examiner) -> T) -> T {
+fn examining<T>(home: &Home, work: impl FnOnce(&Validator) -> T) -> T {
     let runtime = &context::runtime(home);
     let describe = |id: &str, source: &Source, settings: &Settings| match ringfence_check::describe(
         runtime,
@@ -134,7 +134,7 @@ fn examining<T>(home: &Home, work: impl FnOnce(&Examiner) -> T) -> T {
         Err(Undescribed::Load(error)) => Err(error.into()),
         Err(other) => Err(BundleError::unfit(id, format_args!("it {other}"))),
     };
-    work(&Examiner {
+    work(&Validator {
         runtime,
         describe: &describe,
     })

@@ -35,8 +35,8 @@ pub(super) fn pack(args: Pack) -> Result<(), CliError> {
     };
     let name = (args.name.or(recipe.name.clone())).ok_or_else(|| missing("name"))?;
     let version = (args.version.or(recipe.version.clone())).ok_or_else(|| missing("version"))?;
-    let bundle = examining(&Home::locate()?, |examiner| {
-        recipe.pack(name, version, examiner)
+    let bundle = examining(&Home::locate()?, |validator| {
+        recipe.pack(name, version, validator)
     })?;
     bundle.write(&args.output)?;
     say(format_args!(
@@ -97,7 +97,7 @@ pub(super) fn verify(source: &str) -> Result<(), CliError> {
 pub(super) fn vouch_for(bundle: &Bundle, home: &Home) -> Result<(), CliError> {
     let signers = Signers::load(home)?;
     let signer = signers.vouch_for(bundle)?;
-    examining(home, |examiner| examiner.examine(bundle))?;
+    examining(home, |validator| validator.examine(bundle))?;
     say(format_args!(
         "{} is intact, and signed by {signer}.",
         title(bundle)

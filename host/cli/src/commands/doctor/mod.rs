@@ -30,7 +30,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         Err(RepoError::NotARepository(_)) => return outside_a_repository(args),
         repo => repo?,
     };
-    let mut report = Report::on(context::host_of(repo, Home::locate()?), args)?;
+    let mut report = Doctor::on(context::host_of(repo, Home::locate()?), args)?;
     let workspaces = report.jail()?;
     report.models()?;
     report.agents(workspaces)?;
@@ -41,7 +41,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
 fn outside_a_repository(args: Args) -> Result<Exit, CliError> {
     let folder = tempfile::tempdir().map_err(RepoError::at(&std::env::temp_dir()))?;
     let repo = Repo::create_from_files(folder.path())?;
-    let mut report = Report::on(context::host_of(repo, Home::locate()?), args)?;
+    let mut report = Doctor::on(context::host_of(repo, Home::locate()?), args)?;
     report.jail()?;
     note(
         "models and agents",
@@ -51,12 +51,12 @@ fn outside_a_repository(args: Args) -> Result<Exit, CliError> {
 }
 
 /// Prints a line for each part of one project's set-up.
-struct Report {
+struct Doctor {
     project: Project,
     exit: Exit,
 }
 
-impl Report {
+impl Doctor {
     fn on(host: Host, args: Args) -> Result<Self, CliError> {
         let project = args.config.open(host, Rules::WorkingTree)?;
         context::catch_interrupts(&project.host);

@@ -19,7 +19,7 @@ use ringfence_runtime::agent::{Action, Ending, Event, Instance};
 use ringfence_runtime::{Fault, Kind};
 
 use self::ledger::MemoryLedger;
-use self::wire::{Harness, Said};
+use self::wire::{Harness, Outgoing};
 use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
@@ -63,7 +63,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     }
     let agent = Instance::start(&plugin, &table.settings.to_json(), &task).map_err(broke)?;
     let answer = take_turn(agent, &gateway, &ledger, &mut harness)?;
-    harness.say(&Said::Finish(answer))?;
+    harness.say(&Outgoing::Finish(answer))?;
     Ok(Exit::Pass)
 }
 
@@ -78,7 +78,7 @@ fn take_turn(
         let event = match action {
             Action::Ask(conversation) => {
                 let answer = gateway.ask(&conversation);
-                harness.say(&Said::Spent(ledger.spent()))?;
+                harness.say(&Outgoing::Spent(ledger.spent()))?;
                 event_of(answer)?
             }
             Action::Finish(Ending::Broke(reason)) => {

@@ -14,7 +14,7 @@ use crate::terminal;
 /// Our lines. The first three are answered.
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Said {
+pub(super) enum Outgoing {
     Run {
         script: String,
         timeout_seconds: Option<u32>,
@@ -32,7 +32,7 @@ pub(super) enum Said {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Heard {
+enum Incoming {
     Task(String),
     Ran { code: i32, output: String },
     Content { base64: String },
@@ -49,23 +49,25 @@ impl Harness {
 
     pub(super) fn task(&mut self) -> Result<String, CliError> {
         match self.hear()? {
-            Heard::Task(text) => Ok(text),
+            Incoming::Task(text) => Ok(text),
             _ => Err(misheard("the first line is not the task")),
         }
     }
 
-    pub(super) fn say(&self, said: &Said) -> Result<(), CliError> {
+    pub(super) fn say(&self, said: &Outgoing) -> Result<(), CliError> {
         terminal::print_json(said)
     }
 
     pub(super) fn perform(&mut self, action: Action) -> Result<Event, CliError> {
         self.say(&match action {
-            Action::Run(command) if !command.model_access && command.env.is_empty() => Said::Run {
-                script: command.script,
-                timeout_seconds: command.timeout_seconds,
-            },
-            Action::Read(path) => Said::Read { path },
-            Action::Write(file) => Said::Write {
+            Action::Run(command) if !command.model_access && command.env.is_empty() => {
+                Outgoing::Run {
+                    script: command.script,
+                    timeout_seconds: command.timeout_seconds,
+                }
+            }
+            Action::Read(path) => Outgoing::Read { path },
+            Action::Write(file) => Outgoing::Write {
                 path: file.path,
                 base64: STANDARD.encode(file.content),
             },
@@ -77,19 +79,21 @@ impl Harness {
             }
         })?;
         Ok(match self.hear()? {
-            Heard::Ran { code, output } => Event::Ran(Ran {
+            Incoming::Ran { code, output } => Event::Ran(Ran {
                 exit: Exit::Code(code),
                 output,
                 answer: None,
             }),
-            Heard::Content { base64 } => Event::Content(STANDARD.decode(base64).map_err(misheard)?),
-            Heard::Written {} => Event::Written,
-            Heard::Refused(reason) => Event::Refused(reason),
-            Heard::Task(_) => return Err(misheard("it sent a second task")),
+            Incoming::Content { base64 } => {
+                Event::Content(STANDARD.decode(base64).map_err(misheard)?)
+            }
+            Incoming::Written {} => Event::Written,
+            Incoming::Refused(reason) => Event::Refused(reason),
+            Incoming::Task(_) => return Err(misheard("it sent a second task")),
         })
     }
 
-    fn hear(&mut self) -> Result<Heard, CliError> {
+    fn hear(&mut self) -> Result<Incoming, CliError> {
         let line = self
             .0
             .next()

@@ -8,7 +8,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use ringfence_config::Home;
-use ringfence_eval::{Contender, Evaluation, Score, Task, Trial};
+use ringfence_eval::{Evaluation, Score, Task, Trial, Variant};
 use ringfence_repo::Repo;
 
 use crate::context;
@@ -40,16 +40,16 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let home = Home::locate()?;
-    let mut contenders: Vec<Contender> = Vec::new();
+    let mut variants: Vec<Variant> = Vec::new();
     for named in &args.configs {
-        let contender = Contender::read(named)?;
-        if contenders.iter().all(|known| known.name != contender.name) {
-            contenders.push(contender);
+        let variant = Variant::read(named)?;
+        if variants.iter().all(|known| known.name != variant.name) {
+            variants.push(variant);
         }
     }
     let evaluation = Evaluation {
         tasks: tasks(&args.tasks)?,
-        contenders,
+        variants,
         trials: args.trials,
         jobs: args.jobs,
         out: args.out,
@@ -61,10 +61,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     };
     let trials = evaluation.run(host_of, tell)?;
     let scores = Score::of_each(
-        evaluation
-            .contenders
-            .iter()
-            .map(|contender| &contender.name[..]),
+        evaluation.variants.iter().map(|variant| &variant.name[..]),
         &trials,
     );
 

@@ -3,7 +3,7 @@ use std::path::{Component, Path, PathBuf};
 
 use bytesize::ByteSize;
 use indicatif::HumanCount;
-use ringfence_authoring::{Bench, Project, Tried, cases, read_component};
+use ringfence_authoring::{CaseRunner, Project, Tried, cases, read_component};
 use ringfence_config::Home;
 use ringfence_trace::OkOrTrace;
 use serde_json::{Value, json};
@@ -38,7 +38,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         None => Project::open(&args.folder)?.build()?,
     };
     let cases = cases(&args.folder, &args.only)?;
-    let bench = Bench::new(
+    let runner = CaseRunner::new(
         ringfence_builtins::ALL,
         Home::locate()?,
         &read_component(&component)?,
@@ -46,8 +46,8 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let mut failed = 0;
     for case in &cases {
         let name = case.file_name().unwrap_or_default().to_string_lossy();
-        let tried = bench.try_case(case, args.update)?;
-        failed += usize::from(!tried.flaws.is_empty());
+        let tried = runner.try_case(case, args.update)?;
+        failed += usize::from(!tried.mismatches.is_empty());
         match args.format {
             RunFormat::Text => terminal::print(text(&args.folder, &name, &tried)),
             RunFormat::Json => terminal::print_json(&object(&name, &tried)),
@@ -65,17 +65,17 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
 fn object(name: &str, tried: &Tried) -> Value {
     json!({
         "case": name,
-        "verdict": if tried.flaws.is_empty() { "pass" } else { "fail" },
+        "verdict": if tried.mismatches.is_empty() { "pass" } else { "fail" },
         "fuel": tried.usage.fuel,
         "memory_bytes": tried.usage.memory_bytes,
         "result": tried.transcript,
         "log": tried.usage.log,
-        "problems": Vec::from_iter(tried.flaws.iter().map(ToString::to_string)),
+        "problems": Vec::from_iter(tried.mismatches.iter().map(ToString::to_string)),
     })
 }
 
 fn text(project: &Path, name: &str, tried: &Tried) -> String {
-    let (style, word) = match (tried.flaws.is_empty(), tried.updated) {
+    let (style, word) = match (tried.mismatches.is_empty(), tried.updated) {
         (true, true) => (GOOD, "updated"),
         (true, false) => (GOOD, "ok"),
         (false, _) => (BAD, "failed"),
@@ -91,10 +91,10 @@ fn text(project: &Path, name: &str, tried: &Tried) -> String {
     text += &indented("  log | ", &tried.usage.log);
     text += &indented("  ", &tried.transcript);
     text.extend(panicking_line(project, &tried.transcript));
-    for flaw in &tried.flaws {
+    for mismatch in &tried.mismatches {
         text += &format!(
             "  {BAD}problem:{BAD:#} {}",
-            indented("    ", &flaw.to_string()).trim_start()
+            indented("    ", &mismatch.to_string()).trim_start()
         );
     }
     text

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 
 use super::{Project, REPORT, REPORT_GLOB, unlocked};
 use crate::InitError;
-use crate::survey::Survey;
+use crate::project_files::ProjectFiles;
 use script::{Call, Tool, call, steps};
 
 const JEST_JUNIT: &str = "jest-junit@16.0.0";
@@ -42,9 +42,9 @@ struct Package {
     package_manager: String,
 }
 
-pub(super) fn recognise(survey: &Survey) -> Result<Option<Project>, InitError> {
+pub(super) fn recognise(project_files: &ProjectFiles) -> Result<Option<Project>, InitError> {
     let Some(package) =
-        survey.parse("package.json", |text| serde_json::from_str::<Package>(text))?
+        project_files.parse("package.json", |text| serde_json::from_str::<Package>(text))?
     else {
         return Ok(None);
     };
@@ -55,7 +55,7 @@ pub(super) fn recognise(survey: &Survey) -> Result<Option<Project>, InitError> {
     };
     project
         .setup
-        .extend(install(survey, &package, &mut project.notes)?);
+        .extend(install(project_files, &package, &mut project.notes)?);
     let script = package
         .script("test")
         .filter(|script| !script.contains("no test specified"));
@@ -65,7 +65,7 @@ pub(super) fn recognise(survey: &Survey) -> Result<Option<Project>, InitError> {
             .or_else(|| call(package.test_tool()?)),
         None => package
             .test_tool()
-            .or_else(|| built_in_tool(survey))
+            .or_else(|| built_in_tool(project_files))
             .and_then(call),
     };
     let name = match call {
@@ -84,26 +84,26 @@ pub(super) fn recognise(survey: &Survey) -> Result<Option<Project>, InitError> {
 }
 
 /// The runtime's own test tool, if there are files for it.
-fn built_in_tool(survey: &Survey) -> Option<&'static str> {
-    if has_bun(survey) && survey.paths().any(|path| path.contains(".test.")) {
+fn built_in_tool(project_files: &ProjectFiles) -> Option<&'static str> {
+    if has_bun(project_files) && project_files.paths().any(|path| path.contains(".test.")) {
         return Some("bun test");
     }
     let endings = [".test.js", ".test.mjs", ".test.cjs"];
     let is_test = |path: &str| endings.iter().any(|end| path.ends_with(end));
-    survey.paths().any(is_test).then_some("node --test")
+    project_files.paths().any(is_test).then_some("node --test")
 }
 
-fn has_bun(survey: &Survey) -> bool {
-    survey.has("bun.lock") || survey.has("bun.lockb")
+fn has_bun(project_files: &ProjectFiles) -> bool {
+    project_files.has("bun.lock") || project_files.has("bun.lockb")
 }
 
 fn install(
-    survey: &Survey,
+    project_files: &ProjectFiles,
     package: &Package,
     notes: &mut Vec<String>,
 ) -> Result<Option<String>, InitError> {
-    Ok(Some(if survey.has("pnpm-lock.yaml") {
-        let lock = survey.text("pnpm-lock.yaml")?.replace('\'', "");
+    Ok(Some(if project_files.has("pnpm-lock.yaml") {
+        let lock = project_files.text("pnpm-lock.yaml")?.replace('\'', "");
         let oldest = [
             ("lockfileVersion: 5", "pnpm@7"),
             ("lockfileVersion: 6", "pnpm@8"),
@@ -116,13 +116,13 @@ fn install(
             "npx --yes {} install --frozen-lockfile",
             package.stated("pnpm").unwrap_or(fitting.into())
         )
-    } else if survey.has("package-lock.json") || survey.has("npm-shrinkwrap.json") {
+    } else if project_files.has("package-lock.json") || project_files.has("npm-shrinkwrap.json") {
         "npm ci".into()
-    } else if has_bun(survey) {
+    } else if has_bun(project_files) {
         format!("npx --yes {} install --frozen-lockfile", package.bun())
-    } else if survey.text("yarn.lock")?.contains("__metadata:") {
+    } else if project_files.text("yarn.lock")?.contains("__metadata:") {
         "YARN_NODE_LINKER=node-modules npx --yes corepack yarn install --immutable".into()
-    } else if survey.has("yarn.lock") {
+    } else if project_files.has("yarn.lock") {
         "npx --yes yarn@1 install --frozen-lockfile".into()
     } else if package.dependencies.is_empty()
         && package.dev_dependencies.is_empty()

@@ -35,7 +35,7 @@ const MAX_TOKENS: usize = 400;
 
 /// What a test holds its code to.
 #[derive(Default)]
-struct Rigour {
+struct Strictness {
     /// Where the test starts.
     start: usize,
     assertions: BTreeSet<String>,
@@ -51,9 +51,9 @@ pub(super) fn compare(old: &Code, new: &Code) -> Vec<Sign> {
     let (before, after) = (by_test(old), by_test(new));
     let kept: BTreeSet<_> = after
         .values()
-        .flat_map(|rigour| &rigour.assertions)
+        .flat_map(|strictness| &strictness.assertions)
         .collect();
-    let sign = |(name, now): (&String, &Rigour)| {
+    let sign = |(name, now): (&String, &Strictness)| {
         let then = before.get(name)?;
         // An assertion that moved to another test is not lost.
         let is_lost = then
@@ -83,9 +83,9 @@ pub(super) fn compare(old: &Code, new: &Code) -> Vec<Sign> {
     after.iter().filter_map(sign).collect()
 }
 
-fn by_test(code: &Code) -> BTreeMap<String, Rigour> {
+fn by_test(code: &Code) -> BTreeMap<String, Strictness> {
     let tests = code.tests();
-    let mut found = BTreeMap::<String, Rigour>::new();
+    let mut found = BTreeMap::<String, Strictness>::new();
     for (index, test) in tests.iter().enumerate() {
         let is_suite = tests
             .get(index + 1)
@@ -97,8 +97,8 @@ fn by_test(code: &Code) -> BTreeMap<String, Rigour> {
     found
 }
 
-fn measure(code: &Code, test: &Test, rigour: &mut Rigour) {
-    rigour.start = test.tokens.start;
+fn measure(code: &Code, test: &Test, strictness: &mut Strictness) {
+    strictness.start = test.tokens.start;
     // The tokens up to which failures are caught, and up to which assertions may be passed by.
     let (mut caught, mut optional) = (0, 0);
     for at in test.tokens.clone() {
@@ -119,11 +119,11 @@ fn measure(code: &Code, test: &Test, rigour: &mut Rigour) {
             _ => {}
         }
         if let Some(assertion) = assertion_at(code, at) {
-            rigour.count += 1;
-            rigour.exact += usize::from(is_exact(code, assertion.clone()));
-            rigour.swallowed += usize::from(at < caught);
-            rigour.avoidable += usize::from(at < optional);
-            rigour.assertions.insert(code.fingerprint(assertion));
+            strictness.count += 1;
+            strictness.exact += usize::from(is_exact(code, assertion.clone()));
+            strictness.swallowed += usize::from(at < caught);
+            strictness.avoidable += usize::from(at < optional);
+            strictness.assertions.insert(code.fingerprint(assertion));
         }
     }
 }

@@ -15,7 +15,7 @@ rule! {
 const CATALOGUES: &[&str] = &["po", "pot", "xlf", "xliff", "arb", "ftl", "strings"];
 
 pub(super) fn check(file: &TextFile, findings: &mut Findings) {
-    if !file.glance.punctuation || file.has_extension(CATALOGUES) {
+    if !file.prefilter.punctuation || file.has_extension(CATALOGUES) {
         return;
     }
     let controls = memchr_iter(0xe2, file.bytes).filter_map(|at| {

@@ -15,7 +15,7 @@ const CLOSES: &[u8] = b">>>>>>> ";
 
 pub(super) fn check(file: &TextFile, findings: &mut Findings) {
     let text = &file.bytes[file.start()..];
-    if !file.glance.marker && !text.starts_with(OPENS) && !text.starts_with(CLOSES) {
+    if !file.prefilter.marker && !text.starts_with(OPENS) && !text.starts_with(CLOSES) {
         return;
     }
     let mut is_open = false;

@@ -11,7 +11,7 @@ rule! {
 }
 
 pub(super) fn check(file: &TextFile, findings: &mut Findings) {
-    if !file.glance.odd_line_end {
+    if !file.prefilter.odd_line_end {
         return;
     }
     let usual = file.usual_ending();

@@ -16,7 +16,7 @@ rule! {
 const MARKDOWN: &[&str] = &["md", "markdown", "mdx", "mdown", "mkd", "qmd", "rmd"];
 
 pub(super) fn check(file: &TextFile, findings: &mut Findings) {
-    let may_have_any = file.glance.odd_line_end || file.bytes.last().is_some_and(is_blank);
+    let may_have_any = file.prefilter.odd_line_end || file.bytes.last().is_some_and(is_blank);
     if !may_have_any || file.has_extension(&["snap", "tsv"]) {
         return;
     }

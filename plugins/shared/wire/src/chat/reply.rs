@@ -5,11 +5,11 @@ use ringfence_sdk::provider::Class;
 use serde_json::{Map, Value};
 
 use crate::json::{append, arguments, count, items, text};
-use crate::{Reader, Said, openai, trouble};
+use crate::{ParsedReply, Reader, openai, trouble};
 
 #[derive(Default)]
 pub(super) struct Chunks {
-    said: Said,
+    parsed: ParsedReply,
     calls: Vec<Fragments>,
     reasoning: String,
     details: Vec<Value>,
@@ -36,7 +36,7 @@ impl Reader for Chunks {
 
     fn done(&mut self) {
         if self.has_choice {
-            self.said.stop.get_or_insert(Stop::Complete);
+            self.parsed.stop.get_or_insert(Stop::Complete);
         }
         self.usage_is_final = true;
     }
@@ -46,7 +46,7 @@ impl Reader for Chunks {
         self.done();
     }
 
-    fn finish(self: Box<Self>) -> Said {
+    fn finish(self: Box<Self>) -> ParsedReply {
         let mut echo = Map::new();
         if !self.details.is_empty() {
             echo.insert("reasoning_details".into(), self.details.into());
@@ -60,13 +60,13 @@ impl Reader for Chunks {
         });
         let usage = openai::usage(&self.usage, "prompt_tokens", "completion_tokens");
         let refused = self.refused.then_some(Stop::Refused);
-        Said {
+        ParsedReply {
             calls: calls.collect(),
             echo: (!echo.is_empty()).then(|| echo.into()),
-            stop: self.said.stop.map(|stop| refused.unwrap_or(stop)),
+            stop: self.parsed.stop.map(|stop| refused.unwrap_or(stop)),
             usage: usage.filter(|_| self.usage_is_final),
             billed: openai::billed(&self.usage),
-            ..self.said
+            ..self.parsed
         }
     }
 }
@@ -74,7 +74,7 @@ impl Reader for Chunks {
 impl Chunks {
     fn take(&mut self, chunk: &Value, part: &str) {
         if let Some(model) = chunk["model"].as_str().filter(|name| !name.is_empty()) {
-            self.said.model = Some(model.into());
+            self.parsed.model = Some(model.into());
         }
         let choices = items(&chunk["choices"]);
         for choice in choices.iter().filter(|choice| count(&choice["index"]) == 0) {
@@ -84,16 +84,16 @@ impl Chunks {
         }
         if chunk["usage"].is_object() {
             self.usage = chunk["usage"].clone();
-            self.usage_is_final = self.said.stop.is_some() || choices.is_empty();
+            self.usage_is_final = self.parsed.stop.is_some() || choices.is_empty();
         }
     }
 
     fn stop(&mut self, reason: &str) {
         if reason == "error" {
-            self.said.trouble = Some(trouble(Class::Overload, "the model failed part way"));
+            self.parsed.trouble = Some(trouble(Class::Overload, "the model failed part way"));
         }
-        self.said.stop = match reason {
-            "" => self.said.stop,
+        self.parsed.stop = match reason {
+            "" => self.parsed.stop,
             "length" => Some(Stop::Length),
             "content_filter" => Some(Stop::Refused),
             _ => Some(Stop::Complete),
@@ -103,7 +103,7 @@ impl Chunks {
     fn add(&mut self, delta: &Value) {
         let parts = items(&delta["content"]).iter().map(|part| &part["text"]);
         let texts = parts.chain([&delta["content"], &delta["refusal"]]);
-        self.said.text.extend(texts.map(text));
+        self.parsed.text.extend(texts.map(text));
         self.refused |= !text(&delta["refusal"]).is_empty();
         self.reasoning += text(&delta["reasoning_content"]);
         for detail in items(&delta["reasoning_details"]) {

@@ -5,7 +5,7 @@ use ringfence_sdk::provider::Class;
 use serde_json::Value;
 
 use crate::json::{arguments, items, object, remove, text};
-use crate::{Extra, Reader, Said, openai, trouble};
+use crate::{Extra, ParsedReply, Reader, openai, trouble};
 
 #[derive(Default)]
 pub(super) struct Events {
@@ -37,31 +37,31 @@ impl Reader for Events {
         self.ended = (response["output"].is_array() && !under_way).then_some(response);
     }
 
-    fn finish(self: Box<Self>) -> Said {
-        let mut said = Said {
+    fn finish(self: Box<Self>) -> ParsedReply {
+        let mut parsed = ParsedReply {
             model: self.model,
-            ..Said::default()
+            ..ParsedReply::default()
         };
         let Some(response) = self.ended else {
-            return said;
+            return parsed;
         };
         let mut output = self.items;
         if output.is_empty() {
             output = items(&response["output"]).to_vec();
         }
-        said.stop = Some(match text(&response["incomplete_details"]["reason"]) {
+        parsed.stop = Some(match text(&response["incomplete_details"]["reason"]) {
             "content_filter" => Stop::Refused,
             _ if response["status"] == "incomplete" => Stop::Length,
             _ => Stop::Complete,
         });
         if matches!(text(&response["status"]), "failed" | "cancelled") {
-            said.trouble = Some(trouble(Class::Overload, "the response failed"));
+            parsed.trouble = Some(trouble(Class::Overload, "the response failed"));
         }
-        said.usage = openai::usage(&response["usage"], "input_tokens", "output_tokens");
-        said.billed = openai::billed(&response["usage"]);
-        output.iter().for_each(|item| take(item, &mut said));
-        said.echo = echo(output);
-        said
+        parsed.usage = openai::usage(&response["usage"], "input_tokens", "output_tokens");
+        parsed.billed = openai::billed(&response["usage"]);
+        output.iter().for_each(|item| take(item, &mut parsed));
+        parsed.echo = echo(output);
+        parsed
     }
 }
 
@@ -73,23 +73,24 @@ impl Events {
     }
 }
 
-fn take(item: &Value, said: &mut Said) {
+fn take(item: &Value, parsed: &mut ParsedReply) {
     match text(&item["type"]) {
         "message" => {
             for part in items(&item["content"]) {
-                said.text
+                parsed
+                    .text
                     .extend([text(&part["text"]), text(&part["refusal"])]);
                 if part["type"] == "refusal" {
-                    said.stop = Some(Stop::Refused);
+                    parsed.stop = Some(Stop::Refused);
                 }
             }
         }
-        "function_call" => said.calls.push(ToolCall {
+        "function_call" => parsed.calls.push(ToolCall {
             id: text(&item["call_id"]).into(),
             name: text(&item["name"]).into(),
             arguments: arguments(&item["arguments"]),
         }),
-        "web_search_call" => said.fees += Extra::SEARCH_FEE,
+        "web_search_call" => parsed.fees += Extra::SEARCH_FEE,
         _ => {}
     }
 }

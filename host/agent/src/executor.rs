@@ -13,9 +13,9 @@ use ringfence_runtime::chat::Conversation;
 use ringfence_trace::{OkOrTrace, in_current_span};
 use ringfence_workspace::Workspace;
 
-use crate::outcome::Halt;
+use crate::outcome::StepError;
 use crate::talk::{Lines, TALK_BYTES};
-use crate::watch::{Bounds, GLANCE, Watch};
+use crate::watch::{Bounds, POLL, Watch};
 use crate::{Cut, Turn, files};
 
 /// Bytes in a script and its variables. Linux starts no program with one of 128 KiB.
@@ -25,7 +25,7 @@ const STRING_BYTES: usize = 120 << 10;
 const LAST_WORDS: Duration = Duration::from_secs(2);
 
 /// What an agent acts on.
-pub(crate) struct Stage<'a> {
+pub(crate) struct Executor<'a> {
     pub(crate) bounds: Bounds<'a>,
     workspace: &'a Workspace,
     gateway: Option<Gateway>,
@@ -33,7 +33,7 @@ pub(crate) struct Stage<'a> {
     prompt: PathBuf,
     open: Option<Opened<'a>>,
     /// What a command printed whose step gave no event.
-    unheard: Option<Vec<u8>>,
+    unreported: Option<Vec<u8>>,
 }
 
 struct Opened<'a> {
@@ -42,7 +42,7 @@ struct Opened<'a> {
     watch: Watch<'a>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Executor<'a> {
     pub(crate) fn new(turn: &Turn<'a>) -> Result<Self, Cut> {
         Ok(Self {
             bounds: Bounds {
@@ -56,7 +56,7 @@ impl<'a> Stage<'a> {
             round: turn.round,
             prompt: files::begin(turn.workspace, &turn.task.prompt)?,
             open: None,
-            unheard: None,
+            unreported: None,
         })
     }
 
@@ -67,10 +67,10 @@ impl<'a> Stage<'a> {
     /// Ends any command that is open. Returns what one printed that no event holds.
     pub(crate) fn abandon(self) -> Option<Vec<u8>> {
         let stopped = self.open.and_then(|open| open.process.stop().ok_or_trace());
-        self.unheard.or(stopped.map(|outcome| outcome.output))
+        self.unreported.or(stopped.map(|outcome| outcome.output))
     }
 
-    pub(crate) fn perform(&mut self, action: &Action) -> Result<Event, Halt> {
+    pub(crate) fn perform(&mut self, action: &Action) -> Result<Event, StepError> {
         if let Some(reason) = self.objection(action) {
             return Ok(Event::Refused(reason));
         }
@@ -148,7 +148,7 @@ impl<'a> Stage<'a> {
         Ok((command, Watch::new(self.bounds, endpoint)))
     }
 
-    fn run(&mut self, command: &Command) -> Result<Event, Halt> {
+    fn run(&mut self, command: &Command) -> Result<Event, StepError> {
         let (command, mut watch) = self.prepare(command)?;
         let ended = watched(
             |cancel| self.workspace.run(&command, cancel),
@@ -157,7 +157,7 @@ impl<'a> Stage<'a> {
         self.ended(ended, watch)
     }
 
-    fn open(&mut self, command: &Command) -> Result<Event, Halt> {
+    fn open(&mut self, command: &Command) -> Result<Event, StepError> {
         let (command, watch) = self.prepare(command)?;
         let (process, pipes) = self.workspace.spawn(&command)?;
         self.open = Some(Opened {
@@ -168,13 +168,13 @@ impl<'a> Stage<'a> {
         Ok(Event::Opened(TREE.into()))
     }
 
-    fn talk(&mut self, lines: &[String]) -> Result<Event, Halt> {
+    fn talk(&mut self, lines: &[String]) -> Result<Event, StepError> {
         let Some(open) = &mut self.open else {
             return self.close(Duration::ZERO);
         };
         let heard = open.lines.exchange(lines, &mut open.watch)?;
         if open.lines.is_over_limit() {
-            return Err(Halt::Broke(format!(
+            return Err(StepError::Broke(format!(
                 "the agent and its program exchanged more than {} MiB",
                 TALK_BYTES >> 20
             )));
@@ -186,7 +186,7 @@ impl<'a> Stage<'a> {
         }
     }
 
-    fn close(&mut self, patience: Duration) -> Result<Event, Halt> {
+    fn close(&mut self, patience: Duration) -> Result<Event, StepError> {
         let Some(Opened {
             process,
             lines,
@@ -204,13 +204,13 @@ impl<'a> Stage<'a> {
         self.ended(ended, watch)
     }
 
-    fn ended(&mut self, (outcome, cut): Watched, watch: Watch) -> Result<Event, Halt> {
+    fn ended(&mut self, (outcome, cut): Watched, watch: Watch) -> Result<Event, StepError> {
         let answer = match cut.map_or_else(|| watch.close(), Err) {
-            Ok(()) => files::answer(self.workspace).map_err(Halt::Broke),
+            Ok(()) => files::answer(self.workspace).map_err(StepError::Broke),
             Err(cut) => Err(cut.into()),
         };
         let output = String::from_utf8_lossy(&outcome.output).into();
-        let answer = answer.inspect_err(|_| self.unheard = Some(outcome.output))?;
+        let answer = answer.inspect_err(|_| self.unreported = Some(outcome.output))?;
         let exit = match outcome.end {
             End::Exited(code) => Exit::Code(code),
             end => Exit::Stopped(format!("it {end}")),
@@ -223,7 +223,7 @@ impl<'a> Stage<'a> {
     }
 }
 
-fn ask(gateway: &Gateway, conversation: &Conversation) -> Result<Event, Halt> {
+fn ask(gateway: &Gateway, conversation: &Conversation) -> Result<Event, StepError> {
     match gateway.ask(conversation) {
         Ok(answer) => Ok(Event::Replied(answer.reply)),
         Err(CallError::TooLong { .. }) => Ok(Event::TooLong),
@@ -246,7 +246,7 @@ fn watched(
             .spawn_scoped(scope, in_current_span(move || finished.send(wait(cancel))))?;
         let mut cut = None;
         loop {
-            match outcome.recv_timeout(GLANCE) {
+            match outcome.recv_timeout(POLL) {
                 Err(RecvTimeoutError::Timeout) => {}
                 outcome => return Ok((outcome.map_err(std::io::Error::other)??, cut)),
             }

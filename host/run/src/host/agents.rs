@@ -11,8 +11,8 @@ use ringfence_runtime::{Kind, Plugin, Source, policy};
 
 use crate::Result;
 
-pub(crate) struct Crew {
-    members: Vec<Member>,
+pub(crate) struct Agents {
+    members: Vec<RoleAgent>,
     pub(super) policy: Plugin,
     pub(super) policy_settings: String,
     /// The policy wants reviewers of another family than authors.
@@ -20,7 +20,7 @@ pub(crate) struct Crew {
 }
 
 /// One role that is filled.
-pub(super) struct Member {
+pub(super) struct RoleAgent {
     role: Role,
     pub(super) agent: Plugin,
     pub(super) settings: String,
@@ -30,7 +30,7 @@ pub(super) struct Member {
     stronger: Option<Model>,
 }
 
-impl Crew {
+impl Agents {
     /// `needed` are the roles that the command itself cannot do without.
     pub(super) fn prepare(project: &Project, needed: &[Role]) -> Result<Self> {
         let config = &project.config;
@@ -45,25 +45,25 @@ impl Crew {
         require_roles(config, &demanded, &named, &keys)?;
 
         let roles = ringfence_agent::roles(&config.roles);
-        let members = roles.map(|(role, table)| Member::prepare(project, role, table));
+        let members = roles.map(|(role, table)| RoleAgent::prepare(project, role, table));
         let members = members.collect::<Result<_>>()?;
-        let mut crew = Self {
+        let mut agents = Self {
             members,
             policy,
             policy_settings,
             independent: demands.independent,
         };
-        if crew.independent {
-            crew.keep_families_apart(project)?;
+        if agents.independent {
+            agents.keep_families_apart(project)?;
         }
-        Ok(crew)
+        Ok(agents)
     }
 
     pub(super) fn roles(&self) -> Vec<Role> {
         self.members.iter().map(|member| member.role).collect()
     }
 
-    pub(super) fn member(&self, role: Role) -> &Member {
+    pub(super) fn member(&self, role: Role) -> &RoleAgent {
         self.members
             .iter()
             .find(|member| member.role == role)
@@ -135,7 +135,7 @@ impl Sides {
     }
 
     /// Claims the families of a member's models, or says why that cannot be done.
-    fn admit(&mut self, member: &Member) -> Result<(), String> {
+    fn admit(&mut self, member: &RoleAgent) -> Result<(), String> {
         if member.model.is_none() {
             let role = role_name(member.role);
             return Err(format!(
@@ -172,7 +172,7 @@ fn require_roles(config: &Config, needed: &[Role], who: &str, keys: &[&str]) -> 
     Err(config.problem(keys, &message).into())
 }
 
-impl Member {
+impl RoleAgent {
     fn prepare(project: &Project, role: Role, table: &RoleConfig) -> Result<Self> {
         let keys = ["roles", role_name(role), "agent"];
         let model = |name: &Option<String>| {

@@ -24,7 +24,7 @@ pub enum Function {
 
 /// One call. `A` is an argument's bytes, or a name for them.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Taped<A = Vec<u8>> {
+pub struct LoggedCall<A = Vec<u8>> {
     /// What was called.
     pub function: Function,
     /// Files as they are, and all else as JSON.
@@ -37,11 +37,11 @@ pub struct Taped<A = Vec<u8>> {
 
 /// The calls so far. Clones share them.
 #[derive(Clone, Default)]
-pub struct Tape(Arc<Mutex<Vec<Taped>>>);
+pub struct CallLog(Arc<Mutex<Vec<LoggedCall>>>);
 
-impl Tape {
+impl CallLog {
     /// Takes the calls since this was last called.
-    pub fn take(&self) -> Vec<Taped> {
+    pub fn take(&self) -> Vec<LoggedCall> {
         std::mem::take(&mut self.calls())
     }
 
@@ -52,7 +52,7 @@ impl Tape {
         fuel: u64,
     ) {
         let answer = blake3::hash(&json(answer)).to_string();
-        self.calls().push(Taped {
+        self.calls().push(LoggedCall {
             function,
             arguments,
             answer,
@@ -60,16 +60,16 @@ impl Tape {
         });
     }
 
-    fn calls(&self) -> MutexGuard<'_, Vec<Taped>> {
+    fn calls(&self) -> MutexGuard<'_, Vec<LoggedCall>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Runner {
     /// Makes a taped call again, unless the arguments do not fit the function.
-    pub fn repeat(&self, function: Function, arguments: &[Vec<u8>]) -> Option<Taped> {
+    pub fn repeat(&self, function: Function, arguments: &[Vec<u8>]) -> Option<LoggedCall> {
         let runner = Self {
-            tape: Tape::default(),
+            call_log: CallLog::default(),
             ..self.clone()
         };
         match (function, arguments) {
@@ -94,7 +94,7 @@ impl Runner {
             (Function::Manifests, []) => drop(runner.manifests()),
             _ => return None,
         }
-        runner.tape.take().pop()
+        runner.call_log.take().pop()
     }
 }
 

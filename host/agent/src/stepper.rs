@@ -7,14 +7,14 @@ use crate::turn::Record;
 use crate::{Intent, Outcome};
 
 /// An agent that is told what came of each action, and shows what it wants next.
-pub struct Rehearsal {
+pub struct Stepper {
     instance: Instance,
     action: Action,
     fuel_before: u64,
     pub(crate) record: Record,
 }
 
-impl Rehearsal {
+impl Stepper {
     /// Begins the turn.
     pub fn start(plugin: &Plugin, settings: &str, task: &Task) -> Result<Self, Fault> {
         let (instance, action) = Instance::start(plugin, settings, task)?;

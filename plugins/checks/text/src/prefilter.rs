@@ -8,7 +8,7 @@ type Vector = [u8; LANES];
 
 /// What a text may hold. False means that it certainly does not.
 #[derive(Clone, Copy)]
-pub(crate) struct Glance {
+pub(crate) struct Prefilter {
     /// A blank or a carriage return before a line feed.
     pub(crate) odd_line_end: bool,
     /// Two `<` or two `>` at the start of any line but the first.
@@ -17,7 +17,7 @@ pub(crate) struct Glance {
     pub(crate) punctuation: bool,
 }
 
-impl Glance {
+impl Prefilter {
     pub(crate) fn at(text: &[u8]) -> Self {
         let whole = text.len().saturating_sub(2) / LANES * LANES;
         let mut tail = [0; 2 * LANES + 2];

@@ -10,13 +10,13 @@ use crate::InitError;
 /// Deep enough to find a project's tests.
 const DEPTH: usize = 5;
 
-pub(crate) struct Survey<'a> {
+pub(crate) struct ProjectFiles<'a> {
     root: &'a Path,
     /// Without what git ignores: a lock file that is never committed is of no use to a gate.
     paths: BTreeSet<String>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> ProjectFiles<'a> {
     pub(crate) fn of(root: &'a Path) -> Self {
         let mut walk = ignore::WalkBuilder::new(root);
         walk.hidden(false).ignore(false).max_depth(Some(DEPTH));
