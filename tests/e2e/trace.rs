@@ -90,12 +90,13 @@ fn no_key_passed_value_or_token_is_in_the_trace_or_the_log() {
 #[test]
 fn a_panic_is_owned_up_to_and_is_no_pass() {
     let shop = Workshop::with_worker("fix");
+    shop.write("new.txt", "new\n");
     // No thread can start with such a stack.
     let variables = [
         ("RUST_MIN_STACK", "1000000000000000000"),
         ("RINGFENCE_LOG", "error"),
     ];
-    let output = with_env(&shop, "run add.md --format=json", &variables).exits(3);
+    let output = with_env(&shop, "gate --format=json", &variables).exits(3);
     let error = &output.json()["errors"][0];
     assert!(error["cause"].as_str().unwrap().contains("panicked at"));
     (output.says("a fault of ringfence").says("ringfence resume")).says(" ERROR ");

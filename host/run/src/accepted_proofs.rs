@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ringfence_journal::{Journal, RunId};
-use ringfence_record::{Ending, Event, Options, Run, Stage};
+use ringfence_record::{Event, Options, Run, Stage};
 
 use crate::{Result, RunError};
 
@@ -98,17 +98,13 @@ impl AcceptedProofs {
     }
 }
 
-/// For a damaged run. It surely has not only if it ends as one that was never accepted, or a person has given it up.
+/// For a damaged run. One that is closed and has lost its end may have, unless a person has given it up.
 fn may_have_landed(journal: &Journal, id: &RunId) -> Result<bool> {
     let is_open = journal.open_runs(&journal.order_of(id)?)?.contains(id);
     Ok(match journal.unverified(id, LANDING)? {
         (_, Some(Event::Rejected { milestone: 1 })) => false,
-        (
-            has_landing,
-            Some(Event::Ended {
-                ending: Ending::Superseded(_),
-            }),
-        ) => has_landing,
-        (has_landing, _) => has_landing || !is_open,
+        (_, Some(Event::Reverted { .. })) => true,
+        (has_landing, Some(_)) => has_landing,
+        (has_landing, None) => has_landing || !is_open,
     })
 }

@@ -181,7 +181,8 @@ fn a_detached_backlog_goes_on_and_tells_of_each_end_once() {
     crate::support::wait_until(|| told().contains(r#""order":"two""#));
     assert_eq!(told().lines().count(), 3);
     let listed = shop.json("status").json_lines();
-    for line in told().lines() {
+    let folder = shop.outside("orders").display().to_string();
+    for line in told().replace(&folder, "[TMP]/orders").lines() {
         assert!(
             listed.contains(&serde_json::from_str(line).unwrap()),
             "{line}\n{listed:?}"

@@ -74,13 +74,17 @@ fn each_component_is_run_again_and_any_difference_shows() {
             json!("fail"),
         ),
         ("the policy's fuel", "decided", "/fuel", json!(1)),
-        ("the policy's step", "decided", "/step", json!("Fix")),
+        ("a part has not passed", "decided", "/step", json!("Fix")),
     ];
     for (named, event, place, value) in values {
         differs(named, &|events| {
             *forge::last(events, event).pointer_mut(place).unwrap() = value.clone()
         });
     }
+    differs("the policy's step", &|events| {
+        forge::last(events, "decided")["step"] = json!({"Stop": "no"});
+        events.pop();
+    });
     let texts = [
         (
             "asks its model something else",

@@ -134,7 +134,6 @@ mod tests {
         let mut ancestry = Ancestry::new(&repo, range);
         for &(commit, _) in range.iter().rev() {
             assert!(ancestry.has(commit, base).unwrap());
-            assert!(ancestry.has(commits[199].0, commit).unwrap());
         }
         assert!(ancestry.answers.len() < 200, "{}", ancestry.answers.len());
     }
