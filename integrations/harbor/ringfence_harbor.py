@@ -13,12 +13,27 @@ from pathlib import Path
 from typing import Any
 
 from harbor.agents.base import BaseAgent
+from harbor.agents.installed.base import (
+    AgentAuthenticationError,
+    ApiError,
+    ModelNotFoundError,
+    NonZeroAgentExitCodeError,
+    UnsupportedModelParametersError,
+)
 from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 
 # Room for a whole file in one line.
 LINE_BYTES = 64 << 20
 FILE_BYTES = 16 << 20
+
+# By an error's exact class, Harbor decides whether a trial counts and whether to try it again.
+# None of these counts, and only an outage is tried again.
+FAILURES = {
+    "outage": ApiError,
+    "bad-key": AgentAuthenticationError,
+    "rejected": UnsupportedModelParametersError,
+}
 
 Json = dict[str, Any]
 
@@ -52,14 +67,21 @@ class Ringfence(BaseAgent):  # type: ignore[misc, unused-ignore]
             *command, stdin=pipe, stdout=pipe, stderr=pipe, limit=LINE_BYTES
         )
         try:
-            await self.converse(driver, instruction, environment, context)
+            failure = await self.converse(driver, instruction, environment, context)
             _, errors = await driver.communicate()
         finally:
             if driver.returncode is None:
                 driver.kill()
         # A spent budget is an attempt like any other, and its verifier judges what was done.
-        if driver.returncode not in (0, 4):
-            raise RuntimeError(errors.decode(errors="replace"))
+        if driver.returncode in (0, 4):
+            return
+        message = errors.decode(errors="replace")
+        if failure:
+            raise FAILURES.get(failure, ApiError)(message)
+        # It never called the model, as with a wrong configuration, so there is nothing to score.
+        if context.cost_usd is None:
+            raise ModelNotFoundError(message)
+        raise NonZeroAgentExitCodeError(message)
 
     async def converse(
         self,
@@ -67,11 +89,12 @@ class Ringfence(BaseAgent):  # type: ignore[misc, unused-ignore]
         instruction: str,
         environment: BaseEnvironment,
         context: AgentContext,
-    ) -> None:
-        """Answer each of the driver's lines, and log both sides."""
+    ) -> str | None:
+        """Answer each of the driver's lines, and log both sides. Return any failure it names."""
         assert driver.stdin
         assert driver.stdout
         stdin = driver.stdin
+        failure = None
         with (self.logs_dir / "ringfence.jsonl").open("wb") as log:
 
             def say(message: Json) -> None:
@@ -93,6 +116,9 @@ class Ringfence(BaseAgent):  # type: ignore[misc, unused-ignore]
                         context.cost_usd = spent["usd"]
                         context.n_input_tokens = spent["input_tokens"]
                         context.n_output_tokens = spent["output_tokens"]
+                    case {"failed": kind}:
+                        failure = kind
+        return failure
 
 
 async def run_script(

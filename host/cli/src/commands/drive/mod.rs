@@ -19,7 +19,7 @@ use ringfence_runtime::agent::{Action, Ending, Event, Instance};
 use ringfence_runtime::{Fault, Kind};
 
 use self::ledger::MemoryLedger;
-use self::wire::{Harness, Outgoing};
+use self::wire::{Failure, Harness, Outgoing};
 use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
@@ -51,10 +51,14 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
             "`drive` needs `[roles.worker]` with a `model`",
         )
     })?;
-    let model = Model::prepare(&project, model)?;
+    let mut harness = Harness::new();
+    let model = Model::prepare(&project, model);
+    if let Some(failure) = model.as_ref().err().and_then(Failure::of_preparing) {
+        harness.say(&Outgoing::Failed(failure))?;
+    }
+    let model = model?;
     let plugin = project.plugin(Kind::Agent, &table.agent, &["roles", "worker", "agent"])?;
 
-    let mut harness = Harness::new();
     let task = ringfence_agent::task(Role::Worker, table, Some(&model), harness.task()?);
     let ledger = Arc::new(MemoryLedger::new(config.mandate.budget));
     let mut gateway = Gateway::new(model, ledger.clone(), project.host.interrupted.clone());
@@ -79,6 +83,9 @@ fn take_turn(
             Action::Ask(conversation) => {
                 let answer = gateway.ask(&conversation);
                 harness.say(&Outgoing::Spent(ledger.spent()))?;
+                if let Some(failure) = answer.as_ref().err().and_then(Failure::of_call) {
+                    harness.say(&Outgoing::Failed(failure))?;
+                }
                 event_of(answer)?
             }
             Action::Finish(Ending::Broke(reason)) => {

@@ -4,6 +4,7 @@ use std::io::{self, Lines, StdinLock};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use ringfence_gateway::{CallError, PrepareError};
 use ringfence_record::Spent;
 use ringfence_runtime::agent::{Action, Event, Exit, Ran};
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,37 @@ pub(super) enum Outgoing {
     },
     Spent(Spent),
     Finish(Option<String>),
+    Failed(Failure),
+}
+
+/// Why the model gave no answer, so that a harness does not count it against the agent.
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Failure {
+    Outage,
+    BadKey,
+    Rejected,
+}
+
+impl Failure {
+    pub(super) fn of_preparing(error: &PrepareError) -> Option<Self> {
+        match error {
+            PrepareError::NoKey { .. }
+            | PrepareError::UnfitKey { .. }
+            | PrepareError::UntrustedKey { .. }
+            | PrepareError::UntrustedOrigin { .. } => Some(Self::BadKey),
+            _ => None,
+        }
+    }
+
+    pub(super) fn of_call(error: &CallError) -> Option<Self> {
+        match error {
+            CallError::Outage { .. } => Some(Self::Outage),
+            CallError::BadKey { .. } => Some(Self::BadKey),
+            CallError::Rejected { .. } => Some(Self::Rejected),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Deserialize)]
