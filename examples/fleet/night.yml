@@ -31,8 +31,11 @@ jobs:
         env:
           SOURCE: ${{ vars.RINGFENCE_SOURCE }}
         run: |
-          rustup target add wasm32-wasip2
-          cargo install --locked --git "$SOURCE" ringfence --root "$RUNNER_TEMP"
+          # In ringfence's own folder, since rustup and cargo take their settings from where they run.
+          git clone --depth 1 "$SOURCE" "$RUNNER_TEMP/source"
+          cd "$RUNNER_TEMP/source"
+          rustup toolchain install
+          cargo install --locked --path host/cli --root "$RUNNER_TEMP"
       - uses: actions/upload-artifact@v4
         with:
           name: program
@@ -115,4 +118,19 @@ jobs:
           git config user.name ringfence
           git config user.email ringfence@localhost
           ready | xargs ringfence accept --branch "night/$GITHUB_RUN_ID"
-          git push origin "night/$GITHUB_RUN_ID"
+      - name: Push the branch with its proofs, and the public key that checks them
+        run: |
+          branch="night/$GITHUB_RUN_ID"
+          key=$(ringfence key)
+          git notes --ref ringfence-keys add --message "$key" "$branch"
+          printf '\nThe proofs on %s are signed by:\n\n    %s\n' "$branch" "$key" >>"$GITHUB_STEP_SUMMARY"
+
+          # Others push notes too, and a forced push would lose theirs.
+          for _ in 1 2 3; do
+            git fetch origin '+refs/notes/ringfence*:refs/notes/theirs/ringfence*'
+            for notes in ringfence ringfence-keys; do
+              git notes --ref "$notes" merge --strategy cat_sort_uniq "refs/notes/theirs/$notes"
+            done
+            git push --atomic origin "$branch" refs/notes/ringfence refs/notes/ringfence-keys && exit
+          done
+          exit 1

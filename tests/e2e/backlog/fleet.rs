@@ -72,6 +72,8 @@ fn orders_run_on_machines_of_their_own_and_are_integrated_on_another() {
             .unwrap();
         }
     }
+    // An earlier proof, which the last machine's clone does not have.
+    shop.git(["notes", "--ref=ringfence", "add", "--message=Earlier"]);
     let last = fleet.run("integrate", "last", &[]);
 
     assert_eq!(
@@ -79,17 +81,32 @@ fn orders_run_on_machines_of_their_own_and_are_integrated_on_another() {
         "Do two\nDo three\nDo one"
     );
     assert_eq!(shop.git(["show", "night/7:list.txt"]), "one two");
-    assert!(
-        fs::read_to_string(last.join("summary"))
-            .unwrap()
-            .contains("Do wrong")
-    );
+    let summary = fs::read_to_string(last.join("summary")).unwrap();
+    assert!(summary.contains("Do wrong"), "{summary}");
     let log = shop.run(shop.binary().current_dir(last.join("clone")).args([
         "log",
         "one",
         "--format=json",
     ]));
     assert_eq!(log.json_lines()[0]["shared_budget"]["usd"], json!(10.0));
+
+    // Someone else verifies the branch with nothing but what was pushed.
+    let reader = TestRepo::new();
+    reader.git(["clone", "--no-local", shop.root().to_str().unwrap(), "new"]);
+    let git = |args: &[&str]| reader.git(["-C", "new"].iter().chain(args));
+    let notes = "refs/notes/ringfence*:refs/notes/ringfence*";
+    git(&["fetch", "origin", notes]);
+    assert_eq!(git(&["notes", "--ref=ringfence", "show"]), "Earlier");
+    let key = git(&["notes", "--ref=ringfence-keys", "show", "origin/night/7"]);
+    assert!(summary.contains(&key), "{summary}");
+    reader.write("night.pub", key);
+    let mut verify = reader.binary();
+    verify.current_dir(reader.root().join("new")).args([
+        "verify",
+        "origin/main..origin/night/7",
+        "--key=../night.pub",
+    ]);
+    reader.run(&mut verify).exits(0);
 }
 
 struct Fleet<'a> {
