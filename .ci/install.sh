@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the last commit in each way that the docs give, outside the checkout, and tries each copy.
 # The packages are left in the folder that the argument names.
+# BUILD_WITH may name a program to run the build through, such as .ci/with-old-glibc.sh.
 set -euo pipefail
 
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -29,7 +30,7 @@ git -C "$scratch/source" add --all --force
 git -C "$scratch/source" -c user.name=ringfence -c user.email=ringfence@localhost commit --quiet --message Source
 
 # In the checkout, where rustup picks the pinned toolchain.
-(cd "$checkout" && cargo install --locked --git "file://$scratch/source" --root "$scratch/cargo" --target-dir "$scratch/target" ringfence)
+(cd "$checkout" && "${BUILD_WITH:-env}" cargo install --locked --git "file://$scratch/source" --root "$scratch/cargo" --target-dir "$scratch/target" ringfence)
 try "$scratch/cargo/bin/ringfence"
 "$checkout/.ci/build-cost.sh" "$scratch/target/release/deps" "$scratch/cargo/bin/ringfence"
 

@@ -9,14 +9,21 @@ jobs:
   build:
     strategy:
       matrix:
-        # The oldest systems, since a binary needs a glibc as new as the one that it was built with.
-        machine: [ubuntu-22.04, ubuntu-22.04-arm]
+        machine: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.machine }}
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install && rustup target add wasm32-wasip2
       - run: pipx install wheel==0.45.1
+      - run: sh .github/action/allow-jail.sh
+      # Only the build is in the container. The packages are tried outside, since Docker refuses the jail.
       - run: .ci/install.sh dist
+        env:
+          BUILD_WITH: .ci/with-old-glibc.sh
+      - name: The binary needs no glibc newer than 2.35
+        run: |
+          [[ $(ls dist/*.whl) =~ manylinux_2_([0-9]+)_ ]]
+          test "${BASH_REMATCH[1]}" -le 35
       - name: The tag names the version
         run: ls "dist/ringfence-${GITHUB_REF_NAME#v}-"*.whl
       - uses: actions/upload-artifact@v4
