@@ -4,13 +4,10 @@
 
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use flate2::Compression;
-use flate2::bufread::ZlibEncoder;
 use sha2::{Digest, Sha256};
 use wasmtime::{Engine, Result, ensure};
 
@@ -24,6 +21,14 @@ const KINDS: [(&str, &str); 5] = [
     ("agents", "Agent"),
     ("policies", "Policy"),
 ];
+
+/// What `check` runs on most files. Decompressing takes a millisecond or two, which only it would notice.
+const PLAIN: [&str; 5] = ["files", "references", "secrets", "syntax", "text"];
+
+/// The one of them that is the dictionary for the others.
+const BASE: &str = "references";
+
+const ZSTD_LEVEL: i32 = 9;
 
 struct Guest {
     kind: &'static str,
@@ -56,29 +61,37 @@ fn main() -> Result<()> {
     build(&root, &work, &guests)?;
 
     let engine = engine_for_target()?;
+    let read = |guest: &Guest| -> Result<_> {
+        let name = guest.package().replace('-', "_");
+        let wasm = fs::read(work.join(format!("{GUEST_TARGET}/guest/{name}.wasm")))?;
+        let compiled = precompile(&engine, &wasm, &work.join("compiled").join(guest.package()))?;
+        Ok((wasm, compiled))
+    };
+    let base_index = (guests.iter().position(|it| it.id == BASE)).expect("it is a built-in");
+    let (base_wasm, base_code) = read(&guests[base_index])?;
     let mut table = String::new();
     for guest in &guests {
-        let built = format!(
-            "{GUEST_TARGET}/guest/{}.wasm",
-            guest.package().replace('-', "_")
-        );
-        let wasm = fs::read(work.join(built))?;
+        let (Guest { kind, id }, (wasm, compiled)) = (guest, read(guest)?);
         let digest = format!("sha256:{:x}", Sha256::digest(&wasm));
-        let compiled = precompile(&engine, &wasm, &work.join("compiled").join(guest.package()))?;
         let embed = |extension, bytes: &[u8]| {
             let file = out.join(guest.package()).with_extension(extension);
             fs::write(&file, bytes).map(|()| format!("include_bytes!({file:?})"))
         };
-        // Decompressing takes a millisecond or two, which only `check` would notice.
-        let code = match guest.kind {
-            "Check" => format!("Plain(const {{ &Pages(*{}) }})", embed("cwasm", &compiled)?),
-            _ => format!("Compressed({})", embed("cwasm.z", &compress(&compiled)?)?),
+        let code = match PLAIN.contains(&id.as_str()) {
+            true => format!("Plain(const {{ &Pages(*{}) }})", embed("cwasm", &compiled)?),
+            false => format!(
+                "Compressed({})",
+                embed("cwasm.zst", &compress(&compiled, &base_code)?)?
+            ),
         };
-        let wasm = embed("wasm.z", &compress(&wasm)?)?;
-        let Guest { kind, id } = guest;
+        let (base, dictionary) = match id.as_str() {
+            BASE => ("None".into(), &[][..]),
+            _ => (format!("Some(&TABLE[{base_index}])"), &base_wasm[..]),
+        };
+        let wasm = embed("wasm.zst", &compress(&wasm, dictionary)?)?;
         writeln!(
             table,
-            "Builtin::new(Kind::{kind}, {id:?}, {digest:?}, {wasm}, Code::{code}),"
+            "Builtin::new(Kind::{kind}, {id:?}, {digest:?}, {wasm}, Code::{code}, {base}),"
         )?;
     }
     let count = guests.len();
@@ -87,10 +100,10 @@ fn main() -> Result<()> {
     Ok(fs::write(out.join("builtins.rs"), table)?)
 }
 
-fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
-    let mut compressed = Vec::new();
-    ZlibEncoder::new(bytes, Compression::default()).read_to_end(&mut compressed)?;
-    Ok(compressed)
+fn compress(bytes: &[u8], dictionary: &[u8]) -> Result<Vec<u8>> {
+    let mut encoder = zstd::Encoder::with_ref_prefix(Vec::new(), ZSTD_LEVEL, dictionary)?;
+    std::io::Write::write_all(&mut encoder, bytes)?;
+    Ok(encoder.finish()?)
 }
 
 fn guest_target_is_installed() -> Result<bool> {

@@ -4,11 +4,11 @@ use std::io::Read;
 use std::ptr::NonNull;
 use std::sync::{Arc, OnceLock};
 
-use flate2::bufread::ZlibDecoder;
 use ringfence_trace::OkOrTrace;
 use rustix::mm::{MprotectFlags, mprotect};
 use wasmtime::component::Component;
 use wasmtime::{CustomCodeMemory, Engine};
+use zstd::Decoder;
 
 use crate::Kind;
 
@@ -20,13 +20,14 @@ pub struct Builtin {
     compressed_wasm: &'static [u8],
     wasm: OnceLock<Vec<u8>>,
     code: Code,
+    base: Option<&'static Builtin>,
 }
 
 /// A built-in's machine code.
 pub enum Code {
     /// Runs where it lies in the binary. Copying it out would take longer than checking a few files.
     Plain(&'static Pages<[u8]>),
-    /// In zlib's format, which takes less than half the room.
+    /// With zstd.
     Compressed(&'static [u8]),
 }
 
@@ -35,7 +36,10 @@ pub enum Code {
 pub struct Pages<Bytes: ?Sized>(pub Bytes);
 
 impl Builtin {
-    /// Describes an embedded component, whose WebAssembly is in zlib's format.
+    /// Describes an embedded component, whose WebAssembly is compressed with zstd.
+    ///
+    /// Components are much alike, so the same part of a `base` is the dictionary for what is
+    /// compressed. That takes half the room. A base has plain code.
     ///
     /// # Safety
     ///
@@ -46,6 +50,7 @@ impl Builtin {
         digest: &'static str,
         compressed_wasm: &'static [u8],
         code: Code,
+        base: Option<&'static Self>,
     ) -> Self {
         Self {
             kind,
@@ -54,30 +59,38 @@ impl Builtin {
             compressed_wasm,
             wasm: OnceLock::new(),
             code,
+            base,
         }
     }
 
     pub(crate) fn wasm(&self) -> &[u8] {
-        self.wasm.get_or_init(|| decompress(self.compressed_wasm))
+        let dictionary = || self.base.map(Self::wasm).unwrap_or_default();
+        (self.wasm).get_or_init(|| decompress(self.compressed_wasm, dictionary()))
     }
 }
 
 /// `None` if the code is for another processor.
 pub(crate) fn component(engine: &Engine, builtin: &'static Builtin) -> Option<Component> {
+    let dictionary = match builtin.base.map(|base| &base.code) {
+        Some(Code::Plain(Pages(code))) => code,
+        _ => &[],
+    };
     // SAFETY: `Builtin::new` vouches for these bytes, and they are constant.
     unsafe {
         match builtin.code {
             Code::Plain(Pages(code)) => Component::deserialize_raw(engine, NonNull::from(code))
                 .or_else(|_| Component::deserialize(engine, code)),
-            Code::Compressed(code) => Component::deserialize(engine, decompress(code)),
+            Code::Compressed(code) => Component::deserialize(engine, decompress(code, dictionary)),
         }
     }
     .ok_or_trace()
 }
 
-fn decompress(compressed: &[u8]) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(4 * compressed.len());
-    (ZlibDecoder::new(compressed).read_to_end(&mut bytes)).expect("the build compressed it");
+fn decompress(compressed: &[u8], dictionary: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    Decoder::with_ref_prefix(compressed, dictionary)
+        .and_then(|mut decoder| decoder.read_to_end(&mut bytes))
+        .expect("the build compressed it");
     bytes
 }
 
