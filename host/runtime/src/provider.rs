@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::bindings::exports::ringfence::plugin::provider_api as api;
+use crate::bindings::exports::ringfence::plugin::{provider_api as api, provider_outline};
 use crate::chat::Message;
 use crate::sandbox::Sandbox;
 use crate::{Fault, Plugin, default_fuel};
@@ -11,6 +11,7 @@ pub use api::{
     Bound, Class, Drafted, Header, Manifest, Model, Outcome, Progress, Question, Reasoning,
     Refusal, Request, Response, Terms, Trouble,
 };
+pub use provider_outline::{Outline, Part};
 
 /// Asks a fresh instance what it is, and whether it can serve this model.
 pub fn describe(plugin: &Plugin, settings: &str, model: &Model) -> Result<Manifest, Fault> {
@@ -23,6 +24,8 @@ pub fn describe(plugin: &Plugin, settings: &str, model: &Model) -> Result<Manife
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Step {
+    /// For the outline.
+    Outline,
     /// With this cap.
     Write(u32),
     /// With this status and these headers.
@@ -35,7 +38,7 @@ pub enum Step {
 
 /// One provider, for one attempt at a call.
 pub struct Instance {
-    sandbox: Sandbox<api::Guest>,
+    sandbox: Sandbox<(api::Guest, Option<provider_outline::Guest>)>,
     /// Bytes that it has been handed. Any call may go over all of them again.
     handed: usize,
     steps: Vec<Step>,
@@ -44,8 +47,11 @@ pub struct Instance {
 impl Instance {
     /// Makes an instance that has drafted nothing.
     pub fn start(plugin: &Plugin) -> Result<Self, Fault> {
+        let has_outline = plugin.export("ringfence:plugin/provider-outline").is_some();
         let sandbox = Sandbox::start(plugin, |linked, store, instance| {
-            api::GuestIndices::new(linked)?.load(store, instance)
+            let provider = api::GuestIndices::new(linked)?.load(&mut *store, instance)?;
+            let outline = || provider_outline::GuestIndices::new(linked)?.load(store, instance);
+            Ok((provider, has_outline.then(outline).transpose()?))
         })?;
         Ok(Self {
             sandbox,
@@ -65,6 +71,18 @@ impl Instance {
         self.call(question.size(), |provider, store| {
             provider.call_draft(store, &settings.into(), model, terms, question)
         })
+    }
+
+    /// The drafted request's parts, if the provider tells them.
+    pub fn outline(&mut self) -> Result<Option<Outline>, Fault> {
+        self.steps.push(Step::Outline);
+        (self.sandbox).call(
+            default_fuel(self.handed),
+            |(_, outline), store| match outline {
+                Some(outline) => outline.call_get_outline(store).map(Ok),
+                None => Ok(Ok(None)),
+            },
+        )
     }
 
     /// The drafted request under this output cap.
@@ -118,7 +136,9 @@ impl Instance {
         call: impl FnOnce(&api::Guest, &mut Store) -> wasmtime::Result<Result<T, crate::Failure>>,
     ) -> Result<T, Fault> {
         self.handed += bytes;
-        self.sandbox.call(default_fuel(self.handed), call)
+        (self.sandbox).call(default_fuel(self.handed), |(provider, _), store| {
+            call(provider, store)
+        })
     }
 }
 

@@ -79,13 +79,16 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use crate::bindings::provider::exports::ringfence::plugin::provider_api as api;
+use crate::bindings::provider::exports::ringfence::plugin::{
+    provider_api as api, provider_outline,
+};
 use crate::{Failure, parse_settings};
 
 pub use api::{
     Bound, Class, Drafted, Header, Manifest, Model, Outcome, Progress, Question, Reasoning,
     Refusal, Request, Response, Terms, Trouble,
 };
+pub use provider_outline::{Outline, Part};
 
 /// A provider. The [module](self) has an example.
 pub trait Provider {
@@ -120,6 +123,12 @@ pub trait Call: 'static {
 
     /// Says what the reply came to, now that no more of it will be read.
     fn finish(&mut self) -> Outcome;
+
+    /// The request's parts, so that a long conversation is bounded by the tokens that the API has
+    /// reported for its start. The host asks once.
+    fn outline(&mut self) -> Option<Outline> {
+        None
+    }
 }
 
 /// Makes a [`Provider`] this component's export, as in the [module's example](self).
@@ -186,5 +195,11 @@ impl<P: Provider> api::Guest for Guest<P> {
 
     fn refuse(path: String, refusal: Refusal) -> Response {
         P::refuse(&path, refusal)
+    }
+}
+
+impl<P> provider_outline::Guest for Guest<P> {
+    fn get_outline() -> Option<Outline> {
+        with_call(|call| call.outline()).ok()?
     }
 }

@@ -99,6 +99,7 @@ fn converse(
         .ok_or_trace();
     for step in steps {
         match step {
+            Step::Outline => _ = instance.outline().ok_or_trace(),
             Step::Write(cap) => request = instance.write(*cap).ok_or_trace(),
             Step::Open(status, headers) => _ = instance.open(*status, headers).ok_or_trace(),
             Step::Read(bytes) => {

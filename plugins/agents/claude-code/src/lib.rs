@@ -27,6 +27,10 @@ impl Program for ClaudeCode {
             .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
             // The gateway has already retried whatever it passes on as an error.
             .env("CLAUDE_CODE_MAX_RETRIES", "0")
+            // The gateway watches for stalls, and says nothing while it waits out an outage.
+            .env("API_TIMEOUT_MS", "2000000000")
+            .env("API_FORCE_IDLE_TIMEOUT", "0")
+            .env("CLAUDE_STREAM_IDLE_TIMEOUT_MS", "1800000")
             // Without this it refuses to skip permissions as user 0.
             .env("IS_SANDBOX", "1")
     }

@@ -9,7 +9,7 @@ struct Codex;
 
 /// All of its `config.toml` but the last line, the gateway's address.
 ///
-/// The gateway retries requests. It cannot repeat a stream that has begun, so Codex does that.
+/// The gateway retries requests and watches for stalls. It cannot repeat a stream that has begun, so Codex does that.
 const CONFIG: &str = r#"model_provider = "ringfence"
 check_for_update_on_startup = false
 web_search = "disabled"
@@ -19,6 +19,7 @@ features.plugins = false
 name = "ringfence"
 wire_api = "responses"
 request_max_retries = 0
+stream_idle_timeout_ms = 2000000000
 "#;
 
 const WRITE_CONFIG: &str = r#"export CODEX_HOME="$(mktemp -d "$HOME/.codex.XXXXXX")" && printf '%sbase_url = "%s"\n' "$CODEX_CONFIG" "$RINGFENCE_MODEL_URL" >"$CODEX_HOME/config.toml""#;

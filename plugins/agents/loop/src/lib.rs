@@ -123,7 +123,7 @@ impl Loop {
             Stop::Refused => {
                 return broke(format!("the model declined to answer. {}", turn.text).trim_end());
             }
-            _ if turn.calls.is_empty() => {
+            Stop::Complete if turn.calls.is_empty() => {
                 return Action::Finish(Ending::after_message(
                     self.role,
                     &turn.text,
@@ -143,7 +143,15 @@ impl Loop {
             .waiting
             .make_contiguous()
             .sort_by_key(|call| stop == Stop::Complete && call.name == "finish");
-        self.history.push_turn(turn);
+        if turn.calls.is_empty() {
+            // A reply that was cut off in mid-thought has no text, and APIs refuse an empty turn.
+            if !turn.text.trim().is_empty() {
+                self.history.push_turn(turn);
+            }
+            self.history.push(Message::User(CUT_OFF.into()));
+        } else {
+            self.history.push_turn(turn);
+        }
         self.next_call()
     }
 

@@ -339,12 +339,21 @@ fn a_reply_with_no_call_ends_the_turn() {
 }
 
 #[test]
+fn a_reply_that_was_cut_off_does_not_end_the_turn_as_done() {
+    let mut agent = worker();
+    for text in ["First I", "", "Then", ""] {
+        let Action::Ask(next) = agent.step(reply(Stop::Length, text, &[])) else {
+            panic!("it does not go on");
+        };
+        assert_eq!(next.messages.last(), Some(&Message::User(CUT_OFF.into())));
+    }
+    let fifth = agent.step(reply(Stop::Length, "", &[]));
+    assert!(matches!(fifth, Action::Finish(Ending::Broke(_))));
+}
+
+#[test]
 fn the_last_call_of_a_reply_that_was_cut_off_is_not_run() {
     let mut agent = worker();
-    assert!(matches!(
-        worker().step(reply(Stop::Length, "First I", &[])),
-        Action::Finish(Ending::Answered(_))
-    ));
     let calls = [
         ("shell", r#"{"command":"ls"}"#),
         ("shell", r#"{"command":"rm -r build"}"#),

@@ -2,21 +2,18 @@
 
 mod relay;
 mod reply;
+mod thinking;
 mod write;
 
 use ringfence_sdk::Failure;
 use ringfence_sdk::provider::{
-    self, Drafted, Header, Manifest, Model, Provider, Question, Reasoning, Refusal, Response, Terms,
+    self, Drafted, Header, Manifest, Model, Provider, Question, Refusal, Response, Terms,
 };
-use ringfence_wire::json::remove;
-use ringfence_wire::{Call, WebSettings, signed, thinking_under, vet};
-use serde_json::{Value, json};
+use ringfence_wire::{Call, WebSettings, signed, vet};
+use serde_json::json;
 
 const API: &str = "messages";
 const VERSION: &str = "2023-06-01";
-
-/// The API takes no smaller count of thinking tokens.
-const LEAST_THINKING: u64 = 1024;
 
 struct Anthropic;
 provider::export!(Anthropic);
@@ -25,15 +22,17 @@ impl Provider for Anthropic {
     type Settings = WebSettings;
 
     fn describe(_: &WebSettings, model: &Model) -> Result<Manifest, Failure> {
-        if let Some(Reasoning::Tokens(1..1024)) = model.reasoning {
-            let reason = format!("its `reasoning` is 0, or at least {LEAST_THINKING} tokens");
-            return Err(Failure::Settings(reason));
-        }
+        thinking::check(model).map_err(Failure::Settings)?;
+        // Amazon Bedrock, which names these models so, takes its keys as bearer tokens.
+        let (key_header, key_prefix) = match model.name.contains("anthropic.claude") {
+            true => ("authorization", "Bearer "),
+            false => ("x-api-key", ""),
+        };
         Ok(Manifest {
             base_url: Some("https://api.anthropic.com".into()),
             key_env: Some("ANTHROPIC_API_KEY".into()),
-            key_header: "x-api-key".into(),
-            key_prefix: String::new(),
+            key_header: key_header.into(),
+            key_prefix: key_prefix.into(),
         })
     }
 
@@ -87,15 +86,18 @@ fn call(
     let mut extra = relay::vet(&mut body, model)?;
     extra.bound_web(settings)?;
     body["model"] = model.name.as_str().into();
-    pin_reasoning(&mut body, model);
-    let effort = body["output_config"].get("effort");
+    // Only the maker's own API has tiers, and the clouds serve below a path of their own.
+    if model.name.starts_with("claude-") && matches!(&*terms.base_path, "" | "/v1") {
+        body["service_tier"] = "standard_only".into();
+    }
+    thinking::pin(&mut body, model);
     Ok(Call {
         api: API,
         path,
         headers: headers(&given),
         cap: body["max_tokens"].as_u64(),
-        set_cap: Box::new(capping(body["thinking"].clone())),
-        reasoning: effort.unwrap_or(&body["thinking"]).clone(),
+        set_cap: Box::new(thinking::capping(body["thinking"].clone())),
+        reasoning: thinking::in_force(&body, model).clone(),
         body,
         extra,
         reader: || Box::<reply::Events>::default(),
@@ -116,38 +118,4 @@ fn headers(given: &[Header]) -> Vec<Header> {
         headers.push(("anthropic-beta".into(), betas.join(",")));
     }
     headers
-}
-
-/// A request that has thinking off keeps it off: the API refuses to think beside some other options.
-fn pin_reasoning(body: &mut Value, model: &Model) {
-    let thinks = body["thinking"].is_object() && body["thinking"]["type"] != "disabled";
-    match &model.reasoning {
-        Some(Reasoning::Effort(level)) => {
-            if !body["output_config"].is_object() {
-                body["output_config"] = json!({});
-            }
-            body["output_config"]["effort"] = level.as_str().into();
-        }
-        Some(Reasoning::Tokens(count)) if thinks => {
-            body["thinking"] = json!({ "type": "enabled", "budget_tokens": count });
-        }
-        _ => {}
-    }
-}
-
-/// Thinking counts against the cap, and its own limit has to lie below that.
-fn capping(thinking: Value) -> impl Fn(&mut Value, u32) {
-    move |body, cap| {
-        body["max_tokens"] = cap.into();
-        let Some(wanted) = thinking["budget_tokens"].as_u64() else {
-            return;
-        };
-        match thinking_under(wanted, cap) {
-            count @ LEAST_THINKING.. => {
-                body["thinking"] = thinking.clone();
-                body["thinking"]["budget_tokens"] = count.into();
-            }
-            _ => drop(remove(body, "thinking")),
-        }
-    }
 }

@@ -59,9 +59,9 @@ pub(crate) fn vet(body: &mut Value, model: &Model) -> Result<Extra, Refusal> {
     }
     vet::each(body, "tools").try_for_each(|tool| vet_tool(tool, model, &mut extra))?;
     vet_blocks(body, "system", model, &mut extra)?;
-    for message in vet::each(body, "messages") {
-        vet_blocks(message, "content", model, &mut extra)?;
-    }
+    extra.vet_messages(body, "messages", |message, extra| {
+        vet_blocks(message, "content", model, extra)
+    })?;
     Ok(extra)
 }
 
@@ -94,7 +94,8 @@ fn vet_blocks(
             ("text" | "thinking" | "redacted_thinking" | "tool_use", _) | ("document", "text") => {}
             ("tool_reference" | "tool_removal", _) => {}
             ("tool_result" | "search_result", _) => vet_blocks(block, "content", model, extra)?,
-            ("image", "base64") => extra.tokens += IMAGE_TOKENS,
+            ("image", "base64") => extra.add_image(&block["source"]["data"], IMAGE_TOKENS),
+            ("document", "base64") => vet::leave_file_out(block, "text"),
             ("tool_addition", _) => {
                 for added in vet::each(block, "tool") {
                     vet::each(added, "definition").try_for_each(|it| vet_tool(it, model, extra))?;

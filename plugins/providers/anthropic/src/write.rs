@@ -1,10 +1,12 @@
 //! Writes a conversation as messages.
 
 use ringfence_sdk::chat::{Conversation, Message, Tool, Turn};
-use ringfence_sdk::provider::{Model, Reasoning};
+use ringfence_sdk::provider::Model;
 use ringfence_wire::json::{object, text};
 use ringfence_wire::{alternate, echo};
 use serde_json::{Value, json};
+
+use crate::thinking;
 
 pub(crate) fn body(conversation: &Conversation, model: &Model) -> Value {
     let mut body = json!({ "stream": true });
@@ -15,8 +17,8 @@ pub(crate) fn body(conversation: &Conversation, model: &Model) -> Value {
     if !conversation.tools.is_empty() {
         body["tools"] = conversation.tools.iter().map(tool).collect();
     }
-    if !matches!(model.reasoning, None | Some(Reasoning::Tokens(0))) {
-        body["thinking"] = json!({ "type": "adaptive" });
+    if let Some(thinking) = thinking::of_own_call(model) {
+        body["thinking"] = thinking;
     }
     let messages = conversation.messages.iter();
     let mut turns = alternate(messages.map(|message| blocks(message, model)));

@@ -9,7 +9,7 @@ use ringfence_sdk::provider::{
     Terms,
 };
 use ringfence_sdk::{Failure, NoSettings};
-use ringfence_wire::{Call, openai, signed, vet};
+use ringfence_wire::{Call, openai, signed, version, vet};
 use serde_json::json;
 
 const API: &str = "gemini";
@@ -21,7 +21,8 @@ provider::export!(Gemini);
 impl Provider for Gemini {
     type Settings = NoSettings;
 
-    fn describe(_: &NoSettings, _: &Model) -> Result<Manifest, Failure> {
+    fn describe(_: &NoSettings, model: &Model) -> Result<Manifest, Failure> {
+        check_reasoning(model).map_err(|why| Failure::Settings(format!("{} {why}", model.name)))?;
         let base_url = "https://generativelanguage.googleapis.com";
         Ok(Manifest {
             key_header: "x-goog-api-key".into(),
@@ -49,6 +50,26 @@ impl Provider for Gemini {
         let error = json!({ "code": status, "status": kind, "message": signed(&refusal) });
         let body = json!({ "error": error }).to_string();
         Response { status, body }
+    }
+}
+
+fn check_reasoning(model: &Model) -> Result<(), &'static str> {
+    let Some(version) = (model.name.split_once("gemini-")).and_then(|(_, rest)| version(rest))
+    else {
+        return Ok(());
+    };
+    let levels = ["minimal", "low", "medium", "high", "xhigh"];
+    match &model.reasoning {
+        Some(Reasoning::Effort(_)) if version < (3, 0) => {
+            Err("takes a number of tokens as its `reasoning`, not a level")
+        }
+        Some(Reasoning::Effort(level)) if !levels.contains(&level.to_lowercase().as_str()) => {
+            Err("takes a level such as \"low\" or \"high\" as its `reasoning`")
+        }
+        Some(Reasoning::Tokens(0)) if version >= (3, 0) || model.name.contains("-pro") => {
+            Err("always thinks, so its `reasoning` cannot be 0")
+        }
+        _ => Ok(()),
     }
 }
 

@@ -44,10 +44,8 @@ pub(crate) fn vet(body: &mut Value) -> Result<Extra, Refusal> {
     }
     camel_case(config);
     vet::keep_keys(config, CONFIG_KEYS);
-    let mut extra = Extra {
-        answers: vet::further_answers(&body["generationConfig"]["candidateCount"])?,
-        ..Extra::default()
-    };
+    let answers = vet::further_answers(&body["generationConfig"]["candidateCount"])?;
+    let mut extra = Extra::with_answers(answers);
     for tool in vet::each(body, "tools") {
         camel_case(tool);
         let mut kinds = tool.as_object().into_iter().flatten().map(|(kind, _)| kind);
@@ -55,9 +53,8 @@ pub(crate) fn vet(body: &mut Value) -> Result<Extra, Refusal> {
             return Err(vet::unbounded(format_args!("the tool `{kind}`")));
         }
     }
-    for key in ["systemInstruction", "contents"] {
-        vet::each(body, key).try_for_each(|content| vet_parts(content, &mut extra))?;
-    }
+    vet::each(body, "systemInstruction").try_for_each(|it| vet_parts(it, &mut extra))?;
+    extra.vet_messages(body, "contents", vet_parts)?;
     Ok(extra)
 }
 
@@ -65,15 +62,18 @@ fn vet_parts(holder: &mut Value, extra: &mut Extra) -> Result<(), Refusal> {
     for part in vet::each(holder, "parts") {
         camel_case(part);
         vet::refuse_keys(part, &["fileData"])?;
+        vet::each(part, "inlineData").for_each(camel_case);
+        if part["inlineData"]["mimeType"] == "application/pdf" {
+            *part = json!({ "text": vet::FILE_LEFT_OUT });
+        }
         for data in vet::each(part, "inlineData") {
-            camel_case(data);
             if !text(&data["mimeType"]).starts_with("image/") {
                 return Err(vet::unbounded(format_args!(
                     "data of type {}",
                     data["mimeType"]
                 )));
             }
-            extra.tokens += IMAGE_TOKENS;
+            extra.add_image(&data["data"], IMAGE_TOKENS);
         }
         vet::each(part, "functionResponse").try_for_each(|result| vet_parts(result, extra))?;
     }

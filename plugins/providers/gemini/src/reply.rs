@@ -8,17 +8,17 @@ use serde_json::Value;
 
 #[derive(Default)]
 pub(crate) struct Chunks {
-    said: ParsedReply,
+    parsed: ParsedReply,
     parts: Vec<Value>,
 }
 
 impl Reader for Chunks {
     fn event(&mut self, chunk: Value) -> bool {
         if let Some(model) = chunk["modelVersion"].as_str() {
-            self.said.model = Some(model.into());
+            self.parsed.model = Some(model.into());
         }
         if chunk["promptFeedback"]["blockReason"].is_string() {
-            self.said.stop = Some(Stop::Refused);
+            self.parsed.stop = Some(Stop::Refused);
         }
         let candidates = items(&chunk["candidates"]).iter();
         for candidate in candidates.filter(|candidate| count(&candidate["index"]) == 0) {
@@ -28,8 +28,8 @@ impl Reader for Chunks {
             self.stop(text(&candidate["finishReason"]));
         }
         // Counts that come before the end lack the rest of the output.
-        if self.said.stop.is_some() {
-            self.said.usage = usage(&chunk["usageMetadata"]).or(self.said.usage);
+        if self.parsed.stop.is_some() {
+            self.parsed.usage = usage(&chunk["usageMetadata"]).or(self.parsed.usage);
         }
         false
     }
@@ -42,10 +42,10 @@ impl Reader for Chunks {
         let is_signed = |part: &Value| part["thoughtSignature"].is_string();
         self.parts
             .retain(|part| is_signed(part) || part["text"] != "" && part["thought"] != true);
-        let worth_echoing = self.parts.iter().any(is_signed) || !self.said.calls.is_empty();
+        let worth_echoing = self.parts.iter().any(is_signed) || !self.parsed.calls.is_empty();
         ParsedReply {
             echo: worth_echoing.then_some(Value::Array(self.parts)),
-            ..self.said
+            ..self.parsed
         }
     }
 }
@@ -53,10 +53,10 @@ impl Reader for Chunks {
 impl Chunks {
     fn add(&mut self, part: &Value) {
         if part["thought"] != true {
-            self.said.text += text(&part["text"]);
+            self.parsed.text += text(&part["text"]);
         }
         if let Some(call) = part.get("functionCall") {
-            self.said.calls.push(ToolCall {
+            self.parsed.calls.push(ToolCall {
                 id: text(&call["id"]).into(),
                 name: text(&call["name"]).into(),
                 arguments: arguments(&call["args"]),
@@ -74,10 +74,10 @@ impl Chunks {
             _ => None,
         };
         if let Some(class) = failure {
-            self.said.trouble = Some(trouble(class, format!("the model stopped with {reason}")));
+            self.parsed.trouble = Some(trouble(class, format!("the model stopped with {reason}")));
         }
-        self.said.stop = match reason {
-            "" | "FINISH_REASON_UNSPECIFIED" => self.said.stop,
+        self.parsed.stop = match reason {
+            "" | "FINISH_REASON_UNSPECIFIED" => self.parsed.stop,
             "STOP" => Some(Stop::Complete),
             "MAX_TOKENS" | "CONTINUATION" | "TOO_MANY_TOOL_CALLS" => Some(Stop::Length),
             _ => Some(Stop::Refused),

@@ -2,7 +2,7 @@
 
 use ringfence_sdk::Failure;
 use ringfence_sdk::provider::{
-    self, Drafted, Manifest, Model, Provider, Question, Refusal, Response, Terms,
+    self, Drafted, Manifest, Model, Provider, Question, Reasoning, Refusal, Response, Terms,
 };
 use ringfence_wire::chat::{self, Dialect};
 use ringfence_wire::openai;
@@ -29,7 +29,15 @@ impl Provider for OpenAiChat {
     type Settings = Settings;
 
     fn describe(_: &Settings, model: &Model) -> Result<Manifest, Failure> {
-        openai::describe(model)
+        let manifest = openai::describe(model)?;
+        if refuses_tools(model) {
+            return Err(Failure::Settings(format!(
+                "on this API {} calls no tools while it reasons; \
+                 use `provider = \"openai-responses\"`",
+                model.name
+            )));
+        }
+        Ok(manifest)
     }
 
     fn draft(
@@ -50,15 +58,21 @@ impl Provider for OpenAiChat {
     }
 }
 
+/// From gpt-5.4 on, Chat Completions takes tools only without reasoning, which from 5.6 on is not the default.
+fn refuses_tools(model: &Model) -> bool {
+    let version = openai::gpt_version(&model.name);
+    match &model.reasoning {
+        Some(Reasoning::Effort(level)) => level != "none" && version >= Some((5, 4)),
+        _ => version >= Some((5, 6)),
+    }
+}
+
 /// OpenAI's own models refuse the older key. Other servers may ignore either without a word, which
 /// would leave the output with no cap, so they get both.
 fn cap_keys(settings: &Settings, model: &str) -> &'static [&'static str] {
-    let prefixes = ["gpt-", "chatgpt-", "codex-", "ft:", "o1", "o3", "o4"];
-    let hosted_by_openai =
-        prefixes.iter().any(|prefix| model.starts_with(prefix)) && !model.starts_with("gpt-oss");
     match settings.cap_key {
         Some(CapKey::MaxTokens) => &["max_tokens"],
-        None if !hosted_by_openai => &["max_completion_tokens", "max_tokens"],
+        None if !openai::is_own(model) => &["max_completion_tokens", "max_tokens"],
         _ => &["max_completion_tokens"],
     }
 }

@@ -2,14 +2,14 @@
 
 use ringfence_sdk::chat::{Reply, Stop, ToolCall, Turn, Usage};
 use ringfence_sdk::provider::{
-    self, Class, Drafted, Header, Model, Outcome, Progress, Request, Trouble,
+    self, Class, Drafted, Header, Model, Outcome, Outline, Progress, Request, Trouble,
 };
 use serde_json::Value;
 
 use crate::errors::Head;
 use crate::json::remove;
 use crate::reading::Reading;
-use crate::{Extra, echo, trouble};
+use crate::{Extra, echo, outline, trouble};
 
 /// Assembles one API's reply.
 pub trait Reader {
@@ -79,7 +79,7 @@ pub struct Call {
 impl Call {
     /// Settles its body, and works out its bound.
     pub fn draft(mut self, model: &Model) -> (Ready, Drafted) {
-        let start = start_of(&mut self.body);
+        let (start, conversation) = start_of(&mut self.body);
         let drafted = Drafted {
             bound: self.extra.bound(start.len() + end_of(&self.body).len()),
             cap: self.cap.map(|cap| cap.try_into().unwrap_or(u32::MAX)),
@@ -92,6 +92,7 @@ impl Call {
         let ready = Ready {
             call: self,
             start,
+            conversation,
             model: model.name.clone(),
             size: drafted.bound.input,
             reading: None,
@@ -104,12 +105,17 @@ impl Call {
 ///
 /// It goes first, so that a request starts as the one before it did even when its cap has changed.
 /// That lets the journal keep only what is new in each.
-fn start_of(body: &mut Value) -> String {
-    let mut start = String::from("{");
+fn start_of(body: &mut Value) -> (String, Option<Vec<Value>>) {
     for key in ["contents", "input", "messages"] {
-        start.extend(remove(body, key).map(|conversation| format!("\"{key}\":{conversation},")));
+        if let Some(conversation) = remove(body, key) {
+            let start = format!("{{\"{key}\":{conversation},");
+            return match conversation {
+                Value::Array(messages) => (start, Some(messages)),
+                _ => (start, None),
+            };
+        }
     }
-    start
+    ("{".into(), None)
 }
 
 /// The other fields, of which a model or its configuration is always one.
@@ -121,6 +127,8 @@ fn end_of(body: &Value) -> String {
 pub struct Ready {
     call: Call,
     start: String,
+    /// What `start` holds, until the outline is made.
+    conversation: Option<Vec<Value>>,
     model: String,
     size: u64,
     reading: Option<Reading>,
@@ -137,9 +145,17 @@ impl provider::Call for Ready {
         }
     }
 
+    fn outline(&mut self) -> Option<Outline> {
+        outline::of(self.conversation.take()?, &self.call.body, &self.call.extra)
+    }
+
     fn open(&mut self, status: u16, headers: &[Header]) {
-        let names_wait = headers.iter().any(|(name, _)| name == "retry-after");
-        let head = Head { status, names_wait };
+        let header = |wanted: &str| headers.iter().find(|(name, _)| name == wanted);
+        let head = Head {
+            status,
+            names_wait: header("retry-after").is_some(),
+            date: header("date").and_then(|(_, date)| httpdate::parse_http_date(date).ok()),
+        };
         self.reading = Some(Reading::new(head, (self.call.reader)()));
     }
 
@@ -156,9 +172,6 @@ impl provider::Call for Ready {
             )
         };
         let (mut parsed, trouble) = self.reading.take().map_or_else(unopened, Reading::finish);
-        // Some proxies fill in zeros for what they do not know. No call is without input.
-        let has_input = |usage: &Usage| (usage.input | usage.cache_read | usage.cache_write) > 0;
-        parsed.usage = parsed.usage.filter(has_input);
         let billed = parsed
             .billed
             .filter(|usd| self.call.states_bill && *usd >= 0.0);

@@ -1,13 +1,16 @@
 //! Sorts errors. Proxies pass on one maker's errors in another's format, so all are known here.
 
+use std::time::SystemTime;
+
 use ringfence_sdk::provider::{Class, Trouble};
 use serde_json::Value;
 
 use crate::json::{items, text};
-use crate::trouble;
+use crate::{reset, trouble};
 
-const QUOTA_CODES: [&str; 4] = [
+const QUOTA_CODES: [&str; 5] = [
     "insufficient_quota",
+    "usage_limit",
     "billing",
     "credit_balance",
     "spend_limit",
@@ -29,6 +32,7 @@ const LENGTH_PHRASES: [&str; 6] = [
 pub(crate) struct Head {
     pub(crate) status: u16,
     pub(crate) names_wait: bool,
+    pub(crate) date: Option<SystemTime>,
 }
 
 /// The error in a reply or an event, if it holds one.
@@ -48,28 +52,34 @@ pub(crate) fn find(value: &Value) -> Option<&Value> {
 
 /// Sorts an error that came as JSON.
 pub(crate) fn sort(head: Head, error: &Value) -> Trouble {
-    let parsed = [error, &error["message"], &error["detail"]];
-    let message = parsed.into_iter().find_map(Value::as_str);
-    let message = message.map_or_else(|| error.to_string(), String::from);
-    // An error under 200 often names the status that it would have had.
-    let own_status = error["code"].as_u64().and_then(|code| code.try_into().ok());
-    let status = own_status
-        .filter(|_| head.status < 400)
-        .unwrap_or(head.status);
-    let details = items(&error["details"]);
-    let class = class(
-        Head { status, ..head },
-        &codes(error),
-        &message.to_lowercase(),
-    );
-    let delay = details
-        .iter()
-        .find_map(|detail| detail["retryDelay"].as_str());
-    let seconds = delay.and_then(|delay| delay.strip_suffix('s')?.parse::<f64>().ok());
+    let said = [error, &error["message"], &error["detail"]];
+    let message = said.into_iter().find_map(Value::as_str);
+    let mut message = message.map_or_else(|| error.to_string(), String::from);
+    // OpenRouter's own message says only that the model's host failed.
+    match &error["metadata"]["raw"] {
+        Value::Null => {}
+        Value::String(raw) => message += &format!(": {raw}"),
+        raw => message += &format!(": {raw}"),
+    }
+    let (status, lower_case) = (status_of(head, error), message.to_lowercase());
+    let class = class(Head { status, ..head }, &codes(error), &lower_case);
+    let wait = reset::wait(error, &lower_case, head.date);
     Trouble {
-        wait_milliseconds: seconds.map(|seconds| (seconds * 1000.0).ceil() as u64),
+        wait_milliseconds: wait.map(|wait| wait.as_millis().try_into().unwrap_or(u64::MAX)),
         ..trouble(class, format!("{message} (HTTP {})", head.status))
     }
+}
+
+/// Whether an error that came before any output is the API's own, which it does not bill. With
+/// these other statuses something in between lost touch with it, and it may have gone on working.
+pub(crate) fn is_unbilled(head: Head, error: &Value) -> bool {
+    !matches!(status_of(head, error), 408 | 502 | 504 | 520..=527)
+}
+
+/// An error under 200 often names the status that it would have had.
+fn status_of(head: Head, error: &Value) -> u16 {
+    let own = error["code"].as_u64().and_then(|code| code.try_into().ok());
+    own.filter(|_| head.status < 400).unwrap_or(head.status)
 }
 
 /// Sorts a body that is no JSON at all, such as a proxy's page.
@@ -118,6 +128,8 @@ fn class(head: Head, codes: &str, message: &str) -> Class {
         402 if head.names_wait => Class::RateLimit,
         402 => Class::Quota,
         400 if says(&QUOTA_PHRASES) => Class::Quota,
+        // It is over a whole minute's limit by itself, so no wait lets it through.
+        _ if says(&["request too large for"]) => Class::TooLong,
         429 => Class::RateLimit,
         401 | 403 => Class::BadKey,
         413 => Class::TooLong,
@@ -139,8 +151,8 @@ mod tests {
     use super::*;
 
     fn sorted(status: u16, error: Value) -> Trouble {
-        let names_wait = false;
-        sort(Head { status, names_wait }, &error)
+        let head = Head::default();
+        sort(Head { status, ..head }, &error)
     }
 
     #[test]
@@ -179,8 +191,17 @@ mod tests {
     #[test]
     fn a_402_that_names_a_wait_passes() {
         let (status, names_wait) = (402, true);
+        let date = None;
         assert_eq!(
-            sort(Head { status, names_wait }, &json!({})).class,
+            sort(
+                Head {
+                    status,
+                    names_wait,
+                    date
+                },
+                &json!({})
+            )
+            .class,
             Class::RateLimit
         );
     }
@@ -202,6 +223,16 @@ mod tests {
                 400,
                 json!({ "details": [{ "reason": "API_KEY_INVALID" }] }),
                 Class::BadKey,
+            ),
+            (
+                400,
+                json!({ "message": "Provider returned error", "metadata": { "raw": "prompt is too long" } }),
+                Class::TooLong,
+            ),
+            (
+                429,
+                json!({ "message": "Request too large for gpt-5.5 on tokens per min" }),
+                Class::TooLong,
             ),
             (404, json!("no such model"), Class::Rejected),
             (529, json!({}), Class::Overload),

@@ -4,6 +4,10 @@ use std::num::NonZeroU32;
 
 use ringfence_sdk::provider::{Bound, Refusal};
 use serde::Deserialize;
+use serde_json::Value;
+
+use crate::json::text;
+use crate::vet;
 
 /// A token takes at least a byte, and JSON's own punctuation outweighs what marks each message.
 /// This covers the text that a server's template puts before the first.
@@ -18,7 +22,7 @@ pub struct WebSettings {
 }
 
 /// What vetting has found of such costs.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Debug, Default)]
 pub struct Extra {
     /// Tokens of input that no bytes stand for, such as an image's.
     pub tokens: u64,
@@ -28,6 +32,16 @@ pub struct Extra {
     pub web_uses: u32,
     /// Times that the model may read what the web gave, and write under the cap.
     pub passes: u32,
+    /// Bytes that are images, and so count for no tokens themselves.
+    image_bytes: u64,
+    pub(crate) messages: Vec<Share>,
+}
+
+/// One message's part of an [`Extra`].
+#[derive(Debug)]
+pub(crate) struct Share {
+    pub(crate) tokens: u64,
+    pub(crate) image_bytes: u64,
 }
 
 impl Extra {
@@ -35,6 +49,14 @@ impl Extra {
     pub const WEB_USES: u32 = 3;
     /// Billionths of a dollar for each search, at OpenAI and at Anthropic.
     pub const SEARCH_FEE: u64 = 10_000_000;
+
+    /// For a request that asks for this many answers beyond the first.
+    pub fn with_answers(answers: u32) -> Self {
+        Self {
+            answers,
+            ..Self::default()
+        }
+    }
 
     /// No API limits the size of what comes from the web, so each pass counts as a full context.
     pub fn bound_web(&mut self, settings: &WebSettings) -> Result<(), Refusal> {
@@ -49,9 +71,39 @@ impl Extra {
         Ok(())
     }
 
-    pub(crate) fn bound(self, bytes: usize) -> Bound {
+    /// Counts an image for these tokens, instead of the bytes of its `data`.
+    pub fn add_image(&mut self, data: &Value, tokens: u64) {
+        self.image_bytes += text(data).len() as u64;
+        self.tokens += tokens;
+    }
+
+    /// Vets each message of the conversation under `key`, and notes what it adds.
+    pub fn vet_messages(
+        &mut self,
+        body: &mut Value,
+        key: &str,
+        mut vet: impl FnMut(&mut Value, &mut Self) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        for message in vet::all(body, key) {
+            let (tokens, image_bytes) = (self.tokens, self.image_bytes);
+            if message.is_object() {
+                vet(message, self)?;
+            }
+            self.messages.push(Share {
+                tokens: self.tokens - tokens,
+                image_bytes: self.image_bytes - image_bytes,
+            });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn has_images_only_in_messages(&self) -> bool {
+        self.image_bytes == self.messages.iter().map(|it| it.image_bytes).sum::<u64>()
+    }
+
+    pub(crate) fn bound(&self, bytes: usize) -> Bound {
         Bound {
-            input: bytes as u64 + TEMPLATE_TOKENS + self.tokens,
+            input: bytes as u64 - self.image_bytes + TEMPLATE_TOKENS + self.tokens,
             outputs: (self.answers.saturating_add(1)).saturating_mul(self.passes.max(1)),
             fees: u64::from(self.web_uses) * Self::SEARCH_FEE,
         }

@@ -11,7 +11,9 @@ pub mod vet;
 mod call;
 mod errors;
 mod extra;
+mod outline;
 mod reading;
+mod reset;
 mod sse;
 
 pub use call::{Call, ParsedReply, Reader, Ready};
@@ -37,6 +39,15 @@ pub fn signed(refusal: &Refusal) -> String {
 pub fn thinking_under(wanted: u64, cap: u32) -> u64 {
     let cap = u64::from(cap);
     if wanted < cap { wanted } else { cap * 3 / 4 }
+}
+
+/// The first two numbers in a model's name: `(4, 5)` for `claude-haiku-4-5-20251001` or `gpt-4.5`.
+pub fn version(name: &str) -> Option<(u8, u8)> {
+    let words = name.split(|letter: char| !letter.is_ascii_digit());
+    let mut numbers = words.filter(|word| !word.is_empty()).map(str::parse);
+    let major = numbers.next()?.ok()?;
+    // A date is too large to be taken for the second.
+    Some((major, numbers.next().and_then(Result::ok).unwrap_or(0)))
 }
 
 /// Joins messages of one role that follow each other and drops empty ones, as some APIs demand.

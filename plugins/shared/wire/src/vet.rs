@@ -2,12 +2,20 @@
 //!
 //! Only what is known to be billed by its bytes and the cap gets through. An unknown option is
 //! left out, since the answer is still an answer without it. An unknown tool or kind of content
-//! is refused, since the model would not get what the agent meant it to.
+//! is refused, since the model would not get what the agent meant it to. Only a PDF gives way to a
+//! line of text: an agent that has read one sends it again with every request.
 
 use ringfence_sdk::provider::{Model, Refusal, Request, Terms};
 use serde_json::Value;
 
-use crate::json::{remove, text};
+use crate::json::remove;
+
+/// What the model reads in place of a file.
+pub const FILE_LEFT_OUT: &str = "[ringfence left a file out here, because its cost has no bound. \
+Convert it to text or images with a command, such as pdftotext, and read those.]";
+
+/// The keys that ask for caching up to where they stand.
+pub(crate) const CACHE_MARKS: [&str; 2] = ["cache_control", "prompt_cache_breakpoint"];
 
 /// The path that was asked for, less its query and any prefix such as `/v1`.
 pub fn route<'a>(request: &'a Request, terms: &Terms) -> &'a str {
@@ -110,12 +118,23 @@ pub fn keep_keys(object: &mut Value, keys: &[&str]) {
 
 /// The objects under a key: those of its array, or the one that stands there alone.
 pub fn each<'a>(parent: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
-    let values = match parent.get_mut(key) {
-        Some(Value::Array(items)) => items.as_mut_slice(),
+    all(parent, key)
+        .iter_mut()
+        .filter(|value| value.is_object())
+}
+
+pub(crate) fn all<'a>(parent: &'a mut Value, key: &str) -> &'a mut [Value] {
+    match parent.get_mut(key) {
+        Some(Value::Array(items)) => items,
         Some(alone) => std::slice::from_mut(alone),
         None => &mut [],
-    };
-    values.iter_mut().filter(|value| value.is_object())
+    }
+}
+
+/// Puts a part of this `kind` with [`FILE_LEFT_OUT`] in a file's place, under the same cache mark.
+pub fn leave_file_out(part: &mut Value, kind: &str) {
+    keep_keys(part, &CACHE_MARKS);
+    (part["type"], part["text"]) = (kind.into(), FILE_LEFT_OUT.into());
 }
 
 /// How many answers beyond the first a field such as `n` asks for.
@@ -127,17 +146,9 @@ pub fn further_answers(count: &Value) -> Result<u32, Refusal> {
     }
 }
 
-/// Refuses an image that the provider would have to fetch.
-pub fn inline_image(url: &Value) -> Result<(), Refusal> {
-    match text(url).starts_with("data:image/") {
-        true => Ok(()),
-        false => Err(unbounded("an image that is not in the request itself")),
-    }
-}
-
 /// Caches for the usual time. A longer one costs more than the model's `cache-write` price.
 pub fn usual_caching(part: &mut Value) {
-    for key in ["cache_control", "prompt_cache_breakpoint"] {
+    for key in CACHE_MARKS {
         part.get_mut(key).map(|control| remove(control, "ttl"));
     }
 }

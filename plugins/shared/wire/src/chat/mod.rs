@@ -70,8 +70,9 @@ pub fn call(
     };
     let caps = ["max_completion_tokens", "max_tokens", "n_predict"];
     let cap = caps.iter().filter_map(|key| body[key].as_u64()).min();
-    let extra = vet_body(&mut body)?;
+    let extra = vet_body(&mut body, model)?;
     body["model"] = model.name.as_str().into();
+    openai::pin_service_tier(&mut body, model);
     if body["stream"] == true {
         body["stream_options"] = json!({ "include_usage": true });
     }
@@ -106,35 +107,33 @@ fn pin_reasoning(body: &mut Value, dialect: Dialect, model: &Model) {
     }
 }
 
-fn vet_body(body: &mut Value) -> Result<Extra, Refusal> {
+fn vet_body(body: &mut Value, model: &Model) -> Result<Extra, Refusal> {
     vet::refuse_keys(body, &["audio", "plugins", "web_search_options"])?;
     vet::keep_keys(body, KEYS);
     vet::usual_caching(body);
-    let mut extra = Extra {
-        answers: vet::further_answers(&body["n"])?,
-        ..Extra::default()
-    };
+    let mut extra = Extra::with_answers(vet::further_answers(&body["n"])?);
     for tool in vet::each(body, "tools") {
         vet::usual_caching(tool);
         if !matches!(text(&tool["type"]), "function" | "custom") {
             return Err(vet::unbounded_kind("a tool", tool));
         }
     }
-    for message in vet::each(body, "messages") {
+    extra.vet_messages(body, "messages", |message, extra| {
         vet::refuse_keys(message, &["audio"])?;
         vet::usual_caching(message);
         for part in vet::each(message, "content") {
             vet::usual_caching(part);
             match text(&part["type"]) {
                 "text" | "refusal" => {}
-                "image_url" => {
-                    vet::inline_image(&part["image_url"]["url"])?;
-                    extra.tokens += openai::IMAGE_TOKENS;
+                "image_url" => openai::add_image(&part["image_url"]["url"], model, extra)?,
+                "file" if part["file"]["file_data"].is_string() => {
+                    vet::leave_file_out(part, "text")
                 }
                 _ => return Err(vet::unbounded_kind("content", part)),
             }
         }
-    }
+        Ok(())
+    })?;
     Ok(extra)
 }
 

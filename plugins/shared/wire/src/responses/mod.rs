@@ -44,22 +44,27 @@ const UNBOUNDED: &[&str] = &[
     "prompt",
 ];
 
+/// Says that the tools and instructions are among the input items, where Codex puts them for newer models.
+const LITE_HEADER: &str = "x-openai-internal-codex-responses-lite";
+
 /// Makes a call of a question.
 pub fn call(model: &Model, terms: &Terms, question: Question) -> Result<Call, Refusal> {
-    let mut body = match question {
-        Question::Conversation(conversation) => write(&conversation, model),
-        Question::Relayed(request) => vet::body_for(ROUTE, &request, terms)?,
+    let (mut body, mut headers) = match question {
+        Question::Conversation(conversation) => (write(&conversation, model), Vec::new()),
+        Question::Relayed(request) => (vet::body_for(ROUTE, &request, terms)?, request.headers),
     };
+    headers.retain(|(name, _)| name == LITE_HEADER);
     let cap = body["max_output_tokens"].as_u64();
     let extra = vet_body(&mut body, model)?;
     body["model"] = model.name.as_str().into();
     body["store"] = false.into();
+    openai::pin_service_tier(&mut body, model);
     openai::pin_reasoning(&mut body, model);
     let reasoning = &body["reasoning"];
     Ok(Call {
         api: API,
         path: ROUTE.into(),
-        headers: Vec::new(),
+        headers,
         cap,
         set_cap: Box::new(openai::capping(&body, &["max_output_tokens"])),
         reasoning: reasoning
@@ -76,19 +81,24 @@ pub fn call(model: &Model, terms: &Terms, question: Question) -> Result<Call, Re
 fn vet_body(body: &mut Value, model: &Model) -> Result<Extra, Refusal> {
     vet::refuse_keys(body, UNBOUNDED)?;
     vet::keep_keys(body, KEYS);
+    if let Some(Value::Array(input)) = body.get_mut("input") {
+        // The API refuses reasoning that nothing follows, which Codex sends back after a broken stream.
+        while input.pop_if(|item| item["type"] == "reasoning").is_some() {}
+    }
     let mut extra = Extra::default();
     vet_tools(body, model, &mut extra)?;
-    for item in vet::each(body, "input") {
+    extra.vet_messages(body, "input", |item, extra| {
         let kind = text(&item["type"]);
         let is_reference = kind == "item_reference" || kind.is_empty() && item["role"].is_null();
         if is_reference || kind == "compaction_trigger" || kind.starts_with("mcp_") {
             return Err(vet::unbounded_kind("an input item", item));
         }
-        vet_tools(item, model, &mut extra)?;
+        vet_tools(item, model, extra)?;
         for key in ["content", "output"] {
-            vet::each(item, key).try_for_each(|part| vet_part(part, &mut extra))?;
+            vet::each(item, key).try_for_each(|part| vet_part(part, model, extra))?;
         }
-    }
+        Ok(())
+    })?;
     if extra.web_uses > 0 {
         body["max_tool_calls"] = extra.web_uses.into();
     }
@@ -113,16 +123,17 @@ fn vet_tools(holder: &mut Value, model: &Model, extra: &mut Extra) -> Result<(),
     Ok(())
 }
 
-fn vet_part(part: &mut Value, extra: &mut Extra) -> Result<(), Refusal> {
+fn vet_part(part: &mut Value, model: &Model, extra: &mut Extra) -> Result<(), Refusal> {
     vet::usual_caching(part);
     vet::refuse_keys(part, &["file_id", "file_url"])?;
     match text(&part["type"]) {
         // What a shell printed has no type.
         "" | "refusal" | "encrypted_content" => Ok(()),
         kind if kind.ends_with("text") => Ok(()),
-        "input_image" => {
-            extra.tokens += openai::IMAGE_TOKENS;
-            vet::inline_image(&part["image_url"])
+        "input_image" => openai::add_image(&part["image_url"], model, extra),
+        "input_file" => {
+            vet::leave_file_out(part, "input_text");
+            Ok(())
         }
         _ => Err(vet::unbounded_kind("content", part)),
     }
