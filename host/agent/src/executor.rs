@@ -24,6 +24,9 @@ const STRING_BYTES: usize = 120 << 10;
 /// Time for an opened command to end by itself, once it has closed its output.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 
+/// For a command with no timeout of its own. Its watch keeps the turn's deadline, which can move.
+const NO_TIMEOUT: Duration = Duration::from_hours(365 * 24);
+
 /// What an agent acts on.
 pub(crate) struct Executor<'a> {
     pub(crate) bounds: Bounds<'a>,
@@ -48,6 +51,7 @@ impl<'a> Executor<'a> {
             bounds: Bounds {
                 deadline: turn.deadline,
                 interrupted: turn.interrupted,
+                gateway: turn.gateway,
             },
             workspace: turn.workspace,
             gateway: turn
@@ -126,15 +130,9 @@ impl<'a> Executor<'a> {
             Some(gateway) => Some(gateway.serve(self.workspace.listen()?)?),
             None => None,
         };
-        // The watch keeps the deadline, so that running into it is not taken for the command's own timeout.
-        let past_deadline = self
-            .bounds
-            .deadline
-            .saturating_duration_since(Instant::now())
-            .saturating_add(LAST_WORDS);
         let timeout = command
             .timeout_seconds
-            .map_or(past_deadline, |seconds| Duration::from_secs(seconds.into()));
+            .map_or(NO_TIMEOUT, |seconds| Duration::from_secs(seconds.into()));
         let command = jail::Command::new(&command.script, timeout)
             .verbatim()
             .envs(command.env.iter().cloned())

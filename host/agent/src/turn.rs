@@ -36,7 +36,7 @@ pub struct Turn<'a> {
     pub workspace: &'a Workspace,
     /// The way to the role's model, if it has one.
     pub gateway: Option<&'a Gateway>,
-    /// When it is cut short.
+    /// When it is cut short, not counting the time that the gateway waits.
     pub deadline: Instant,
     /// Setting this cuts it short within about 100 ms.
     pub interrupted: &'a AtomicBool,

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use ringfence_gateway::Endpoint;
+use ringfence_gateway::{Endpoint, Gateway};
 
 use crate::Cut;
 
@@ -18,13 +18,16 @@ const GRACE: Duration = Duration::from_secs(2);
 pub(crate) struct Bounds<'a> {
     pub(crate) deadline: Instant,
     pub(crate) interrupted: &'a AtomicBool,
+    /// Its waits for a model put the deadline off.
+    pub(crate) gateway: Option<&'a Gateway>,
 }
 
 impl Bounds<'_> {
     pub(crate) fn check(self) -> Result<(), Cut> {
+        let waited = self.gateway.map_or(Duration::ZERO, Gateway::waited);
         if self.interrupted.load(Relaxed) {
             Err(Cut::Interrupted)
-        } else if Instant::now() >= self.deadline {
+        } else if Instant::now() >= self.deadline + waited {
             Err(Cut::TimeUp)
         } else {
             Ok(())

@@ -8,6 +8,7 @@ mod error;
 mod exit;
 mod format;
 mod help;
+mod memory_ledger;
 mod runs;
 mod terminal;
 

@@ -25,9 +25,8 @@ pub struct ModelConfig {
     pub key_env: Option<String>,
     /// What calls cost. The default is a well-known model's list price.
     pub price: Option<Price>,
-    /// The cap on each call's output.
-    #[serde(default = "default_cap")]
-    pub max_output_tokens: NonZeroU32,
+    /// The cap on each call's output. The default is 64,000, or less if the server refuses that.
+    pub max_output_tokens: Option<NonZeroU32>,
     /// How hard the model is to think. The default is the API's own.
     pub reasoning: Option<Reasoning>,
     /// The model's maker, where its name does not show it.
@@ -41,6 +40,10 @@ pub struct ModelConfig {
     #[serde(default = "default_stall_timeout", with = "humantime_serde")]
     #[cfg_attr(test, schemars(with = "String"))]
     pub stall_timeout: Duration,
+    /// How long a run may wait in all for outages, rate limits and quotas to pass.
+    #[serde(default = "default_max_wait", with = "humantime_serde")]
+    #[cfg_attr(test, schemars(with = "String"))]
+    pub max_wait: Duration,
     /// Handed to the provider.
     #[serde(default)]
     pub settings: Settings,
@@ -63,8 +66,9 @@ pub(crate) fn without_written_key(problem: Box<Problem>) -> Box<Problem> {
     Problem::of_file(&problem.file, &message)
 }
 
-fn default_cap() -> NonZeroU32 {
-    const { NonZeroU32::new(16_384).unwrap() }
+/// A night's length.
+fn default_max_wait() -> Duration {
+    Duration::from_hours(8)
 }
 
 fn default_retries() -> u32 {

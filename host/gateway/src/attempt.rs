@@ -1,17 +1,15 @@
-//! One attempt at a call: reserve the worst case, send, and settle on what the server reports.
+//! One attempt at a call: draft it, send it under a reservation, and settle on what the server reports.
 
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
-use std::time::Duration;
-
+use ringfence_runtime::chat::Stop;
 use ringfence_runtime::provider::{Drafted, Instance, Question, Step, Terms};
 use serde_json::json;
 
 use crate::exchange::{Exchange, Listener, Received, Tried};
 use crate::gateway::Unanswered;
+use crate::history::Fingerprint;
 use crate::retry::Advice;
 use crate::{
-    Amount, Answer, Call, CallError, CallId, Class, Gateway, Handed, Model, Settlement, Transcript,
-    Trouble,
+    Amount, Answer, CallError, Class, Gateway, Handed, Model, Settlement, Transcript, Trouble,
 };
 
 /// Of an endless reply, this many bytes are worth keeping.
@@ -23,43 +21,46 @@ pub(crate) struct Draft<'a> {
     pub(crate) question: &'a Question,
     terms: Terms,
     pub(crate) instance: Instance,
-    drafted: Drafted,
+    /// Its bound is as low as the turn's history makes it.
+    pub(crate) drafted: Drafted,
+    pub(crate) fingerprint: Option<Fingerprint>,
 }
 
 /// How an attempt that is settled came out.
 pub(crate) enum Ended {
     Answered(Answer),
-    Failed(Trouble, Advice),
-}
-
-/// A request that the ledger holds a reservation for.
-struct Reserved<'a> {
-    id: CallId,
-    worst_case: Amount,
-    request: reqwest::Request,
-    _in_flight: InFlight<'a>,
-}
-
-/// Counts one for as long as it lives.
-struct InFlight<'a>(&'a AtomicU32);
-
-impl<'a> InFlight<'a> {
-    fn count(counter: &'a AtomicU32) -> Self {
-        counter.fetch_add(1, SeqCst);
-        Self(counter)
-    }
-}
-
-impl Drop for InFlight<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, SeqCst);
-    }
+    /// The server refused the default cap, which is lower now.
+    CapRefused,
+    Failed {
+        trouble: Trouble,
+        advice: Advice,
+        was_charged: bool,
+    },
 }
 
 impl<'a> Draft<'a> {
-    pub(crate) fn new(model: &'a Model, question: &'a Question) -> Result<Self, Unanswered> {
+    pub(crate) fn new(
+        gateway: &Gateway,
+        model: &'a Model,
+        question: &'a Question,
+    ) -> Result<Self, Unanswered> {
+        // The provider is told the price, which goes by the tokens that only its draft shows.
+        let draft = Self::priced_for(0, gateway, model, question)?;
+        let (pricing, tokens) = (&model.own.pricing, draft.drafted.bound.input);
+        match pricing.price_at(tokens) == pricing.price {
+            true => Ok(draft),
+            false => Self::priced_for(tokens, gateway, model, question),
+        }
+    }
+
+    fn priced_for(
+        tokens: u64,
+        gateway: &Gateway,
+        model: &'a Model,
+        question: &'a Question,
+    ) -> Result<Self, Unanswered> {
         let own = &model.own;
-        let price = own.pricing.price_at(question.size() as u64);
+        let price = own.pricing.price_at(tokens);
         let terms = Terms {
             base_path: own.transport.base_path().into(),
             input_price: price.input,
@@ -68,12 +69,20 @@ impl<'a> Draft<'a> {
         let blame = |fault| model.blame(fault);
         let mut instance = model.instance().map_err(blame)?;
         let drafted = instance.draft(&own.settings, &own.shown, &terms, question);
+        let mut drafted = drafted.map_err(blame)?.map_err(Unanswered::Refused)?;
+        let outline = instance.outline().map_err(blame)?;
+        let id = format!("{} {}", model.name(), model.id());
+        let fingerprint = outline.map(|outline| Fingerprint::new(&id, &outline));
+        if let Some(fingerprint) = &fingerprint {
+            drafted.bound.input = (gateway.state.history).bound(fingerprint, drafted.bound.input);
+        }
         Ok(Self {
             model,
             question,
             terms,
             instance,
-            drafted: drafted.map_err(blame)?.map_err(Unanswered::Refused)?,
+            drafted,
+            fingerprint,
         })
     }
 
@@ -102,83 +111,37 @@ impl<'a> Draft<'a> {
         let settlement = self.settlement(question, received, reserved.worst_case, &result);
         let settled = gateway.ledger.settle(reserved.id, &settlement);
         settled.map_err(CallError::unrecorded)?;
-        Ok(match result? {
-            Ok(reply) => Ended::Answered(Answer {
-                reply,
-                name: self.model.name().into(),
-                answered_by: settlement.answered_by,
-            }),
-            Err(trouble) => Ended::Failed(trouble, advice),
-        })
-    }
-
-    fn reserve<'g>(&mut self, gateway: &'g Gateway) -> Result<Reserved<'g>, CallError> {
-        let in_flight = || gateway.state.in_flight.load(SeqCst);
-        loop {
-            gateway.cancel.check()?;
-            let before = in_flight();
-            if let Some(reserved) = self.try_to_reserve(gateway)? {
-                return Ok(reserved);
+        let name = self.model.name().into();
+        let reply = match result? {
+            Ok(reply) => reply,
+            Err(trouble)
+                if self.model.own.cap.lower_after(reserved.cap, &trouble)
+                    && !listener.has_heard() =>
+            {
+                return Ok(Ended::CapRefused);
             }
-            // Calls under way give most of their reservations back, so the budget may not be spent.
-            let others = before.max(in_flight());
-            if others == 0 {
-                let name = self.model.name().into();
-                return Err(CallError::BudgetSpent { name });
+            Err(trouble) => {
+                let was_charged = settlement.charged.nano_usd > 0;
+                return Ok(Ended::Failed {
+                    trouble,
+                    advice,
+                    was_charged,
+                });
             }
-            while in_flight() >= others && gateway.cancel.check().is_ok() {
-                std::thread::sleep(Duration::from_millis(2));
-            }
-        }
-    }
-
-    /// Writes the request under the highest cap that the budget covers. None if it covers no cap.
-    fn try_to_reserve<'g>(
-        &mut self,
-        gateway: &'g Gateway,
-    ) -> Result<Option<Reserved<'g>>, CallError> {
-        let own = &self.model.own;
-        let limit = own.config.max_output_tokens.get();
-        let wanted = self.drafted.cap.map_or(limit, |cap| cap.clamp(1, limit));
-        let mut planned = None;
-        let id = gateway.ledger.reserve(&mut |left| {
-            planned = None;
-            let (cap, worst_case) = own.pricing.fit(&self.drafted.bound, wanted, left)?;
-            let written = self.instance.write(cap);
-            match written.and_then(|it| Ok((own.transport.address(&it)?, it.body))) {
-                Ok((request, body)) => {
-                    let in_flight = InFlight::count(&gateway.state.in_flight);
-                    planned = Some(Ok((request, worst_case, in_flight)));
-                    Some(self.record(cap, worst_case, body))
-                }
-                Err(fault) => {
-                    planned = Some(Err(fault));
-                    None
-                }
-            }
-        });
-        let id = id.map_err(CallError::unrecorded)?;
-        let planned = planned.transpose().map_err(|f| self.model.blame(f))?;
-        let reserved = |(id, (request, worst_case, _in_flight))| Reserved {
-            id,
-            worst_case,
-            request,
-            _in_flight,
         };
-        Ok(id.zip(planned).map(reserved))
-    }
-
-    fn record(&self, cap: u32, reserved: Amount, body: String) -> Call {
-        Call {
-            name: self.model.name().into(),
-            provider: self.model.provider().name().into(),
-            digest: self.model.provider().digest().into(),
-            model: self.model.id().into(),
-            reasoning: self.drafted.reasoning.clone(),
-            cap,
-            reserved,
-            request: self.model.own.scrubber.scrub_whole(body),
+        if let Some((request, _)) = self.fingerprint.as_ref().zip(settlement.usage) {
+            (gateway.state.history).add(request, settlement.charged.input_tokens);
         }
+        // With the money for a whole reply, the agent would have had one.
+        if reply.stop == Stop::Length && reserved.is_lowered {
+            return Err(CallError::BudgetSpent { name });
+        }
+        let answered_by = settlement.answered_by;
+        Ok(Ended::Answered(Answer {
+            reply,
+            name,
+            answered_by,
+        }))
     }
 
     /// None unless the reply is kept as long as the provider read it, which a replay needs.
@@ -212,10 +175,10 @@ impl<'a> Draft<'a> {
             Err(error) => Some(Trouble::new(Class::Abandoned, error)),
         };
         let class = trouble.as_ref().map(|trouble| trouble.class);
-        let turned_away =
-            class == Some(Class::Unreachable) || matches!(received.status, Some(300..500));
+        let turned_away = class == Some(Class::Unreachable)
+            || matches!(received.status, Some(300..500 | 503 | 529));
         let charged = match &received.usage {
-            _ if turned_away => Amount::default(),
+            None if turned_away => Amount::default(),
             None => worst_case,
             Some(usage) => {
                 let listed = self.model.own.pricing.charge(usage, received.fees);

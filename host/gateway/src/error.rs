@@ -52,7 +52,7 @@ pub enum PrepareError {
         /// Scheme, host and port.
         origin: String,
     },
-    /// It is remote and has no known price, so no money budget could hold.
+    /// It is remote or takes a key, and has no known price, so no money budget could hold.
     #[error(transparent)]
     NoPrice(Box<Problem>),
     /// Its provider broke down.

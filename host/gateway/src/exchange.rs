@@ -47,6 +47,11 @@ pub(crate) trait Listener {
     fn has_heard(&self) -> bool {
         false
     }
+
+    /// Whether it has stopped waiting for the reply.
+    fn has_left(&self) -> bool {
+        false
+    }
 }
 
 /// Nobody listens.

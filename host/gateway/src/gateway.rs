@@ -6,14 +6,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use ringfence_runtime::chat::{Conversation, Reply};
+use ringfence_runtime::chat::{Conversation, Message, Reply, Tool};
 use ringfence_runtime::provider::{Question, Refusal};
 
 use crate::attempt::{Draft, Ended};
 use crate::exchange::Listener;
+use crate::history::History;
+use crate::outage::{Outage, Outlook};
 use crate::queue::Waiter;
+use crate::side::SideModels;
 use crate::transport::{Cancel, POLL};
-use crate::{CallError, Endpoint, Ledger, Model, Notice};
+use crate::{CallError, Endpoint, Ledger, Model, Notice, Waits};
 
 /// Makes calls to one model under one ledger. Any number of threads may share it, or its clones.
 ///
@@ -35,6 +38,8 @@ pub(crate) struct State {
     broken_streams: AtomicU32,
     /// Attempts that hold a reservation.
     pub(crate) in_flight: AtomicU32,
+    pub(crate) history: History,
+    side_models: SideModels,
 }
 
 /// A model's reply, and who gave it.
@@ -54,6 +59,7 @@ pub(crate) enum Unanswered {
     Refused(Refusal),
     /// Its stream broke after the listener had seen some, so only the listener can ask again.
     Cut(CallError),
+    Out(Box<Outage>),
     Failed(CallError),
 }
 
@@ -81,6 +87,30 @@ impl Gateway {
         self
     }
 
+    /// Waits out outages, until `waits` reaches the model's `max-wait`. No wait brings the deadline nearer.
+    pub fn waiting(mut self, waits: Arc<Waits>) -> Self {
+        let before = waits.total();
+        self.cancel.waits = Some((waits, before));
+        self
+    }
+
+    /// How far waiting has put the deadline off.
+    pub fn waited(&self) -> Duration {
+        self.cancel.waited()
+    }
+
+    /// Learns that the model of this name counted so many tokens of input for a question, earlier in the turn.
+    pub fn remember(&self, name: &str, question: &Question, tokens: u64) {
+        let model = self
+            .model
+            .with_fallback()
+            .find(|model| model.name() == name);
+        let draft = model.and_then(|model| Draft::new(self, model, question).ok());
+        if let Some(request) = draft.and_then(|draft| draft.fingerprint) {
+            self.state.history.add(&request, tokens);
+        }
+    }
+
     /// Waits between attempts by calling this, in short steps, instead of sleeping.
     pub fn sleeping_with(self, sleep: impl Fn(Duration) + Send + Sync + 'static) -> Self {
         let sleep = Arc::new(sleep);
@@ -89,9 +119,29 @@ impl Gateway {
 
     /// Asks the model for its next turn.
     pub fn ask(&self, conversation: &Conversation) -> Result<Answer, CallError> {
-        let question = Question::Conversation(conversation.clone());
-        self.call(&question, &mut ()).map_err(|why| match why {
+        self.send(&Question::Conversation(conversation.clone()))
+    }
+
+    /// Makes the smallest call that has all that a turn's calls have: instructions, a tool, the
+    /// model's reasoning and its cap. Servers refuse some of these only together.
+    pub fn greet(&self) -> Result<Answer, CallError> {
+        let tool = Tool {
+            name: "wait".into(),
+            description: "Not needed now.".into(),
+            parameters: r#"{"type":"object","properties":{"seconds":{"type":"integer"}}}"#.into(),
+        };
+        self.ask(&Conversation {
+            system: "Answer in one word.".into(),
+            messages: vec![Message::User("Say OK.".into())],
+            tools: vec![tool],
+        })
+    }
+
+    /// As [`ask`](Self::ask), for a question in either form.
+    pub fn send(&self, question: &Question) -> Result<Answer, CallError> {
+        self.call(question, &mut ()).map_err(|why| match why {
             Unanswered::Cut(error) | Unanswered::Failed(error) => error,
+            Unanswered::Out(outage) => outage.error(),
             Unanswered::Refused(refusal) => CallError::Rejected {
                 name: self.current().name().into(),
                 message: crate::relay::reason(&refusal).into(),
@@ -117,68 +167,141 @@ impl Gateway {
         listener: &mut dyn Listener,
     ) -> Result<Answer, Unanswered> {
         let model = self.current();
-        let outage = match self.insist(Draft::new(model, question)?, listener) {
-            Err(Unanswered::Failed(outage @ CallError::Outage { .. })) => outage,
+        if let Some(side) = self.state.side_models.choose(model, question) {
+            match self.try_model(Draft::new(self, &side, question)?, listener) {
+                Err(
+                    Unanswered::Out(_)
+                    | Unanswered::Failed(CallError::Rejected { .. } | CallError::BadKey { .. }),
+                ) if !listener.has_heard() => self.state.side_models.give_up(&side),
+                result => return result,
+            }
+        }
+        let draft = Draft::new(self, model, question)?;
+        let outage = match self.try_model(draft, listener) {
+            Err(Unanswered::Out(outage)) => *outage,
             result => return result,
         };
-        let Some(fallback) = model.fallback() else {
-            return Err(outage.into());
-        };
-        let draft = match Draft::new(fallback, question) {
+        let fallback = model.fallback().map(|it| Draft::new(self, it, question));
+        let outages = match fallback {
+            Some(Ok(draft)) => {
+                self.stay_with(draft.model);
+                if listener.has_heard() {
+                    return Err(Unanswered::Cut(outage.error()));
+                }
+                match self.try_model(draft, listener) {
+                    Err(Unanswered::Out(second)) => vec![outage, *second],
+                    result => return result,
+                }
+            }
+            // The fallback had taken over, and the model itself may be back by now.
+            None if model.name() != self.model.name() => {
+                let (model, outlook) = (self.model.clone(), Outlook::WhenItAnswers);
+                vec![
+                    Outage {
+                        model,
+                        outlook,
+                        ..outage.clone()
+                    },
+                    outage,
+                ]
+            }
             // An outside agent speaks one API, and the fallback may not.
-            Err(Unanswered::Refused(_)) => return Err(outage.into()),
-            draft => draft?,
+            None | Some(Err(Unanswered::Refused(_))) => vec![outage],
+            Some(Err(error)) => return Err(error),
         };
-        if !self.state.on_fallback.swap(true, SeqCst) {
-            self.state.broken_streams.store(0, SeqCst);
-            self.ledger.note(&Notice::FallingBack {
-                from: model.name().into(),
-                to: fallback.name().into(),
-            });
+        let last = outages.last().expect("a model is out");
+        match listener.has_heard() {
+            false => self.wait_out(outages, question, listener),
+            true if last.outlook == Outlook::Never => Err(last.error().into()),
+            // Its next request is waited with.
+            true if !self.patience().is_zero() => Err(Unanswered::Cut(last.error())),
+            true => Err(last.error().into()),
         }
-        if listener.has_heard() {
-            return Err(Unanswered::Cut(outage));
-        }
-        self.insist(draft, listener)
     }
 
-    /// Tries one model for as long as that is worth it.
-    fn insist(&self, mut draft: Draft, listener: &mut dyn Listener) -> Result<Answer, Unanswered> {
-        let _span = tracing::debug_span!("call", model = draft.model.name()).entered();
+    /// Has this model, which is the gateway's own or its fallback, serve the calls from now on.
+    pub(crate) fn stay_with(&self, model: &Model) {
+        let is_fallback = model.name() != self.model.name();
+        if !self.state.on_fallback.swap(is_fallback, SeqCst) && is_fallback {
+            self.state.broken_streams.store(0, SeqCst);
+            self.ledger.note(&Notice::FallingBack {
+                from: self.model.name().into(),
+                to: model.name().into(),
+            });
+        }
+    }
+
+    fn try_model(&self, draft: Draft, listener: &mut dyn Listener) -> Result<Answer, Unanswered> {
+        self.try_as(Waiter::new(self, draft.model), draft, listener)
+    }
+
+    /// Tries one model for as long as its `waiter` finds that worth it.
+    pub(crate) fn try_as(
+        &self,
+        mut waiter: Waiter,
+        mut draft: Draft,
+        listener: &mut dyn Listener,
+    ) -> Result<Answer, Unanswered> {
+        let (model, question) = (draft.model, draft.question);
+        let _span = tracing::debug_span!("call", model = model.name()).entered();
         if let Some(answer) = draft.recall(self, listener)? {
             listener.close();
             return Ok(answer);
         }
-        let mut waiter = Waiter::new(self, draft.model);
         loop {
             waiter.wait_for_turn()?;
-            let (trouble, advice) =
-                match draft.attempt(self, listener, &mut || waiter.answering())? {
-                    Ended::Answered(answer) => {
-                        waiter.answering();
-                        self.state.broken_streams.store(0, SeqCst);
-                        // Before the instance is cleared away, which nobody should wait for.
-                        listener.close();
-                        return Ok(answer);
-                    }
-                    Ended::Failed(trouble, advice) => (trouble, advice),
-                };
-            tracing::warn!("the attempt failed: {trouble}");
-            if listener.has_heard() {
-                waiter.failures = self.state.broken_streams.fetch_add(1, SeqCst);
-            }
-            match waiter.failed(&trouble, advice) {
-                None => return Err(waiter.error(trouble).into()),
-                Some(_) if listener.has_heard() => {
-                    return Err(Unanswered::Cut(waiter.error(trouble)));
+            match draft.attempt(self, listener, &mut || waiter.answering())? {
+                Ended::Answered(answer) => {
+                    waiter.answering();
+                    self.state.broken_streams.store(0, SeqCst);
+                    self.model.own.gave_up.store(false, SeqCst);
+                    // Before the instance is cleared away, which nobody should wait for.
+                    listener.close();
+                    return Ok(answer);
                 }
-                Some(wait) => waiter.pause(wait)?,
+                Ended::CapRefused => {}
+                Ended::Failed {
+                    trouble,
+                    advice,
+                    was_charged,
+                } => {
+                    tracing::warn!("the attempt failed: {trouble}");
+                    if listener.has_heard() {
+                        waiter.failures = self.state.broken_streams.fetch_add(1, SeqCst);
+                    }
+                    let is_down = || !self.patience().is_zero() && !model.own.transport.answers();
+                    let outlook = Outlook::after(trouble.class, advice, was_charged, is_down);
+                    match waiter.failed(&trouble, advice, outlook) {
+                        None => return Err(waiter.give_up(trouble, outlook)),
+                        Some(_) if listener.has_heard() => {
+                            return Err(Unanswered::Cut(waiter.error(trouble)));
+                        }
+                        Some(wait) => waiter.pause(wait)?,
+                    }
+                }
             }
-            draft = Draft::new(draft.model, draft.question)?;
+            draft = Draft::new(self, model, question)?;
         }
     }
 
-    pub(crate) fn pause(&self, mut left: Duration) -> Result<(), CallError> {
+    /// How much longer it may wait without that counting against the deadline.
+    pub(crate) fn patience(&self) -> Duration {
+        let (waits, limit) = (self.cancel.waits.as_ref(), self.model.own.config.max_wait);
+        waits.map_or(Duration::ZERO, |(waits, _)| {
+            limit.saturating_sub(waits.total())
+        })
+    }
+
+    pub(crate) fn pause(&self, model: &Model, wait: Duration) -> Result<(), CallError> {
+        let name = model.name().into();
+        self.ledger.note(&Notice::Waiting { name, wait });
+        let waits = self
+            .cancel
+            .waits
+            .as_ref()
+            .filter(|_| wait <= self.patience());
+        let _wait = waits.map(|(waits, _)| waits.begin());
+        let mut left = wait;
         while !left.is_zero() {
             self.cancel.check()?;
             (self.sleep)(left.min(POLL));

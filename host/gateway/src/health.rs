@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use ringfence_trace::OkOrTrace;
 use serde::{Deserialize, Serialize};
 
+use crate::outage::Outlook;
 use crate::{Class, Trouble};
 
 const FORMAT: &str = "1";
@@ -34,6 +35,8 @@ type Record = BTreeMap<String, Backoff>;
 pub(crate) struct Backoff {
     /// The latest.
     pub(crate) trouble: Trouble,
+    #[serde(default)]
+    pub(crate) outlook: Outlook,
     /// Attempts that were under way together count as one.
     pub(crate) failures: u32,
     /// How often it was given up.
@@ -45,6 +48,7 @@ pub(crate) struct Backoff {
 /// One failed attempt.
 pub(crate) struct Failure<'a> {
     pub(crate) trouble: &'a Trouble,
+    pub(crate) outlook: Outlook,
     /// The count of failures when the attempt was sent.
     pub(crate) known: u32,
     pub(crate) wait: Duration,
@@ -73,6 +77,14 @@ impl ProviderHealth {
         }
     }
 
+    /// The same provider's file, as another of its models sees it.
+    pub(crate) fn of_model(&self, model: &str) -> Self {
+        Self {
+            path: self.path.clone(),
+            model: model.into(),
+        }
+    }
+
     pub(crate) fn snapshot(&self) -> HealthSnapshot {
         let read = || {
             let file = File::open(&self.path)?;
@@ -94,6 +106,7 @@ impl ProviderHealth {
         self.change(|record| {
             let backoff = record.entry(self.model.clone()).or_insert(Backoff {
                 trouble: failure.trouble.clone(),
+                outlook: failure.outlook,
                 failures: 0,
                 outages: 0,
                 failed_at: now,
@@ -104,6 +117,7 @@ impl ProviderHealth {
                 backoff.outages = backoff.outages.saturating_add(failure.is_final.into());
             }
             (backoff.trouble, backoff.failed_at) = (failure.trouble.clone(), now);
+            backoff.outlook = failure.outlook;
             backoff.not_before = backoff.not_before.max(not_before);
             failures = backoff.failures;
         })

@@ -20,6 +20,7 @@ const SUSPECT: usize = 4;
 const LONGEST_PREFIX: usize = 13;
 
 /// Finds one key.
+#[derive(Clone)]
 pub(crate) struct Scrubber {
     key: String,
     pieces: Option<AhoCorasick>,

@@ -18,6 +18,11 @@ pub trait Ledger: Send + Sync {
         plan: &mut dyn FnMut(Left) -> Option<Call>,
     ) -> Result<Option<CallId>, LedgerError>;
 
+    /// Whether what is left is set by a budget that other ledgers' calls draw on too.
+    fn is_limited_by_others(&self) -> bool {
+        false
+    }
+
     /// A settlement will probably hand over this question, which can be stored meanwhile.
     fn expect(&self, _question: &str) {}
 

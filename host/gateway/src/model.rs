@@ -8,6 +8,7 @@ use ringfence_runtime::provider::Instance;
 use ringfence_runtime::{Fault, Source};
 use ringfence_trace::OkOrTrace;
 
+use crate::price::Pricing;
 use crate::table::{Environment, Prepared, Table};
 use crate::{CallError, PrepareError, family, retry};
 
@@ -94,6 +95,17 @@ impl Model {
         }
     }
 
+    /// The model of this name, if it is the same maker's, and both are at list prices and it is cheaper.
+    pub(crate) fn cheaper(&self, id: &str) -> Option<Self> {
+        let (own, other) = (self.own.pricing.price, Pricing::listed(id)?);
+        let is_cheaper = other.price.input < own.input && other.price.output < own.output;
+        let is_comparable = self.own.config.price.is_none() && family(id) == family(self.id());
+        (is_cheaper && is_comparable).then(|| Self {
+            own: self.own.sibling(id, other).into(),
+            fallback: None,
+        })
+    }
+
     /// A fresh instance of its provider.
     pub(crate) fn instance(&self) -> Result<Instance, Fault> {
         let spare = self.own.replace_spare(None);
@@ -112,7 +124,7 @@ impl Model {
         }
     }
 
-    fn with_fallback(&self) -> impl Iterator<Item = &Self> {
+    pub(crate) fn with_fallback(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(self.fallback())
     }
 

@@ -6,9 +6,11 @@
 
 use std::time::{Duration, SystemTime};
 
+use crate::gateway::Unanswered;
 use crate::health::{Backoff, Failure, Probe};
+use crate::outage::{Outage, Outlook};
 use crate::retry::{self, Advice};
-use crate::{CallError, Class, Gateway, Model, Notice, Trouble};
+use crate::{CallError, Class, Gateway, Model, Trouble};
 
 /// How often a call looks whether another's attempt has ended.
 const PROBE_POLL: Duration = Duration::from_millis(10);
@@ -17,6 +19,7 @@ const PROBE_POLL: Duration = Duration::from_millis(10);
 pub(crate) struct Waiter<'a> {
     gateway: &'a Gateway,
     model: &'a Model,
+    retries: u32,
     /// Failures that count against this call's retries.
     pub(crate) failures: u32,
     has_tried: bool,
@@ -31,6 +34,7 @@ impl<'a> Waiter<'a> {
         Self {
             gateway,
             model,
+            retries: model.retries(),
             failures: 0,
             has_tried: false,
             known: None,
@@ -39,8 +43,17 @@ impl<'a> Waiter<'a> {
         }
     }
 
+    /// For one attempt, by a call that has waited until this time already.
+    pub(crate) fn once_after(self, waited_until: SystemTime) -> Self {
+        Self {
+            retries: 0,
+            waited_until,
+            ..self
+        }
+    }
+
     /// Blocks until an attempt may be sent.
-    pub(crate) fn wait_for_turn(&mut self) -> Result<(), CallError> {
+    pub(crate) fn wait_for_turn(&mut self) -> Result<(), Unanswered> {
         let health = &self.model.own.health;
         loop {
             self.gateway.cancel.check()?;
@@ -84,13 +97,19 @@ impl<'a> Waiter<'a> {
     }
 
     /// Tells the others of a failed attempt. Returns the wait before the next, if there is to be one.
-    pub(crate) fn failed(&mut self, trouble: &Trouble, advice: Advice) -> Option<Duration> {
-        let wait = retry::wait(trouble.class, advice, self.failures, self.model.retries());
-        let wait = wait.filter(|wait| self.can_wait(*wait));
+    pub(crate) fn failed(
+        &mut self,
+        trouble: &Trouble,
+        advice: Advice,
+        outlook: Outlook,
+    ) -> Option<Duration> {
+        let wait = retry::wait(trouble.class, advice, self.failures, self.retries);
+        let wait = wait.filter(|wait| self.can_wait(*wait) && outlook != Outlook::WhenItAnswers);
         (self.failures, self.has_tried) = (self.failures + 1, true);
         if matches!(self.error(trouble.clone()), CallError::Outage { .. }) {
             let (failures, not_before) = self.model.own.health.add(&Failure {
                 trouble,
+                outlook,
                 known: self.known.unwrap_or(0),
                 wait: wait.or(advice.wait).unwrap_or_default(),
                 is_final: wait.is_none(),
@@ -104,9 +123,19 @@ impl<'a> Waiter<'a> {
 
     pub(crate) fn pause(&mut self, wait: Duration) -> Result<(), CallError> {
         self.probe = None;
-        let name = self.model.name().into();
-        self.gateway.ledger.note(&Notice::Waiting { name, wait });
-        self.gateway.pause(wait)
+        self.gateway.pause(self.model, wait)
+    }
+
+    /// Why this model gives no answer, if this is its last trouble.
+    pub(crate) fn give_up(&self, trouble: Trouble, outlook: Outlook) -> Unanswered {
+        match self.error(trouble) {
+            CallError::Outage { trouble, .. } => Unanswered::Out(Box::new(Outage {
+                model: self.model.clone(),
+                trouble,
+                outlook,
+            })),
+            error => error.into(),
+        }
     }
 
     /// What the call ends with, if this is its last trouble.
@@ -121,20 +150,16 @@ impl<'a> Waiter<'a> {
     }
 
     /// Takes on the failures that others have had since the last look.
-    fn count(&mut self, backoff: Option<&Backoff>) -> Result<(), CallError> {
+    fn count(&mut self, backoff: Option<&Backoff>) -> Result<(), Unanswered> {
         let shared = backoff.map_or(0, |backoff| backoff.failures);
         let known = self.known.replace(shared).unwrap_or(shared);
         let Some(backoff) = backoff.filter(|_| shared > known) else {
             return Ok(());
         };
         self.failures = self.failures.saturating_add(shared - known);
-        let allowed = retry::allowed(
-            backoff.trouble.class,
-            Advice::default(),
-            self.model.retries(),
-        );
+        let allowed = retry::allowed(backoff.trouble.class, Advice::default(), self.retries);
         if self.has_tried && self.failures > allowed {
-            return Err(self.error(backoff.trouble.clone()));
+            return Err(self.give_up(backoff.trouble.clone(), backoff.outlook));
         }
         Ok(())
     }
@@ -146,13 +171,15 @@ impl<'a> Waiter<'a> {
     }
 
     fn can_wait(&self, wait: Duration) -> bool {
-        wait <= retry::LONGEST_WAIT && self.gateway.cancel.has_time_for(wait)
+        let gateway = self.gateway;
+        wait <= retry::LONGEST_WAIT
+            && (wait <= gateway.patience() || gateway.cancel.has_time_for(wait))
     }
 
-    fn out_for(&self, wait: Duration, backoff: &Backoff) -> CallError {
+    fn out_for(&self, wait: Duration, backoff: &Backoff) -> Unanswered {
         let Trouble { class, message } = &backoff.trouble;
         let wait = humantime::format_duration(Duration::from_secs(wait.as_secs() + 1));
         let message = format!("{message}; it is not called for another {wait}");
-        self.error(Trouble::new(*class, message))
+        self.give_up(Trouble::new(*class, message), backoff.outlook)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use ringfence_runtime::chat::Stop;
 use ringfence_trace::OkOrTrace;
 
 use crate::attempt::Draft;
@@ -17,7 +18,7 @@ impl Draft<'_> {
     ) -> Result<Option<Answer>, CallError> {
         let (name, scrubber) = (self.model.name(), &self.model.own.scrubber);
         // This draft must stay as it is for its attempt, and mostly there is nothing to compare with.
-        let mut copy = LazyCell::new(|| Draft::new(self.model, self.question).ok());
+        let mut copy = LazyCell::new(|| Draft::new(gateway, self.model, self.question).ok());
         let mut write = |cap| {
             let request = LazyCell::force_mut(&mut copy)
                 .as_mut()?
@@ -42,7 +43,8 @@ impl Draft<'_> {
             .and_then(|()| instance.read(&body))
             .and_then(|_| instance.finish())
             .map_err(|fault| self.model.blame(fault))?;
-        let Ok(reply) = outcome.reply else {
+        // One that a short budget cut off is of no use under a raised one.
+        let Some(reply) = outcome.reply.ok().filter(|it| it.stop != Stop::Length) else {
             return Ok(None);
         };
         listener.open(200, content_type);

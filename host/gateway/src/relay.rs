@@ -75,6 +75,7 @@ impl Relay {
                 agent.release();
             }
             Err(Unanswered::Failed(error)) => self.stop(path, error, agent),
+            Err(Unanswered::Out(outage)) => self.stop(path, outage.error(), agent),
         }
     }
 

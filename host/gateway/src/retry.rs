@@ -9,7 +9,7 @@ use crate::Class;
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_mins(1);
 
-/// A server that asks for more is out, as far as this run goes.
+/// A server that asks for more is out, and a fallback takes over.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_mins(5);
 
 /// A server that takes no connection is plainly down, and the user should hear that soon.
@@ -23,6 +23,10 @@ pub(crate) struct Advice {
 }
 
 impl Advice {
+    pub(crate) fn forbids_retry(self) -> bool {
+        self.retry == Some(false)
+    }
+
     pub(crate) fn read(headers: &HeaderMap, now: SystemTime) -> Self {
         let text = |name| headers.get(name)?.to_str().ok();
         let span = |name, per_second: f64| {
@@ -53,7 +57,7 @@ pub(crate) fn allowed(class: Class, advice: Advice, retries: u32) -> u32 {
     match class {
         Class::Quota | Class::BadKey | Class::TooLong | Class::Abandoned => 0,
         Class::Rejected if advice.retry != Some(true) => 0,
-        _ if advice.retry == Some(false) => 0,
+        _ if advice.forbids_retry() => 0,
         Class::Unreachable => retries.min(UNREACHABLE_RETRIES),
         _ => retries,
     }

@@ -90,6 +90,10 @@ impl Listener for Agent {
     fn has_heard(&self) -> bool {
         self.head.is_none()
     }
+
+    fn has_left(&self) -> bool {
+        self.head.as_ref().is_some_and(oneshot::Sender::is_closed)
+    }
 }
 
 /// The end that the server reads.

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use ringfence_config::{ModelConfig, Reasoning, Trust};
@@ -14,6 +15,7 @@ use ringfence_runtime::{Fault, Kind, Plugin};
 use url::Url;
 
 use crate::PrepareError;
+use crate::cap::Cap;
 use crate::health::ProviderHealth;
 use crate::key::Scrubber;
 use crate::price::Pricing;
@@ -33,6 +35,9 @@ pub(crate) struct Prepared {
     /// What the provider is told of the model.
     pub(crate) shown: provider::Model,
     pub(crate) pricing: Pricing,
+    pub(crate) cap: Cap,
+    /// It has been waited for in vain since it last answered.
+    pub(crate) gave_up: AtomicBool,
     pub(crate) transport: Transport,
     pub(crate) scrubber: Scrubber,
     pub(crate) health: ProviderHealth,
@@ -41,6 +46,30 @@ pub(crate) struct Prepared {
 }
 
 impl Prepared {
+    /// Another model at the same place and under the same key, which reasons as its caller asks.
+    pub(crate) fn sibling(&self, id: &str, pricing: Pricing) -> Self {
+        let mut config = self.config.clone();
+        (config.model, config.reasoning) = (id.into(), None);
+        Self {
+            name: self.name.clone(),
+            plugin: self.plugin.clone(),
+            settings: self.settings.clone(),
+            shown: provider::Model {
+                name: id.into(),
+                reasoning: None,
+                ..self.shown
+            },
+            pricing,
+            cap: Cap::new(config.max_output_tokens),
+            gave_up: false.into(),
+            transport: self.transport.clone(),
+            scrubber: self.scrubber.clone(),
+            health: self.health.of_model(id),
+            spare: Mutex::default(),
+            config,
+        }
+    }
+
     /// Returns the one that was there.
     pub(crate) fn replace_spare(&self, new: Option<Instance>) -> Option<Instance> {
         std::mem::replace(&mut self.spare.lock().expect("no holder panics"), new)
@@ -101,6 +130,8 @@ impl<'a> Table<'a> {
             health: ProviderHealth::new(&state_dir, &transport.origin(), &key, &self.config.model),
             scrubber: Scrubber::new(&key),
             spare: Mutex::default(),
+            cap: Cap::new(self.config.max_output_tokens),
+            gave_up: false.into(),
             transport,
             plugin,
             settings,
@@ -132,10 +163,12 @@ impl<'a> Table<'a> {
     }
 
     fn pricing(&self, url: &Url) -> Result<Pricing, PrepareError> {
+        // A server on this machine that wants a key is most likely a proxy to one that bills.
+        let is_local = is_loopback(url) && self.config.key_env.is_none();
         let stated = self.config.price.map(Pricing::flat);
         stated
             .or_else(|| Pricing::listed(&self.config.model))
-            .or_else(|| is_loopback(url).then_some(Pricing::FREE))
+            .or_else(|| is_local.then_some(Pricing::FREE))
             .ok_or_else(|| {
                 let model = &self.config.model;
                 let message = format!("`{model}` has no known price, so no budget could hold");

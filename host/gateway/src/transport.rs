@@ -12,7 +12,7 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::JoinSet;
 use url::Url;
 
-use crate::CallError;
+use crate::{CallError, Waits};
 
 /// How long any wait goes without looking whether it is cancelled.
 pub(crate) const POLL: Duration = Duration::from_millis(25);
@@ -40,6 +40,8 @@ pub(crate) struct Cancel {
     /// Set when the endpoint that the call came through is closed.
     pub(crate) closed: Arc<AtomicBool>,
     pub(crate) deadline: Option<Instant>,
+    /// Puts the deadline off by what it counts beyond this.
+    pub(crate) waits: Option<(Arc<Waits>, Duration)>,
 }
 
 impl Cancel {
@@ -48,6 +50,7 @@ impl Cancel {
             interrupted,
             closed: Arc::default(),
             deadline: None,
+            waits: None,
         }
     }
 
@@ -62,7 +65,12 @@ impl Cancel {
     }
 
     pub(crate) fn has_time_for(&self, wait: Duration) -> bool {
-        self.deadline.is_none_or(|end| Instant::now() + wait < end)
+        (self.deadline).is_none_or(|end| Instant::now() + wait < end + self.waited())
+    }
+
+    pub(crate) fn waited(&self) -> Duration {
+        let since_start = |(waits, before): &(Arc<Waits>, _)| waits.total().saturating_sub(*before);
+        self.waits.as_ref().map_or(Duration::ZERO, since_start)
     }
 
     /// Blocks until `work` is done, or gives none once `patience` has run out.
@@ -85,6 +93,7 @@ impl Cancel {
 }
 
 /// Sends requests below one base URL, and nowhere else.
+#[derive(Clone)]
 pub(crate) struct Transport {
     client: Client,
     base: Url,
@@ -148,7 +157,13 @@ impl Transport {
 
     /// Whether the server is in working order, going by a request for its list of models.
     pub(crate) fn answers(&self) -> bool {
-        let url = self.url("/models").expect("it is below the base");
+        // Anthropic's and Google's base URLs lack the version that others end in.
+        let path = if self.base_path().contains("/v1") {
+            "/models"
+        } else {
+            "/v1/models"
+        };
+        let url = self.url(path).expect("it is below the base");
         let get = self.client.get(url).timeout(LIST_TIMEOUT);
         let get = get.headers(self.key_header.clone().into_iter().collect());
         match reactor()

@@ -21,5 +21,7 @@ pub use accepted_proofs::AcceptedProofs;
 pub use artifacts::{Sort, artifacts_of, named_artifacts, readable, require_artifacts};
 pub use backlog::{Backlog, BacklogListener};
 pub use error::{Result, RunError};
-pub use host::{Listener, Request, keep_judgement, learn_secrets_of, restore_references};
+pub use host::{
+    Listener, Request, keep_judgement, learn_secrets_of, open_ledger, restore_references,
+};
 pub use ringfence_record::Run;

@@ -1,6 +1,8 @@
 //! What the commands that are about runs share: reading orders, and showing a run as it goes and ends.
 
+mod awake;
 pub(crate) mod limits;
+mod notify;
 pub(crate) mod orders;
 pub(crate) mod outcome;
 pub(crate) mod progress;

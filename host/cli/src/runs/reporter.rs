@@ -1,16 +1,14 @@
 //! Tells a person how a backlog goes: progress, errors, and the `--notify` command.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ringfence_journal::{Journal, RunId};
 use ringfence_record::{Ending, Run, RunView};
 use ringfence_run::{BacklogListener, Listener, RunError};
-use ringfence_trace::OkOrTrace;
 
+use super::notify::Notifier;
 use super::progress::Progress;
 use super::unattended::WorkOptions;
 use super::{RunFormat, outcome};
@@ -22,7 +20,7 @@ use crate::terminal::{self, Inert};
 pub(crate) struct Reporter {
     /// Whether each line has to name its order.
     is_for_several: bool,
-    notify: Option<String>,
+    notify: Option<Notifier>,
     /// With no end to wait for, each run is printed as it ends.
     print_each: Option<RunFormat>,
     /// The ends that `--notify` has had, each by its reason.
@@ -34,7 +32,7 @@ impl Reporter {
     pub(crate) fn new(work: &WorkOptions, runs: usize) -> Self {
         Self {
             is_for_several: runs > 1,
-            notify: work.notify.clone(),
+            notify: work.notify.as_deref().map(Notifier::new),
             ..Self::default()
         }
     }
@@ -65,21 +63,14 @@ impl Reporter {
     }
 
     fn notify(&self, view: &RunView) {
-        let Some(command) = &self.notify else {
+        let Some(notifier) = &self.notify else {
             return;
         };
         self.told
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .insert((view.run.clone(), view.reason.clone()));
-        if let Err(error) = pipe_to(command, &terminal::json_line(view)) {
-            // The run's own exit code matters more.
-            Progress::around(|| {
-                CliError::inconclusive("the `--notify` command failed")
-                    .because(&error)
-                    .report()
-            });
-        }
+        notifier.send(&terminal::json_line(view));
     }
 
     fn report(&self, error: CliError) {
@@ -119,24 +110,5 @@ impl BacklogListener for Reporter {
 
     fn trouble(&self, error: RunError) {
         self.report(error.into());
-    }
-}
-
-fn pipe_to(command: &str, run: &str) -> io::Result<()> {
-    let mut child = Command::new("sh")
-        .args(["-c", command])
-        .stdin(Stdio::piped())
-        .stdout(io::stderr())
-        .spawn()?;
-    // A command that only rings a bell need not read it.
-    child
-        .stdin
-        .take()
-        .expect("it is piped")
-        .write_all(run.as_bytes())
-        .ok_or_trace();
-    match child.wait()? {
-        status if status.success() => Ok(()),
-        status => Err(io::Error::other(status.to_string())),
     }
 }

@@ -12,6 +12,7 @@ use ringfence_project::Host;
 use ringfence_record::{Ending, Run};
 use ringfence_run::Backlog;
 
+use super::awake::Awake;
 use super::reporter::Reporter;
 use super::{RunFormat, outcome};
 use crate::error::CliError;
@@ -55,6 +56,7 @@ impl DetachOptions {
         if self.detach {
             backlog.try_out()?;
         } else {
+            let _awake = Awake::keep();
             backlog.work(self.work.jobs)?;
         }
         let (journal, runs) = backlog.finish()?;

@@ -66,16 +66,21 @@ fn a_body_that_is_no_reply_is_malformed() {
 }
 
 #[test]
-fn an_error_under_200_is_an_error() {
+fn an_error_under_200_is_an_error_and_costs_only_after_some_output() {
     let error = json!({ "error": { "type": "overloaded_error", "message": "Busy." } });
     for provider in PROVIDERS {
         let late = replies::answer(provider).after(2, Step::send(format!("data: {error}\n\n")));
-        for reply in [Reply::new(200, &error), late] {
-            assert_eq!(
-                outage(provider, reply, "").to_string(),
-                "server error: Busy. (HTTP 200)"
-            );
-        }
+        assert_eq!(
+            outage(provider, late, "").to_string(),
+            "server error: Busy. (HTTP 200)"
+        );
+        let rig = Rig::new(
+            provider,
+            &Server::giving([Reply::new(200, &error)]),
+            "retries = 0",
+        );
+        assert!(matches!(rig.gateway.greet(), Err(CallError::Outage { .. })));
+        assert_eq!(rig.book.pages().spent(), (0, 0), "{provider}");
     }
 }
 

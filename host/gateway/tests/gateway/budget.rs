@@ -91,7 +91,7 @@ fn a_call_waits_for_the_reservation_of_another_instead_of_ending_the_run() {
 }
 
 #[test]
-fn a_shrinking_cap_does_not_change_how_a_request_starts() {
+fn a_changing_cap_does_not_change_how_a_request_starts() {
     for provider in PROVIDERS {
         let rig = Rig::new(provider, &Server::giving([replies::answer(provider)]), "");
         rig.book.pages().budget.tokens = Some(9000);
@@ -99,7 +99,7 @@ fn a_shrinking_cap_does_not_change_how_a_request_starts() {
             rig.gateway.ask(&saying("Hello")).unwrap();
             rig.book.settled().remove(index).0
         });
-        assert!(second.cap < first.cap);
+        assert_ne!(second.cap, first.cap);
         let start = first.request.split_inclusive("Hello").next().unwrap();
         assert!(second.request.starts_with(start), "{provider}");
     }

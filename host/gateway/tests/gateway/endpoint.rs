@@ -84,9 +84,9 @@ fn only_inference_is_served() {
 #[test]
 fn a_stream_is_passed_on_as_it_comes() {
     for provider in PROVIDERS {
-        // The server sends no more until the agent has the first event.
+        // The server sends no more until the agent has the first output.
         let (barrier, mut reply) = (Arc::new(Barrier::new(2)), replies::answer(provider));
-        reply.steps.insert(1, Step::Meet(barrier.clone()));
+        reply.steps.insert(2, Step::Meet(barrier.clone()));
         let rig = Rig::new(
             provider,
             &Server::giving([reply.clone()]),

@@ -3,8 +3,10 @@
 mod bad_input;
 mod budget;
 mod endpoint;
+mod hosted;
 mod keys;
 mod llama;
+mod long_turns;
 mod outages;
 mod prepare;
 mod reading;
@@ -12,4 +14,5 @@ mod schedules;
 mod sharing;
 mod support;
 mod vetting;
+mod waiting;
 mod writing;

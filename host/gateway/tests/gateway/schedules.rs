@@ -1,6 +1,6 @@
 //! Seeded schedules of concurrent calls, outages and crashes, against a server that keeps its own bill.
 //!
-//! The accounts are the real journal's, and each life after a crash opens it anew.
+//! The ledger is a run's own, and each life after a crash opens it anew.
 //! A seed fixes the budget, the calls, each one's fate and the crashes. How threads interleave is left open.
 
 use std::collections::BTreeMap;
@@ -11,14 +11,15 @@ use std::thread;
 use fastrand::Rng;
 use ringfence_gateway::{CallError, Gateway, Left, Model};
 use ringfence_journal::{Claim, Journal, RunId};
-use ringfence_runtime::chat::Usage;
+use ringfence_record::Event;
+use ringfence_runtime::chat::{Message, Usage};
 
 use crate::support::replies::{self, error};
 use crate::support::{
-    Accounts, Booked, PROVIDERS, Reply, Seen, Server, Step, cost, prepare, project, saying, table,
+    Accounts, PROVIDERS, Reply, Seen, Server, Step, cost, prepare, project, saying, table,
 };
 
-const SCHEDULES: u64 = 1000;
+const SCHEDULES: u64 = 500;
 
 /// What the server charged for each attempt, reported or not, by the number of its call.
 type Bills = Mutex<BTreeMap<u64, Vec<Usage>>>;
@@ -31,13 +32,12 @@ fn number(request: &str) -> u64 {
 fn serve(provider: &str, seen: &Seen, bills: &Bills) -> Reply {
     let (call, mut bills) = (number(&seen.body.to_string()), bills.lock().unwrap());
     let attempts = bills.entry(call).or_default();
-    let mut random = Rng::with_seed(call * 10 + attempts.len() as u64);
-    // Half the time as dear as can be: a token a byte, at the dearest rate, and all of the cap.
+    let mut random = Rng::with_seed(call * 100 + attempts.len() as u64);
+    // A text counts alike in each request, and for half of the schedules as a token a byte.
+    let total = seen.bytes / [1, 1, 3, 5][call as usize / 100 % 4];
+    // Half the time as dear as can be: at the dearest rate, and all of the cap.
     let (cap, dearest) = (replies::cap(seen), random.bool());
-    let (total, output) = match dearest {
-        true => (seen.bytes, cap),
-        false => (random.u64(1..=seen.bytes), random.u64(1..=cap)),
-    };
+    let output = if dearest { cap } else { random.u64(1..=cap) };
     let cache_read = if dearest { 0 } else { random.u64(..total) };
     let cache_write = if dearest && provider != "gemini" {
         total
@@ -53,7 +53,8 @@ fn serve(provider: &str, seen: &Seen, bills: &Bills) -> Reply {
     let answer = Reply::events(replies::events(provider, usage));
     let (billed, reply) = match random.u8(..10) {
         0 => (false, error(429, "rate_limit_error")),
-        1 => (true, error(503, "server_error")),
+        1 => (true, error(504, "timeout_error")),
+        4 => (false, error(529, "overloaded_error")),
         2 => (true, answer.after(2, Step::Cut)),
         3 => (
             true,
@@ -93,7 +94,7 @@ impl Schedule<'_> {
         let (mut random, id) = (Rng::with_seed(self.seed), &self.seed.to_string());
         let budget = Left {
             tokens: random.bool().then(|| random.u64(1000..16_000)),
-            nano_usd: random.u64(2_000_000..40_000_000),
+            nano_usd: random.u64(2_000_000..60_000_000),
         };
         let (claim, mut runs) = (
             Claim {
@@ -107,24 +108,39 @@ impl Schedule<'_> {
             if runs.is_empty() || random.bool() {
                 runs.push(
                     self.journal
-                        .begin(&claim, &Booked::Began, &[], |_| unreachable!())
+                        .begin(
+                            &claim,
+                            &Accounts::start(id, budget),
+                            &[],
+                            |_| unreachable!(),
+                        )
                         .unwrap(),
                 );
             }
-            let ledger = Accounts::open(self.folder, runs.last().unwrap(), budget, writes);
+            let ledger = Accounts::open(self.folder, runs.last().unwrap(), writes);
             let gateway = Gateway::new(model.clone(), Arc::new(ledger), Arc::default());
             let gateway = &gateway.sleeping_with(drop);
             thread::scope(|scope| {
                 for caller in 0..random.u64(1..=3) {
                     let number = self.seed * 100 + life * 10 + caller;
-                    let question =
+                    let mut question =
                         saying(&format!("#{number}#{}", "x".repeat(random.usize(..1000))));
-                    scope.spawn(move || match gateway.ask(&question) {
-                        Ok(_) => self.count("answered"),
-                        Err(CallError::BudgetSpent { .. }) => self.count("budget spent"),
-                        Err(CallError::Outage { .. }) => self.count("outage"),
-                        Err(CallError::Ledger(_)) => self.count("crashed"),
-                        Err(error) => panic!("seed {}: {error}", self.seed),
+                    let more = Message::User("y".repeat(random.usize(1..1000)));
+                    scope.spawn(move || {
+                        // The second request extends the first, and is bounded by it.
+                        let answer = gateway.ask(&question).and_then(|first| {
+                            question
+                                .messages
+                                .extend([Message::Assistant(first.reply.turn), more]);
+                            gateway.ask(&question)
+                        });
+                        match answer {
+                            Ok(_) => self.count("answered"),
+                            Err(CallError::BudgetSpent { .. }) => self.count("budget spent"),
+                            Err(CallError::Outage { .. }) => self.count("outage"),
+                            Err(CallError::Ledger(_)) => self.count("crashed"),
+                            Err(error) => panic!("seed {}: {error}", self.seed),
+                        }
                     });
                 }
             });
@@ -139,9 +155,13 @@ impl Schedule<'_> {
             .flat_map(|run| self.journal.events(run).unwrap())
         {
             match entry.event {
-                Booked::Calling(id, call) => {
-                    let attempt = attempts.entry(number(&call.request)).or_default();
-                    billed.insert(id, cost(bills[&number(&call.request)][*attempt]));
+                Event::Calling(call) => {
+                    let request = self.journal.get(&call.request).unwrap();
+                    let number = number(str::from_utf8(&request).unwrap());
+                    let attempt = attempts.entry(number).or_default();
+                    // The process may have died before it sent this.
+                    let bill = bills.get(&number).and_then(|it| it.get(*attempt));
+                    billed.insert(call.ticket, bill.copied().map(cost));
                     *attempt += 1;
                     self.count(if call.cap < 1000 {
                         "lowered cap"
@@ -149,8 +169,18 @@ impl Schedule<'_> {
                         "full cap"
                     });
                 }
-                Booked::Called(id, end) if end.usage.is_some() => {
-                    assert_eq!(end.charged.nano_usd, billed[&id], "seed {}", self.seed);
+                Event::Called {
+                    ticket,
+                    charged,
+                    usage: Some(_),
+                    ..
+                } => {
+                    assert_eq!(
+                        Some(charged.nano_usd),
+                        billed[&ticket],
+                        "seed {}",
+                        self.seed
+                    );
                 }
                 _ => {}
             }
@@ -212,7 +242,7 @@ fn spend_never_exceeds_the_budget_and_equals_the_bill_where_usage_is_reported() 
     let tally = tally.into_inner().unwrap();
     println!("{tally:?}");
     assert!(
-        tally.len() == 6 && tally.values().all(|count| *count > 50),
+        tally.len() == 6 && tally.values().all(|count| *count > 25),
         "{tally:?}"
     );
 }

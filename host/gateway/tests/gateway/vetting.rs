@@ -72,7 +72,7 @@ fn what_has_no_bound_is_refused_even_where_the_web_is_allowed() {
         ),
         (
             "openai-responses",
-            content("input", json!({ "type": "input_file", "file_data": "x" })),
+            content("input", json!({ "type": "input_file", "file_url": "x" })),
         ),
         ("anthropic", json!({ "mcp_servers": [{}] })),
         (

@@ -92,7 +92,7 @@ fn the_cap_goes_under_the_keys_that_a_server_takes() {
             .unwrap();
         let body = server.last().body;
         assert_eq!(
-            ["max_completion_tokens", "max_tokens"].map(|key| body[key] == 16_384),
+            ["max_completion_tokens", "max_tokens"].map(|key| body[key] == 64_000),
             keys,
             "{model}"
         );

@@ -1,7 +1,7 @@
 //! What goes wrong with model calls, and what the gateway does about it.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,17 @@ pub enum Notice {
         name: String,
         /// After how long.
         wait: Duration,
+    },
+    /// A model is out, and the run waits for it.
+    Outage {
+        /// The model's name in `[models]`.
+        name: String,
+        /// How its last attempt failed.
+        reason: String,
+        /// When the wait ends at the latest.
+        until: SystemTime,
+        /// That time is the server's own.
+        is_stated: bool,
     },
     /// A model is out, and its fallback takes over.
     FallingBack {

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use ringfence_config::SharedBudget;
-use ringfence_gateway::{Left, nano_usd};
+use ringfence_gateway::{Left, Waits, nano_usd};
 use ringfence_journal::{Amount, Raise, Spent, Ticket};
 use ringfence_trace::in_current_span;
 
@@ -56,6 +56,9 @@ impl Limits {
 
     /// Whether the shared budget leaves less than the order's own.
     pub(super) fn shared_is_tighter(&self, recorder: &Recorder) -> Result<bool> {
+        if self.shared == SharedBudget::default() {
+            return Ok(false);
+        }
         let own = self.own_left(recorder.journal.spent_by_order(&recorder.id)?);
         let shared = self.shared_left(recorder.journal.spent_by_undecided(&recorder.id)?.amount);
         Ok(least(own, shared) != own)
@@ -101,15 +104,18 @@ fn least(one: Left, other: Left) -> Left {
     }
 }
 
-/// Charges the run for the time that `work` takes, as it passes.
-pub(super) fn on_the_clock<T>(recorder: &Recorder, work: impl FnOnce() -> T) -> T {
+/// Charges the run for the time that `work` takes, as it passes, less its `waits`.
+pub(super) fn on_the_clock<T>(recorder: &Recorder, waits: &Waits, work: impl FnOnce() -> T) -> T {
     let (working, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(in_current_span(move || {
-            let mut counted_to = Instant::now();
+            let (started, mut counted_to) = (Instant::now(), Duration::ZERO);
             loop {
                 let goes_on = ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout);
-                let now = Instant::now();
+                let now = started
+                    .elapsed()
+                    .saturating_sub(waits.total())
+                    .max(counted_to);
                 // Time that cannot be written now is written with the next tick.
                 if recorder
                     .journal

@@ -71,7 +71,7 @@ impl Session {
         }
         let options =
             AcceptedProofs::of(&self.recorder.journal)?.added_to((&run.start.order).into());
-        let gate = self.recorder.watching(Some(self.deadline), |watch| {
+        let gate = self.recorder.watching(Some(self.deadline()), |watch| {
             Gate::prepare(&self.project, base, &options, watch)
         })?;
         let obstacle = gate
@@ -117,7 +117,7 @@ impl Session {
             let gate = self.gate_on(run, attempt.base)?;
             let formatted = self
                 .recorder
-                .watching(Some(self.deadline), |watch| gate.format(tree, watch))?;
+                .watching(Some(self.deadline()), |watch| gate.format(tree, watch))?;
             (tree, formatters) = (
                 formatted.tree,
                 keep_commands(&self.recorder.journal, &formatted.runs)?,
@@ -184,7 +184,7 @@ impl Session {
                 current: Some(number as u32 - 1),
             }),
         };
-        let mut judgement = self.recorder.watching(Some(self.deadline), |watch| {
+        let mut judgement = self.recorder.watching(Some(self.deadline()), |watch| {
             gate.judge(candidate, &options, watch)
         })?;
         if attempt.tree == self.project.host.repo.tree_of(attempt.base)? {

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ringfence_gateway::{self as gateway, CallId, LedgerError, Left, Notice, Settlement};
-use ringfence_journal::{Digest, Journal, Ticket};
+use ringfence_gateway::{self as gateway, CallId, Gateway, LedgerError, Left, Notice, Settlement};
+use ringfence_journal::{Digest, Journal, RunId, Ticket};
 use ringfence_record::{Call, Event, Exchange, Role};
 use ringfence_repo::ObjectId;
 use ringfence_trace::OkOrTrace;
 
-use super::Recorder;
 use super::budget::Limits;
+use super::{Listener, Recorder};
 use crate::Result;
 use crate::inputs::put_json;
 
@@ -69,6 +69,48 @@ impl Ledger {
     }
 }
 
+/// The ledger under which a role's calls count for a run. It holds the order's lock.
+pub fn open_ledger(
+    journal: Arc<Journal>,
+    run: RunId,
+    role: Role,
+    listener: Arc<dyn Listener>,
+) -> Result<impl gateway::Ledger> {
+    let recorder = Recorder::hold(journal, run, listener)?;
+    let base = recorder.view(|run| run.start.base);
+    Ledger::new(recorder.into(), role, base)
+}
+
+/// Tells a resumed turn's gateway what the last answered call counted for, since the next extends it.
+pub(super) fn remember_last_call(recorder: &Recorder, gateway: &Gateway) -> Result<()> {
+    let (mut names, mut last) = (BTreeMap::new(), None);
+    for entry in recorder.journal.chain(&recorder.id)?.entries::<Event>()? {
+        match entry.event {
+            Event::Calling(call) => _ = names.insert(call.ticket, call.name),
+            Event::Called {
+                ticket,
+                charged,
+                usage: Some(_),
+                trouble: None,
+                exchange: Some(exchange),
+                ..
+            } => {
+                last = names
+                    .remove(&ticket)
+                    .map(|name| (name, exchange.question, charged));
+            }
+            _ => {}
+        }
+    }
+    if let Some((name, question, charged)) = last
+        && let Some(question) =
+            serde_json::from_slice(&recorder.journal.get(&question)?).ok_or_trace()
+    {
+        gateway.remember(&name, &question, charged.input_tokens);
+    }
+    Ok(())
+}
+
 impl gateway::Ledger for Ledger {
     fn reserve(
         &self,
@@ -95,6 +137,10 @@ impl gateway::Ledger for Ledger {
             request: self.requests.keep(&self.recorder.journal, &call.request)?,
         })))?;
         Ok(Some(ticket))
+    }
+
+    fn is_limited_by_others(&self) -> bool {
+        self.limits.shared_is_tighter(&self.recorder).ok_or_trace() == Some(true)
     }
 
     fn expect(&self, question: &str) {

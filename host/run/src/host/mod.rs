@@ -18,6 +18,7 @@ mod workspace;
 
 pub use branches::restore_references;
 pub use evidence::keep_judgement;
+pub use ledger::open_ledger;
 pub use recorder::{Listener, learn_secrets_of};
 pub use start::Request;
 

@@ -5,11 +5,10 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use ringfence_gate::{Gate, Options};
-use ringfence_gateway::{Gateway, Model};
+use ringfence_gateway::{Gateway, Model, Waits};
 use ringfence_project::{Host, Project};
 use ringfence_record::{Action, Choice, Ending, Event, Job, Message, Part, Role};
 use ringfence_repo::ObjectId;
-use ringfence_runtime::chat::{self, Conversation};
 use ringfence_workspace::Workspace;
 
 use super::agents::Agents;
@@ -27,7 +26,9 @@ pub(crate) struct Session {
     pub(super) project: Project,
     pub(super) agents: Arc<Agents>,
     pub(super) recorder: Arc<Recorder>,
-    pub(super) deadline: Instant,
+    /// When its time would be up if it never waited for a model.
+    time_up: Instant,
+    pub(super) waits: Arc<Waits>,
     /// The gates of the base that was last needed.
     pub(super) gate: Option<(ObjectId, Arc<Gate>)>,
     /// The worker's workspace between rounds, with the base under it and the tree that it holds.
@@ -50,7 +51,8 @@ impl Session {
             agents,
             project,
             recorder,
-            deadline: Instant::now(),
+            time_up: Instant::now(),
+            waits: Arc::default(),
             gate: None,
             workspace: None,
         })
@@ -67,6 +69,10 @@ impl Session {
     /// The run as it stands.
     pub(super) fn run(&self) -> Run {
         self.recorder.run()
+    }
+
+    pub(super) fn deadline(&self) -> Instant {
+        self.time_up + self.waits.total()
     }
 
     /// A person who sets a run going wants its providers tried again, whatever other runs met there.
@@ -141,9 +147,10 @@ impl Session {
     fn working<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let recorder = self.recorder.clone();
         let _run = recorder.span.enter();
-        self.deadline =
+        self.waits = Arc::default();
+        self.time_up =
             Limits::of(&recorder)?.deadline(recorder.journal.spent_by_order(&recorder.id)?);
-        budget::on_the_clock(&recorder, || work(self))
+        budget::on_the_clock(&recorder, &self.waits.clone(), || work(self))
     }
 
     fn perform(&mut self, run: &Run, action: Action) -> Result<Event, ActionError> {
@@ -162,7 +169,7 @@ impl Session {
             _ if self.project.host.interrupted.load(Ordering::Relaxed) => {
                 Err(ActionError::Cut(Ending::Interrupted))
             }
-            _ if Instant::now() >= self.deadline => Err(ActionError::out_of_time()),
+            _ if Instant::now() >= self.deadline() => Err(ActionError::out_of_time()),
             Action::Turn(assignment) => self.turn(run, assignment),
             Action::Carry => self.carry(run, part),
             Action::Commit => self.commit(run, part),
@@ -196,7 +203,7 @@ impl Session {
                 return self.recorder.record(Event::Coordinated { counsel: None });
             }
             Ending::BudgetSpent(_)
-                if Instant::now() < self.deadline
+                if Instant::now() < self.deadline()
                     && Limits::of(&self.recorder)?.shared_is_tighter(&self.recorder)? =>
             {
                 Ending::SharedBudgetSpent
@@ -254,16 +261,11 @@ impl Session {
     }
 
     fn try_models(&self, commit: ObjectId) -> Result<(), ActionError> {
-        let greeting = Conversation {
-            system: String::new(),
-            messages: vec![chat::Message::User("Reply with one word: ready".into())],
-            tools: Vec::new(),
-        };
         let mut tried = Vec::new();
         for (role, model) in self.agents.models() {
             if !tried.contains(&model.name()) {
-                self.gateway(model, role, commit, self.deadline)?
-                    .ask(&greeting)?;
+                self.gateway(model, role, commit, self.deadline())?
+                    .greet()?;
                 tried.push(model.name());
             }
         }

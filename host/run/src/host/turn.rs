@@ -11,6 +11,7 @@ use ringfence_record::{Answer, Assignment, Ending, Event, Job, OpenTurn, Part, R
 use ringfence_runtime::agent;
 use ringfence_workspace::{Snapshot, Workspace};
 
+use super::ledger::remember_last_call;
 use super::steps::Steps;
 use super::{ActionError, Session};
 use crate::inputs::{Briefing, put_json};
@@ -53,7 +54,7 @@ impl Session {
         match outcome {
             Outcome::Ended { answer } => self.read_answer(&turn, answer.as_deref(), tree, left_out),
             Outcome::CutShort(Cut::TimeUp)
-                if assignment.job == Job::Spike && Instant::now() < self.deadline =>
+                if assignment.job == Job::Spike && Instant::now() < self.deadline() =>
             {
                 let answer = Answer {
                     summary: "The spike ran out of its time.".into(),
@@ -148,12 +149,16 @@ impl Session {
             .spike
             .filter(|_| job == Job::Spike)
             .and_then(|time| Instant::now().checked_add(time));
-        let deadline = time_box.map_or(self.deadline, |end| end.min(self.deadline));
+        let deadline = time_box.map_or(self.deadline(), |end| end.min(self.deadline()));
         let commit = run.previous_commit().unwrap_or(run.base_of(part));
         let gateway = member
             .model(escalated)
             .map(|model| self.gateway(model, job.role(), commit, deadline))
-            .transpose()?;
+            .transpose()?
+            .map(|gateway| gateway.waiting(self.waits.clone()));
+        if let Some(gateway) = gateway.as_ref().filter(|_| !earlier.is_empty()) {
+            remember_last_call(&self.recorder, gateway)?;
+        }
         let turn = Turn {
             plugin: &member.agent,
             settings: &member.settings,

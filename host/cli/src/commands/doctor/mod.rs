@@ -3,6 +3,7 @@
 mod agent;
 mod ledger;
 mod model;
+mod probe;
 
 use std::fmt::Display;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,6 +15,7 @@ use ringfence_record::role_name;
 use ringfence_repo::{Repo, RepoError};
 use ringfence_workspace::{Prepared, Workspaces};
 
+use self::probe::{ASSUMPTIONS, Probe};
 use crate::context::{self, ConfigOption};
 use crate::error::CliError;
 use crate::exit::Exit;
@@ -21,6 +23,9 @@ use crate::terminal::{self, BAD, GOOD, Inert, UNSURE};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Also try each model's API on all that ringfence assumes of it, for a few cents
+    #[arg(long)]
+    probe: bool,
     #[command(flatten)]
     config: ConfigOption,
 }
@@ -53,6 +58,7 @@ fn outside_a_repository(args: Args) -> Result<Exit, CliError> {
 /// Prints a line for each part of one project's set-up.
 struct Doctor {
     project: Project,
+    probes: bool,
     exit: Exit,
 }
 
@@ -62,6 +68,7 @@ impl Doctor {
         context::catch_interrupts(&project.host);
         Ok(Self {
             project,
+            probes: args.probe,
             exit: Exit::Pass,
         })
     }
@@ -75,11 +82,28 @@ impl Doctor {
 
     fn models(&mut self) -> Result<(), CliError> {
         for name in self.project.config.clone().models.keys() {
-            self.part(format_args!("model {name}"), |project| {
+            let answers = self.part(format_args!("model {name}"), |project| {
                 Ok((model::try_out(project, name)?, ()))
             })?;
+            if self.probes && answers.is_some() {
+                self.probe(name)?;
+            }
         }
         Ok(())
+    }
+
+    fn probe(&mut self, name: &str) -> Result<(), CliError> {
+        let probe = Probe::new(&self.project, name);
+        for (about, assumption) in ASSUMPTIONS {
+            self.part(format_args!("model {name}, {about}"), |_| {
+                Ok((probe.try_out(assumption)?, ()))
+            })?;
+        }
+        let usd = probe.spent().nano_usd as f64 / 1e9;
+        note(
+            format_args!("model {name}"),
+            format_args!("the probe cost ${usd:.4}; compare that with your bill"),
+        )
     }
 
     fn agents(&mut self, workspaces: Option<Workspaces>) -> Result<(), CliError> {

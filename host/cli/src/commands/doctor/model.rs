@@ -6,43 +6,36 @@ use std::time::{Duration, Instant};
 
 use ringfence_gateway::{Answer, CallError, Gateway, Left, Model, nano_usd};
 use ringfence_project::Project;
-use ringfence_runtime::chat::{Conversation, Message};
 
 use super::ledger::NullLedger;
 use crate::error::CliError;
 
-/// The least that every API takes.
-const OUTPUT_TOKENS: NonZeroU32 = NonZeroU32::new(16).unwrap();
-
 const PATIENCE: Duration = Duration::from_mins(1);
 
-/// Makes one small call, with no retry and no fallback to hide a fault.
-pub(super) fn try_out(project: &Project, name: &str) -> Result<String, CliError> {
+/// The project with no retry and no fallback to hide a fault, and with any other `cap`.
+pub(super) fn unforgiving(project: &Project, cap: Option<NonZeroU32>) -> Project {
     let mut config = (*project.config).clone();
     for model in config.models.values_mut() {
-        (model.max_output_tokens, model.retries, model.fallback) = (OUTPUT_TOKENS, 0, None);
+        (model.retries, model.fallback) = (0, None);
+        model.max_output_tokens = cap.or(model.max_output_tokens);
     }
-    let usd = config.mandate.budget.usd();
-    let model = Model::prepare(
-        &Project {
-            config: config.into(),
-            ..project.clone()
-        },
-        name,
-    )?;
+    Project {
+        config: config.into(),
+        ..project.clone()
+    }
+}
+
+/// Makes one small call.
+pub(super) fn try_out(project: &Project, name: &str) -> Result<String, CliError> {
+    let model = Model::prepare(&unforgiving(project, None), name)?;
     model.forget_outage();
     let ledger = Arc::new(NullLedger::allowing(Some(Left {
-        nano_usd: nano_usd(usd),
+        nano_usd: nano_usd(project.config.mandate.budget.usd()),
         tokens: None,
     })));
     let gateway = Gateway::new(model, ledger, project.host.interrupted.clone())
         .until(Instant::now() + PATIENCE);
-    let question = Conversation {
-        system: "Answer in one word.".into(),
-        messages: vec![Message::User("Say OK.".into())],
-        tools: Vec::new(),
-    };
-    match gateway.ask(&question) {
+    match gateway.greet() {
         Ok(answer) => Ok(describe(answer)),
         Err(CallError::OutOfTime) => Err(CliError::inconclusive(
             "the model did not answer within a minute",

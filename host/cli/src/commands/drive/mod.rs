@@ -2,7 +2,6 @@
 //!
 //! The model, its key and the budget stay here. There is no jail, gate or journal.
 
-mod ledger;
 mod wire;
 
 use std::path::PathBuf;
@@ -11,6 +10,7 @@ use std::time::Instant;
 
 use ringfence_agent::MAX_ACTIONS;
 use ringfence_config::Home;
+use ringfence_gateway::nano_usd;
 use ringfence_gateway::{Answer, CallError, Gateway, Model};
 use ringfence_project::{Project, Rules};
 use ringfence_record::Role;
@@ -18,11 +18,11 @@ use ringfence_repo::Repo;
 use ringfence_runtime::agent::{Action, Ending, Event, Instance};
 use ringfence_runtime::{Fault, Kind};
 
-use self::ledger::MemoryLedger;
 use self::wire::{Failure, Harness, Outgoing};
 use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
+use crate::memory_ledger::MemoryLedger;
 
 const BROKE: &str = "the agent broke down";
 
@@ -60,9 +60,10 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let plugin = project.plugin(Kind::Agent, &table.agent, &["roles", "worker", "agent"])?;
 
     let task = ringfence_agent::task(Role::Worker, table, Some(&model), harness.task()?);
-    let ledger = Arc::new(MemoryLedger::new(config.mandate.budget));
+    let budget = config.mandate.budget;
+    let ledger = Arc::new(MemoryLedger::new(nano_usd(budget.usd()), budget.tokens));
     let mut gateway = Gateway::new(model, ledger.clone(), project.host.interrupted.clone());
-    if let Some(deadline) = Instant::now().checked_add(config.mandate.budget.time) {
+    if let Some(deadline) = Instant::now().checked_add(budget.time) {
         gateway = gateway.until(deadline);
     }
     let agent = Instance::start(&plugin, &table.settings.to_json(), &task).map_err(broke)?;
@@ -82,7 +83,7 @@ fn take_turn(
         let event = match action {
             Action::Ask(conversation) => {
                 let answer = gateway.ask(&conversation);
-                harness.say(&Outgoing::Spent(ledger.spent()))?;
+                harness.say(&Outgoing::Spent(ledger.spent().into()))?;
                 if let Some(failure) = answer.as_ref().err().and_then(Failure::of_call) {
                     harness.say(&Outgoing::Failed(failure))?;
                 }

@@ -1,40 +1,48 @@
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use ringfence_gateway::{Call, CallId, Ledger, LedgerError, Left, Notice, Settlement};
-use ringfence_journal::{Journal, RunId, Ticket};
-use serde::{Deserialize, Serialize};
+use ringfence_journal::{Journal, RunId};
+use ringfence_record::{Event, Role};
+use ringfence_run::{Listener, open_ledger};
+use serde_json::{Value, json};
 
-/// One process's ledger in the real journal. It keeps nothing in memory.
+/// A run's own ledger, in a process that may die.
 pub(crate) struct Accounts {
-    journal: Journal,
-    run: RunId,
-    budget: Left,
-    /// After this many more writes every one fails, as if the process had died.
+    ledger: Box<dyn Ledger>,
+    /// After this many more writes every one fails.
     writes_left: AtomicU32,
 }
 
-/// What it leaves in the journal.
-#[derive(Deserialize, Serialize)]
-pub(crate) enum Booked {
-    Began,
-    Calling(CallId, Call),
-    Called(CallId, Settlement),
-}
+struct Nobody;
+
+impl Listener for Nobody {}
 
 impl Accounts {
-    pub(crate) fn open(folder: &Path, run: &RunId, budget: Left, writes: u32) -> Self {
+    /// The first event of a run of this order under this budget.
+    pub(crate) fn start(order: &str, budget: Left) -> Event {
+        let samples = include_str!("../../../../record/tests/events.jsonl").lines();
+        let mut samples = samples.map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let mut start = samples.find(|it| it["event"] == "started").unwrap();
+        start["order"]["id"] = order.into();
+        start["budget"] =
+            json!({ "usd": budget.nano_usd as f64 / 1e9, "time": "1h", "tokens": budget.tokens });
+        serde_json::from_value(start).unwrap()
+    }
+
+    pub(crate) fn open(folder: &Path, run: &RunId, writes: u32) -> Self {
+        let journal = Journal::open(folder).unwrap().into();
+        let ledger = open_ledger(journal, run.clone(), Role::Worker, Arc::new(Nobody));
         Self {
-            journal: Journal::open(folder).unwrap(),
-            run: run.clone(),
-            budget,
+            ledger: Box::new(ledger.unwrap()),
             writes_left: writes.into(),
         }
     }
 
-    fn write(&self) -> Result<&Journal, LedgerError> {
+    fn write(&self) -> Result<&dyn Ledger, LedgerError> {
         let lives = (self.writes_left).fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1));
-        Ok(lives.map(|_| &self.journal).map_err(|_| "it has died")?)
+        Ok(lives.map(|_| &*self.ledger).map_err(|_| "it has died")?)
     }
 }
 
@@ -43,27 +51,15 @@ impl Ledger for Accounts {
         &self,
         plan: &mut dyn FnMut(Left) -> Option<Call>,
     ) -> Result<Option<CallId>, LedgerError> {
-        let mut planned = None;
-        let ticket = self.write()?.reserve(&self.run, |spent| {
-            let used = spent.amount.input_tokens + spent.amount.output_tokens;
-            planned = plan(Left {
-                nano_usd: self.budget.nano_usd - spent.amount.nano_usd,
-                tokens: self.budget.tokens.map(|tokens| tokens - used),
-            });
-            planned.as_ref().map(|call| call.reserved)
-        })?;
-        let Some((Ticket(id), call)) = ticket.zip(planned) else {
-            return Ok(None);
-        };
-        self.write()?
-            .append(&self.run, &Booked::Calling(id, call))?;
-        Ok(Some(id))
+        let reserved = self.write()?.reserve(plan)?;
+        self.write().map(|_| reserved)
     }
 
     fn settle(&self, id: CallId, end: &Settlement) -> Result<(), LedgerError> {
-        let (cost, event) = (end.charged, Booked::Called(id, end.clone()));
-        Ok(self.write()?.settle(&self.run, Ticket(id), cost, &event)?)
+        self.write()?.settle(id, end)
     }
 
-    fn note(&self, _: &Notice) {}
+    fn note(&self, notice: &Notice) {
+        self.ledger.note(notice);
+    }
 }

@@ -3,6 +3,7 @@ mod client;
 mod ledger;
 pub(crate) mod replies;
 mod server;
+pub(crate) mod vendor;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
@@ -15,10 +16,11 @@ use ringfence_runtime::Runtime;
 use ringfence_runtime::chat::{Conversation, Message, Tool, Usage};
 use tempfile::TempDir;
 
-pub(crate) use accounts::{Accounts, Booked};
+pub(crate) use accounts::Accounts;
 pub(crate) use client::{Posted, post, send};
 pub(crate) use ledger::Book;
 pub(crate) use server::{Reply, Seen, Server, Step};
+pub(crate) use vendor::KEY;
 
 pub(crate) const PROVIDERS: [&str; 5] = [
     "openai-chat",
@@ -27,9 +29,6 @@ pub(crate) const PROVIDERS: [&str; 5] = [
     "gemini",
     "openrouter",
 ];
-
-/// The value of `$KEY`.
-pub(crate) const KEY: &str = "demo-key-Zq81LmWx04PbTn7cYh25KdRv96Gs";
 
 /// A token costs 1,000 billionths of a dollar fresh, 100 from the cache, 2,000 to it and 4,000 as output.
 pub(crate) const PRICE: &str =
