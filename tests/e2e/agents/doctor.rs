@@ -26,7 +26,8 @@ fn a_sound_set_up_costs_one_small_call_and_changes_nothing() {
     ");
     assert_eq!(shop.users_state(), before);
     assert_eq!(server.seen().len(), 1);
-    assert!(server.last().bytes < 500 && server.last().body.to_string().contains(r#"_tokens":16"#));
+    assert!(server.last().bytes < 500 && server.last().body["tools"].is_array());
+    assert_eq!(server.last().body["max_tokens"], 2000);
 }
 
 #[test]

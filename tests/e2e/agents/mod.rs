@@ -2,6 +2,8 @@
 
 mod acp;
 mod doctor;
+mod hosted;
+mod long_turn;
 mod own_loop;
 mod real;
 mod turns;
@@ -14,7 +16,7 @@ const FIX: &str = "sed -i 's/$1 - $2/$1 + $2/' sums.sh";
 fn role(role: &str, agent: &str, provider: &str, url: &str) -> String {
     format!(
         "[models.{role}]\nprovider = '{provider}'\nmodel = 'some-model'\nbase-url = '{url}/v1'\n\
-         price = {{ input = 1.0, output = 10.0 }}\nmax-output-tokens = 2000\nretries = 0\n\
+         price = {{ input = 1.0, output = 10.0 }}\nmax-output-tokens = 2000\nretries = 0\nmax-wait = '0s'\n\
          [roles.{role}]\nagent = '{agent}'\nmodel = '{role}'\n"
     )
 }

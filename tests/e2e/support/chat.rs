@@ -15,7 +15,7 @@ pub(crate) fn calls(model: &str, tool: &str, arguments: Value) -> Reply {
 
 /// The table of a model at this server, for which each of those replies costs $0.002.
 pub(crate) fn model_table(name: &str, model: &str, url: &str) -> String {
-    let price = "price = { input = 1.0, output = 10.0 }\nmax-output-tokens = 500";
+    let price = "price = { input = 1.0, output = 10.0 }\nmax-output-tokens = 500\nmax-wait = '0s'";
     format!(
         "[models.{name}]\nprovider = 'openai-chat'\nmodel = '{model}'\nbase-url = '{url}/v1'\n{price}\n"
     )

@@ -3,6 +3,8 @@
 #[expect(dead_code, reason = "the gateway's own tests use the rest")]
 #[path = "../../../host/gateway/tests/gateway/support/server.rs"]
 pub(crate) mod server;
+#[path = "../../../host/gateway/tests/gateway/support/vendor/mod.rs"]
+pub(crate) mod vendor;
 
 mod chat;
 mod guide;
@@ -10,6 +12,7 @@ pub(crate) mod llama;
 mod output;
 mod plugins;
 mod repo;
+pub(crate) mod tls;
 mod workshop;
 
 pub(crate) use chat::{calls, model_table};
