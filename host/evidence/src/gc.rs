@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io::ErrorKind;
+use std::path::Path;
 
 use ringfence_journal::Journal;
 use ringfence_project::Host;
@@ -34,7 +35,7 @@ pub fn gc(host: &Host) -> Result<Reclaimed> {
     }
     // This only removes, so it makes room for the next step.
     prune_objects(repo, &journal)?;
-    remove_decided_logs(&journal)?;
+    remove_decided_logs(&journal, &state)?;
     let reclaimed = reclaim(repo, &journal)?;
     Workspaces::set_room_aside(repo);
     Ok(reclaimed)
@@ -66,15 +67,16 @@ fn clear_caches(host: &Host) -> Result<()> {
         })
 }
 
-fn remove_decided_logs(journal: &Journal) -> Result<()> {
-    let undecided = journal.undecided()?;
-    let undecided = HashSet::<_>::from_iter(undecided.iter().map(|id| journal.log_file(id)));
-    let logs = fs::read_dir(journal.log_folder()).ok_or_trace();
-    for entry in logs.into_iter().flatten().flatten() {
-        let log = entry.path();
-        // The older half of a log has one more extension.
-        if !undecided.contains(&log) && !undecided.contains(&log.with_extension("")) {
-            fs::remove_file(&log).map_err(EvidenceError::at(&log))?;
+/// Removes the traces of decided runs, and what `--detach` printed for them into the `state` folder.
+fn remove_decided_logs(journal: &Journal, state: &Path) -> Result<()> {
+    let undecided = HashSet::<_>::from_iter(journal.undecided()?.iter().map(ToString::to_string));
+    let folders = [&journal.log_folder(), state].map(|it| fs::read_dir(it).ok_or_trace());
+    for entry in folders.into_iter().flatten().flatten().flatten() {
+        // The older half of a trace has one more extension.
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let run = name.trim_end_matches(".old").strip_suffix(".log");
+        if run.is_some_and(|run| !undecided.contains(run)) {
+            fs::remove_file(entry.path()).map_err(EvidenceError::at(&entry.path()))?;
         }
     }
     Ok(())

@@ -12,6 +12,7 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind};
 use std::iter::successors;
 use std::panic::Location;
+use std::time::{Duration, Instant};
 
 use tracing::{Level, Span};
 
@@ -57,7 +58,13 @@ pub fn in_current_span<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
 
 /// Takes a lock that others may hold, in a span that shows how long that took.
 pub fn locking<T>(what: impl Display, take: impl FnOnce() -> T) -> T {
-    tracing::debug_span!("lock", %what).in_scope(take)
+    let asked = Instant::now();
+    let taken = tracing::trace_span!("lock", %what).in_scope(take);
+    // Most take microseconds, and would bury the rest of a run's log.
+    if asked.elapsed() > Duration::from_millis(10) {
+        tracing::debug!("waited {:.1?} for the lock on {what}", asked.elapsed());
+    }
+    taken
 }
 
 #[cfg(test)]

@@ -104,6 +104,8 @@ fn a_rejected_run_gives_back_its_workspace_branch_and_large_files_and_can_still_
     }
     let export = shop.ringfence(["export", "add", "-o", "../add.tar.gz"]);
     export.exits(3).says("after `ringfence gc`");
+    let replay = shop.ringfence(["replay", "add"]);
+    replay.exits(3).says("after `ringfence gc`");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::models::{fixer, served_by};
 use crate::support::server::Server;
-use crate::support::{Workshop, assert_fields, is_running, wait_until};
+use crate::support::{Workshop, assert_fields, is_running, model_table, scripted, wait_until};
 
 fn signal(shop: &Workshop, child: &Child, name: &str) {
     shop.run(
@@ -93,4 +93,28 @@ fn stopped_at_any_moment_a_run_resumes_to_the_same_tree() {
             (expected.clone(), &json!(1))
         );
     }
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn ctrl_c_keeps_the_edits_that_a_model_was_paid_for() {
+    let server = Server::new(fixer);
+    let ask = r#"curl -s -d '{"messages": []}' "$RINGFENCE_MODEL_URL/chat/completions""#;
+    let worker = format!(
+        "if test -e half.txt; then fix; else {ask}; echo half >half.txt; sleep 600.733; fi"
+    );
+    let model = model_table("main", "m", &server.url);
+    let shop = Workshop::new(&format!(
+        "{model}{}model = 'main'\n",
+        scripted("worker", &worker)
+    ));
+    let mut child = shop.start("run add.md", "acting");
+    wait_until(|| is_running("600.733"));
+    signal(&shop, &child, "INT");
+    child.wait().unwrap();
+    assert_eq!(shop.events("salvaged").len(), 1);
+    assert_eq!(
+        shop.file_in(&shop.json("resume add").exits(0).json(), "half.txt"),
+        "half"
+    );
 }

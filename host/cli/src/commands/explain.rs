@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use ringfence_check::CheckError;
 use ringfence_config::{Home, nearest};
@@ -52,15 +52,17 @@ fn index(checks: &BTreeMap<String, Manifest>) -> String {
 }
 
 fn page(id: &str, manifest: &Manifest) -> String {
-    let sections = manifest
-        .rules
-        .iter()
-        .map(|rule| format!("\n{}", section(id, rule)));
-    format!(
-        "# {id}\n\n{}\n{}",
-        manifest.about,
-        String::from_iter(sections)
-    )
+    let (mut page, mut said) = (format!("# {id}\n\n{}\n", manifest.about), HashSet::new());
+    for rule in &manifest.rules {
+        // Many rules end in the same advice, which a page needs only once.
+        let doc = rule.doc.trim();
+        let doc = match doc.rsplit_once("\n\n") {
+            Some((start, last)) if !said.insert(last) => start,
+            _ => doc,
+        };
+        page += &format!("\n## {id}/{}\n\n{doc}\n", rule.id);
+    }
+    page
 }
 
 fn section(check: &str, rule: &Rule) -> String {

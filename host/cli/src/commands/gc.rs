@@ -14,7 +14,8 @@ pub(crate) fn run() -> Result<Exit, CliError> {
         text += &format!("Kept {}: {}.\n", Inert(name), Inert(reason));
     }
     text += "Freed the workspaces, the caches and rejected runs' large files. \
-        Every run's journal and all accepted work is kept.\n";
+        Every run's journal and all accepted work is kept.\n\
+        What git has packed meanwhile goes with a later `git gc`.\n";
     terminal::print(&text)?;
     Ok(Exit::Pass)
 }

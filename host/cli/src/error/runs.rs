@@ -102,7 +102,7 @@ impl From<JournalError> for CliError {
                 "cannot use the journal",
             )
             .because(&error)
-            .hint("check the free space and the permissions of `ringfence/` in the git directory"),
+            .hint("if the disk is full, run `ringfence gc`; else check the permissions of `ringfence/` in the git directory"),
         }
     }
 }

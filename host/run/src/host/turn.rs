@@ -80,7 +80,11 @@ impl Session {
             Outcome::CutShort(Cut::TimeUp | Cut::Model(_) | Cut::Interrupted)
         );
         let is_paused = self.recorder.journal.requested(&self.recorder.id)? == Some(Stop::Pause);
-        Ok(can_go_on && (is_paused || !self.project.host.interrupted.load(Ordering::Relaxed)))
+        // After Ctrl-C any other is repeated from its start, which loses only time.
+        let is_paid =
+            (self.recorder).view(|run| run.turn().is_some_and(|it| !it.replies.is_empty()));
+        Ok(can_go_on
+            && (is_paused || is_paid || !self.project.host.interrupted.load(Ordering::Relaxed)))
     }
 
     fn begin_turn(&self, run: &Run, assignment: Assignment) -> Result<OpenTurn, ActionError> {

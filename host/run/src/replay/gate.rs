@@ -6,6 +6,7 @@ use ringfence_check::{Change, CheckEntry, CommandReport, Finding, Report, Verdic
 use ringfence_gate::{Gate, GateError, Watch};
 use ringfence_project::{Project, Rules};
 use ringfence_record::{Event, Gated, Scope, verdict_name};
+use ringfence_repo::RepoError;
 use ringfence_runtime::Kind;
 use ringfence_runtime::call_log::CallLog;
 use ringfence_runtime::runner::Runner;
@@ -69,6 +70,14 @@ impl Replayer<'_> {
     }
 
     fn checks(&mut self, scope: &Scope, inputs: Inputs, recorded: &Report) -> Checked {
+        let repo = &self.host.repo;
+        for changed in repo.changes(scope.base, scope.tree).map_err(unchecked)? {
+            if let Some(file) = changed.after.filter(|it| it.mode.is_regular())
+                && !repo.has(file.id).map_err(unchecked)?
+            {
+                return Err(unchecked(RepoError::Reclaimed(file.id)));
+            }
+        }
         let mut change = Change::new(scope.base, scope.tree);
         change.context = inputs.context;
         for report in inputs.reports {
