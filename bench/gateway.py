@@ -29,6 +29,7 @@ provider = "openai-chat"
 model = "bench"
 base-url = "{url}"
 key-env = "BENCH_KEY"
+price = {{ input = 0, output = 0 }}
 [roles.worker]
 agent = "command"
 model = "bench"

@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from pathlib import Path
 
 from run import CONFIG
@@ -21,8 +22,17 @@ from run import CONFIG
 STEPS = 50
 
 
+class Server(ThreadingHTTPServer):
+    """Holds the script, and the time of each call."""
+
+    commands: list[str]
+    calls: list[float]
+
+
 class Model(BaseHTTPRequestHandler):
     """Asks for each of the server's `commands` in turn, and notes when it was called."""
+
+    server: Server
 
     def do_POST(self) -> None:
         """Reply with the next command."""
@@ -48,7 +58,7 @@ class Model(BaseHTTPRequestHandler):
 
 def turn(binary: Path, files: int) -> tuple[float, float, int]:
     """Return the seconds of a turn and of its median step, and the objects that git gained."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
+    server = Server(("127.0.0.1", 0), Model)
     server.calls = []
     server.commands = [
         f"mkdir data; cd data; seq {files} | split -l 1 -a 4",
@@ -67,7 +77,7 @@ def turn(binary: Path, files: int) -> tuple[float, float, int]:
         (tree / "ringfence.toml").write_text(config)
         env = os.environ | {"RINGFENCE_HOME": str(Path(scratch, "home"))}
 
-        def run(*words: object) -> bytes:
+        def run(*words: str | Path) -> bytes:
             return subprocess.run(words, cwd=tree, env=env, check=True, capture_output=True).stdout
 
         run("git", "init")
@@ -78,7 +88,7 @@ def turn(binary: Path, files: int) -> tuple[float, float, int]:
         gained = int(run("git", "count-objects").split()[0]) - before
     server.shutdown()
     calls = server.calls[-len(server.commands) - 1 :]
-    step = statistics.median(later - earlier for earlier, later in zip(calls, calls[1:]))
+    step = statistics.median(later - earlier for earlier, later in pairwise(calls))
     return calls[-1] - calls[0], step, gained
 
 

@@ -49,7 +49,13 @@ class Project:
     def run(self, *words: str | Path, feed: str = "") -> str:
         """Return what a command prints."""
         return subprocess.run(
-            words, cwd=self.tree, env=self.env, input=feed, text=True, check=True, capture_output=True
+            words,
+            cwd=self.tree,
+            env=self.env,
+            input=feed,
+            text=True,
+            check=True,
+            capture_output=True,
         ).stdout
 
     def note(self, commit: str, tree: str, claim: dict[str, str]) -> str:

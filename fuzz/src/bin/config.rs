@@ -5,7 +5,8 @@
 use ringfence_config::Config;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let order = ringfence_config::parse_order("a.md".as_ref(), data).map(|order| order.title().len());
+    let order =
+        ringfence_config::parse_order("a.md".as_ref(), data).map(|order| order.title().len());
     for problem in [order.err(), Config::parse("a.toml", data).err()]
         .into_iter()
         .flatten()
