@@ -40,7 +40,7 @@ fn a_run_that_fails_names_its_log_and_gc_removes_that_once_it_is_decided() {
     assert!(!output.stderr.contains("DEBUG"), "{output}");
     output.says(&format!("logs/{}", log.file_name().unwrap().display()));
     let text = String::from_utf8(shop.read(&log)).unwrap();
-    for part in ["turn{", "gate{}: job{name=test", "lock{", "fails its gates"] {
+    for part in ["turn{", "gate{}: job{name=test", "fails its gates"] {
         assert!(text.contains(part), "no {part} in {text}");
     }
     shop.ringfence(["gc"]).exits(0);
@@ -80,6 +80,7 @@ fn no_key_passed_value_or_token_is_in_the_trace_or_the_log() {
     let trace = output.stderr.lines().filter(|line| line.starts_with("20"));
     for text in [log, Vec::from_iter(trace).join("\n")] {
         assert!(text.contains("call{model=fast}"), "{text}");
+        assert!(text.contains("lock{"), "{text}");
         assert!(text.contains("name=<[secret] [secret] [secret]>"), "{text}");
         for secret in [key, value, token, "authorization"] {
             assert!(!text.contains(secret), "{secret} in {text}");

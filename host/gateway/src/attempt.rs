@@ -24,6 +24,8 @@ pub(crate) struct Draft<'a> {
     /// Its bound is as low as the turn's history makes it.
     pub(crate) drafted: Drafted,
     pub(crate) fingerprint: Option<Fingerprint>,
+    /// The attempt before this one failed, and was charged.
+    pub(crate) is_after_a_loss: bool,
 }
 
 /// How an attempt that is settled came out.
@@ -31,11 +33,14 @@ pub(crate) enum Ended {
     Answered(Answer),
     /// The server refused the default cap, which is lower now.
     CapRefused,
-    Failed {
-        trouble: Trouble,
-        advice: Advice,
-        was_charged: bool,
-    },
+    Failed(FailedAttempt),
+}
+
+pub(crate) struct FailedAttempt {
+    pub(crate) trouble: Trouble,
+    pub(crate) advice: Advice,
+    pub(crate) status: Option<u16>,
+    pub(crate) was_charged: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -83,6 +88,7 @@ impl<'a> Draft<'a> {
             instance,
             drafted,
             fingerprint,
+            is_after_a_loss: false,
         })
     }
 
@@ -121,12 +127,12 @@ impl<'a> Draft<'a> {
                 return Ok(Ended::CapRefused);
             }
             Err(trouble) => {
-                let was_charged = settlement.charged.nano_usd > 0;
-                return Ok(Ended::Failed {
+                return Ok(Ended::Failed(FailedAttempt {
                     trouble,
                     advice,
-                    was_charged,
-                });
+                    status: settlement.status,
+                    was_charged: settlement.charged.nano_usd > 0,
+                }));
             }
         };
         if let Some((request, _)) = self.fingerprint.as_ref().zip(settlement.usage) {

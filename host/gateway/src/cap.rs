@@ -5,8 +5,11 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use crate::{Class, Trouble};
 
+/// Enough for nearly every reply, at a quarter of the reservation.
+pub(crate) const MODEST: u32 = 16_384;
+
 /// The first is what the makers advise for a model that reasons. A server that refuses one gets the next.
-const DEFAULTS: [u32; 3] = [64_000, 32_000, 16_384];
+const DEFAULTS: [u32; 3] = [64_000, 32_000, MODEST];
 
 /// How servers name the cap when they refuse it.
 const NAMES: [&str; 6] = [
@@ -32,8 +35,12 @@ impl Cap {
         }
     }
 
-    pub(crate) fn get(&self) -> u32 {
-        self.tokens.load(SeqCst)
+    /// After an attempt that was charged its whole reservation, the next risks less.
+    pub(crate) fn get(&self, is_after_a_loss: bool) -> u32 {
+        match is_after_a_loss && !self.is_stated {
+            true => MODEST,
+            false => self.tokens.load(SeqCst),
+        }
     }
 
     /// Lowers a default cap if the server has refused the one that was `sent`, and says whether it did.

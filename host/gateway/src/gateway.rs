@@ -38,6 +38,7 @@ pub(crate) struct State {
     broken_streams: AtomicU32,
     /// Attempts that hold a reservation.
     pub(crate) in_flight: AtomicU32,
+    pub(crate) has_queued: AtomicBool,
     pub(crate) history: History,
     side_models: SideModels,
 }
@@ -169,10 +170,12 @@ impl Gateway {
         let model = self.current();
         if let Some(side) = self.state.side_models.choose(model, question) {
             match self.try_model(Draft::new(self, &side, question)?, listener) {
-                Err(
-                    Unanswered::Out(_)
-                    | Unanswered::Failed(CallError::Rejected { .. } | CallError::BadKey { .. }),
-                ) if !listener.has_heard() => self.state.side_models.give_up(&side),
+                result if listener.has_heard() => return result,
+                Err(Unanswered::Out(_)) => self.ledger.note(&falling_back(side.id(), model.id())),
+                Err(Unanswered::Failed(CallError::Rejected { .. } | CallError::BadKey { .. })) => {
+                    self.ledger.note(&falling_back(side.id(), model.id()));
+                    self.state.side_models.give_up(&side);
+                }
                 result => return result,
             }
         }
@@ -224,10 +227,8 @@ impl Gateway {
         let is_fallback = model.name() != self.model.name();
         if !self.state.on_fallback.swap(is_fallback, SeqCst) && is_fallback {
             self.state.broken_streams.store(0, SeqCst);
-            self.ledger.note(&Notice::FallingBack {
-                from: self.model.name().into(),
-                to: model.name().into(),
-            });
+            self.ledger
+                .note(&falling_back(self.model.name(), model.name()));
         }
     }
 
@@ -248,6 +249,7 @@ impl Gateway {
             listener.close();
             return Ok(answer);
         }
+        let mut is_after_a_loss = false;
         loop {
             waiter.wait_for_turn()?;
             match draft.attempt(self, listener, &mut || waiter.answering())? {
@@ -260,18 +262,16 @@ impl Gateway {
                     return Ok(answer);
                 }
                 Ended::CapRefused => {}
-                Ended::Failed {
-                    trouble,
-                    advice,
-                    was_charged,
-                } => {
+                Ended::Failed(failed) => {
+                    let trouble = failed.trouble.clone();
+                    is_after_a_loss |= failed.was_charged;
                     tracing::warn!("the attempt failed: {trouble}");
                     if listener.has_heard() {
                         waiter.failures = self.state.broken_streams.fetch_add(1, SeqCst);
                     }
                     let is_down = || !self.patience().is_zero() && !model.own.transport.answers();
-                    let outlook = Outlook::after(trouble.class, advice, was_charged, is_down);
-                    match waiter.failed(&trouble, advice, outlook) {
+                    let outlook = Outlook::after(&failed, is_down);
+                    match waiter.failed(&failed, outlook) {
                         None => return Err(waiter.give_up(trouble, outlook)),
                         Some(_) if listener.has_heard() => {
                             return Err(Unanswered::Cut(waiter.error(trouble)));
@@ -281,6 +281,7 @@ impl Gateway {
                 }
             }
             draft = Draft::new(self, model, question)?;
+            draft.is_after_a_loss = is_after_a_loss;
         }
     }
 
@@ -309,4 +310,9 @@ impl Gateway {
         }
         Ok(())
     }
+}
+
+fn falling_back(from: &str, to: &str) -> Notice {
+    let (from, to) = (from.into(), to.into());
+    Notice::FallingBack { from, to }
 }

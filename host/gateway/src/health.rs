@@ -144,6 +144,11 @@ impl ProviderHealth {
         }
     }
 
+    /// Every call in the repository that holds a reservation has a shared lock on this file.
+    pub(crate) fn in_flight_file(&self) -> Option<File> {
+        open(&self.path.with_file_name("in-flight.lock")).ok_or_trace()
+    }
+
     fn change(&self, change: impl FnOnce(&mut Record)) -> io::Result<()> {
         let mut file = open(&self.path)?;
         file.lock()?;

@@ -128,6 +128,11 @@ impl Model {
         [self].into_iter().chain(self.fallback())
     }
 
+    /// Whether a run waits for it when it is out.
+    pub fn is_waited_for(&self) -> bool {
+        !self.own.config.max_wait.is_zero()
+    }
+
     pub(crate) fn retries(&self) -> u32 {
         self.own.config.retries
     }

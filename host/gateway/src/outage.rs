@@ -3,18 +3,21 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, SystemTime};
 
+use ringfence_record::OutageWait;
 use ringfence_runtime::provider::Question;
 use serde::{Deserialize, Serialize};
 
-use crate::attempt::Draft;
+use crate::attempt::{Draft, FailedAttempt};
 use crate::exchange::Listener;
 use crate::gateway::Unanswered;
 use crate::queue::Waiter;
-use crate::retry::Advice;
 use crate::{Answer, CallError, Class, Gateway, Model, Notice, Trouble};
 
 const FIRST_REST: Duration = Duration::from_secs(2);
 const LONGEST_REST: Duration = Duration::from_mins(1);
+
+/// How long one request may hold up all other orders, while the server otherwise answers.
+const A_WHILE: Duration = Duration::from_mins(10);
 
 /// Stands in for a wait that is past what a clock can hold.
 const A_YEAR: Duration = Duration::from_hours(365 * 24);
@@ -25,6 +28,8 @@ pub(crate) enum Outlook {
     /// Any time, since a failure costs nothing.
     #[default]
     Soon,
+    /// The same for a while, since the fault may lie in this very request.
+    ForAWhile,
     /// At the time that its server names.
     At(SystemTime),
     /// Once its server answers a free request again, since a failure costs money.
@@ -34,14 +39,10 @@ pub(crate) enum Outlook {
 }
 
 impl Outlook {
-    /// After a failed attempt. `is_down` is asked only if another like it would cost money or minutes.
-    pub(crate) fn after(
-        class: Class,
-        advice: Advice,
-        was_charged: bool,
-        is_down: impl FnOnce() -> bool,
-    ) -> Self {
-        let is_costly = was_charged || matches!(class, Class::Stalled | Class::Broken);
+    /// `is_down` is asked only where the failure leaves that open, and it matters.
+    pub(crate) fn after(failed: &FailedAttempt, is_down: impl FnOnce() -> bool) -> Self {
+        let (class, advice) = (failed.trouble.class, failed.advice);
+        let is_costly = failed.was_charged || matches!(class, Class::Stalled | Class::Broken);
         let may_be_down = matches!(class, Class::Overload | Class::Stalled | Class::Broken);
         if is_costly && may_be_down && is_down() {
             return Self::WhenItAnswers;
@@ -52,6 +53,7 @@ impl Outlook {
                 Self::At(SystemTime::now() + wait.min(A_YEAR))
             }
             _ if advice.forbids_retry() => Self::Never,
+            (Class::Overload, _) if failed.status == Some(500) => Self::ForAWhile,
             (Class::RateLimit | Class::Overload | Class::Unreachable, _) => Self::Soon,
             _ => Self::Never,
         }
@@ -60,7 +62,7 @@ impl Outlook {
     /// The time until the next look, after a `rest` at least.
     fn wait(self, rest: Duration) -> Option<Duration> {
         match self {
-            Self::Soon | Self::WhenItAnswers => Some(rest),
+            Self::Soon | Self::ForAWhile | Self::WhenItAnswers => Some(rest),
             Self::At(time) => Some(
                 time.duration_since(SystemTime::now())
                     .unwrap_or(rest)
@@ -92,12 +94,16 @@ impl Outage {
             Outlook::At(time) if time > SystemTime::now() + LONGEST_REST => (time, true),
             _ => (SystemTime::now() + patience.min(A_YEAR), false),
         };
-        Notice::Outage {
+        let advice = match self.trouble.class {
+            Class::Unreachable => "; check its `base-url`, and that the server runs",
+            _ => "",
+        };
+        Notice::Outage(OutageWait {
             name: self.model.name().into(),
-            reason: self.trouble.to_string(),
+            reason: format!("{}{advice}", self.trouble),
             until,
             is_stated,
-        }
+        })
     }
 }
 
@@ -112,8 +118,14 @@ impl Gateway {
         let gave_up = &self.model.own.gave_up;
         let (mut patience, mut rest) = (self.patience(), FIRST_REST);
         let mut last = outages.last().expect("a model is out").error();
-        let mut has_told = false;
+        let (mut has_told, mut waited) = (false, Duration::ZERO);
         loop {
+            for outage in &mut outages {
+                let answers = || outage.model.own.transport.answers();
+                if outage.outlook == Outlook::ForAWhile && waited >= A_WHILE && answers() {
+                    outage.outlook = Outlook::Never;
+                }
+            }
             let waits = Vec::from_iter(outages.iter().map(|it| it.outlook.wait(rest)));
             let soonest = waits
                 .iter()
@@ -125,11 +137,17 @@ impl Gateway {
             if wait > patience || gave_up.load(SeqCst) {
                 // The orders that come next would wait as long again, each in its turn.
                 gave_up.fetch_or(has_told, SeqCst);
+                if let CallError::Outage { trouble, .. } = &mut last
+                    && !self.patience().max(waited).is_zero()
+                {
+                    trouble.message += "; the model's `max-wait` allows no longer wait";
+                }
                 return Err(last.into());
             }
             if !std::mem::replace(&mut has_told, true) || wait > LONGEST_REST {
                 self.ledger.note(&outage.notice(patience));
             }
+            waited += wait;
             let due = SystemTime::now() + wait;
             self.pause(&outage.model, wait)?;
             (patience, rest) = (

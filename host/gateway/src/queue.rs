@@ -6,6 +6,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use crate::attempt::FailedAttempt;
 use crate::gateway::Unanswered;
 use crate::health::{Backoff, Failure, Probe};
 use crate::outage::{Outage, Outlook};
@@ -97,13 +98,14 @@ impl<'a> Waiter<'a> {
     }
 
     /// Tells the others of a failed attempt. Returns the wait before the next, if there is to be one.
-    pub(crate) fn failed(
-        &mut self,
-        trouble: &Trouble,
-        advice: Advice,
-        outlook: Outlook,
-    ) -> Option<Duration> {
-        let wait = retry::wait(trouble.class, advice, self.failures, self.retries);
+    pub(crate) fn failed(&mut self, failed: &FailedAttempt, outlook: Outlook) -> Option<Duration> {
+        let (trouble, advice) = (&failed.trouble, failed.advice);
+        let mut wait = retry::wait(trouble.class, advice, self.failures, self.retries);
+        // Quick retries into a proxy's errors would spend a budget within seconds.
+        let rest = retry::after_a_loss(self.failures);
+        if failed.was_charged && failed.status >= Some(500) && rest <= self.gateway.patience() {
+            wait = wait.map(|_| advice.wait.unwrap_or(rest));
+        }
         let wait = wait.filter(|wait| self.can_wait(*wait) && outlook != Outlook::WhenItAnswers);
         (self.failures, self.has_tried) = (self.failures + 1, true);
         if matches!(self.error(trouble.clone()), CallError::Outage { .. }) {

@@ -1,13 +1,14 @@
 //! Sets a call's worst case aside in the ledger, under the highest cap that the budget covers.
 
+use std::fs::File;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
-use std::time::Duration;
+
+use ringfence_trace::OkOrTrace;
 
 use crate::attempt::Draft;
-use crate::{Amount, Call, CallError, CallId, Gateway};
-
-/// The attempts of all gateways that hold a reservation.
-static IN_FLIGHT: AtomicU32 = AtomicU32::new(0);
+use crate::cap::MODEST;
+use crate::transport::POLL;
+use crate::{Amount, Call, CallError, CallId, Gateway, Notice};
 
 /// A request that the ledger holds a reservation for.
 pub(crate) struct Reserved<'a> {
@@ -17,50 +18,63 @@ pub(crate) struct Reserved<'a> {
     pub(crate) cap: u32,
     /// The budget covers no higher cap.
     pub(crate) is_lowered: bool,
-    _in_flight: [InFlight<'a>; 2],
+    _in_flight: InFlight<'a>,
 }
 
-/// Counts one for as long as it lives.
-struct InFlight<'a>(&'a AtomicU32);
+/// Shows this turn's other calls, and other processes, that a reservation will be settled.
+struct InFlight<'a> {
+    counter: &'a AtomicU32,
+    lock: Option<File>,
+}
 
 impl<'a> InFlight<'a> {
-    fn count(counter: &'a AtomicU32) -> Self {
+    fn new(counter: &'a AtomicU32, file: Option<File>) -> Self {
         counter.fetch_add(1, SeqCst);
-        Self(counter)
+        let lock = file.filter(|file| file.lock_shared().ok_or_trace().is_some());
+        Self { counter, lock }
     }
 }
 
 impl Drop for InFlight<'_> {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, SeqCst);
+        // Closing is not enough: a process that another thread is starting has a copy of the descriptor.
+        self.lock.as_ref().map(|file| file.unlock().ok_or_trace());
+        self.counter.fetch_sub(1, SeqCst);
     }
+}
+
+fn is_locked(file: File) -> bool {
+    file.try_lock().map(|()| file.unlock()).is_err()
 }
 
 impl Draft<'_> {
     /// Calls under way give most of their reservations back. So while there are any, the budget
-    /// does not count as spent and no cap is lowered.
+    /// does not count as spent, and no cap is lowered to less than a modest one.
     pub(crate) fn reserve<'g>(&mut self, gateway: &'g Gateway) -> Result<Reserved<'g>, CallError> {
+        let (name, health) = (self.model.name(), &self.model.own.health);
+        let mut wait = None;
         loop {
             gateway.cancel.check()?;
-            let in_flight = match gateway.ledger.is_limited_by_others() {
-                true => &IN_FLIGHT,
-                false => &gateway.state.in_flight,
+            let is_shared = gateway.ledger.is_limited_by_others();
+            let mut is_alone = true;
+            let mut look = || {
+                is_alone = gateway.state.in_flight.load(SeqCst) == 0
+                    && !(is_shared && health.in_flight_file().is_some_and(is_locked));
+                is_alone
             };
-            let mut others = in_flight.load(SeqCst);
-            let mut may_lower = || {
-                others = others.max(in_flight.load(SeqCst));
-                others == 0
-            };
-            if let Some(reserved) = self.try_to_reserve(gateway, &mut may_lower)? {
+            if let Some(reserved) = self.try_to_reserve(gateway, &mut look)? {
                 return Ok(reserved);
             }
-            if others == 0 {
-                let name = self.model.name().into();
-                return Err(CallError::BudgetSpent { name });
+            if is_alone && is_shared == gateway.ledger.is_limited_by_others() {
+                return Err(CallError::BudgetSpent { name: name.into() });
             }
-            while in_flight.load(SeqCst) >= others && gateway.cancel.check().is_ok() {
-                std::thread::sleep(Duration::from_millis(2));
+            if is_shared && !gateway.state.has_queued.swap(true, SeqCst) {
+                gateway.ledger.note(&Notice::Queued);
             }
+            let waits = (gateway.cancel.waits.as_ref())
+                .filter(|_| is_shared && !gateway.patience().is_zero());
+            wait = waits.map(|(waits, _)| wait.take().unwrap_or_else(|| waits.begin()));
+            std::thread::sleep(POLL);
         }
     }
 
@@ -68,22 +82,24 @@ impl Draft<'_> {
     fn try_to_reserve<'g>(
         &mut self,
         gateway: &'g Gateway,
-        may_lower: &mut dyn FnMut() -> bool,
+        is_alone: &mut dyn FnMut() -> bool,
     ) -> Result<Option<Reserved<'g>>, CallError> {
         let own = &self.model.own;
-        let limit = own.cap.get();
+        let limit = own.cap.get(self.is_after_a_loss);
         let wanted = self.drafted.cap.map_or(limit, |cap| cap.clamp(1, limit));
         let mut planned = None;
         let id = gateway.ledger.reserve(&mut |left| {
             planned = None;
-            let may_lower = may_lower();
+            let is_alone = is_alone();
             let fitting = own.pricing.fit(&self.drafted.bound, wanted, left);
-            let (cap, worst_case) = fitting.filter(|(cap, _)| *cap == wanted || may_lower)?;
+            let (cap, worst_case) =
+                fitting.filter(|(cap, _)| *cap >= wanted.min(MODEST) || is_alone)?;
             let written = self.instance.write(cap);
             match written.and_then(|it| Ok((own.transport.address(&it)?, it.body))) {
                 Ok((request, body)) => {
-                    let in_flight = [&IN_FLIGHT, &gateway.state.in_flight].map(InFlight::count);
-                    planned = Some(Ok((request, cap, worst_case, in_flight)));
+                    let in_flight =
+                        InFlight::new(&gateway.state.in_flight, own.health.in_flight_file());
+                    planned = Some(Ok((request, cap, is_alone, worst_case, in_flight)));
                     Some(self.record(cap, worst_case, body))
                 }
                 Err(fault) => {
@@ -94,12 +110,12 @@ impl Draft<'_> {
         });
         let id = id.map_err(CallError::unrecorded)?;
         let planned = planned.transpose().map_err(|f| self.model.blame(f))?;
-        let reserved = |(id, (request, cap, worst_case, _in_flight))| Reserved {
+        let reserved = |(id, (request, cap, is_alone, worst_case, _in_flight))| Reserved {
             id,
             worst_case,
             request,
             cap,
-            is_lowered: cap < wanted,
+            is_lowered: is_alone && cap < wanted,
             _in_flight,
         };
         Ok(id.zip(planned).map(reserved))

@@ -63,6 +63,13 @@ pub(crate) fn allowed(class: Class, advice: Advice, retries: u32) -> u32 {
     }
 }
 
+/// The wait after a server's error that was charged.
+pub(crate) fn after_a_loss(retried: u32) -> Duration {
+    Duration::from_secs(20)
+        .saturating_mul(3_u32.saturating_pow(retried))
+        .min(LONGEST_WAIT)
+}
+
 /// Doubles, less up to a half at random so that concurrent callers drift apart.
 fn backoff(retried: u32) -> Duration {
     let full = FIRST_WAIT.saturating_mul(2_u32.saturating_pow(retried));

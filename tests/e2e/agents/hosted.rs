@@ -1,9 +1,9 @@
 //! A night on a hosted model: HTTPS, proxies, waiting, and `doctor --probe`.
 
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Barrier, OnceLock};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
@@ -111,6 +111,61 @@ fn a_night_waits_out_an_outage_that_is_longer_than_its_orders_time() {
         .says("Overloaded")
         .says("waiting for it until 2");
     assert_fields(&output.json()["spent"], json!({ "usd": 0.002 }));
+}
+
+#[test]
+fn a_detached_run_waits_too_and_its_status_says_until_when() {
+    let server = Server::giving([Reply::new(529, "")]);
+    let model = crate::support::model_table("main", "m", &server.url);
+    let shop = Workshop::new(&(model.replace("max-wait = '0s'", "retries = 0") + LOOP));
+    shop.json("run add.md --detach").exits(0);
+    wait_until(|| {
+        shop.json("status add")
+            .stdout
+            .contains("waiting for it until 2")
+    });
+    assert!(
+        !shop
+            .json("pause add")
+            .exits(0)
+            .stdout
+            .contains("waiting for it")
+    );
+}
+
+#[test]
+fn a_call_waits_for_the_reservation_of_another_process_under_a_shared_budget() {
+    let (barrier, is_first) = (Arc::new(Barrier::new(2)), AtomicBool::new(true));
+    let held = barrier.clone();
+    let vendor = Vendor::new(move |seen| {
+        if is_first.swap(false, SeqCst) {
+            held.wait();
+        }
+        fixes(seen)
+    });
+    let shop = keyed(
+        &(vendor.table("anthropic", "claude-fable-5-2")
+            + LOOP
+            + "[mandate]\nshared-budget = { usd = 1 }\n"),
+    );
+    shop.write("also.md", "# Also make add add\n");
+    let start = |words| {
+        with_key(&shop, words)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
+    let first = start("run add.md");
+    wait_until(|| vendor.server.seen().len() == 1);
+    let second = start("run also.md");
+    wait_until(|| !shop.events_of("also", "noted").is_empty());
+    barrier.wait();
+    assert!(
+        [first, second]
+            .iter_mut()
+            .all(|it| it.wait().unwrap().success())
+    );
 }
 
 #[test]

@@ -30,13 +30,24 @@ def faults(value: object, kind: object, at: str) -> list[str]:
         return faults(value, members[0], at)
     if origin in (Union, types.UnionType):
         found = [faults(value, member, at) for member in members]
-        return min(found, key=lambda it: (bool(it), any(f"{at}.type:" in f or f"{at}:" in f for f in it), len(it)))
+        return min(
+            found,
+            key=lambda it: (
+                bool(it),
+                any(f"{at}.type:" in f or f"{at}:" in f for f in it),
+                len(it),
+            ),
+        )
     if isinstance(kind, type) and is_typeddict(kind) and isinstance(value, dict):
         return object_faults(value, fields(kind), at)
     if isinstance(origin, type) and issubclass(origin, Mapping):
         fits = isinstance(value, dict)
     elif isinstance(origin, type) and issubclass(origin, Iterable) and isinstance(value, list):
-        return [fault for index, item in enumerate(value) for fault in faults(item, members[0], f"{at}[{index}]")]
+        return [
+            fault
+            for index, item in enumerate(value)
+            for fault in faults(item, members[0], f"{at}[{index}]")
+        ]
     elif origin is Literal:
         fits = value in members
     else:
@@ -46,9 +57,15 @@ def faults(value: object, kind: object, at: str) -> list[str]:
 
 
 def object_faults(value: dict[str, object], known: dict[str, object], at: str) -> list[str]:
-    found = [f"{at}.{key}: missing" for key, kind in known.items() if get_origin(kind) is Required and key not in value]
+    found = [
+        f"{at}.{key}: missing"
+        for key, kind in known.items()
+        if get_origin(kind) is Required and key not in value
+    ]
     for key, item in value.items():
-        found += faults(item, known[key], f"{at}.{key}") if key in known else [f"{at}.{key}: unknown"]
+        found += (
+            faults(item, known[key], f"{at}.{key}") if key in known else [f"{at}.{key}: unknown"]
+        )
     return found
 
 

@@ -96,10 +96,10 @@ fn stopped_at_any_moment_a_run_resumes_to_the_same_tree() {
 }
 
 #[test]
-#[ignore = "needs curl"]
 fn ctrl_c_keeps_the_edits_that_a_model_was_paid_for() {
     let server = Server::new(fixer);
-    let ask = r#"curl -s -d '{"messages": []}' "$RINGFENCE_MODEL_URL/chat/completions""#;
+    let ask = r#"bash -c 'exec 3<>/dev/tcp/127.0.0.1/${RINGFENCE_MODEL_URL##*:}
+printf "POST /chat/completions HTTP/1.0\r\ncontent-length: 15\r\n\r\n{\"messages\":[]}" >&3; cat <&3'"#;
     let worker = format!(
         "if test -e half.txt; then fix; else {ask}; echo half >half.txt; sleep 600.733; fi"
     );

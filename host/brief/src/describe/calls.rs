@@ -38,18 +38,10 @@ pub(super) fn charged(charged: Amount, is_metered: bool) -> String {
 pub(super) fn noted(notice: &Notice) -> String {
     match notice {
         Notice::Waiting { name, wait } => format!("waiting {} for model {name}", duration(*wait)),
-        Notice::Outage {
-            name,
-            reason,
-            until,
-            is_stated,
-        } => {
-            let until = humantime::format_rfc3339_seconds(*until);
-            let plan = match is_stated {
-                true => format!("waiting until {until}, as it asks"),
-                false => format!("waiting for it until {until} at the latest"),
-            };
-            format!("model {name} is unavailable ({reason}); {plan}")
+        Notice::Outage(outage) => outage.to_string(),
+        Notice::Queued => {
+            "calls take turns, as the shared budget cannot cover all their worst cases at once"
+                .into()
         }
         Notice::FallingBack { from, to } => format!("model {from} is out, so {to} takes over"),
         Notice::Recalled { name } => {

@@ -190,6 +190,12 @@ impl BriefSource<'_> {
             money(usd(journal.spent_by_order(id)?.amount.nano_usd)),
             money(limit),
         ));
+        if let unmetered @ 1.. = self.run.history.unmetered_nano_usd {
+            section.text(format!(
+                "{} of that is the worst case of calls that reported no usage, so the bill is likely lower.",
+                money(usd(unmetered))
+            ));
+        }
         section.list(
             cost::by_role_and_model(self.events())
                 .iter()

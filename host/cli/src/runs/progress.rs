@@ -131,6 +131,10 @@ impl Listener for Progress {
             Event::Gated(gated) => {
                 self.print(style_of(gated.report.verdict), &describe::judged(gated))
             }
+            Event::Called {
+                trouble: Some(trouble),
+                ..
+            } => self.print(UNSURE, &format!("a call to the model failed: {trouble}")),
             Event::Noted { .. } | Event::Misanswered { .. } => {
                 self.print(UNSURE, &describe::event(event))
             }

@@ -169,12 +169,8 @@ fn a_damaged_record_is_no_record_and_none_holds_the_key() {
     let (project, _folder) = repository(&server, "");
     leave_waiting(&project);
     let folder = project.host.repo.state_dir().join("providers/1");
-    let record = fs::read_dir(folder)
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
+    let mut files = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path());
+    let record = files.find(|it| it.extension().unwrap() == "json").unwrap();
     assert!(
         fs::read_to_string(&record)
             .unwrap()

@@ -28,9 +28,7 @@ fn failing(count: u32, failure: Reply) -> Server {
 fn outages(rig: &Rig) -> Vec<(SystemTime, bool)> {
     let notices = rig.book.pages().notices.clone().into_iter();
     let outage = |notice| match notice {
-        Notice::Outage {
-            until, is_stated, ..
-        } => Some((until, is_stated)),
+        Notice::Outage(it) => Some((it.until, it.is_stated)),
         _ => None,
     };
     notices.filter_map(outage).collect()
@@ -143,4 +141,34 @@ fn waiting_puts_the_deadline_off() {
         .greet()
         .unwrap();
     assert!(waits.total() >= Duration::from_secs(3));
+}
+
+/// Gives this to so many calls, while its list of models works.
+fn failing_calls(count: u32, failure: Reply) -> Server {
+    let turn = AtomicU32::new(0);
+    Server::new(
+        move |seen| match seen.bytes > 0 && turn.fetch_add(1, SeqCst) < count {
+            true => failure.clone(),
+            false => replies::answer(CHAT),
+        },
+    )
+}
+
+#[test]
+fn an_error_that_is_charged_is_tried_again_later_and_with_less_at_stake() {
+    let rig = Rig::new(CHAT, &failing_calls(2, Reply::new(502, "<html>")), "");
+    waiting(&rig).greet().unwrap();
+    let caps = rig.book.settled().into_iter().map(|(call, _)| call.cap);
+    assert_eq!(Vec::from_iter(caps), [64_000, 16_384, 16_384]);
+    assert_eq!(rig.book.pages().slept.as_secs(), 80);
+}
+
+#[test]
+fn a_request_that_always_fails_does_not_hold_up_the_night() {
+    let rig = Rig::new(CHAT, &failing_calls(u32::MAX, error(500, "api_error")), "");
+    assert!(matches!(
+        waiting(&rig).greet(),
+        Err(CallError::Outage { .. })
+    ));
+    assert!((600..700).contains(&rig.book.pages().slept.as_secs()));
 }

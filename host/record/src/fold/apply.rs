@@ -1,9 +1,9 @@
 //! How each event changes a run.
 
 use crate::{
-    Answer, Assumed, Attempt, Digest, Ending, Event, Finding, Gated, IllegalEvent, Milestone,
-    ObjectId, OpenTurn, Outcome, Part, Phase, RespondingModel, Review, Run, Spike, Stage, Step,
-    Verdict,
+    Answer, Assumed, Attempt, Digest, Ending, Event, Finding, Gated, History, IllegalEvent,
+    Milestone, Notice, ObjectId, OpenTurn, Outcome, Part, Phase, RespondingModel, Review, Run,
+    Spike, Stage, Step, Verdict,
 };
 
 /// What does not fit about an event that its phase allows. It is found before anything is changed.
@@ -22,6 +22,7 @@ impl Run {
         let number = self.length + 1;
         applied
             .map_err(|why| IllegalEvent::new(&self.id, number, Some(event), &self.phase, why))?;
+        self.history.follow_calls(event);
         self.length = number;
         Ok(())
     }
@@ -343,5 +344,30 @@ impl Run {
         }
         self.assume(Part::Milestone(number), answer);
         Ok(())
+    }
+}
+
+impl History {
+    /// Follows what calls cost unseen, and whether one waits for its model.
+    fn follow_calls(&mut self, event: &Event) {
+        if let Event::Called {
+            charged,
+            usage: None,
+            ..
+        } = event
+        {
+            self.unmetered_nano_usd = self.unmetered_nano_usd.saturating_add(charged.nano_usd);
+        }
+        match event {
+            Event::Noted {
+                notice: Notice::Outage(outage),
+            } => self.outage = Some(outage.clone()),
+            Event::Noted { .. }
+            | Event::Calling(_)
+            | Event::Called {
+                trouble: Some(_), ..
+            } => {}
+            _ => self.outage = None,
+        }
     }
 }

@@ -2,8 +2,9 @@
 
 use crate::{
     Answer, Assumption, Attempt, Call, Combination, Criterion, Ending, Event, IllegalEvent, Import,
-    Integration, Job, Landing, Mail, Milestone, ObjectId, OpenTurn, OrderKind, Part, Phase, Report,
-    RespondingModel, Role, RunBase, RunId, SharedBudget, Stage, Start, State, Verdict,
+    Integration, Job, Landing, Mail, Milestone, ObjectId, OpenTurn, OrderKind, OutageWait, Part,
+    Phase, Report, RespondingModel, Role, RunBase, RunId, SharedBudget, Stage, Start, State,
+    Verdict,
 };
 
 /// A run, as its events so far leave it.
@@ -72,6 +73,10 @@ pub struct History {
     pub imports: Vec<Import>,
     /// The person's reasons for accepting what did not pass.
     pub risks: Vec<String>,
+    /// Billionths of a dollar that calls were charged as reserved, since they reported no usage.
+    pub unmetered_nano_usd: u64,
+    /// The outage that it is waiting out.
+    pub(crate) outage: Option<OutageWait>,
     /// The calls that began and have not ended.
     pub(super) open_calls: Vec<Call>,
     /// The rounds of milestones that it no longer has.

@@ -17,16 +17,9 @@ pub enum Notice {
         wait: Duration,
     },
     /// A model is out, and the run waits for it.
-    Outage {
-        /// The model's name in `[models]`.
-        name: String,
-        /// How its last attempt failed.
-        reason: String,
-        /// When the wait ends at the latest.
-        until: SystemTime,
-        /// That time is the server's own.
-        is_stated: bool,
-    },
+    Outage(OutageWait),
+    /// A call waits until other orders' calls have given their reservations back.
+    Queued,
     /// A model is out, and its fallback takes over.
     FallingBack {
         /// The name of the model that is out.
@@ -44,6 +37,31 @@ pub enum Notice {
         /// Why not.
         reason: String,
     },
+}
+
+/// A wait for a model that is out.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct OutageWait {
+    /// The model's name in `[models]`.
+    pub name: String,
+    /// How its last attempt failed.
+    pub reason: String,
+    /// When the wait ends at the latest.
+    pub until: SystemTime,
+    /// That time is the server's own.
+    pub is_stated: bool,
+}
+
+impl fmt::Display for OutageWait {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { name, reason, .. } = self;
+        let until = humantime_serde::re::humantime::format_rfc3339_seconds(self.until);
+        write!(out, "model {name} is unavailable ({reason}); ")?;
+        match self.is_stated {
+            true => write!(out, "waiting until {until}, as it asks"),
+            false => write!(out, "waiting for it until {until} at the latest"),
+        }
+    }
 }
 
 /// Why one attempt gave no answer.

@@ -13,7 +13,9 @@ impl Run {
         }
         let is_unbegun =
             self.history.baselined.is_empty() && self.turn().is_none() && self.rounds() == 0;
+        let outage = (self.history.outage.as_ref()).map(|it| format!("an answer: {it}"));
         let start = match self.ending() {
+            None if outage.is_some() => outage.as_deref(),
             Some(Ending::Waiting { .. }) => {
                 Some("a start, by `watch` or `resume`, once all that it needs is proven")
             }

@@ -34,7 +34,7 @@ pub(crate) use start::Starter;
 use std::error::Error;
 
 use ringfence_gate::GateError;
-use ringfence_gateway::CallError;
+use ringfence_gateway::{CallError, Class};
 use ringfence_jail::JailError;
 use ringfence_journal::JournalError;
 use ringfence_record::Ending;
@@ -125,6 +125,11 @@ impl From<CallError> for ActionError {
             CallError::Interrupted => Self::Cut(Ending::Interrupted),
             CallError::OutOfTime => Self::out_of_time(),
             CallError::BudgetSpent { .. } => Self::Cut(Ending::BudgetSpent(error.to_string())),
+            CallError::Outage { ref trouble, .. } if trouble.class == Class::Quota => {
+                Self::Cut(Ending::Outage(format!(
+                    "{error}; add credit or raise the limit with the provider"
+                )))
+            }
             CallError::Outage { .. } => Self::Cut(Ending::Outage(error.to_string())),
             _ => Self::inconclusive(&error),
         }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use ringfence_gate::{Gate, Options};
-use ringfence_gateway::{Gateway, Model, Waits};
+use ringfence_gateway::{CallError, Class, Gateway, Model, Waits};
 use ringfence_project::{Host, Project};
 use ringfence_record::{Action, Choice, Ending, Event, Job, Message, Part, Role};
 use ringfence_repo::ObjectId;
@@ -196,6 +196,7 @@ impl Session {
         let is_coordinating = self.recorder.view(
             |run| matches!(run.next(), Some(Action::Turn(turn)) if turn.job == Job::Coordinate),
         );
+        let unmetered = self.recorder.view(|run| run.history.unmetered_nano_usd);
         let ending = match ending {
             Ending::Interrupted => ending,
             // The coordinator has no say in a verdict, so its failing has none either.
@@ -207,6 +208,12 @@ impl Session {
                     && Limits::of(&self.recorder)?.shared_is_tighter(&self.recorder)? =>
             {
                 Ending::SharedBudgetSpent
+            }
+            Ending::BudgetSpent(reason) if unmetered > 0 && Instant::now() < self.deadline() => {
+                Ending::BudgetSpent(format!(
+                    "{reason}; ${:.2} of what is spent is the worst case of calls that reported no usage",
+                    unmetered as f64 / 1e9
+                ))
             }
             _ => ending,
         };
@@ -264,8 +271,13 @@ impl Session {
         let mut tried = Vec::new();
         for (role, model) in self.agents.models() {
             if !tried.contains(&model.name()) {
-                self.gateway(model, role, commit, self.deadline())?
-                    .greet()?;
+                match self.gateway(model, role, commit, self.deadline())?.greet() {
+                    // That is no mistake of the person's, and the run waits it out.
+                    Err(CallError::Outage { trouble, .. })
+                        if matches!(trouble.class, Class::RateLimit | Class::Overload)
+                            && model.is_waited_for() => {}
+                    answer => _ = answer?,
+                }
                 tried.push(model.name());
             }
         }

@@ -168,7 +168,7 @@ impl Loop {
         }
         if self.stumbles >= MAX_STUMBLES {
             return broke(&format!(
-                "{MAX_STUMBLES} replies in a row were cut off or had no valid tool call"
+                "{MAX_STUMBLES} replies in a row were cut off at `max-output-tokens` or had no valid tool call"
             ));
         }
         self.ask()
