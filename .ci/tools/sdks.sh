@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The model vendors' Python SDKs, whose types the providers' requests are checked against.
 
-sdk_packages=(anthropic==2.25.0 openai==3.77.0 google-genai==3.12.0)
+sdk_packages=(anthropic==2.25.0 openai==3.77.0 google-genai==3.12.0 openrouter==1.3.277)
 sdk_folder="$CI_TOOLS/sdks"
 
 if [ "$(cat "$sdk_folder/installed" 2>/dev/null)" != "${sdk_packages[*]}" ]; then

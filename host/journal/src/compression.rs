@@ -5,6 +5,7 @@ use std::io::Read;
 
 use flate2::Compression;
 use flate2::bufread::{DeflateDecoder, DeflateEncoder};
+use ringfence_trace::OkOrTrace;
 
 /// Less than a page of the database is not worth the time.
 const SMALLEST: usize = 4096;
@@ -32,6 +33,6 @@ pub(crate) fn unpack(stored: Vec<u8>, inflated: Option<u32>) -> Vec<u8> {
         Vec::new(),
         DeflateDecoder::new(&stored[..]).take(length.into()),
     );
-    _ = reader.read_to_end(&mut bytes);
+    reader.read_to_end(&mut bytes).ok_or_trace();
     bytes
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use bstr::{BStr, ByteSlice};
 use ringfence_jail::{Cell, Command, End, Jail, JailError, Layout, Outcome, Secrets};
 use ringfence_repo::{ObjectId, Repo};
+use ringfence_trace::OkOrTrace;
 
 use crate::layer::{Layer, digest};
 use crate::store::{COMMITS, Entry, HISTORIES, KEPT, SETUPS, Store};
@@ -92,7 +93,9 @@ impl Workspaces {
             // Bytes that no file system can compress.
             let mut bytes = vec![0; RESERVE.1];
             blake3::Hasher::new().finalize_xof().fill(&mut bytes);
-            _ = fs::write(&file, bytes).or_else(|_| fs::remove_file(&file));
+            fs::write(&file, bytes)
+                .or_else(|_| fs::remove_file(&file))
+                .ok_or_trace();
         }
     }
 

@@ -17,11 +17,12 @@ use crate::support::{Workshop, assert_fields, shipped, wait_until};
 
 const LOOP: &str = "[roles.worker]\nmodel = 'main'\n";
 
-const ONE_OF_EACH: [(&str, &str); 4] = [
+const ONE_OF_EACH: [(&str, &str); 5] = [
     ("anthropic", "claude-opus-5-6"),
     ("openai-responses", "gpt-6.2-sol"),
     ("openai-chat", "gpt-5.5"),
     ("gemini", "gemini-3.8-flash"),
+    ("openrouter", "anthropic/claude-opus-4.8"),
 ];
 
 /// A project whose model's key is trusted.
@@ -270,7 +271,7 @@ fn the_probe_names_each_thing_that_differs() {
 }
 
 /// Holds each request that a server has had against the types in its maker's SDK.
-pub(super) fn check_against_sdks(shop: &Workshop, server: &Server) {
+fn check_against_sdks(shop: &Workshop, server: &Server) {
     let line = |seen: Seen| json!({ "path": seen.path, "body": seen.body }).to_string() + "\n";
     let posts = server.seen().into_iter().filter(|seen| seen.bytes > 0);
     shop.write(shop.outside("requests"), String::from_iter(posts.map(line)));

@@ -15,6 +15,7 @@ from anthropic.types.beta import message_create_params
 from google.genai import types as gemini
 from openai.types.chat import completion_create_params
 from openai.types.responses import response_create_params
+from openrouter.components import ChatRequestTypedDict
 from typing_extensions import get_type_hints, is_typeddict
 
 
@@ -80,6 +81,7 @@ def check_gemini(body: dict[str, list[object]]) -> None:
 
 def main() -> None:
     kinds = {
+        "/api/v1/chat/completions": ChatRequestTypedDict,
         "/v1/messages": message_create_params.MessageCreateParams,
         "/v1/responses": response_create_params.ResponseCreateParams,
         "/v1/chat/completions": completion_create_params.CompletionCreateParams,

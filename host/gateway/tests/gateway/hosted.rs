@@ -22,7 +22,12 @@ const LEVELS: [&str; 9] = [
 ];
 
 /// Each model with the settings that it takes.
-const MODELS: [(&str, &str, &str); 17] = [
+const MODELS: [(&str, &str, &str); 18] = [
+    (
+        "openrouter",
+        "anthropic/claude-opus-4.8",
+        "none minimal low medium high xhigh max 0 2048",
+    ),
     ("anthropic", "claude-haiku-4-5", "0 2048"),
     ("anthropic", "claude-opus-4-5", "low medium high 0 2048"),
     ("anthropic", "claude-opus-4-6", "low medium high max 0 2048"),
@@ -191,11 +196,12 @@ fn a_stated_cap_that_the_server_refuses_is_an_error() {
     ));
 }
 
-const ONE_OF_EACH: [(&str, &str); 4] = [
+const ONE_OF_EACH: [(&str, &str); 5] = [
     ("anthropic", "claude-opus-5-6"),
     ("openai-responses", "gpt-6.3-astra"),
     ("openai-chat", "gpt-5.5"),
     ("gemini", "gemini-3.8-flash"),
+    ("openrouter", "anthropic/claude-opus-4.8"),
 ];
 
 #[test]

@@ -9,6 +9,7 @@ use std::time::SystemTime;
 
 use cap_std::fs::{Dir, Permissions, PermissionsExt};
 use git2::{FileMode, Tree};
+use ringfence_trace::OkOrTrace;
 use rustix::fs::{AtFlags, FileType, Stat};
 
 use super::read::{Reader, largest};
@@ -285,7 +286,7 @@ impl<'a> Scan<'a> {
     fn holds(&self, folder: &Dir, name: &OsStr, found: &Stat, blob: ObjectId) -> bool {
         let compare = || {
             let size = self.repo.size_of(blob).ok()?;
-            let file = open_regular(folder, name.as_ref()).ok();
+            let file = open_regular(folder, name.as_ref()).ok_or_trace();
             let (file, mut content) = (file.filter(|_| found.st_size as u64 == size)?, Vec::new());
             file.take(size).read_to_end(&mut content).ok()?;
             Some(self.repo.id_of(&content).ok()? == blob)

@@ -2,6 +2,7 @@
 
 use ringfence_jail::DiskExcess;
 use ringfence_record::{Ending, Event, OpenTurn, State};
+use ringfence_trace::OkOrTrace;
 use ringfence_workspace::{LeftOut, Prepared, Snapshot, Workspace, Workspaces};
 
 use super::{ActionError, Session};
@@ -48,7 +49,8 @@ impl Session {
         if matches!(ending.state(), State::Ready | State::Failed) && !holds_more {
             self.workspace = None;
             // It is only a cache, and `gc` frees it too.
-            _ = Workspaces::forget(&self.project.host.repo, &self.recorder.id.to_string());
+            Workspaces::forget(&self.project.host.repo, &self.recorder.id.to_string())
+                .ok_or_trace();
         }
     }
 
