@@ -16,7 +16,7 @@ from google.genai import types as gemini
 from openai.types.chat import completion_create_params
 from openai.types.responses import response_create_params
 from openrouter.components import ChatRequestTypedDict
-from typing_extensions import get_type_hints, is_typeddict
+from typing_extensions import TypeAliasType, get_type_hints, is_typeddict
 
 
 @cache
@@ -27,7 +27,10 @@ def fields(kind: type) -> dict[str, object]:
 def faults(value: object, kind: object, at: str) -> list[str]:
     """Where a JSON value departs from a type. Of a union's members, the nearest counts."""
     origin, members = get_origin(kind), get_args(kind)
-    if origin in (Required, NotRequired, Annotated):
+    if isinstance(kind, TypeAliasType):
+        return faults(value, kind.__value__, at)
+    # The only generic alias in these SDKs is OpenRouter's `Nullable`.
+    if origin in (Required, NotRequired, Annotated) or isinstance(origin, TypeAliasType):
         return faults(value, members[0], at)
     if origin in (Union, types.UnionType):
         found = [faults(value, member, at) for member in members]
