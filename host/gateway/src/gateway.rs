@@ -232,7 +232,11 @@ impl Gateway {
         }
     }
 
-    fn try_model(&self, draft: Draft, listener: &mut dyn Listener) -> Result<Answer, Unanswered> {
+    pub(crate) fn try_model(
+        &self,
+        draft: Draft,
+        listener: &mut dyn Listener,
+    ) -> Result<Answer, Unanswered> {
         self.try_as(Waiter::new(self, draft.model), draft, listener)
     }
 

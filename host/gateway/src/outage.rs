@@ -89,6 +89,14 @@ impl Outage {
         }
     }
 
+    fn is_worth_retries(&self) -> bool {
+        let may_pass = matches!(
+            self.trouble.class,
+            Class::Overload | Class::Stalled | Class::Broken
+        );
+        self.outlook == Outlook::Never && may_pass && self.model.retries() > 0
+    }
+
     fn notice(&self, patience: Duration) -> Notice {
         let (until, is_stated) = match self.outlook {
             Outlook::At(time) if time > SystemTime::now() + LONGEST_REST => (time, true),
@@ -165,7 +173,19 @@ impl Gateway {
                 }
                 let model = outage.model.clone();
                 let waiter = Waiter::new(self, &model).once_after(due);
-                match self.try_as(waiter, Draft::new(self, &model, question)?, listener) {
+                let draft = || Draft::new(self, &model, question);
+                let mut result = self.try_as(waiter, draft()?, listener);
+                // A server that has only just come back may falter, which is what retries are for.
+                if matches!(&result, Err(Unanswered::Out(again)) if again.is_worth_retries())
+                    && !listener.has_heard()
+                {
+                    result = self.try_model(draft()?, listener);
+                }
+                match result {
+                    // A second reply cannot follow the start of this one.
+                    Err(Unanswered::Out(again)) if listener.has_heard() => {
+                        return Err(Unanswered::Cut(again.error()));
+                    }
                     Err(Unanswered::Out(again)) => (last, *outage) = (again.error(), *again),
                     result => {
                         self.stay_with(&model);

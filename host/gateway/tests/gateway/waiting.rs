@@ -8,7 +8,7 @@ use ringfence_gateway::{CallError, Gateway, Notice, Waits};
 use serde_json::json;
 
 use crate::support::replies::{self, USAGE, error};
-use crate::support::{Reply, Rig, Server, cost, prepare, project, table};
+use crate::support::{Reply, Rig, Server, Step, cost, post, prepare, project, table};
 
 const CHAT: &str = "openai-chat";
 
@@ -171,4 +171,31 @@ fn a_request_that_always_fails_does_not_hold_up_the_night() {
         Err(CallError::Outage { .. })
     ));
     assert!((600..700).contains(&rig.book.pages().slept.as_secs()));
+}
+
+#[test]
+fn a_stream_that_breaks_after_an_outage_is_tried_again_unless_an_agent_has_seen_it() {
+    let breaks_on_its_return = || {
+        let (turn, answer) = (AtomicU32::new(0), replies::answer(CHAT));
+        Server::new(
+            move |seen| match turn.fetch_add((seen.bytes > 0).into(), SeqCst) {
+                _ if seen.bytes == 0 => Reply::new(200, ""),
+                ..7 => error(529, "overloaded_error"),
+                7 => answer.clone().after(2, Step::Cut),
+                _ => answer.clone(),
+            },
+        )
+    };
+    waiting(&Rig::new(CHAT, &breaks_on_its_return(), ""))
+        .greet()
+        .unwrap();
+
+    let mut rig = Rig::new(CHAT, &breaks_on_its_return(), "");
+    rig.gateway = waiting(&rig);
+    let (endpoint, (path, body)) = (rig.serve(), replies::request(CHAT));
+    assert!(post(&endpoint, path, &body).cut);
+    assert_eq!(
+        post(&endpoint, path, &body).body,
+        replies::answer(CHAT).text()
+    );
 }
