@@ -43,8 +43,7 @@ impl Outlook {
     pub(crate) fn after(failed: &FailedAttempt, is_down: impl FnOnce() -> bool) -> Self {
         let (class, advice) = (failed.trouble.class, failed.advice);
         let is_costly = failed.was_charged || matches!(class, Class::Stalled | Class::Broken);
-        let may_be_down = matches!(class, Class::Overload | Class::Stalled | Class::Broken);
-        if is_costly && may_be_down && is_down() {
+        if is_costly && is_servers_fault(class) && is_down() {
             return Self::WhenItAnswers;
         }
         match (class, advice.wait) {
@@ -73,6 +72,11 @@ impl Outlook {
     }
 }
 
+/// Whether a server that is going down, or coming back, fails in this way.
+fn is_servers_fault(class: Class) -> bool {
+    matches!(class, Class::Overload | Class::Stalled | Class::Broken)
+}
+
 /// A model whose retries have run out.
 #[derive(Clone)]
 pub(crate) struct Outage {
@@ -90,11 +94,9 @@ impl Outage {
     }
 
     fn is_worth_retries(&self) -> bool {
-        let may_pass = matches!(
-            self.trouble.class,
-            Class::Overload | Class::Stalled | Class::Broken
-        );
-        self.outlook == Outlook::Never && may_pass && self.model.retries() > 0
+        self.outlook == Outlook::Never
+            && is_servers_fault(self.trouble.class)
+            && self.model.retries() > 0
     }
 
     fn notice(&self, patience: Duration) -> Notice {
@@ -126,7 +128,7 @@ impl Gateway {
         let gave_up = &self.model.own.gave_up;
         let (mut patience, mut rest) = (self.patience(), FIRST_REST);
         let mut last = outages.last().expect("a model is out").error();
-        let (mut has_told, mut waited) = (false, Duration::ZERO);
+        let mut waited = Duration::ZERO;
         loop {
             for outage in &mut outages {
                 let answers = || outage.model.own.transport.answers();
@@ -144,7 +146,7 @@ impl Gateway {
             };
             if wait > patience || gave_up.load(SeqCst) {
                 // The orders that come next would wait as long again, each in its turn.
-                gave_up.fetch_or(has_told, SeqCst);
+                gave_up.fetch_or(!waited.is_zero(), SeqCst);
                 if let CallError::Outage { trouble, .. } = &mut last
                     && !self.patience().max(waited).is_zero()
                 {
@@ -152,7 +154,7 @@ impl Gateway {
                 }
                 return Err(last.into());
             }
-            if !std::mem::replace(&mut has_told, true) || wait > LONGEST_REST {
+            if waited.is_zero() || wait > LONGEST_REST {
                 self.ledger.note(&outage.notice(patience));
             }
             waited += wait;

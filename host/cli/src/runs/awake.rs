@@ -1,9 +1,10 @@
 //! Keeps the machine from going to sleep while runs are worked on, where the system offers that.
 
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use ringfence_trace::OkOrTrace;
+
+use super::unattended::spawn_without_terminal;
 
 /// Each holds sleep off for as long as `cat` runs, which ends with its input, even if ringfence is killed.
 const INHIBITOR: &[&str] = match cfg!(target_os = "macos") {
@@ -25,9 +26,8 @@ impl Awake {
         let mut inhibitor = Command::new(INHIBITOR[0]);
         inhibitor.args(&INHIBITOR[1..]).stdin(Stdio::piped());
         inhibitor.stdout(Stdio::null()).stderr(Stdio::null());
-        // SAFETY: `setsid` is safe between fork and exec. Without a terminal it cannot ask for a password.
-        unsafe { inhibitor.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-        Self(inhibitor.spawn().ok_or_trace())
+        // Without a terminal it cannot ask for a password.
+        Self(spawn_without_terminal(&mut inhibitor).ok_or_trace())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::num::NonZeroUsize;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{env, io, thread};
 
@@ -107,9 +107,8 @@ impl DetachOptions {
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)
             .stderr(output);
-        // SAFETY: `setsid` is safe between fork and exec. Without a terminal, a logout does not reach the run.
-        unsafe { resume.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-        let mut child = resume.spawn()?;
+        // Without a terminal, a logout does not reach the run.
+        let mut child = spawn_without_terminal(&mut resume)?;
         while !journal.is_locked(&runs[runs.len() - 1].start.order.id)
             && child.try_wait()?.is_none()
         {
@@ -117,4 +116,9 @@ impl DetachOptions {
         }
         Ok(())
     }
+}
+
+pub(super) fn spawn_without_terminal(command: &mut Command) -> io::Result<Child> {
+    // SAFETY: `setsid` is safe between fork and exec.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }.spawn()
 }

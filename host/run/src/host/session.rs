@@ -7,7 +7,7 @@ use std::time::Instant;
 use ringfence_gate::{Gate, Options};
 use ringfence_gateway::{CallError, Class, Gateway, Model, Waits};
 use ringfence_project::{Host, Project};
-use ringfence_record::{Action, Choice, Ending, Event, Job, Message, Part, Role};
+use ringfence_record::{Action, Choice, Ending, Event, Job, Message, Part, Role, usd};
 use ringfence_repo::ObjectId;
 use ringfence_workspace::Workspace;
 
@@ -212,7 +212,7 @@ impl Session {
             Ending::BudgetSpent(reason) if unmetered > 0 && Instant::now() < self.deadline() => {
                 Ending::BudgetSpent(format!(
                     "{reason}; ${:.2} of what is spent is the worst case of calls that reported no usage",
-                    unmetered as f64 / 1e9
+                    usd(unmetered)
                 ))
             }
             _ => ending,

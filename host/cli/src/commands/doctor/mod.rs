@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ringfence_config::{FILE_NAME, Home};
 use ringfence_gate::{Progress, Watch, jail_for, set_up};
 use ringfence_project::{Host, Project, Rules};
-use ringfence_record::role_name;
+use ringfence_record::{role_name, usd};
 use ringfence_repo::{Repo, RepoError};
 use ringfence_workspace::{Prepared, Workspaces};
 
@@ -99,7 +99,7 @@ impl Doctor {
                 Ok((probe.try_out(assumption)?, ()))
             })?;
         }
-        let usd = probe.spent().nano_usd as f64 / 1e9;
+        let usd = usd(probe.spent().nano_usd);
         note(
             format_args!("model {name}"),
             format_args!("the probe cost ${usd:.4}; compare that with your bill"),
