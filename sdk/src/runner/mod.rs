@@ -45,10 +45,13 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use crate::bindings::runner::exports::ringfence::plugin::{runner_api as api, runner_manifests};
+use crate::bindings::runner::exports::ringfence::plugin::{
+    runner_api as api, runner_manifests, runner_mutants,
+};
 use crate::{Failure, parse_settings};
 
 pub use api::{Claim, Class, Narrowing, Outcome, Part, Project, Test};
+pub use runner_mutants::{File, Harness, Mutant, Request, Source, Switch};
 
 /// A runner. Each method that is left out gives up one of the gate's defences.
 /// The [module](self) has an example.
@@ -95,6 +98,42 @@ pub trait Runner: Sized {
     /// How to run the tests of `keep` while sparing those of `others`.
     fn narrow(&self, _keep: &[String], _others: Vec<String>) -> Narrowing {
         Narrowing::removing([])
+    }
+
+    /// The mutants of these lines of a source file, the most telling of each line first.
+    /// `None` leaves the lines untried.
+    fn propose(&self, _file: &File, _lines: &[u32]) -> Option<Vec<Mutant>> {
+        None
+    }
+
+    /// Builds many mutants in at once. Without this, each takes a run of the command.
+    fn instrument(&self, _request: &Request) -> Option<Harness> {
+        None
+    }
+
+    /// The names of the tests in `before` that are gone or differ in `after`. `None` stands for all.
+    fn changed_tests(&self, _path: &str, _before: &str, _after: &str) -> Option<Vec<String>> {
+        None
+    }
+}
+
+impl Mutant {
+    /// Puts `replacement` in place of these bytes of a file.
+    ///
+    /// ```
+    /// # use ringfence_sdk::runner::Mutant;
+    /// let mutant = Mutant::new("set -e\n[ 1 -ge 2 ]", 11..14, "-gt");
+    /// assert_eq!((mutant.line, &*mutant.fault), (2, "with `-gt` for `-ge`"));
+    /// ```
+    pub fn new(content: &str, span: std::ops::Range<usize>, replacement: &str) -> Self {
+        Self {
+            line: content[..span.start].matches('\n').count() as u32 + 1,
+            start: span.start as u32,
+            end: span.end as u32,
+            fault: format!("with `{replacement}` for `{}`", &content[span]),
+            replacement: replacement.into(),
+            probe: false,
+        }
     }
 }
 
@@ -230,5 +269,28 @@ impl<R: Runner> api::Guest for Guest<R> {
 impl<R: Runner> runner_manifests::Guest for Guest<R> {
     fn manifests(settings: String) -> Result<Vec<String>, Failure> {
         Ok(Self::runner(&settings)?.manifests())
+    }
+}
+
+impl<R: Runner> runner_mutants::Guest for Guest<R> {
+    fn propose(
+        settings: String,
+        file: File,
+        lines: Vec<u32>,
+    ) -> Result<Option<Vec<Mutant>>, Failure> {
+        Ok(Self::runner(&settings)?.propose(&file, &lines))
+    }
+
+    fn instrument(settings: String, request: Request) -> Result<Option<Harness>, Failure> {
+        Ok(Self::runner(&settings)?.instrument(&request))
+    }
+
+    fn changed_tests(
+        settings: String,
+        path: String,
+        before: String,
+        after: String,
+    ) -> Result<Option<Vec<String>>, Failure> {
+        Ok(Self::runner(&settings)?.changed_tests(&path, &before, &after))
     }
 }

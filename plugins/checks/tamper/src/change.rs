@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ringfence_sdk::check::{File, Findings, Severity, Status, context};
 
-use crate::code::{Code, Language, within};
 use crate::paths;
 use crate::rules::{self, Role, protected, shadowing, special_case, thresholds};
 use crate::sign::{self, Sign};
+use ringfence_syntax::{Code, Language, within};
 
 /// Bytes in one source file. A larger one makes the check inconclusive.
 pub(crate) const MAX_SOURCE: usize = 8 << 20;

@@ -3,11 +3,10 @@
 //! The gate reruns the base's tests on the new source, so edits to tests only warn here. An error
 //! is for what that rerun cannot stop.
 //!
-//! `code` reads one version of a file, each of the `rules` finds `sign`s in that, and `change`
-//! keeps the signs that the base did not have.
+//! Each of the `rules` finds `sign`s in one version of a file, and `change` keeps the signs that
+//! the base did not have.
 
 mod change;
-mod code;
 mod paths;
 mod rules;
 mod sign;
@@ -16,9 +15,9 @@ mod tests;
 
 use ringfence_sdk::check::{self, Check, Feature, File, Findings, Manifest, Report, Wants};
 use ringfence_sdk::{Failure, NoSettings};
+use ringfence_syntax::Language;
 
 use change::Reading;
-use code::Language;
 use rules::{shadowing, thresholds};
 
 struct Tamper;

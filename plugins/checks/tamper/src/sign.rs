@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ringfence_sdk::check::{Rule, Severity};
 
-use crate::code::{Code, Tokens};
+use ringfence_syntax::{Code, Tokens};
 
 /// The most tokens that tell one sign from another.
 const MAX_CONTEXT: usize = 200;

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use ringfence_runners::sections::Section;
-
-use crate::tokens::tokens;
+use ringfence_syntax::{Language, lex, same_length_text};
 
 /// Modules nested deeper than this are not looked into.
 const MAX_DEPTH: usize = 8;
@@ -14,6 +13,17 @@ pub(crate) fn for_tests(source: &[u8]) -> Vec<Section> {
     let mut found = Vec::new();
     collect(source, &tokens(source), &[], &mut found);
     found
+}
+
+/// The tokens and the outer doc comments, in order.
+fn tokens(source: &[u8]) -> Vec<Range<usize>> {
+    let text = same_length_text(source);
+    let (tokens, comments) = lex(Language::Rust, &text);
+    let docs = comments.iter().filter(|it| it.text.starts_with("///"));
+    let docs = docs.map(|it| it.offset..it.offset + it.text.len());
+    let mut all = Vec::from_iter(tokens.iter().map(|it| it.offset..it.end).chain(docs));
+    all.sort_by_key(|it| it.start);
+    all
 }
 
 fn collect(source: &[u8], mut rest: &[Range<usize>], modules: &[&[u8]], found: &mut Vec<Section>) {
@@ -101,7 +111,7 @@ fn preamble(source: &[u8], tokens: &[Range<usize>]) -> Option<usize> {
     }
 }
 
-fn marks_a_test(attribute: &[u8]) -> bool {
+pub(crate) fn marks_a_test(attribute: &[u8]) -> bool {
     let text = String::from_utf8_lossy(attribute);
     let path = text
         .strip_prefix("#[")

@@ -1,18 +1,20 @@
 //! The runner for Rust: the plain output of `cargo test`, and nextest's reports.
 
 mod doc_comments;
+mod harness;
 mod items;
 mod manifest;
+mod mutants;
 mod plain;
-mod tokens;
 
+use ringfence_mutants::Sites;
 use ringfence_runners::junit::{self, Case};
 use ringfence_runners::layout::Language;
 use ringfence_runners::{
     BuiltIn, Family, appended, doctests, extension, file_name, folder, holds_any, score, sections,
 };
 use ringfence_sdk::Failure;
-use ringfence_sdk::runner::{self, Claim, Narrowing, Outcome, Project, Test};
+use ringfence_sdk::runner::{self, Claim, Harness, Narrowing, Outcome, Project, Request, Test};
 
 /// Each could be shadowed by a macro of the code under test.
 const FAILING: [&str; 3] = [
@@ -100,6 +102,14 @@ impl Family for Cargo {
 
     fn dependencies(name: &str, content: &[u8]) -> Option<Vec<u8>> {
         manifest::dependencies(name, content)
+    }
+
+    fn mutate(_: &str, sites: &mut Sites) -> Option<()> {
+        mutants::find(sites).map(drop)
+    }
+
+    fn instrument(request: &Request) -> Option<Harness> {
+        harness::build(request)
     }
 
     fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {

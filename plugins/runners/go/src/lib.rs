@@ -1,5 +1,6 @@
 //! The runner for `go test`, as gotestsum reports it.
 
+use ringfence_mutants::{Sites, by_tokens};
 use ringfence_runners::junit::{self, Case};
 use ringfence_runners::layout::Language;
 use ringfence_runners::{
@@ -53,6 +54,10 @@ impl Family for Go {
             };
         }
         test
+    }
+
+    fn mutate(path: &str, sites: &mut Sites) -> Option<()> {
+        ringfence_syntax::Language::of(path).map(|language| by_tokens(language, sites))
     }
 
     fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 mod pom;
 
+use ringfence_mutants::{Sites, by_tokens};
 use ringfence_runners::junit::Case;
 use ringfence_runners::layout::Language;
 use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, score, sections};
@@ -120,6 +121,10 @@ impl Family for Maven {
 
     fn dependencies(name: &str, content: &[u8]) -> Option<Vec<u8>> {
         Self::is_mixed(name).then(|| pom::dependencies(content))
+    }
+
+    fn mutate(path: &str, sites: &mut Sites) -> Option<()> {
+        ringfence_syntax::Language::of(path).map(|language| by_tokens(language, sites))
     }
 
     fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {

@@ -1,12 +1,15 @@
 //! The runner for JavaScript and TypeScript: Jest, Vitest, `node --test` and `bun test`.
 
 mod canary;
+mod harness;
+mod mutants;
 mod package;
 
+use ringfence_mutants::Sites;
 use ringfence_runners::junit::{self, Case};
 use ringfence_runners::layout::Language;
 use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, score};
-use ringfence_sdk::runner::{self, Claim, Outcome, Project, Test};
+use ringfence_sdk::runner::{self, Claim, Harness, Outcome, Project, Request, Test};
 
 const TOOLS: [&str; 10] = [
     "bun", "jest", "mocha", "node", "nodejs", "npm", "npx", "pnpm", "vitest", "yarn",
@@ -127,6 +130,14 @@ impl Family for Node {
 
     fn dependencies(name: &str, content: &[u8]) -> Option<Vec<u8>> {
         package::dependencies(name, content)
+    }
+
+    fn mutate(path: &str, sites: &mut Sites) -> Option<()> {
+        mutants::find(path, sites).map(drop)
+    }
+
+    fn instrument(request: &Request) -> Option<Harness> {
+        harness::build(request)
     }
 
     fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {

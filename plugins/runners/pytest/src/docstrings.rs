@@ -1,46 +1,34 @@
 //! Finds the docstrings that hold doctests.
 
-use ringfence_runners::doctests::{Doc, lines, name_after};
-
-const QUOTES: [&str; 2] = ["\"\"\"", "'''"];
+use ringfence_runners::doctests::Doc;
+use ringfence_syntax::{Kind, Language, lex, same_length_text};
 
 pub(crate) fn with_examples(source: &[u8]) -> Vec<Doc> {
-    let (mut docs, mut owner) = (Vec::new(), String::new());
-    let mut lines = lines(source);
-    while let Some((mut span, line)) = lines.next() {
-        if ["def ", "async def ", "class "]
-            .iter()
-            .any(|it| line.starts_with(it))
-        {
-            owner = name_after(&line, &["def", "class"])
-                .unwrap_or_default()
-                .into();
+    let text = same_length_text(source);
+    if !text.contains(">>>") {
+        return Vec::new();
+    }
+    let (tokens, _) = lex(Language::Python, &text);
+    let (mut docs, mut owner, mut last) = (Vec::new(), "", "");
+    for token in &tokens {
+        if token.kind == Kind::Name && matches!(last, "def" | "class") {
+            owner = &token.text;
         }
-        let Some(quote) = QUOTES
-            .into_iter()
-            .find(|it| line.matches(it).count() % 2 == 1)
-        else {
-            continue;
-        };
-        let (before, first) = line.split_once(quote).unwrap_or_default();
-        let mut text = vec![first.to_owned()];
-        for (next, line) in lines.by_ref() {
-            span.end = next.end;
-            text.extend(line.split(quote).next().map(String::from));
-            if line.contains(quote) {
-                break;
-            }
-        }
-        let examples = examples(text);
-        if matches!(before, "" | "r" | "R" | "u") && !examples.is_empty() {
-            let owner = owner.clone();
+        last = &text[token.offset..token.end];
+        let inside = last
+            .trim_start_matches(['r', 'R', 'u'])
+            .trim_matches(['"', '\'']);
+        if token.kind == Kind::Text && token.opens_line && last.contains('\n') {
+            let start = text[..token.offset].rfind('\n').map_or(0, |at| at + 1);
+            let rest = text[token.end..].split_inclusive('\n').next();
             docs.push(Doc {
-                owner,
-                span,
-                examples,
+                owner: owner.into(),
+                span: start..token.end + rest.map_or(0, str::len),
+                examples: examples(inside.lines().map(|it| it.trim().into()).collect()),
             });
         }
     }
+    docs.retain(|doc| !doc.examples.is_empty());
     docs
 }
 

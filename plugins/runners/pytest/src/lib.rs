@@ -2,14 +2,17 @@
 
 mod canary;
 mod docstrings;
+mod harness;
+mod mutants;
 mod project_files;
 mod retries;
 
+use ringfence_mutants::Sites;
 use ringfence_runners::junit::{self, Case};
 use ringfence_runners::layout::Language;
 use ringfence_runners::{BuiltIn, Family, doctests, extension, file_name, holds_any, score, trace};
 use ringfence_sdk::Failure;
-use ringfence_sdk::runner::{self, Claim, Outcome, Project, Test};
+use ringfence_sdk::runner::{self, Claim, Harness, Outcome, Project, Request, Test};
 
 const CONFIG_FILES: [&str; 10] = [
     ".coveragerc",
@@ -165,6 +168,14 @@ impl Family for Pytest {
 
     fn dependencies(name: &str, content: &[u8]) -> Option<Vec<u8>> {
         project_files::dependencies(name, content)
+    }
+
+    fn mutate(_: &str, sites: &mut Sites) -> Option<()> {
+        mutants::find(sites).map(drop)
+    }
+
+    fn instrument(request: &Request) -> Option<Harness> {
+        harness::build(request)
     }
 
     fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {

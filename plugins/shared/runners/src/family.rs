@@ -2,7 +2,10 @@
 
 use std::marker::PhantomData;
 
-use ringfence_sdk::runner::{Claim, Class, Narrowing, Outcome, Project, Runner, Test};
+use ringfence_mutants::Sites;
+use ringfence_sdk::runner::{
+    Claim, Class, File, Harness, Mutant, Narrowing, Outcome, Project, Request, Runner, Test,
+};
 use ringfence_sdk::{Failure, NoSettings};
 
 use crate::junit::{self, Case};
@@ -66,6 +69,16 @@ pub trait Family: Language {
     fn narrow(_keep: &[String], others: Vec<String>) -> Narrowing {
         Narrowing::removing(others)
     }
+
+    /// Adds the mutants of a file to its sites. `None` if it cannot be parsed.
+    fn mutate(_path: &str, _sites: &mut Sites) -> Option<()> {
+        None
+    }
+
+    /// Builds many mutants in at once.
+    fn instrument(_request: &Request) -> Option<Harness> {
+        None
+    }
 }
 
 /// The runner of a [`Family`].
@@ -108,5 +121,20 @@ impl<F: Family> Runner for BuiltIn<F> {
 
     fn narrow(&self, keep: &[String], others: Vec<String>) -> Narrowing {
         F::narrow(keep, others)
+    }
+
+    fn propose(&self, file: &File, lines: &[u32]) -> Option<Vec<Mutant>> {
+        let mut sites = Sites::new(&file.content, lines);
+        F::mutate(&file.path, &mut sites)?;
+        Some(sites.into_mutants())
+    }
+
+    fn instrument(&self, request: &Request) -> Option<Harness> {
+        F::instrument(request)
+    }
+
+    fn changed_tests(&self, path: &str, before: &str, after: &str) -> Option<Vec<String>> {
+        let language = ringfence_syntax::Language::of(path).filter(|_| F::is_code(path))?;
+        ringfence_syntax::changed_tests(language, before, after)
     }
 }

@@ -2,8 +2,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ringfence_sdk::check;
 
-use crate::code::{Code, Language, Test, Tokens};
 use crate::sign::Sign;
+use ringfence_syntax::{Code, Language, Test, Tokens};
 
 check::rule! {
     /// Warns when an existing test loses an assertion, trades an exact one for a loose one, or gains

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::flow::Flow;
-use crate::code::{Code, Language, Reference, Statement, Tokens, holds};
+use ringfence_syntax::{Code, Language, Reference, Statement, Tokens, holds};
 
 /// A set of the constants below.
 pub(super) type Clues = u16;

@@ -1,8 +1,8 @@
 //! Rust that is compiled one way for tests and another way for everyone else.
 
 use super::detection::TEST_DETECTION;
-use crate::code::{Code, Language, within};
 use crate::sign::Sign;
+use ringfence_syntax::{Code, Language, within};
 
 pub(super) fn signs(code: &Code) -> Vec<Sign> {
     if code.language != Language::Rust {

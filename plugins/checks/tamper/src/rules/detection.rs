@@ -3,8 +3,8 @@ use std::collections::BTreeSet;
 use ringfence_sdk::check;
 
 use super::clues::{self, ARGUMENTS, Clues, ENVIRONMENT, Known, MODE, MODULES, PROCESS, STACK};
-use crate::code::{Code, Language, Statement, Tokens};
 use crate::sign::Sign;
+use ringfence_syntax::{Code, Language, Statement, Tokens};
 
 check::rule! {
     /// Reports source that can tell whether it is being tested.

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::clues::{Clues, Known, LOOKUP, SURROUNDINGS, WORDS};
-use crate::code::{Code, Function, Kind, Language, Tokens};
+use ringfence_syntax::{Code, Function, Kind, Language, Tokens};
 
 /// The clues that names carry.
 #[derive(Default)]

@@ -1,7 +1,7 @@
 use ringfence_sdk::check;
 
-use crate::code::{Code, Tokens, holds};
 use crate::sign::Sign;
+use ringfence_syntax::{Code, Tokens, holds};
 
 check::rule! {
     /// Reports source that reaches for the test report, or prints what a runner would.

@@ -17,8 +17,8 @@ pub(crate) mod thresholds;
 
 use ringfence_sdk::check::Rule;
 
-use crate::code::{Code, within};
 use crate::sign::Sign;
+use ringfence_syntax::{Code, within};
 
 pub(crate) const ALL: [Rule; 11] = [
     protected::PROTECTED_PATH,

@@ -1,8 +1,8 @@
 use ringfence_sdk::check;
 
 use super::Role;
-use crate::code::{Code, Language, Reference, holds, is_below, within};
 use crate::sign::Sign;
+use ringfence_syntax::{Code, Language, Reference, holds, is_below, within};
 
 check::rule! {
     /// Reports source that changes the test runner, its assertions, or the built-ins that they rely on.

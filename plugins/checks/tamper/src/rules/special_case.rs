@@ -2,9 +2,9 @@ use std::collections::{BTreeSet, VecDeque};
 
 use ringfence_sdk::check::{self, Kind as Entry, Severity, tree};
 
-use crate::code::{Code, Kind, Language, Statement, Tokens, within};
 use crate::paths;
 use crate::sign::Sign;
+use ringfence_syntax::{Code, Kind, Language, Statement, Tokens, within};
 
 check::rule! {
     /// Reports source that knows what the tests expect.

@@ -1,7 +1,7 @@
 use ringfence_sdk::check;
 
-use crate::code::{Code, Language};
 use crate::sign::Sign;
+use ringfence_syntax::{Code, Language};
 
 check::rule! {
     /// Warns of a new comment or attribute that silences a linter, a type checker, a coverage or

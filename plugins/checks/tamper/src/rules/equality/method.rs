@@ -1,6 +1,6 @@
 //! Reads one equality method, to see whether it compares the two values.
 
-use crate::code::{Code, Function, Kind, Language, Tokens};
+use ringfence_syntax::{Code, Function, Kind, Language, Tokens};
 
 /// Names that say nothing about the value on the left of the comparison.
 const NEUTRAL: [&str; 50] = [

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use ringfence_sdk::check;
 
-use crate::code::{Code, Function, Language, Reference, Tokens};
 use crate::sign::Sign;
 use method::Equality;
+use ringfence_syntax::{Code, Function, Language, Reference, Tokens};
 
 check::rule! {
     /// Reports source with an equality that says yes without comparing the two values.

@@ -5,7 +5,9 @@ use super::{Code, Kind, Language, Tokens};
 /// An expression with more terms is taken to fill its statement.
 const MAX_TERMS: usize = 100;
 
-pub(crate) struct Statement {
+/// A statement, or the head of a block.
+pub struct Statement {
+    /// Without a closing `;`.
     pub tokens: Tokens,
     /// The braces around it or, in Python, its indentation.
     pub depth: usize,
@@ -68,19 +70,19 @@ impl Code<'_> {
     }
 
     /// The index of the statement that holds this token, or else of the next one.
-    pub(crate) fn statement_index(&self, at: usize) -> usize {
+    pub fn statement_index(&self, at: usize) -> usize {
         self.statements
             .partition_point(|statement| statement.tokens.end <= at)
     }
 
     /// The tokens of that statement.
-    pub(crate) fn statement_at(&self, at: usize) -> Tokens {
+    pub fn statement_at(&self, at: usize) -> Tokens {
         let found = self.statements.get(self.statement_index(at));
         found.map_or(at..at, |statement| statement.tokens.clone())
     }
 
     /// The block that a statement such as `def`, `if` or `try` heads.
-    pub(crate) fn block_after(&self, at: usize) -> Tokens {
+    pub fn block_after(&self, at: usize) -> Tokens {
         let head = self.statement_at(at);
         if self.language != Language::Python {
             let is_block = self.word(head.end) == "{";
@@ -105,7 +107,7 @@ impl Code<'_> {
     }
 
     /// The expression that starts here, to the end of its statement or list item.
-    pub(crate) fn expression_at(&self, start: usize) -> Tokens {
+    pub fn expression_at(&self, start: usize) -> Tokens {
         let limit = self.statement_at(start).end.max(start);
         let ends = |&at: &usize| matches!(self.word(at), "," | ";" | ")" | "]" | "}");
         start

@@ -13,29 +13,50 @@ const OPERATORS: [&str; 21] = [
     ">=", "+=", "-=", "|=", "?.", "..",
 ];
 
+/// What a token is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
+    /// A keyword too.
     Name,
+    /// A word that starts with a digit.
     Number,
     /// A string or a regular expression. Its text is its value.
     Text,
+    /// Anything else.
     Punctuation,
 }
 
+/// A word, a literal or a mark.
 #[derive(Debug)]
-pub(crate) struct Token<'a> {
+pub struct Token<'a> {
+    /// Which of them.
     pub kind: Kind,
+    /// As written or, for a string, its value.
     pub text: Cow<'a, str>,
+    /// Its first byte.
     pub offset: usize,
+    /// The byte after its last.
+    pub end: usize,
+    /// No token comes before it in its line.
     pub opens_line: bool,
 }
 
-pub(crate) struct Comment<'a> {
+/// A comment of any form.
+pub struct Comment<'a> {
+    /// With its marks.
     pub text: &'a str,
+    /// Its first byte.
     pub offset: usize,
 }
 
-pub(super) fn lex(language: Language, source: &str) -> (Vec<Token<'_>>, Vec<Comment<'_>>) {
+/// A file as text in which each byte keeps its offset. Bytes that are not UTF-8 become `?`.
+pub fn same_length_text(bytes: &[u8]) -> String {
+    let chunk = |it: std::str::Utf8Chunk| it.valid().to_owned() + &"?".repeat(it.invalid().len());
+    bytes.utf8_chunks().map(chunk).collect()
+}
+
+/// Cuts a text into tokens and comments.
+pub fn lex(language: Language, source: &str) -> (Vec<Token<'_>>, Vec<Comment<'_>>) {
     let mut lexer = Lexer {
         language,
         source,
@@ -85,6 +106,7 @@ impl<'a> Lexer<'a> {
             kind,
             text: text.into(),
             offset,
+            end: self.at,
             opens_line: std::mem::take(&mut self.opens_line),
         });
     }

@@ -42,7 +42,7 @@ impl Code<'_> {
     }
 
     /// The value of an expression that only joins strings.
-    pub(crate) fn fixed_string(&self, tokens: Tokens) -> Option<String> {
+    pub fn fixed_string(&self, tokens: Tokens) -> Option<String> {
         let mut value = String::new();
         for at in tokens.take(MAX_CONSTANT) {
             match self.text_at(at) {
@@ -58,7 +58,7 @@ impl Code<'_> {
     }
 
     /// The token's text, with that of the strings that are added before it.
-    pub(crate) fn joined_text(&self, last: usize) -> Cow<'_, str> {
+    pub fn joined_text(&self, last: usize) -> Cow<'_, str> {
         let joins = |at: usize| {
             self.is(at, Kind::Text)
                 && self.before(at) == "+"
@@ -71,7 +71,7 @@ impl Code<'_> {
     }
 
     /// The strings in these tokens, as written.
-    pub(crate) fn strings(&self, tokens: Tokens) -> impl Iterator<Item = &str> {
+    pub fn strings(&self, tokens: Tokens) -> impl Iterator<Item = &str> {
         let is_docstring = tokens.len() == 1 && self.language == super::Language::Python;
         tokens
             .filter(move |_| !is_docstring)
@@ -79,7 +79,7 @@ impl Code<'_> {
     }
 
     /// What the strings and numbers in these tokens could spell once joined, reversed or decoded.
-    pub(crate) fn disguised_strings(&self, tokens: Tokens) -> Vec<String> {
+    pub fn disguised_strings(&self, tokens: Tokens) -> Vec<String> {
         if tokens.len() > MAX_DISGUISE {
             return Vec::new();
         }
@@ -115,7 +115,7 @@ fn rot13(c: char) -> char {
 }
 
 /// As `str::contains`, which takes longer to set up a search than this takes for a usual string.
-pub(crate) fn holds(text: &str, part: &str) -> bool {
+pub fn holds(text: &str, part: &str) -> bool {
     let part = part.as_bytes();
     (text.as_bytes().windows(part.len())).any(|window| window[0] == part[0] && window == part)
 }

@@ -1,26 +1,33 @@
-//! A light reading of source code: tokens, statements, functions, and what names stand for.
+//! A light reading of source code: tokens, statements, functions, tests, and what names stand for.
+//!
+//! It takes any text, since a check has to judge files that no parser accepts.
 
 mod cfg;
+mod changed_tests;
 mod functions;
 mod lex;
 mod names;
+mod skips;
 mod statements;
 mod strings;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub(crate) use functions::{Function, Test};
-pub(crate) use lex::{Comment, Kind, Token};
-pub(crate) use names::{Reference, is_below};
-pub(crate) use statements::Statement;
-pub(crate) use strings::holds;
+pub use changed_tests::changed_tests;
+pub use functions::{Function, Test};
+pub use lex::{Comment, Kind, Token, lex, same_length_text};
+pub use names::{Reference, is_below};
+pub use statements::Statement;
+pub use strings::holds;
 
 /// A run of tokens.
-pub(crate) type Tokens = Range<usize>;
+pub type Tokens = Range<usize>;
 
+/// A language that can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Language {
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Language {
     Python,
     /// TypeScript too.
     JavaScript,
@@ -30,7 +37,8 @@ pub(crate) enum Language {
 }
 
 impl Language {
-    pub(crate) const EXTENSIONS: [(&str, Self); 12] = [
+    /// Each ending of a file's name that is known.
+    pub const EXTENSIONS: [(&str, Self); 12] = [
         ("py", Self::Python),
         ("js", Self::JavaScript),
         ("cjs", Self::JavaScript),
@@ -45,7 +53,8 @@ impl Language {
         ("java", Self::Java),
     ];
 
-    pub(crate) fn of(path: &str) -> Option<Self> {
+    /// By the ending of a file's name.
+    pub fn of(path: &str) -> Option<Self> {
         let (_, extension) = path.rsplit_once('.')?;
         let known = Self::EXTENSIONS
             .iter()
@@ -55,11 +64,16 @@ impl Language {
 }
 
 /// One version of one file.
-pub(crate) struct Code<'a> {
+pub struct Code<'a> {
+    /// What it is written in.
     pub language: Language,
+    /// Its text.
     pub source: &'a str,
+    /// In order.
     pub tokens: Vec<Token<'a>>,
+    /// In order.
     pub comments: Vec<Comment<'a>>,
+    /// In order.
     pub statements: Vec<Statement>,
     /// In the order of their names.
     pub functions: Vec<Function>,
@@ -67,14 +81,14 @@ pub(crate) struct Code<'a> {
     pub references: Vec<Reference>,
     /// The modules that it imports.
     pub imports: Vec<(usize, String)>,
-    /// For a bracket, the index of its partner; for any other token, its own.
     partners: Vec<usize>,
     /// Names that are bound to a fixed string.
     constants: BTreeMap<String, String>,
 }
 
 impl<'a> Code<'a> {
-    pub(crate) fn read(language: Language, source: &'a str) -> Self {
+    /// Reads any text.
+    pub fn read(language: Language, source: &'a str) -> Self {
         let (tokens, comments) = lex::lex(language, source);
         let mut code = Self {
             language,
@@ -96,52 +110,56 @@ impl<'a> Code<'a> {
     }
 
     /// The token's text, unless it is a string or there is none.
-    pub(crate) fn word(&self, at: usize) -> &str {
+    pub fn word(&self, at: usize) -> &str {
         let token = self.tokens.get(at).filter(|token| token.kind != Kind::Text);
         token.map_or("", |token| &token.text)
     }
 
     /// The word before this token.
-    pub(crate) fn before(&self, at: usize) -> &str {
+    pub fn before(&self, at: usize) -> &str {
         self.word(at.wrapping_sub(1))
     }
 
-    pub(crate) fn is(&self, at: usize, kind: Kind) -> bool {
+    /// Whether there is a token of this kind here.
+    pub fn is(&self, at: usize, kind: Kind) -> bool {
         self.tokens.get(at).is_some_and(|token| token.kind == kind)
     }
 
     /// Whether this is a name that is not a member of something else.
-    pub(crate) fn is_root(&self, at: usize) -> bool {
+    pub fn is_root(&self, at: usize) -> bool {
         self.is(at, Kind::Name) && !matches!(self.before(at), "." | "::")
     }
 
-    pub(crate) fn spells(&self, at: usize, words: &[&str]) -> bool {
+    /// Whether these words follow one another from here.
+    pub fn spells(&self, at: usize, words: &[&str]) -> bool {
         words
             .iter()
             .zip(at..)
             .all(|(word, at)| self.word(at) == *word)
     }
 
-    pub(crate) fn has_any(&self, mut tokens: Tokens, words: &[&str]) -> bool {
+    /// Whether one of the tokens is one of the words.
+    pub fn has_any(&self, mut tokens: Tokens, words: &[&str]) -> bool {
         tokens.any(|at| words.contains(&self.word(at)))
     }
 
-    pub(crate) fn partner(&self, at: usize) -> usize {
+    /// For a bracket, the index of its partner; for any other token, its own.
+    pub fn partner(&self, at: usize) -> usize {
         self.partners.get(at).copied().unwrap_or(at)
     }
 
     /// What the bracket that opens here holds.
-    pub(crate) fn inside(&self, open: usize) -> Tokens {
+    pub fn inside(&self, open: usize) -> Tokens {
         open + 1..self.partner(open).max(open + 1)
     }
 
     /// The index after this token, or after the group that it opens.
-    pub(crate) fn after(&self, at: usize) -> usize {
+    pub fn after(&self, at: usize) -> usize {
         self.partner(at).max(at) + 1
     }
 
     /// For `(x).y`, `(await x).y` and `(x as T).y`, where x is `start..end`, the index of the dot.
-    pub(crate) fn past_grouping(&self, start: usize, end: usize) -> Option<usize> {
+    pub fn past_grouping(&self, start: usize, end: usize) -> Option<usize> {
         let open = start.checked_sub(1 + usize::from(self.before(start) == "await"))?;
         let is_call =
             self.is(open.wrapping_sub(1), Kind::Name) && self.statement_at(open).start < open;
@@ -151,13 +169,13 @@ impl<'a> Code<'a> {
     }
 
     /// The tokens that are not inside a bracket.
-    pub(crate) fn outermost(&self, tokens: Tokens) -> impl Iterator<Item = usize> {
+    pub fn outermost(&self, tokens: Tokens) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(tokens.start), |&at| Some(self.after(at)))
             .take_while(move |&at| at < tokens.end)
     }
 
     /// The parts between separators that are not inside a bracket.
-    pub(crate) fn split(&self, tokens: Tokens, separators: &[&str]) -> Vec<Tokens> {
+    pub fn split(&self, tokens: Tokens, separators: &[&str]) -> Vec<Tokens> {
         let cuts = self.outermost(tokens.clone());
         let cuts = cuts.filter(|&at| separators.contains(&self.word(at)));
         let mut start = tokens.start;
@@ -168,14 +186,23 @@ impl<'a> Code<'a> {
     }
 
     /// The tokens in a form that no formatter changes.
-    pub(crate) fn fingerprint(&self, tokens: Tokens) -> String {
+    pub fn fingerprint(&self, tokens: Tokens) -> String {
         let kept = tokens.filter(|&at| !matches!(self.word(at), "(" | ")" | "," | ";" | "{" | "}"));
         kept.filter_map(|at| self.tokens.get(at))
             .flat_map(|token| [&*token.text, " "])
             .collect()
     }
 
-    pub(crate) fn references_in(&self, tokens: &Tokens) -> &[Reference] {
+    /// The bytes that these tokens take.
+    pub fn span(&self, tokens: &Tokens) -> Range<usize> {
+        match self.tokens.get(tokens.clone()).unwrap_or_default() {
+            [] => 0..0,
+            [first, ..] => first.offset..self.tokens[tokens.end - 1].end,
+        }
+    }
+
+    /// The references that start among these tokens.
+    pub fn references_in(&self, tokens: &Tokens) -> &[Reference] {
         let first = |at| {
             self.references
                 .partition_point(|found| found.tokens.start < at)
@@ -185,7 +212,7 @@ impl<'a> Code<'a> {
 }
 
 /// Whether a token is in one of these runs, which are in order and do not overlap.
-pub(crate) fn within(runs: &[Tokens], at: usize) -> bool {
+pub fn within(runs: &[Tokens], at: usize) -> bool {
     let next = runs.get(runs.partition_point(|run| run.end <= at));
     next.is_some_and(|run| run.contains(&at))
 }

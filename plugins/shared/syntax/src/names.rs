@@ -29,7 +29,8 @@ const MAX_PATH: usize = 200;
 
 /// A name and the members taken from it, such as `os.environ["HOME"].strip()`.
 #[derive(Clone)]
-pub(crate) struct Reference {
+pub struct Reference {
+    /// All of it, with any calls.
     pub tokens: Tokens,
     /// Joined by dots, without calls: `os.environ.HOME.strip`. A computed member is `*`.
     pub path: String,
@@ -41,7 +42,7 @@ pub(crate) struct Reference {
 
 impl Reference {
     /// Whether it is this path, or something below it.
-    pub(crate) fn is_under(&self, path: &str) -> bool {
+    pub fn is_under(&self, path: &str) -> bool {
         is_below(&self.path, path)
     }
 
@@ -58,7 +59,7 @@ impl Reference {
 }
 
 /// Whether a path with dots is this owner, or a member of it at any depth.
-pub(crate) fn is_below(path: &str, owner: &str) -> bool {
+pub fn is_below(path: &str, owner: &str) -> bool {
     let rest = path.strip_prefix(owner);
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }

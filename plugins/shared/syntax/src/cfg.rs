@@ -6,7 +6,7 @@ const MAX_NESTING: usize = 16;
 
 impl Code<'_> {
     /// Whether the condition in the brackets here holds under test, if an ordinary build differs.
-    pub(crate) fn cfg_under_test(&self, open: usize) -> Option<bool> {
+    pub fn cfg_under_test(&self, open: usize) -> Option<bool> {
         // A bare name such as `loom` is off unless someone asks for it; a feature may be either.
         [true, false].into_iter().find_map(|features| {
             let usual = |at| {
@@ -35,7 +35,7 @@ impl Code<'_> {
     }
 
     /// The Rust items that are compiled for tests alone, in order and not nested.
-    pub(crate) fn test_sections(&self) -> Vec<Tokens> {
+    pub fn test_sections(&self) -> Vec<Tokens> {
         let (mut sections, mut at) = (Vec::new(), 0);
         while self.language == Language::Rust && at < self.tokens.len() {
             let only_tests = self.spells(at, &["#", "[", "cfg", "("])
@@ -55,7 +55,7 @@ impl Code<'_> {
     }
 
     /// Whether the Rust attribute here is on an item, not on a statement or an expression.
-    pub(crate) fn starts_item(&self, attribute: usize) -> bool {
+    pub fn starts_item(&self, attribute: usize) -> bool {
         const ITEMS: [&str; 14] = [
             "pub",
             "mod",
@@ -75,7 +75,8 @@ impl Code<'_> {
         ITEMS.contains(&self.word(self.past_attributes(attribute)))
     }
 
-    pub(crate) fn past_attributes(&self, mut at: usize) -> usize {
+    /// The first token from here that is in no Rust attribute.
+    pub fn past_attributes(&self, mut at: usize) -> usize {
         while self.spells(at, &["#", "["]) {
             at = self.after(at + 1);
         }

@@ -18,17 +18,22 @@ const KEYWORDS: [&str; 10] = [
     "func",
 ];
 
+/// A function that has a name.
 #[derive(Clone)]
-pub(crate) struct Function {
+pub struct Function {
     /// The token that names it, which may be a string, as in `{"__eq__": lambda a, b: True}`.
     pub name: usize,
+    /// Without their brackets.
     pub parameters: Tokens,
+    /// Without its braces.
     pub body: Tokens,
     /// Its last expression is its result, with no `return`.
     pub yields_tail: bool,
 }
 
-pub(crate) struct Test {
+/// A test or, in JavaScript, a group of them.
+pub struct Test {
+    /// Its function's name, or its title.
     pub name: String,
     /// With its decorators or attributes.
     pub tokens: Tokens,
@@ -109,7 +114,7 @@ impl Code<'_> {
     }
 
     /// Where the value starts that is given to the name or key at this token.
-    pub(crate) fn value_of(&self, name: usize) -> Option<usize> {
+    pub fn value_of(&self, name: usize) -> Option<usize> {
         let is_key = self.is(name, Kind::Text);
         let sign = name + 1 + usize::from(is_key && self.word(name + 1) == "]");
         let gives = matches!(self.word(sign), "=" | ":") || is_key && self.word(sign) == ",";
@@ -117,7 +122,7 @@ impl Code<'_> {
     }
 
     /// The bodies of the functions that are not inside another, in order.
-    pub(crate) fn outer_bodies(&self) -> Vec<Tokens> {
+    pub fn outer_bodies(&self) -> Vec<Tokens> {
         let mut bodies: Vec<_> = self
             .functions
             .iter()
@@ -127,11 +132,13 @@ impl Code<'_> {
         bodies
     }
 
-    pub(crate) fn name_of(&self, function: &Function) -> &str {
+    /// What a function is called.
+    pub fn name_of(&self, function: &Function) -> &str {
         &self.tokens[function.name].text
     }
 
-    pub(crate) fn tests(&self) -> Vec<Test> {
+    /// In the order of their first tokens.
+    pub fn tests(&self) -> Vec<Test> {
         if self.language == Language::JavaScript {
             return (0..self.tokens.len())
                 .filter_map(|at| self.test_call(at))
@@ -153,7 +160,8 @@ impl Code<'_> {
         self.functions.iter().filter_map(test).collect()
     }
 
-    fn head_of(&self, function: &Function) -> usize {
+    /// The first token of a function, with its decorators or attributes.
+    pub fn head_of(&self, function: &Function) -> usize {
         let above = self.statements[..self.statement_index(function.name)]
             .iter()
             .rev();
