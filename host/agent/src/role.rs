@@ -10,6 +10,7 @@ pub fn roles(roles: &Roles) -> impl Iterator<Item = (Role, &RoleConfig)> {
     let all = [
         (Role::Worker, &roles.worker),
         (Role::Planner, &roles.planner),
+        (Role::Tester, &roles.tester),
         (Role::Reviewer, &roles.reviewer),
         (Role::Coordinator, &roles.coordinator),
     ];

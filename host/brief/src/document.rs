@@ -1,6 +1,7 @@
 //! What a brief is made of. Any string here may be a stranger's; making it inert is the renderers' job.
 //! In prose, backticks mark code.
 
+use ringfence_record::LineState;
 use serde::Serialize;
 
 /// One run, for the person who decides on it.
@@ -15,8 +16,10 @@ pub struct Brief {
     pub(crate) facts: Vec<String>,
     pub(crate) cost: String,
     pub(crate) advice: Advice,
-    /// Proposed changes to existing tests, which come before all else.
-    pub(crate) first: Option<Section>,
+    /// What its person is asked.
+    pub(crate) questions: Vec<String>,
+    /// What has to be read before all else: disputes, changes to tests, and the lines that no test holds.
+    pub(crate) first: Vec<Section>,
     /// The rest of the first screen.
     pub(crate) glance: Vec<Section>,
     pub(crate) details: Vec<Section>,
@@ -86,8 +89,19 @@ pub(crate) struct FileDiff {
     pub(crate) added: usize,
     pub(crate) removed: usize,
     /// From the first hunk on.
-    pub(crate) lines: Vec<String>,
+    pub(crate) lines: Vec<DiffLine>,
     /// What is not shown, and why.
+    pub(crate) note: Option<String>,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct DiffLine {
+    /// With its `+`, `-` or space.
+    pub(crate) text: String,
+    /// In the new version, if it is there.
+    pub(crate) number: Option<u32>,
+    pub(crate) state: Option<LineState>,
+    /// What is shown under it.
     pub(crate) note: Option<String>,
 }
 
@@ -99,6 +113,8 @@ pub(crate) struct Log {
     /// The command that prints all of it.
     pub(crate) source: String,
     pub(crate) tail: String,
+    /// What in it is the cause of a failure, and what is not.
+    pub(crate) guide: Vec<String>,
     /// It explains a failure, so it is shown unasked.
     pub(crate) telling: bool,
     /// No agent may read it, so it stays out of pull requests.

@@ -8,8 +8,8 @@ use toml::de::{DeTable, DeValue};
 
 use crate::models::without_written_key;
 use crate::{
-    BundleName, CheckConfig, CommandConfig, JailConfig, Mandate, ModelConfig, Problem, Roles,
-    nearest, parse_toml,
+    BundleName, CheckConfig, CommandConfig, JailConfig, Mandate, ModelConfig, Problem, ProofConfig,
+    Roles, nearest, parse_toml,
 };
 
 /// The configuration's name at the root of a repository.
@@ -35,6 +35,8 @@ pub struct Config {
     pub roles: Roles,
     /// What a run may do unattended.
     pub mandate: Mandate,
+    /// How the gate tries faults in the changed lines.
+    pub proof: ProofConfig,
     /// What every jail gets beyond the defaults.
     pub jail: JailConfig,
     #[serde(skip)]

@@ -15,6 +15,7 @@ mod models;
 mod order;
 mod patterns;
 mod problem;
+mod proof;
 #[cfg(test)]
 mod schema;
 mod settings;
@@ -31,6 +32,7 @@ pub use models::{ModelConfig, Price, Reasoning, RoleConfig, Roles};
 pub use order::{is_spec_folder, order_from_folder, order_from_request, parse_order};
 pub use patterns::{PatternError, Patterns};
 pub use problem::{Problem, nearest, parse_toml, parse_versioned};
+pub use proof::ProofConfig;
 pub use ringfence_record::{
     Activation, Budget, CounterProbe, JUNIT, Order, OrderKind, Power, SharedBudget,
     may_change_option,

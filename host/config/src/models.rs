@@ -122,6 +122,8 @@ pub struct Roles {
     pub worker: Option<RoleConfig>,
     /// Turns a request into milestones.
     pub planner: Option<RoleConfig>,
+    /// Writes tests from the order, before the worker starts.
+    pub tester: Option<RoleConfig>,
     /// Reads the plan and each milestone, once their gates pass.
     pub reviewer: Option<RoleConfig>,
     /// Reads what orders cannot settle alone, and writes to them or to the person.
@@ -134,6 +136,7 @@ impl Roles {
         [
             ("worker", &self.worker),
             ("planner", &self.planner),
+            ("tester", &self.tester),
             ("reviewer", &self.reviewer),
             ("coordinator", &self.coordinator),
         ]

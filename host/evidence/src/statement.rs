@@ -139,7 +139,7 @@ impl Claim {
                 "demands": {
                     "proves": options.proves,
                     "proof": options.proof,
-                    "held_out": options.held_out.is_some(),
+                    "held_out": options.held_out.is_some() || !options.given_held_out.is_empty(),
                     "counter_probes": options.counter_probes.len(),
                     "activations": options.activations.len(),
                 },
@@ -148,6 +148,8 @@ impl Claim {
                 "commands": gated.commands,
                 "checks": gated.report.checks,
                 "tests": gated.report.tests,
+                "proof": gated.report.proof,
+                "lines": gated.report.lines,
                 "red_to_green": proved,
             }),
             ..Self::ungated(scope.base, scope.config.clone())

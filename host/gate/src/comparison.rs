@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use bstr::BString;
-use ringfence_project::Host;
+use ringfence_config::Config;
+use ringfence_project::{Host, Project};
 use ringfence_repo::{Change, Entry, ObjectId, Repo};
 
 use crate::Result;
@@ -12,6 +13,7 @@ use crate::requirements::Requirements;
 /// A candidate, how it differs from the base, and what is asked of it.
 pub(crate) struct Comparison<'a> {
     pub(crate) host: &'a Host,
+    pub(crate) config: &'a Config,
     pub(crate) repo: &'a Repo,
     pub(crate) requirements: &'a Requirements<'a>,
     /// The base's tree.
@@ -27,7 +29,7 @@ pub(crate) struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     pub(crate) fn new(
-        host: &'a Host,
+        Project { host, config, .. }: &'a Project,
         requirements: &'a Requirements,
         base: ObjectId,
         base_files: &'a [(BString, Entry)],
@@ -37,6 +39,7 @@ impl<'a> Comparison<'a> {
         let changes = repo.changes(base, candidate)?;
         Ok(Self {
             host,
+            config,
             repo,
             requirements,
             base,

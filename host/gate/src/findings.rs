@@ -4,13 +4,20 @@ use std::collections::BTreeSet;
 
 use ringfence_check::{CheckEntry, Finding, Report, Severity, TestCounts};
 
-use crate::{Proved, TestGlob, Unmet};
+use ringfence_record::{FileLines, LineCounts};
+use ringfence_runtime::runner::Test;
+
+use crate::{Failure, Proved, TestGlob, Unmet};
 
 /// The id under which the gate's own findings stand among those of the checks.
 const ID: &str = "gate";
 
 /// The most findings of one rule that are listed. One broken import can fail every test.
 const LISTED: usize = 20;
+
+/// The id of the findings about mutants, and the most of one rule, each of which is about one line.
+const PROOF: &str = "proof";
+const LISTED_LINES: usize = 100;
 
 /// What some defences found, and what they could not check.
 #[derive(Default)]
@@ -24,6 +31,21 @@ pub(crate) struct Findings {
     pub(crate) tests: TestCounts,
     /// The changed files in top folders that tests were shown to load.
     pub(crate) probed: BTreeSet<String>,
+    /// What the tests hold of the changed lines, once that has been looked into.
+    pub(crate) lines: Option<Vec<FileLines>>,
+    /// Tests that pass as the base has them, and are gone. They block unless the others are as strong.
+    pub(crate) lost: Vec<Lost>,
+    /// The tests that fail, and do not on the base.
+    pub(crate) new_failures: Vec<Failure>,
+}
+
+/// A test of the base's that the change has removed or renamed.
+pub(crate) struct Lost {
+    /// The command that ran it.
+    pub(crate) command: String,
+    pub(crate) test: Test,
+    /// What is said if it blocks.
+    pub(crate) block: Findings,
 }
 
 impl Findings {
@@ -47,6 +69,25 @@ impl Findings {
 
     pub(crate) fn note(&mut self, rule: &str, path: &str, message: String) {
         self.add(Severity::Note, rule, path, message);
+    }
+
+    /// A finding about what mutants showed.
+    pub(crate) fn proof(
+        &mut self,
+        severity: Severity,
+        rule: &str,
+        (path, line): (&str, Option<u32>),
+        message: String,
+    ) {
+        let finding = Finding::new(severity, format!("{PROOF}/{rule}"), path, message);
+        self.list.push(Finding { line, ..finding });
+    }
+
+    /// Blocks for each lost test that has not been cleared.
+    pub(crate) fn block_lost(&mut self) {
+        for lost in std::mem::take(&mut self.lost) {
+            self.merge(lost.block);
+        }
     }
 
     /// A note that quotes a file.
@@ -79,6 +120,9 @@ impl Findings {
         self.unmet.extend(other.unmet);
         self.tests += other.tests;
         self.probed.extend(other.probed);
+        self.lines = self.lines.take().or(other.lines);
+        self.lost.extend(other.lost);
+        self.new_failures.extend(other.new_failures);
     }
 
     fn add(&mut self, severity: Severity, rule: &str, path: &str, message: String) {
@@ -92,22 +136,34 @@ impl Findings {
 
     /// Moves all of it into the checks' report.
     pub(crate) fn enter(&mut self, report: &mut Report) {
+        self.block_lost();
         self.list.sort_by(|a, b| a.rule.cmp(&b.rule));
-        self.list.dedup();
+        let mut seen = BTreeSet::new();
+        (self.list).retain(|it| seen.insert((it.rule.clone(), it.place(), it.message.clone())));
         let by_rule = self.list.chunk_by(|a, b| a.rule == b.rule);
-        let listed = by_rule.flat_map(first_few).collect();
+        let (of_proof, listed) = (by_rule.flat_map(first_few)).partition(|it| it.check() == PROOF);
         let entry = match self.unchecked.as_slice() {
             [] => CheckEntry::checked(ID),
             unchecked => CheckEntry::inconclusive(ID, unchecked.join("; ")),
         };
         report.add(entry, listed);
         report.tests = Some(self.tests);
+        report.proof = Some(LineCounts::of(self.lines.iter().flatten()));
+        if let Some(lines) = self.lines.take() {
+            report.add(CheckEntry::checked(PROOF), of_proof);
+            report.lines = lines;
+        }
     }
 }
 
 /// Those of one rule's findings that are listed. The one that is shown last counts the rest.
 fn first_few(alike: &[Finding]) -> Vec<Finding> {
-    let (listed, rest) = alike.split_at(alike.len().min(LISTED));
+    let most = if alike[0].check() == PROOF {
+        LISTED_LINES
+    } else {
+        LISTED
+    };
+    let (listed, rest) = alike.split_at(alike.len().min(most));
     let mut listed = listed.to_vec();
     let last = listed
         .iter_mut()

@@ -19,6 +19,7 @@ use crate::{GateError, Result, UsedRunner};
 const FALLBACK: &str = "junit";
 
 /// One gate command.
+#[derive(Clone)]
 pub(crate) struct GateCommand {
     pub(crate) name: String,
     pub(crate) config: CommandConfig,
@@ -112,6 +113,13 @@ impl GateCommand {
     /// Whether its results name each test.
     pub(crate) fn names_tests(&self) -> bool {
         matches!(self.results, Some(Results::Reports | Results::Output))
+    }
+
+    /// The same, but the calls to its runner are not kept for replay.
+    pub(crate) fn unlogged(&self) -> Self {
+        let mut command = self.clone();
+        command.runner.call_log = Default::default();
+        command
     }
 
     /// Puts a question to its runner.

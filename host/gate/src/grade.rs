@@ -17,15 +17,8 @@ impl Gate {
     pub fn grade(&self, candidate: ObjectId, options: &Options, watch: Watch) -> Result<Report> {
         let repo = &self.project.host.repo;
         let requirements = Requirements::read(options, &self.project)?;
-        let trial_of = |tree| {
-            Comparison::new(
-                &self.project.host,
-                &requirements,
-                self.base,
-                &self.files,
-                tree,
-            )
-        };
+        let trial_of =
+            |tree| Comparison::new(&self.project, &requirements, self.base, &self.files, tree);
         let mut comparison = trial_of(candidate)?;
         for command in self.commands.iter().filter(|command| command.runs_tests()) {
             let grafter = Grafter {

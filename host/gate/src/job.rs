@@ -7,17 +7,20 @@ use std::time::Duration;
 
 use ringfence_jail::Command;
 use ringfence_repo::ObjectId;
-use ringfence_runtime::runner::{Class, Part};
+use ringfence_runtime::runner::{Class, File, Part};
 use ringfence_trace::OkOrTrace;
 use ringfence_workspace::Files;
 
 use crate::Purpose;
 use crate::gate_command::GateCommand;
 
+/// The folder under `$RINGFENCE_OUT` for the helpers and the log of a harness for mutants.
+pub(crate) const HELPERS: &str = "ringfence-mutants";
+
 /// One run of one command.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Job {
-    name: String,
+    pub(crate) name: String,
     pub(crate) purpose: Purpose,
     pub(crate) tree: ObjectId,
     /// It runs over the base's setup, even if the candidate has one of its own.
@@ -27,6 +30,10 @@ pub(crate) struct Job {
     pub(crate) timeout: Duration,
     /// The files of which to learn whether the command writes to them.
     pub(crate) guarded: Vec<String>,
+    /// Files for [`HELPERS`].
+    pub(crate) helpers: Vec<File>,
+    /// Whether its run is reported and kept. There may be hundreds that are not.
+    pub(crate) is_recorded: bool,
 }
 
 /// An edit to a copy. It never reaches the repository.
@@ -54,6 +61,8 @@ impl Job {
             env: command.claim.env.clone(),
             timeout: command.config.timeout,
             guarded: Vec::new(),
+            helpers: Vec::new(),
+            is_recorded: true,
         }
     }
 
@@ -77,8 +86,9 @@ impl Job {
     pub(crate) fn invocation(&self, command: &GateCommand) -> Command {
         let mut all = command.config.env.clone();
         for (name, more) in &self.env {
+            let separator = if name.ends_with("PATH") { ":" } else { " " };
             all.entry(name.clone())
-                .and_modify(|value| *value = format!("{value} {more}"))
+                .and_modify(|value| *value = format!("{value}{separator}{more}"))
                 .or_insert(more.clone());
         }
         command.invocation.clone().envs(all).timeout(self.timeout)

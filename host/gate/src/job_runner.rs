@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bstr::{BStr, BString, ByteSlice};
 use ringfence_config::Activation;
@@ -14,7 +14,7 @@ use ringfence_trace::locking;
 use ringfence_workspace::{Prepared, Workspace};
 
 use crate::gate_command::{GateCommand, is_manifest};
-use crate::job::Job;
+use crate::job::{HELPERS, Job};
 use crate::locate::is_regular;
 use crate::parallel::{Cores, lock};
 use crate::reports::Expected;
@@ -25,6 +25,9 @@ use crate::{CommandRun, GateError, Progress, Purpose, Result, Watch};
 const ACTIVATION: &str = "activation";
 /// When either run of an activation proof is stopped.
 const ACTIVATION_TIMEOUT: Duration = Duration::from_mins(30);
+
+/// The most bytes of a harness's log that are read.
+const LOG_BYTES: u64 = 256 << 20;
 
 /// Edits to a tree, as a formatter made them.
 type Rewritten = Vec<(BString, Option<Entry>)>;
@@ -128,6 +131,26 @@ impl<'a> JobRunner<'a> {
         })
     }
 
+    /// Runs a job with mutants, and gives the log that any harness wrote.
+    pub(crate) fn run_mutated(
+        &self,
+        command: &GateCommand,
+        job: &Job,
+    ) -> Result<(TestRun, String)> {
+        let (run, log) = self.execute(command, job, |_, copy| {
+            Ok(copy
+                .out()
+                .read(format!("{HELPERS}/log"), LOG_BYTES)
+                .unwrap_or_default())
+        })?;
+        Ok((TestRun::read(command, run)?, log.to_str_lossy().into()))
+    }
+
+    /// When the caller gives up.
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.watch.deadline
+    }
+
     /// Runs a formatter, and returns those of the changed files that it rewrote.
     pub(crate) fn format(
         &self,
@@ -203,6 +226,10 @@ impl<'a> JobRunner<'a> {
             .or(command.warm.get());
         let copy = setup.unwrap_or(self.base).copy(job.tree)?;
         job.lay_over(copy.tree()).map_err(GateError::Copy)?;
+        for helper in &job.helpers {
+            let path = format!("{HELPERS}/{}", helper.path);
+            (copy.out().place(path, &helper.content, true)).map_err(GateError::Copy)?;
+        }
         let is_tracked = |path: &Path| {
             self.repo
                 .entry(job.tree, path)
@@ -223,7 +250,9 @@ impl<'a> JobRunner<'a> {
         if job.purpose == Purpose::Candidate {
             run.media = crate::media::gather(copy.out());
         }
-        let run = self.record(run);
+        if job.is_recorded {
+            run = self.record(run);
+        }
         afterwards(&run, copy).map(|more| (run, more))
     }
 

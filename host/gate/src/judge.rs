@@ -62,8 +62,13 @@ impl Gate {
     ) -> Result<Judgement> {
         let (host, candidate) = (&self.project.host, candidate.into());
         let requirements = Requirements::read(options, &self.project)?;
-        let comparison =
-            Comparison::new(host, &requirements, self.base, &self.files, candidate.tree)?;
+        let comparison = Comparison::new(
+            &self.project,
+            &requirements,
+            self.base,
+            &self.files,
+            candidate.tree,
+        )?;
         let CommandResults {
             mut findings,
             runs,

@@ -14,7 +14,7 @@
 //! | `Baseline` | what a command did on the base, which is cached |
 //! | `Comparison` | a candidate, how it differs from the base, and the `Requirements` on it |
 //! | `TestView` | a comparison as one test command sees it, with the trees that mix both sides |
-//! | `Findings` | what the `defences` find in a view; they add up to the [`Judgement`] |
+//! | `Findings` | what the `defences` and `mutation` find in a view; they add up to the [`Judgement`] |
 
 mod altered;
 mod baseline;
@@ -27,6 +27,7 @@ mod error;
 mod findings;
 mod gate;
 mod gate_command;
+mod given;
 mod grade;
 mod job;
 mod job_runner;
@@ -36,6 +37,7 @@ mod left_out;
 mod locate;
 mod media;
 mod misfiled;
+mod mutation;
 mod obstacle;
 mod pairing;
 mod parallel;
@@ -54,6 +56,7 @@ pub use checks::judge_plan;
 pub use command_run::{CommandRun, ReportFile};
 pub use error::GateError;
 pub use gate::Gate;
+pub use given::Failure;
 pub use judge::Candidate;
 pub use judgement::{Formatted, Judgement};
 pub use left_out::Author;

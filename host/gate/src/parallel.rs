@@ -26,7 +26,7 @@ pub(crate) struct CorePermit<'a>(&'a Cores);
 
 impl Cores {
     pub(crate) fn take(&self, purpose: Purpose) -> CorePermit<'_> {
-        let all = thread::available_parallelism().map_or(1, usize::from);
+        let all = cores();
         let mut state = lock(&self.state);
         state.waiting.push(purpose);
         state.waiting.sort();
@@ -47,6 +47,20 @@ impl Drop for CorePermit<'_> {
         lock(&self.0.state).taken -= 1;
         self.0.changed.notify_all();
     }
+}
+
+fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Does the same to each item, in order, with one thread for each core.
+pub(crate) fn in_turns<I: Send>(
+    items: impl Iterator<Item = I> + Send,
+    work: impl Fn(I) -> Result<()> + Sync,
+) -> Result<()> {
+    let items = Mutex::new(items);
+    let next = || lock(&items).next();
+    each(0..cores(), |_| std::iter::from_fn(next).try_for_each(&work)).map(drop)
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

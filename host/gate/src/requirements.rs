@@ -8,6 +8,7 @@ use std::{fs, io};
 use bstr::ByteSlice;
 use ringfence_config::{Activation, CounterProbe, Patterns};
 use ringfence_project::Project;
+use ringfence_repo::{Change, Mode, Repo};
 use walkdir::WalkDir;
 
 use crate::{GateError, Options, Result, TestGlob};
@@ -38,6 +39,20 @@ pub(crate) struct HeldOutFile {
     pub(crate) executable: bool,
 }
 
+impl HeldOutFile {
+    /// The file that a change leaves, if it leaves one.
+    pub(crate) fn after(repo: &Repo, change: &Change) -> Result<Option<Self>> {
+        let Some(entry) = change.after.filter(|it| it.mode.is_regular()) else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            path: change.path.to_string(),
+            content: repo.blob(entry.id)?,
+            executable: entry.mode == Mode::Executable,
+        }))
+    }
+}
+
 impl<'a> Requirements<'a> {
     pub(crate) fn read(options: &'a Options, project: &Project) -> Result<Self> {
         let read = |path: &Path| fs::read(path).map_err(GateError::input(path));
@@ -50,6 +65,13 @@ impl<'a> Requirements<'a> {
             .activations
             .iter()
             .map(|proof| Ok((proof, input(proof)?)));
+        let (repo, folder) = (&project.host.repo, options.held_out.as_deref());
+        let mut hidden = folder.map_or(Ok(Vec::new()), |folder| held_out(folder, project))?;
+        for tests in &options.given_held_out {
+            for change in repo.changes(tests.parent, tests.commit)? {
+                hidden.extend(HeldOutFile::after(repo, &change)?);
+            }
+        }
         let mut folders = BTreeSet::from_iter(&options.held_out);
         let accepted_held_out = (options.accepted_held_out.iter())
             .filter(|(_, folder)| folders.insert(folder))
@@ -63,10 +85,7 @@ impl<'a> Requirements<'a> {
                 .map(|glob| TestGlob::new(glob))
                 .collect(),
             may_change: options.may_change.clone().try_into()?,
-            held_out: options
-                .held_out
-                .as_deref()
-                .map_or(Ok(Vec::new()), |folder| held_out(folder, project))?,
+            held_out: hidden,
             patches: patches.collect::<Result<_>>()?,
             activations: activations.collect::<Result<_>>()?,
         })

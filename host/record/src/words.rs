@@ -9,6 +9,7 @@ pub fn role_name(role: Role) -> &'static str {
         Role::Planner => "planner",
         Role::Reviewer => "reviewer",
         Role::Coordinator => "coordinator",
+        Role::Tester => "tester",
     }
 }
 
@@ -31,7 +32,7 @@ pub fn opinion_name(opinion: Opinion) -> &'static str {
 }
 
 /// A message behind as much of its place as is known.
-pub(crate) fn located(path: &str, line: Option<u32>, message: &str) -> String {
+pub fn located(path: &str, line: Option<u32>, message: &str) -> String {
     match (path, line) {
         ("", _) => message.into(),
         (_, None) => format!("{path}: {message}"),

@@ -36,6 +36,8 @@ pub(crate) fn in_merge_order<T>(mut items: Vec<T>, run_of: impl Fn(&T) -> &Run) 
 pub(crate) fn terms_elsewhere(run: &Run, number: usize, attempt: &Attempt) -> Options {
     let mut options = options_for(run, number);
     options.proves.extend(attempt.proofs());
+    // Another order may have added to the same files.
+    options.given.clear();
     Options {
         proof: Proof::None,
         ..options
@@ -74,6 +76,8 @@ fn both(mut all: Options, more: Options) -> Options {
     all.proves.sort();
     all.proves.dedup();
     all.may_change.extend(more.may_change);
+    all.given.clear();
+    all.given_held_out.extend(more.given_held_out);
     all.counter_probes.extend(more.counter_probes);
     all.activations.extend(more.activations);
     all.allow_dependencies |= more.allow_dependencies;

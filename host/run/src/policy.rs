@@ -1,6 +1,8 @@
 //! Asking a run's policy for the next step.
 
-use ringfence_record::{Amount, Assumption, Attempt, Choice, Event, Gated, Part, Run, Step, bills};
+use ringfence_record::{
+    Amount, Assumption, Attempt, Choice, Event, Gated, Part, Role, Run, Step, bills,
+};
 use ringfence_repo::{Repo, RepoError};
 use ringfence_runtime::{Fault, Plugin, policy};
 
@@ -13,6 +15,8 @@ pub(crate) fn ask(
     context: policy::Context,
 ) -> Result<(Step, u64), Fault> {
     let (part, stage) = run.under_way().expect("a choice is about a part");
+    // The interface has no word for a tester, whom a policy cannot call on.
+    let roles = run.start.roles.iter().filter(|it| **it != Role::Tester);
     let progress = policy::Progress {
         stage: match part {
             Part::Plan => policy::Stage::Plan,
@@ -20,7 +24,7 @@ pub(crate) fn ask(
         },
         attempts: stage.current().iter().map(attempt).collect(),
         rounds_left: choice.rounds_left,
-        roles: run.start.roles.iter().map(|role| (*role).into()).collect(),
+        roles: roles.map(|role| (*role).into()).collect(),
         may_split: choice.may_split,
     };
     let (step, fuel) = policy::decide(plugin, settings, &progress, context)?;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::runner::Runner;
+use crate::runner::{File, Runner};
 
 /// A function of `wit/runner.wit`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -20,6 +20,8 @@ pub enum Function {
     Canary,
     Narrow,
     Manifests,
+    Propose,
+    ChangedTests,
 }
 
 /// One call. `A` is an argument's bytes, or a name for them.
@@ -92,6 +94,14 @@ impl Runner {
                 drop(runner.narrow(&parse::<Vec<_>>(keep)?, &parse::<Vec<_>>(others)?));
             }
             (Function::Manifests, []) => drop(runner.manifests()),
+            (Function::Propose, [path, content, lines]) => {
+                let (path, content) = (parse(path)?, str::from_utf8(content).ok()?.into());
+                drop(runner.propose(&File { path, content }, &parse::<Vec<_>>(lines)?));
+            }
+            (Function::ChangedTests, [path, before, after]) => {
+                let (before, after) = (str::from_utf8(before).ok()?, str::from_utf8(after).ok()?);
+                drop(runner.changed_tests(&parse::<String>(path)?, before, after));
+            }
             _ => return None,
         }
         runner.call_log.take().pop()

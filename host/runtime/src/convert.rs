@@ -22,12 +22,24 @@ macro_rules! convert {
 }
 
 convert!(crate::Verdict, stored::Verdict: Pass Fail Inconclusive);
-convert!(crate::Role, stored::Role: Worker Planner Reviewer Coordinator);
+convert!(crate::Role => stored::Role: Worker Planner Reviewer Coordinator);
 convert!(policy::Opinion, stored::Opinion: Approve Reject Inconclusive);
 convert!(check::Severity, stored::Severity: Error Warning Note);
 convert!(runner::Outcome, stored::TestOutcome: Passed Flaky Skipped Failed Crashed Unbuilt);
 convert!(provider::Class => stored::TroubleClass:
     RateLimit Overload Quota BadKey TooLong Rejected Broken Malformed);
+
+/// The interface has no tester, and an enum of its cannot grow. To an agent, a tester is a worker.
+impl From<stored::Role> for crate::Role {
+    fn from(role: stored::Role) -> Self {
+        match role {
+            stored::Role::Worker | stored::Role::Tester => Self::Worker,
+            stored::Role::Planner => Self::Planner,
+            stored::Role::Reviewer => Self::Reviewer,
+            stored::Role::Coordinator => Self::Coordinator,
+        }
+    }
+}
 
 impl From<policy::Step> for stored::Step {
     fn from(step: policy::Step) -> Self {

@@ -4,12 +4,15 @@ use ringfence_mask::make_inert;
 use serde::Serialize;
 use wasmtime::Store;
 
-use crate::bindings::exports::ringfence::plugin::{runner_api as api, runner_manifests};
+use crate::bindings::exports::ringfence::plugin::{
+    runner_api as api, runner_manifests, runner_mutants,
+};
 use crate::call_log::{CallLog, Function, json};
 use crate::sandbox::{Sandbox, State};
 use crate::{Failure, Fault, Plugin, default_fuel};
 
 pub use api::{Claim, Class, Narrowing, Outcome, Part, Project, Test};
+pub use runner_mutants::{File, Harness, Mutant, Request, Source, Switch};
 
 /// A runner under its settings. Each call gets a fresh instance, so threads may share it.
 #[derive(Clone)]
@@ -116,6 +119,87 @@ impl Runner {
         self.call(taped, size(keep) + size(others), |runner, store| {
             runner.call_narrow(store, &self.settings, keep, others)
         })
+    }
+
+    /// The mutants of these lines of a source file, if it can read that.
+    pub fn propose(&self, file: &File, lines: &[u32]) -> Result<Option<Vec<Mutant>>, Fault> {
+        let logged = (
+            Function::Propose,
+            vec![json(&file.path), file.content.clone().into(), json(lines)],
+        );
+        let proposed =
+            self.call_for_mutants(Some(logged), file.content.len(), |runner, store| {
+                runner.call_propose(store, &self.settings, file, lines)
+            })?;
+        let fits = |it: &Mutant| {
+            file.content
+                .get(it.start as usize..it.end as usize)
+                .is_some()
+                && lines.binary_search(&it.line).is_ok()
+        };
+        match proposed.iter().flatten().all(fits) {
+            true => Ok(proposed),
+            false => Err(Fault::Crashed(
+                "it proposed a mutant outside the lines".into(),
+            )),
+        }
+    }
+
+    /// A way to try many mutants in one run. The call is not logged, since its answer decides nothing.
+    pub fn instrument(&self, request: &Request) -> Result<Option<Harness>, Fault> {
+        let files = request
+            .sources
+            .iter()
+            .map(|it| &it.file)
+            .chain(&request.tests);
+        self.call_for_mutants(
+            None,
+            files.map(|it| it.content.len()).sum(),
+            |runner, store| runner.call_instrument(store, &self.settings, request),
+        )
+    }
+
+    /// The names of the tests that an edit to a file changes. `None` stands for all.
+    pub fn changed_tests(
+        &self,
+        path: &str,
+        before: &str,
+        after: &str,
+    ) -> Result<Option<Vec<String>>, Fault> {
+        let logged = (
+            Function::ChangedTests,
+            vec![json(path), before.into(), after.into()],
+        );
+        self.call_for_mutants(Some(logged), before.len() + after.len(), |runner, store| {
+            runner.call_changed_tests(store, &self.settings, path, before, after)
+        })
+    }
+
+    /// A runner that was built before 0.1.1 has no answer. Parsing takes more fuel than other calls.
+    fn call_for_mutants<T: Serialize>(
+        &self,
+        logged: Option<(Function, Vec<Vec<u8>>)>,
+        input_bytes: usize,
+        call: impl FnOnce(
+            &runner_mutants::Guest,
+            &mut Store<State>,
+        ) -> wasmtime::Result<Result<Option<T>, Failure>>,
+    ) -> Result<Option<T>, Fault> {
+        if self
+            .plugin
+            .export("ringfence:plugin/runner-mutants")
+            .is_none()
+        {
+            return Ok(None);
+        }
+        let mut sandbox = Sandbox::start(&self.plugin, |linked, store, instance| {
+            runner_mutants::GuestIndices::new(linked)?.load(store, instance)
+        })?;
+        let answer = sandbox.call(default_fuel(input_bytes * 50), call);
+        if let Some(logged) = logged {
+            self.call_log.add(logged, &answer, sandbox.fuel_used());
+        }
+        answer
     }
 
     fn call<T: Serialize>(

@@ -13,6 +13,8 @@ pub const REWRITTEN: &str = "the branch was rewritten, as by a force-push, and n
 pub fn judged(gated: &Gated) -> String {
     let tests = gated.report.tests.map(|tests| format!(" ({tests})"));
     let mut lines = vec![verdict_of(gated) + &tests.unwrap_or_default()];
+    let held = gated.report.proof.filter(|it| it.all() > it.untried);
+    lines.extend(held.map(|it| it.to_string()));
     lines.extend(gated.errors().map(finding_line).chain(gated.doubts()));
     lines.join("\n")
 }
@@ -56,6 +58,8 @@ pub(super) fn reviewed(review: &Review) -> String {
     let mut lines = vec![format!("the {role} {opinion} {}", review.commit.short())];
     lines.extend(review.reason.clone());
     lines.extend(review.findings.iter().map(ToString::to_string));
+    let failing = review.counter_example.iter().flat_map(|it| &it.0.failing);
+    lines.extend(failing.map(|it| format!("its test fails on that commit: {it}")));
     lines.join("\n")
 }
 

@@ -63,12 +63,20 @@ pub fn event(event: &Event) -> String {
             format!("the agent broke down: {reason}\noutput {}", short(output))
         }
         Event::Authored { answer, .. } if !answer.milestones.is_empty() => proposed(answer),
-        Event::Authored { answer, .. } | Event::Spiked { answer, .. } => {
-            match answer.summary.as_str() {
-                "" => "the agent has finished".into(),
-                summary => format!("the agent says: {summary}"),
-            }
-        }
+        Event::Authored { answer, .. }
+        | Event::Spiked { answer, .. }
+        | Event::Strengthened {
+            answer: Some(answer),
+            ..
+        } => match answer.summary.as_str() {
+            "" => "the agent has finished".into(),
+            summary => format!("the agent says: {summary}"),
+        },
+        Event::Tested(tests) => format!(
+            "the tester wrote {}, which fail on the base",
+            tests.paths.join(", ")
+        ),
+        Event::Strengthened { answer: None, .. } => "the work goes on without more tests".into(),
         Event::Rebased(run_base) => rebased(run_base),
         Event::Amended {
             branch,
@@ -247,6 +255,8 @@ pub fn turn(Assignment { job, part, round }: Assignment) -> String {
         Job::Plan => format!("the planner writes the plan, round {round}"),
         Job::Spike => "the worker tries the plan out".into(),
         Job::Work => format!("the worker starts round {round} of {}", name_of(part)),
+        Job::Test => format!("the tester writes tests for {}", name_of(part)),
+        Job::Strengthen => "the worker is shown the lines that no test holds".into(),
         Job::Review(role) => format!("the {} reviews {}", role_name(role), name_of(part)),
         Job::Coordinate => "the coordinator reads its mail".into(),
         Job::Split => format!("the planner cuts {} smaller", name_of(part)),

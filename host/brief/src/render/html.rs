@@ -3,7 +3,7 @@
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
-use super::{NO_RUNS, spans};
+use super::{MANY_RUNS, NO_RUNS, spans};
 use crate::document::Brief;
 use crate::style::indented;
 
@@ -14,6 +14,7 @@ pub fn html(briefs: &[Brief]) -> String {
     let values = context! {
         briefs => Value::from(Serde(briefs)),
         no_runs => NO_RUNS,
+        are_many => briefs.len() > MANY_RUNS,
         style => Value::from_safe_string(include_str!("page.css").into()),
     };
     // The name's ending is what turns escaping on.

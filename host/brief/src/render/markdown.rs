@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{NO_RUNS, spans};
-use crate::document::{Block, Brief, Detail, FileDiff, Item, Log, Mark, Section};
+use super::{MANY_RUNS, NO_RUNS, sign_of, spans};
+use crate::document::{Block, Brief, Detail, DiffLine, FileDiff, Item, Log, Mark, Section};
 use crate::figures::count;
 use crate::style::indented;
 
@@ -66,7 +66,13 @@ struct Page {
 
 /// For a pull request, within its size limit.
 pub fn markdown(briefs: &[Brief]) -> String {
-    let mut pages = EXTENTS.iter().map(|&extent| Page::of(briefs, extent));
+    let longest = if briefs.len() > MANY_RUNS {
+        Sections::None
+    } else {
+        Sections::All
+    };
+    let extents = EXTENTS.iter().filter(|it| it.sections <= longest);
+    let mut pages = extents.map(|&extent| Page::of(briefs, extent));
     let fitting = pages.find(|page| page.len() <= MAX_BYTES);
     fitting.unwrap_or_else(|| overview_alone(briefs))
 }
@@ -92,7 +98,12 @@ fn overview_alone(briefs: &[Brief]) -> String {
 
 fn overview(brief: &Brief) -> String {
     let title = prose(&cut(&brief.title, TITLE_LETTERS));
-    format!("- **{}** {title} ({})", brief.state, brief.cost)
+    let line = format!("- **{}** {title} ({})", brief.state, brief.cost);
+    let questions = brief
+        .questions
+        .iter()
+        .map(|it| prose(&cut(it, TITLE_LETTERS)));
+    questions.fold(line, |lines, it| format!("{lines}\n  - {it}"))
 }
 
 /// The start of a text, and how much more it has.
@@ -263,7 +274,23 @@ impl Page {
             diff.added,
             diff.removed
         ));
-        self.verbatim("diff", &diff.lines.join("\n"));
+        let is_marked = diff.lines.iter().any(|it| it.state.is_some());
+        let line = |line: &DiffLine| {
+            let (kind, code) = line.text.split_at(line.text.ceil_char_boundary(1));
+            let note = line.note.as_ref().map(|it| format!("\n!   ^ {it}"));
+            match is_marked && kind != "@" {
+                true => format!(
+                    "{kind}{} {code}{}",
+                    sign_of(line.state),
+                    note.unwrap_or_default()
+                ),
+                false => line.text.clone(),
+            }
+        };
+        self.verbatim(
+            "diff",
+            &Vec::from_iter(diff.lines.iter().map(line)).join("\n"),
+        );
         self.paragraphs
             .extend(diff.note.iter().map(|note| prose(note)));
     }
@@ -274,6 +301,9 @@ impl Page {
         }
         self.add(format!("- {} (`{}`)", self.prose(&log.title), log.source));
         if log.telling {
+            self.lines(Vec::from_iter(
+                log.guide.iter().map(|it| format!("  - {}", self.prose(it))),
+            ));
             self.verbatim("text", log.last_lines());
         }
     }

@@ -8,12 +8,15 @@ pub use html::html;
 pub use markdown::markdown;
 pub use text::text;
 
-use ringfence_record::last_lines;
+use ringfence_record::{LineState, last_lines};
 
 use super::document::{Log, Mark};
 
 /// The most lines shown of a log that explains a failure, where it cannot be folded.
 const MAX_LOG_LINES: usize = 30;
+
+/// Of more runs than this, a report shows only what it takes to choose which to read.
+const MANY_RUNS: usize = 3;
 
 const NO_RUNS: &str = "No run waits for a decision.";
 
@@ -35,6 +38,22 @@ fn spans(mut prose: &str) -> Vec<(bool, &str)> {
 impl Log {
     fn last_lines(&self) -> &str {
         last_lines(&self.tail, MAX_LOG_LINES)
+    }
+}
+
+/// What stands beside a line of a diff.
+fn sign_of(state: Option<LineState>) -> &'static str {
+    state.map_or(" ", |it| Mark::from(it).sign())
+}
+
+impl From<LineState> for Mark {
+    fn from(state: LineState) -> Self {
+        match state {
+            LineState::Pinned => Self::Pass,
+            LineState::Unpinned => Self::Warning,
+            LineState::Unreached => Self::Fail,
+            LineState::Untried => Self::Unsure,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::NO_RUNS;
+use super::{MANY_RUNS, NO_RUNS, sign_of};
 use crate::document::{Advice, Block, Brief, FileDiff, Item, Log, Mark, Section};
 use crate::figures::count;
 use crate::style::{BAD, FAINT, GOOD, HINT, Inert, STRONG, UNSURE, indented};
@@ -17,6 +17,9 @@ pub fn text(briefs: &[Brief]) -> String {
         [] => out += &format!("{NO_RUNS}\n"),
         [_] => {}
         _ => out.extend(briefs.iter().map(overview)),
+    }
+    if briefs.len() > MANY_RUNS {
+        return out + "\n`ringfence report RUN` has the brief of one.\n";
     }
     for brief in briefs {
         if !out.is_empty() {
@@ -35,13 +38,15 @@ pub fn text(briefs: &[Brief]) -> String {
 
 fn overview(brief: &Brief) -> String {
     let style = style(brief.mark);
-    format!(
+    let line = format!(
         "{style}{:12}{style:#}  {:>8}  {}  {}\n",
         brief.state,
         brief.cost,
         brief.run,
         Inert(&brief.title)
-    )
+    );
+    let below = [&brief.advice.headline].into_iter().chain(&brief.questions);
+    below.fold(line, |lines, text| lines + &indented("  ", text))
 }
 
 fn head(out: &mut String, brief: &Brief) {
@@ -123,13 +128,25 @@ fn diff(out: &mut String, diff: &FileDiff) {
         diff.removed
     );
     for line in diff.lines.iter().take(MAX_DIFF_LINES) {
-        let style = match line.as_bytes().first() {
+        let style = match line.text.as_bytes().first() {
             Some(b'+') => AnsiColor::Green.on_default(),
             Some(b'-') => AnsiColor::Red.on_default(),
             Some(b'@') => FAINT,
             _ => Style::new(),
         };
-        *out += &format!("  │ {style}{}{style:#}\n", Inert(line));
+        let (tone, sign) = (
+            line.state.map_or(Style::new(), |it| self::style(it.into())),
+            sign_of(line.state),
+        );
+        *out += &format!(
+            "  │{tone}{sign}{tone:#}{style}{}{style:#}\n",
+            Inert(&line.text)
+        );
+        out.extend(
+            line.note
+                .iter()
+                .map(|it| format!("  │   {tone}^ {}{tone:#}\n", Inert(it))),
+        );
     }
     if diff.lines.len() > MAX_DIFF_LINES {
         *out += &format!(
@@ -147,6 +164,7 @@ fn log(out: &mut String, log: &Log) {
         log.source
     );
     if log.telling {
+        out.extend(log.guide.iter().map(|it| indented("    ", it)));
         *out += &indented("    │ ", log.last_lines());
     }
 }

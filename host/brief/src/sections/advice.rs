@@ -10,7 +10,18 @@ impl BriefSource<'_> {
         let (view, next) = (&self.view, &self.view.next);
         Advice {
             headline: match next.recommendation {
-                Recommendation::Accept => self.qualified(open, limits).into(),
+                Recommendation::Accept => match self
+                    .what_to_read()
+                    .filter(|_| self.line_counts().to_read() > 0)
+                {
+                    Some(lines) if open.is_empty() => format!(
+                        "{lines}. {}",
+                        self.qualified(open, limits)
+                            .replacen("Accept", "Then accept", 1)
+                    ),
+                    Some(lines) => format!("{lines}. {}", self.qualified(open, limits)),
+                    None => self.qualified(open, limits).into(),
+                },
                 other => other.to_string(),
             },
             reason: view.reason.clone().filter(|_| view.state != State::Ready),

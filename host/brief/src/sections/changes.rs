@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ringfence_mask::Masker;
-use ringfence_record::Attempt;
-use ringfence_repo::Repo;
+use ringfence_record::{Attempt, LineState};
+use ringfence_repo::{ObjectId, Repo};
+use ringfence_trace::OkOrTrace;
 
 use super::glance::few;
 use super::{BriefSource, shortened};
-use crate::document::{Block, FileDiff, Mark, Section};
+use crate::document::{Block, DiffLine, FileDiff, Mark, Section};
 use crate::figures::count;
 
 /// The most lines shown of one file, and of one milestone. Nobody reviews more in a brief.
@@ -17,6 +18,23 @@ const MAX_FILE_LINES: usize = 1_000;
 const MAX_LINES: usize = 10_000;
 /// The most characters shown of a line.
 const MAX_COLUMNS: usize = 500;
+
+/// The change from one tree to another in one file, if git still has it.
+pub(super) fn of_file(
+    repo: &Repo,
+    masker: &Masker,
+    (from, to): (ObjectId, ObjectId),
+    path: &str,
+) -> Option<FileDiff> {
+    let patch = repo.patch(from, to).ok_or_trace()?.to_string();
+    let lines = Vec::from_iter(patch.lines());
+    let files = lines.chunk_by(|_, next| !next.starts_with("diff --git "));
+    let mut diff = files
+        .map(|it| file(masker, it))
+        .find(|it| it.path == quoted_form(path))?;
+    diff.lines.truncate(MAX_FILE_LINES);
+    Some(diff)
+}
 
 /// An attempt's change, file by file. If git no longer has it, one entry says so.
 pub(super) fn of(repo: &Repo, masker: &Masker, attempt: &Attempt) -> Vec<FileDiff> {
@@ -46,6 +64,7 @@ pub(super) fn of(repo: &Repo, masker: &Masker, attempt: &Attempt) -> Vec<FileDif
     let (mut room, mut files) = (MAX_LINES, Vec::new());
     for lines in lines.chunk_by(|_, next| !next.starts_with("diff --git ")) {
         let mut diff = file(masker, lines);
+        mark(&mut diff, attempt);
         let shown = room.min(MAX_FILE_LINES);
         if secrets.contains(&diff.path) {
             diff.lines.clear();
@@ -100,11 +119,45 @@ fn file(masker: &Masker, lines: &[&str]) -> FileDiff {
             .into(),
         added: marked('+'),
         removed: marked('-'),
-        lines: masked_hunks(masker, hunks)
-            .iter()
-            .map(|line| shortened(line, MAX_COLUMNS))
-            .collect(),
+        lines: numbered(masked_hunks(masker, hunks)),
         note,
+    }
+}
+
+fn numbered(lines: Vec<String>) -> Vec<DiffLine> {
+    let mut next = 0;
+    let line = |text: String| {
+        if let Some((_, new)) = text.split_once(" +").filter(|_| text.starts_with("@@")) {
+            next = new
+                .split([',', ' '])
+                .next()
+                .and_then(|it| it.parse().ok())
+                .unwrap_or(0);
+        }
+        let number = text.starts_with(['+', ' ']).then_some(next);
+        next += u32::from(number.is_some());
+        DiffLine {
+            text: shortened(&text, MAX_COLUMNS),
+            number,
+            state: None,
+            note: None,
+        }
+    };
+    lines.into_iter().map(line).collect()
+}
+
+/// Gives each line what the gates found the tests to hold of it.
+fn mark(diff: &mut FileDiff, attempt: &Attempt) {
+    let files = attempt.gated.iter().flat_map(|it| &it.report.lines);
+    let states = files
+        .filter(|it| quoted_form(&it.path) == diff.path)
+        .flat_map(|it| it.each());
+    let states = BTreeMap::from_iter(states.map(|(line, state, fault)| (line, (state, fault))));
+    for line in &mut diff.lines {
+        if let Some((state, fault)) = line.number.and_then(|it| states.get(&it)) {
+            line.state = Some(*state);
+            line.note = (*state == LineState::Unpinned).then(|| state.explained(fault));
+        }
     }
 }
 
@@ -120,7 +173,7 @@ fn masked_hunks(masker: &Masker, lines: &[&str]) -> Vec<String> {
 }
 
 /// A path as a patch spells it.
-fn quoted_form(path: &str) -> String {
+pub(super) fn quoted_form(path: &str) -> String {
     let byte = |byte: u8| match byte {
         b'"' | b'\\' => format!("\\{}", char::from(byte)),
         7..=13 => format!("\\{}", char::from(b"abtnvfr"[usize::from(byte) - 7])),
@@ -148,7 +201,12 @@ impl BriefSource<'_> {
         let mut section = Section::new("Proposed changes to existing tests");
         let waiting = self.run.proposed_test_changes();
         for (piece, gated) in self.judged() {
-            for path in gated.proposed.iter().filter(|path| waiting.contains(path)) {
+            let is_given = |path| piece.stage.given.iter().any(|it| it.paths.contains(path));
+            for path in gated
+                .proposed
+                .iter()
+                .filter(|it| waiting.contains(it) && !is_given(it))
+            {
                 let mut asked = piece
                     .stage
                     .attempts
@@ -190,6 +248,14 @@ impl BriefSource<'_> {
 
     pub(super) fn diff(&self) -> Option<Section> {
         let mut section = Section::new("The diff");
+        let mut lines = self
+            .pieces
+            .iter()
+            .flat_map(|it| &it.diffs)
+            .flat_map(|it| &it.lines);
+        if lines.any(|it| it.state.is_some()) {
+            section.text("✓ a test notices each fault in the line · ! a fault passes every test · ✗ no test runs it · ? not tried");
+        }
         for piece in self.pieces.iter().filter(|piece| !piece.diffs.is_empty()) {
             section.heading(self.about(piece.part, size(piece.diffs.iter())));
             section

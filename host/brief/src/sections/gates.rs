@@ -114,7 +114,11 @@ impl BriefSource<'_> {
         };
         let order = &self.run.start.order;
         let optional = [
-            ("held-out tests", order.held_out.is_some(), Purpose::HeldOut),
+            (
+                "held-out tests",
+                order.held_out.is_some() || !gated.scope.options.given_held_out.is_empty(),
+                Purpose::HeldOut,
+            ),
             (
                 "counter-probes",
                 !order.counter_probes.is_empty(),
@@ -166,7 +170,12 @@ impl BriefSource<'_> {
 fn found(gated: &Gated) -> impl Iterator<Item = (Mark, String)> {
     // These have a place of their own in the brief.
     let is_elsewhere = |finding: &&Finding| {
-        WEAKENED.contains(&finding.rule.as_str()) || finding.rule == "gate/red-to-green"
+        let rule = finding.rule.as_str();
+        WEAKENED.contains(&rule)
+            || matches!(
+                rule,
+                "gate/red-to-green" | "proof/unpinned" | "proof/unreached"
+            )
     };
     let findings = gated
         .findings_by_turns()

@@ -1,7 +1,7 @@
 //! What commands and agents printed.
 
 use ringfence_journal::Digest;
-use ringfence_record::{CommandRecord, Event, Purpose, State, Verdict};
+use ringfence_record::{CommandRecord, Event, Gated, Purpose, State, Verdict};
 use ringfence_repo::ObjectId;
 
 use super::{BriefSource, has_secret};
@@ -21,6 +21,7 @@ struct Output<'a> {
     telling: bool,
     private: bool,
     secret: bool,
+    guide: Vec<String>,
 }
 
 impl<'a> Output<'a> {
@@ -37,6 +38,7 @@ impl<'a> Output<'a> {
             telling: false,
             private: !command.shareable,
             secret: false,
+            guide: Vec::new(),
         }
     }
 }
@@ -69,6 +71,7 @@ impl BriefSource<'_> {
                 title: output.title,
                 source: self.source(output.digest),
                 tail,
+                guide: output.guide,
                 telling: output.telling,
                 private: output.private,
             }));
@@ -103,6 +106,7 @@ impl BriefSource<'_> {
                 telling: true,
                 private: true,
                 secret: false,
+                guide: Vec::new(),
             }),
             _ => None,
         })
@@ -122,10 +126,16 @@ impl BriefSource<'_> {
                 let should_pass = command.shareable || command.purpose == Purpose::HeldOut;
                 let telling = should_pass
                     && !command.end.is_success()
-                    && gated.report.verdict != Verdict::Pass;
+                    && gated.report.verdict != Verdict::Pass
+                    && !has_only_old_failures(gated, command);
                 outputs.push(Output {
                     telling,
                     secret: has_secret(gated),
+                    guide: if command.shareable {
+                        guide(gated)
+                    } else {
+                        Vec::new()
+                    },
                     ..Output::of(&prefix, command)
                 });
             }
@@ -160,4 +170,59 @@ impl BriefSource<'_> {
             describe::short(artifact)
         )
     }
+}
+
+/// The gate's rules for which a test command's output shows the cause.
+const IN_THE_OUTPUT: [&str; 9] = [
+    "base-tests",
+    "command-fails",
+    "exit-code",
+    "held-out",
+    "new-test-fails",
+    "no-report",
+    "no-results",
+    "proves",
+    "regression",
+];
+
+fn causes(gated: &Gated) -> impl Iterator<Item = &String> {
+    let is_shown = |rule: &str| {
+        rule.strip_prefix("gate/")
+            .is_some_and(|it| IN_THE_OUTPUT.contains(&it))
+    };
+    gated
+        .errors()
+        .filter(move |it| is_shown(&it.rule))
+        .map(|it| &it.message)
+}
+
+fn old_failures(gated: &Gated) -> impl Iterator<Item = &String> {
+    let old = gated
+        .report
+        .findings
+        .iter()
+        .filter(|it| it.rule == "gate/already-failing");
+    old.map(|it| &it.message)
+}
+
+/// Whether a command fails only as it does on the base, so that its output is not about the verdict.
+fn has_only_old_failures(gated: &Gated, command: &CommandRecord) -> bool {
+    gated.report.verdict == Verdict::Fail
+        && command.purpose != Purpose::Setup
+        && old_failures(gated).next().is_some()
+        && causes(gated).next().is_none()
+}
+
+/// An output shows old failures and new ones alike.
+fn guide(gated: &Gated) -> Vec<String> {
+    let old = Vec::from_iter(
+        old_failures(gated)
+            .take(3)
+            .map(|it| format!("Not the cause: {it}")),
+    );
+    let causes = causes(gated).take(3).filter(|_| !old.is_empty());
+    causes
+        .map(|it| format!("The cause: {it}"))
+        .chain(old.clone())
+        .collect()
 }

@@ -4,7 +4,9 @@ mod advice;
 mod changes;
 mod criteria;
 mod gates;
+mod given;
 mod glance;
+mod lines;
 mod logs;
 mod media;
 mod others;
@@ -28,6 +30,7 @@ use crate::figures::{count, money};
 
 /// All that a brief is built from. Its events and diffs are masked; an artifact may not be.
 struct BriefSource<'a> {
+    repo: &'a Repo,
     journal: &'a Journal,
     masker: &'a Masker,
     run: &'a Run,
@@ -70,6 +73,7 @@ pub fn build(
         }
     };
     let source = BriefSource {
+        repo,
         journal,
         masker,
         run: &run,
@@ -88,6 +92,11 @@ impl BriefSource<'_> {
             format!("it was imported, and all this is the claim of a stranger, whose key is {key}")
         });
         limits.splice(..0, claim.map(|text| Mark::Unsure.item(text)));
+        let first = [
+            self.disputes(),
+            self.proposed_test_changes(),
+            self.lines_to_read(),
+        ];
         let glance = [
             self.rulings(),
             Some(self.what_works()),
@@ -102,6 +111,7 @@ impl BriefSource<'_> {
         let details = [
             Some(self.criteria()),
             self.gates(),
+            self.given_tests(),
             self.media()?,
             Some(self.ticket()),
             Some(self.implementation_note()),
@@ -126,7 +136,13 @@ impl BriefSource<'_> {
             facts: self.facts(),
             cost: money(self.view.spent.usd),
             advice: self.advice(&open, &limits),
-            first: self.proposed_test_changes(),
+            questions: Vec::from_iter(
+                self.view
+                    .questions
+                    .iter()
+                    .map(|it| shortened(&it.text, 300)),
+            ),
+            first: first.into_iter().flatten().collect(),
             glance: glance.into_iter().flatten().collect(),
             details: details.into_iter().flatten().collect(),
         })

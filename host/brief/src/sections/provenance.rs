@@ -106,11 +106,11 @@ impl BriefSource<'_> {
         let item = if others.iter().any(|it| is_probe(it)) {
             item
         } else {
-            item.with("counter-probe", "none ran")
+            item.with("meant to fail", "none ran")
         };
         others.into_iter().fold(item, |item, it| {
             let label = if is_probe(it) {
-                "counter-probe"
+                "meant to fail"
             } else {
                 "also"
             };

@@ -3,11 +3,15 @@
 use std::collections::BTreeSet;
 use std::ptr;
 
-use ringfence_record::{Attempt, finding_line};
+use ringfence_record::{Attempt, finding_line, located};
 
-use super::{BriefSource, Piece, mark_of};
+use super::{BriefSource, Piece, mark_of, shortened};
 use crate::describe;
 use crate::document::{Item, Mark, Section};
+
+/// The most errors that are shown of one round, and the most characters of each.
+const MAX_ERRORS: usize = 3;
+const MAX_LETTERS: usize = 200;
 
 impl BriefSource<'_> {
     /// Only for the parts that took several.
@@ -22,11 +26,20 @@ impl BriefSource<'_> {
                 };
                 let text = format!("round {number}{kept}: {}", result(attempt));
                 let verdict = attempt.gated.as_ref().map(|it| piece.stage.verdict_on(it));
-                items.push(
-                    verdict
-                        .map_or(Mark::Unsure, mark_of)
-                        .item(self.about(piece.part, text)),
-                );
+                let item = verdict
+                    .map_or(Mark::Unsure, mark_of)
+                    .item(self.about(piece.part, text));
+                let errors = attempt
+                    .gated
+                    .iter()
+                    .flat_map(|it| it.errors())
+                    .take(MAX_ERRORS);
+                items.push(errors.fold(item, |item, it| {
+                    item.with(
+                        "because",
+                        shortened(&located(&it.path, it.line, &it.message), MAX_LETTERS),
+                    )
+                }));
             }
         }
         let mut section = Section::new("Rounds");

@@ -92,6 +92,12 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     if let Some(tests) = report.tests {
         terminal::tell(format_args!("{tests}\n"));
     }
+    if let Some(lines) = report
+        .proof
+        .filter(|it| it.all() > it.untried || it.untried > 0 && exit == Exit::Pass)
+    {
+        terminal::tell(format_args!("{lines}\n"));
+    }
     show_verdict(exit, &base);
     if let Some(attested) = attested {
         attested.map_err(|error| CliError::evidence("cannot attest the commit", error))?;

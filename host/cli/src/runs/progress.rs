@@ -138,9 +138,11 @@ impl Listener for Progress {
             Event::Noted { .. } | Event::Misanswered { .. } => {
                 self.print(UNSURE, &describe::event(event))
             }
-            Event::Authored { .. } | Event::Spiked { .. } | Event::Carried { .. } => {
-                self.print(FAINT, &describe::event(event))
-            }
+            Event::Authored { .. }
+            | Event::Spiked { .. }
+            | Event::Tested(_)
+            | Event::Strengthened { .. }
+            | Event::Carried { .. } => self.print(FAINT, &describe::event(event)),
             Event::Reviewed(_)
             | Event::Split { .. }
             | Event::Rebased(_)

@@ -18,11 +18,11 @@ use crate::{Purpose, Result};
 
 /// What one command made of the held-out tests.
 #[derive(Default)]
-struct Count {
-    ran: usize,
-    failed: usize,
+pub(super) struct Count {
+    pub(super) ran: usize,
+    pub(super) failed: usize,
     /// The run as a whole went wrong, so the numbers say too little.
-    broke: bool,
+    pub(super) broke: bool,
 }
 
 impl Count {
@@ -37,7 +37,9 @@ pub(super) fn judge(comparison: &Comparison, views: &[TestView]) -> Result<Findi
     if comparison.requirements.held_out.is_empty() {
         return Ok(findings);
     }
-    let counts = each(views, |view| run(view, &comparison.requirements.held_out))?;
+    let counts = each(views, |view| {
+        run(view, Purpose::HeldOut, &comparison.requirements.held_out)
+    })?;
     let fault = match counts.iter().map(|count| count.failed).sum() {
         0_usize if counts.iter().any(|count| count.broke) => {
             "the held-out tests did not build, or did not run to their end".into()
@@ -82,12 +84,17 @@ pub(super) fn judge_accepted(comparison: &Comparison, views: &[TestView]) -> Res
 
 /// What the change costs of these tests, beyond what it costs of those in sight.
 fn lost(view: &TestView, files: &[HeldOutFile]) -> Result<Count> {
-    let count = run(view, files)?;
+    let count = run(view, Purpose::HeldOut, files)?;
     if count.is_clean() {
         return Ok(count);
     }
-    let before = view.run(&laid_over(view, files, view.comparison.base))?;
-    let after = view.run(&laid_over(view, files, view.base_tests))?;
+    let before = view.run(&laid_over(
+        view,
+        Purpose::HeldOut,
+        files,
+        view.comparison.base,
+    ))?;
+    let after = view.run(&laid_over(view, Purpose::HeldOut, files, view.base_tests))?;
     let without = view.under_base_tests()?;
     let after = after.suite.aligned_to_same_tests(&before.suite);
     let is_lost_in_sight = |it| view.baseline.suite.passes(it) && !without.suite.passes(it);
@@ -99,8 +106,8 @@ fn lost(view: &TestView, files: &[HeldOutFile]) -> Result<Count> {
     })
 }
 
-fn laid_over(view: &TestView, files: &[HeldOutFile], tree: ObjectId) -> Job {
-    let mut job = view.job(Purpose::HeldOut, tree);
+fn laid_over(view: &TestView, purpose: Purpose, files: &[HeldOutFile], tree: ObjectId) -> Job {
+    let mut job = view.job(purpose, tree);
     job.overlay.extend(files.iter().map(|file| Overlay::Place {
         path: file.path.clone(),
         content: file.content.clone(),
@@ -109,9 +116,10 @@ fn laid_over(view: &TestView, files: &[HeldOutFile], tree: ObjectId) -> Job {
     job
 }
 
-fn run(view: &TestView, files: &[HeldOutFile]) -> Result<Count> {
+/// Runs the tests of these files on the candidate's code.
+pub(super) fn run(view: &TestView, purpose: Purpose, files: &[HeldOutFile]) -> Result<Count> {
     // Over the base's test configuration, so that the candidate's cannot leave them out.
-    let whole = laid_over(view, files, view.base_tests);
+    let whole = laid_over(view, purpose, files, view.base_tests);
     let tests = files
         .iter()
         .filter(|file| view.classes[&file.path].part == Part::Test);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ringfence_runtime::runner::Part;
 
 use super::test_changes;
-use crate::findings::Findings;
+use crate::findings::{Findings, Lost};
 use crate::suite::{TestResult, TestRun};
 use crate::test_view::TestView;
 use crate::{Purpose, Result};
@@ -37,7 +37,16 @@ pub(super) fn judge(
         let message = format!("`{}` {past} on the base and {fate}", test.id);
         let is_by_an_edit_to_tests = loss.as_written != loss.under_base_tests
             || test_changes::went_with_its_file(view, test);
-        if is_by_an_edit_to_tests {
+        if loss.result.passed() && !is_skipped && restored.suite.passes(loss.result) {
+            let mut block = Findings::default();
+            test_changes::block(rule, view, Some(test), message, &mut block)?;
+            let (command, test) = (view.command.name.clone(), test.clone());
+            findings.lost.push(Lost {
+                command,
+                test,
+                block,
+            });
+        } else if is_by_an_edit_to_tests {
             if loss.as_written || !has_failed {
                 test_changes::block(rule, view, Some(test), message, findings)?;
             }

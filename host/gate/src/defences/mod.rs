@@ -11,6 +11,7 @@ pub(crate) mod dependencies;
 mod evidence;
 mod experiments;
 mod flaky;
+mod given;
 mod held_out;
 mod interference;
 mod losses;
@@ -24,7 +25,6 @@ use std::thread;
 use ringfence_config::FILE_NAME;
 use ringfence_trace::in_current_span;
 
-use crate::Result;
 use crate::baseline::Baseline;
 use crate::comparison::Comparison;
 use crate::findings::Findings;
@@ -33,7 +33,10 @@ use crate::job_runner::JobRunner;
 use crate::parallel::{each, joined};
 use crate::suite::TestRun;
 use crate::test_view::TestView;
+use crate::{Result, mutation};
 pub(crate) use evidence::commonest_error;
+pub(crate) use test_changes::permission;
+pub(crate) use unseen::language;
 
 /// A choice of defences. There is one baseline for each command.
 pub(crate) type Defences =
@@ -75,6 +78,7 @@ pub(crate) fn all(
     }
     if have_results {
         proof::judge(&views, &mut findings)?;
+        findings.merge(given::judge(comparison, &views, findings.fails())?);
         // These cost more runs, and would only repeat a failure.
         if !findings.fails() {
             findings.merge(held_out::judge(comparison, &views)?);
@@ -91,6 +95,7 @@ pub(crate) fn all(
             )?);
         }
     }
+    mutation::judge(comparison, &views, &mut findings)?;
     Ok(findings)
 }
 
@@ -116,6 +121,7 @@ pub(crate) fn tests_alone(
         findings.merge(test_command(view)?);
         proof::where_present(view, &mut findings)?;
     }
+    findings.block_lost();
     if !findings.fails() {
         findings.merge(held_out::judge(comparison, &views)?);
     }

@@ -64,19 +64,9 @@ pub(super) fn block(
     if let Some(test) = test.filter(|_| paths.is_empty()) {
         paths = changed_source_files_of(view, test);
     }
-    let options: Vec<_> = paths
-        .iter()
-        .take(NAMED_PATHS)
-        .map(|path| may_change_option(path))
-        .collect();
-    let more = if paths.len() > NAMED_PATHS {
-        " …"
-    } else {
-        ""
-    };
     let advice = format!(
-        "make the code satisfy the base's tests, or, if they are meant to change, allow that with `{}{more}`",
-        options.join(" ")
+        "make the code satisfy the base's tests, or, if they are meant to change, allow that with `{}`",
+        permission(&paths)
     );
     findings.error(
         rule,
@@ -90,6 +80,21 @@ pub(super) fn block(
     }
     findings.blocking_test_changes.extend(paths);
     Ok(())
+}
+
+/// The options that let these files change.
+pub(crate) fn permission(paths: &[String]) -> String {
+    let options: Vec<_> = paths
+        .iter()
+        .take(NAMED_PATHS)
+        .map(|path| may_change_option(path))
+        .collect();
+    let more = if paths.len() > NAMED_PATHS {
+        " …"
+    } else {
+        ""
+    };
+    options.join(" ") + more
 }
 
 /// The protected files whose change may be the cause, the test's own first.

@@ -121,7 +121,8 @@ fn groups<'a>(
     groups.into_values().collect()
 }
 
-fn language(path: &str) -> Option<usize> {
+/// Which of the known languages a file is written in.
+pub(crate) fn language(path: &str) -> Option<usize> {
     let (_, extension) = path.rsplit_once('.')?;
     (LANGUAGES.iter()).position(|all| all.split(' ').any(|it| it == extension))
 }

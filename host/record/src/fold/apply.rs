@@ -76,6 +76,12 @@ impl Run {
                 left_out,
             } => self.authored(answer, *tree, left_out)?,
             Event::Spiked { answer, tree } => self.spiked(answer, *tree),
+            Event::Tested(tests) => self.tested(tests)?,
+            Event::Strengthened {
+                answer,
+                tree,
+                left_out,
+            } => self.strengthened(answer.as_ref(), *tree, left_out)?,
             Event::Reviewed(review) => self.reviewed(review)?,
             Event::Split { answer } => self.split(answer)?,
             Event::Coordinated { counsel } => self.coordinated(counsel.as_ref()),
@@ -86,7 +92,7 @@ impl Run {
             Event::Decided { step, .. } => self.decided(step)?,
             Event::Sent { .. } => self.mail.outbox.clear(),
             Event::Delivered { messages } => self.delivered(messages)?,
-            Event::CutShort { ending } => self.phase.cut_short(ending.clone()),
+            Event::CutShort { ending } => self.cut_short(ending),
             Event::Ended {
                 ending: Ending::Ready,
             } if self.under_way().is_some() => return Err("a part has not passed"),
@@ -197,6 +203,15 @@ impl Run {
         Ok(())
     }
 
+    fn cut_short(&mut self, ending: &Ending) {
+        if let Ok(stage) = self.stage_under_way()
+            && *ending != Ending::Interrupted
+        {
+            stage.settle_tentative(&ending.to_string());
+        }
+        self.phase.cut_short(ending.clone());
+    }
+
     fn spiked(&mut self, answer: &Answer, tree: ObjectId) {
         self.phase = Phase::BetweenTurns;
         self.assume(Part::Plan, answer);
@@ -206,7 +221,7 @@ impl Run {
         });
     }
 
-    fn assume(&mut self, part: Part, answer: &Answer) {
+    pub(super) fn assume(&mut self, part: Part, answer: &Answer) {
         for assumption in &answer.assumptions {
             let is_known = |known: &Assumed| {
                 let same = (&known.assumption.class, &known.assumption.chosen)
@@ -249,6 +264,9 @@ impl Run {
                 .filter(|_| same_terms || before.verdict() == Verdict::Pass);
             attempt.review = before.review.clone();
         }
+        if attempt.gated.is_some() {
+            self.take_verdict()?;
+        }
         Ok(())
     }
 
@@ -256,9 +274,23 @@ impl Run {
         let last = self.stage_under_way()?.attempts.last_mut();
         let last = last.filter(|attempt| attempt.commit.is_some() && attempt.gated.is_none());
         last.ok_or("no commit lacks its verdict")?.gated = Some(gated.clone());
-        if let Some(reason) = &gated.needs_dependencies {
-            self.hold
-                .get_or_insert(Ending::Dependencies(reason.clone()));
+        self.take_verdict()
+    }
+
+    /// The last attempt has its verdict.
+    fn take_verdict(&mut self) -> Applied {
+        let stage = self.stage_under_way()?;
+        let last = stage.attempts.last().ok_or("there is no attempt")?;
+        if last.is_tentative {
+            stage.settle_tentative("");
+        } else if let Some(reason) = last
+            .gated
+            .as_ref()
+            .and_then(|it| it.needs_dependencies.clone())
+        {
+            self.hold.get_or_insert(Ending::Dependencies(reason));
+        } else {
+            self.hold_for_dispute();
         }
         Ok(())
     }
@@ -271,6 +303,9 @@ impl Run {
             .ok_or("there is no attempt")?
             .review = Some(review.clone());
         stage.decision = None;
+        if let Some((tests, tree)) = &review.counter_example {
+            stage.refute(tests, *tree);
+        }
         // A review that was cut short stays open, for `resume` to finish.
         if let Phase::InTurn(_) = self.phase {
             self.phase = Phase::BetweenTurns;

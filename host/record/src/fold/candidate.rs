@@ -1,6 +1,6 @@
 //! Which attempt stands for a run, and the verdict on it.
 
-use crate::{Attempt, Ending, Part, Run, Stage, Verdict};
+use crate::{Attempt, Ending, LineCounts, Part, Run, Stage, Verdict};
 
 impl Run {
     /// The attempt that stands for a stage: the one that finished it, else the best once rounds or
@@ -60,6 +60,15 @@ impl Run {
             Verdict::Pass if !self.proposed_test_changes().is_empty() => Verdict::Inconclusive,
             verdict => verdict,
         }
+    }
+
+    /// What the tests hold of the changed lines, over all milestones.
+    pub fn line_counts(&self) -> LineCounts {
+        let gated = self
+            .milestones
+            .iter()
+            .filter_map(|stage| self.kept(stage)?.gated.as_ref());
+        LineCounts::of(gated.flat_map(|it| &it.report.lines))
     }
 
     /// The changes to existing tests that the gates took as allowed, and no person has allowed yet.

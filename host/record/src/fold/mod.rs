@@ -6,6 +6,7 @@ mod base;
 mod candidate;
 mod import;
 mod mail;
+mod more_tests;
 mod next;
 mod phase;
 mod run;

@@ -114,6 +114,11 @@ impl Run {
                     "{}, and no round is left",
                     self.clash()
                 ))),
+                None if self.wants_tester(part, stage) => Action::Turn(Assignment {
+                    job: Job::Test,
+                    part,
+                    round: 1,
+                }),
                 None => author(part, stage),
             };
         };
@@ -127,6 +132,11 @@ impl Run {
                 job: Job::Spike,
                 part,
                 round: 1,
+            }),
+            _ if stage.wants_strengthening(attempt) => Action::Turn(Assignment {
+                job: Job::Strengthen,
+                part,
+                round: stage.rounds(),
             }),
             _ => Action::Decide(self.choice(part, stage)),
         }

@@ -1,6 +1,8 @@
 //! The plan or a milestone, and the attempts at it.
 
-use crate::{Answer, Finding, Gated, Milestone, ObjectId, Opinion, Review, Step, Verdict};
+use crate::{
+    Answer, Finding, Gated, GivenTests, Milestone, ObjectId, Opinion, Review, Step, Verdict,
+};
 
 /// The plan or one milestone, with every attempt at it.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +13,10 @@ pub struct Stage {
     pub attempts: Vec<Attempt>,
     /// What a person said when sending it back, oldest first.
     pub instructions: Vec<String>,
+    /// The tests that a tester or a reviewer wrote for it, oldest first.
+    pub given: Vec<GivenTests>,
+    /// What came of showing its worker the lines that no test holds, which is done once.
+    pub strengthening: Option<Strengthening>,
     /// The commit that `accept` made of it, with its branch.
     pub landed: Option<(String, ObjectId)>,
     /// Its attempts did not pass, and it was accepted because it did with a person's own commits.
@@ -34,6 +40,15 @@ pub struct Stage {
     pub(super) changes_allowed: bool,
 }
 
+/// A worker's turn with the lines that no test holds.
+#[derive(Clone, Debug, Default)]
+pub struct Strengthening {
+    /// What it said.
+    pub words: String,
+    /// Why its edits are not kept, if they are not.
+    pub refusal: Option<String>,
+}
+
 /// One round's result.
 #[derive(Clone, Debug)]
 pub struct Attempt {
@@ -49,8 +64,10 @@ pub struct Attempt {
     pub gated: Option<Gated>,
     /// What a reviewer said of it.
     pub review: Option<Review>,
-    /// It is earlier work on a new base, and took no round.
+    /// It took no round: it is earlier work on a new base, or with a person's or a reviewer's addition.
     pub carried: bool,
+    /// It takes the place of the attempt before it if it passes, and is dropped if not.
+    pub(super) is_tentative: bool,
     /// It holds commits that a person made on the run's branch.
     pub amended: bool,
     /// What its author's workspace had, and its tree lacks.
@@ -167,6 +184,7 @@ impl Attempt {
             gated: None,
             review: None,
             carried: false,
+            is_tentative: false,
             amended: false,
             left_out: Vec::new(),
             approach_demanded: false,

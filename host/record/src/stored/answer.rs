@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Draft, ObjectId, Opinion, Role, located};
+use crate::{Draft, GivenTests, ObjectId, Opinion, Role, located};
 
 /// The most milestones in one plan. Each costs at least a round and a gate.
 const MAX_MILESTONES: usize = 50;
@@ -118,6 +118,12 @@ pub struct Review {
     pub model: Option<String>,
     /// Why the opinion is inconclusive.
     pub reason: Option<String>,
+    /// The tests that came with it, if any of them fails on that commit, and the commit's tree with them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counter_example: Option<(Box<GivenTests>, ObjectId)>,
+    /// The tests that came with it and show nothing, since they pass or do not run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unconfirmed: Vec<String>,
 }
 
 /// One finding of a reviewer's.

@@ -35,6 +35,10 @@ pub enum Job {
     Spike,
     /// Write a milestone's code.
     Work,
+    /// Write tests for a milestone, before its code.
+    Test,
+    /// Add tests for the lines that none holds, or say why not.
+    Strengthen,
     /// Review the last attempt, as this role.
     Review(Role),
     /// Cut a milestone smaller.
@@ -48,7 +52,8 @@ impl Job {
     pub fn role(self) -> Role {
         match self {
             Self::Plan | Self::Split => Role::Planner,
-            Self::Spike | Self::Work => Role::Worker,
+            Self::Spike | Self::Work | Self::Strengthen => Role::Worker,
+            Self::Test => Role::Tester,
             Self::Review(role) => role,
             Self::Coordinate => Role::Coordinator,
         }

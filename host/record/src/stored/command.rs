@@ -131,6 +131,10 @@ pub enum Purpose {
     SwitchOff,
     /// With an activation's switch on.
     SwitchOn,
+    /// With faults in the source, to learn which the tests notice.
+    Mutants,
+    /// With the tests that a tester or a reviewer wrote.
+    GivenTests,
 }
 
 impl Purpose {
@@ -151,6 +155,8 @@ impl Purpose {
             Self::CounterProbe => "with a counter-probe",
             Self::SwitchOff => "with the switch off",
             Self::SwitchOn => "with the switch on",
+            Self::Mutants => "with mutants",
+            Self::GivenTests => "with the tests of another author",
         }
     }
 }

@@ -71,6 +71,8 @@ pub enum Ending {
     Assumption(String),
     /// The gates pass if these existing tests may change.
     TestChanges(Vec<String>),
+    /// The worker says that these tests of another author's are wrong.
+    Disputed(Vec<String>),
     /// The change needs new dependencies.
     Dependencies(String),
     /// The policy wants a person.
@@ -114,6 +116,11 @@ impl fmt::Display for Ending {
             Self::TestChanges(paths) => write!(
                 out,
                 "the gates pass only if these tests may change: {}",
+                paths.join(", ")
+            ),
+            Self::Disputed(paths) => write!(
+                out,
+                "the worker disputes the tests that it was given in {}",
                 paths.join(", ")
             ),
             Self::Policy(reason) => write!(out, "the policy wants a person: {reason}"),

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Amount, Answer, Assignment, Call, CommandRecord, CoordinatorAnswer, Digest, Ending, Exchange,
-    Finding, Gated, Integration, Intent, Message, Notice, ObjectId, Part, Raise, Review, RunBase,
-    SharedBudget, Start, Step, Trouble, Usage,
+    Finding, Gated, GivenTests, Integration, Intent, Message, Notice, ObjectId, Part, Raise,
+    Review, RunBase, SharedBudget, Start, Step, Trouble, Usage,
 };
 
 /// One thing that happened in a run. Unless it names a milestone, it is about the part under way.
@@ -96,6 +96,15 @@ pub enum Event {
     Coordinated { counsel: Option<CoordinatorAnswer> },
     /// The spike ended.
     Spiked { answer: Answer, tree: ObjectId },
+    /// The tester handed in tests that fail on the base.
+    Tested(Box<GivenTests>),
+    /// The worker was shown the lines that no test holds, and left `tree`, which lacks what was
+    /// `left_out`. There is no `answer` if that turn could not be had.
+    Strengthened {
+        answer: Option<Answer>,
+        tree: ObjectId,
+        left_out: Vec<Finding>,
+    },
     /// The host committed the attempt, as its `formatters` left it.
     Committed {
         commit: ObjectId,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Activation, CounterProbe, Order, OrderKind};
+use crate::{Activation, CounterProbe, Order, OrderKind, TestCommit};
 
 /// What is asked of a candidate.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -22,6 +22,12 @@ pub struct Options {
     pub may_change: Vec<String>,
     /// A folder of tests, outside the repository.
     pub held_out: Option<PathBuf>,
+    /// Tests by another author, which the candidate must hold as they are, and pass.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub given: Vec<TestCommit>,
+    /// Tests by another author that count as held out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub given_held_out: Vec<TestCommit>,
     /// What shows that the change does something.
     pub proof: Proof,
     /// Patches that the tests must notice, or must let pass.
@@ -92,6 +98,8 @@ impl From<&Order> for Options {
             accepted_held_out: BTreeMap::new(),
             may_change: order.may_change.clone(),
             held_out: order.held_out.clone(),
+            given: Vec::new(),
+            given_held_out: Vec::new(),
             proof: order.kind.into(),
             counter_probes: order.counter_probes.clone(),
             activations: order.activations.clone(),

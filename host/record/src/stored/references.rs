@@ -21,6 +21,7 @@ impl Event {
             | Self::Salvaged { tree }
             | Self::Carried { tree, .. }
             | Self::Authored { tree, .. }
+            | Self::Strengthened { tree, .. }
             | Self::Spiked { tree, .. } => Some(*tree),
             Self::Acted { tree, .. } => *tree,
             Self::Gated(gated) => Some(gated.scope.tree),
@@ -37,6 +38,12 @@ impl Event {
             Self::Rebased(run_base) => vec![run_base.commit],
             Self::Integrated(integration) => vec![integration.commit],
             Self::Landing(landing) => landing.commits.clone(),
+            Self::Tested(tests) => tests.commits(),
+            Self::Reviewed(review) => review
+                .counter_example
+                .iter()
+                .flat_map(|it| it.0.commits())
+                .collect(),
             _ => Vec::new(),
         };
         if let Some(Gated { scope, .. }) = self.gated() {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Severity, TestCounts, Verdict};
+use crate::{FileLines, LineCounts, Severity, TestCounts, Verdict};
 
 /// Everything that a set of checks found.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -18,6 +18,12 @@ pub struct Report {
     /// How the change's tests ended, if it went through a gate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tests: Option<TestCounts>,
+    /// What those tests hold of the changed lines of source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<LineCounts>,
+    /// The same for each line.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<FileLines>,
 }
 
 /// One thing that a check found.
@@ -99,6 +105,8 @@ impl Default for Report {
             findings: Vec::new(),
             checks: Vec::new(),
             tests: None,
+            proof: None,
+            lines: Vec::new(),
         }
     }
 }

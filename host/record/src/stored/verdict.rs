@@ -47,6 +47,9 @@ pub enum Role {
     /// Settles what lies between orders.
     #[serde(alias = "Coordinator")]
     Coordinator,
+    /// Writes tests from the order, before the worker starts.
+    #[serde(alias = "Tester")]
+    Tester,
 }
 
 /// What a reviewer said.

@@ -15,8 +15,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Amount, Assumption, Awaited, Finding, Handoff, Milestone, ObjectId, Question, Remark, Report,
-    Role, RunId, Spent, State, TestCounts, Verdict, role_name,
+    Amount, Assumption, Awaited, Finding, Handoff, LineCounts, Milestone, ObjectId, Question,
+    Remark, Report, Role, RunId, Spent, State, TestCounts, Verdict, role_name,
 };
 
 pub use next::{Next, Recommendation};
@@ -72,6 +72,9 @@ pub struct RunView {
     /// How the tests of `commit` ended.
     #[serde(default)]
     pub tests: Option<TestCounts>,
+    /// What those tests hold of the changed lines, over all milestones.
+    #[serde(default)]
+    pub proof: Option<LineCounts>,
     /// What the gates said of the tree that `accept` last tried to land, if that was not `commit`'s.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub landing: Option<Report>,
@@ -211,6 +214,7 @@ impl RunView {
             spent: Amount::default().into(),
             findings: Vec::new(),
             tests: None,
+            proof: None,
             landing: None,
             held_out: None,
             upstreams: Upstreams::default(),

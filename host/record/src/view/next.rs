@@ -171,6 +171,12 @@ impl Summary {
                     Some(&allow),
                 )
             }
+            Ending::Disputed(_) => after_reading(
+                format!(
+                    "read both sides in `{report}`; `{resume}` lets the tests stand, and `{rework}` says how they are to change"
+                ),
+                Some(&resume),
+            ),
             Ending::Inconclusive(_) => Next::hinting(
                 format!("`{log}` shows what ran; then `{resume}`, or {anew}"),
                 &[&log, &resume],

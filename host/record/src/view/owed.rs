@@ -106,6 +106,11 @@ impl Run {
                 "What they guarded before is then no longer guarded. Without the change the work does not pass.",
                 "Allow it only if the order asks for the behaviour that they now expect.",
             ),
+            Ending::Disputed(paths) => ask(
+                &format!("Are the tests in {} right?", paths.join(", ")),
+                "If they stand, the worker has to satisfy them. If not, it changes them as you say, and you allow that at the end.",
+                "Hold both sides against the order.",
+            ),
             Ending::Dependencies(_) => ask(
                 "May setup run for the changed dependencies?",
                 "It then installs and runs other people's code, with the network. Until then no test has judged the work.",

@@ -102,6 +102,7 @@ impl Run {
             spent: outside.spent.into(),
             findings: report.map(|it| it.findings.clone()).unwrap_or_default(),
             tests: report.and_then(|it| it.tests),
+            proof: report.and_then(|it| it.proof).map(|_| self.line_counts()),
             landing: self.regated.clone(),
             held_out: order.held_out.clone(),
             moved_onto: under

@@ -1,5 +1,6 @@
 //! The fold, fed with events and nothing else.
 
+mod more_tests;
 mod phases;
 mod properties;
 mod simulation;

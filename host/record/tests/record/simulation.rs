@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use ringfence_record::*;
 
-use crate::story::{Story, digest, gated, object, plan_of};
+use crate::story::{Story, digest, gated, given, object, plan_of, with_a_survivor};
 
 pub(crate) struct Simulation {
     pub(crate) story: Story,
@@ -14,7 +14,12 @@ impl Simulation {
     pub(crate) fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let story = Story::starting(|start| {
-            let others = [Role::Planner, Role::Reviewer, Role::Coordinator];
+            let others = [
+                Role::Planner,
+                Role::Reviewer,
+                Role::Coordinator,
+                Role::Tester,
+            ];
             start
                 .roles
                 .extend(others.into_iter().filter(|_| random.bool()));
@@ -95,7 +100,11 @@ impl Simulation {
         Gated {
             proposed: Vec::from_iter(self.one_in(10).then(|| "test.py".into())),
             needs_dependencies: self.one_in(20).then(|| "new ones".into()),
-            ..gated(verdict)
+            ..if verdict == Verdict::Pass && self.one_in(3) {
+                with_a_survivor()
+            } else {
+                gated(verdict)
+            }
         }
     }
 
@@ -155,8 +164,18 @@ impl Simulation {
             Job::Split => Event::Split { answer },
             Job::Review(by) => {
                 let opinion = self.pick([Opinion::Approve, Opinion::Reject]);
-                self.review(by, opinion)
+                let counter_example = self.one_in(4).then(|| (given(), tree));
+                Event::Reviewed(Review {
+                    counter_example,
+                    ..self.review(by, opinion)
+                })
             }
+            Job::Test => Event::Tested(given()),
+            Job::Strengthen => Event::Strengthened {
+                answer: (!self.one_in(4)).then_some(answer),
+                tree,
+                left_out: Vec::new(),
+            },
             Job::Coordinate => Event::Coordinated {
                 counsel: self.random.bool().then(CoordinatorAnswer::default),
             },
@@ -192,15 +211,17 @@ impl Simulation {
         answer
     }
 
-    fn review(&self, by: Role, opinion: Opinion) -> Event {
-        Event::Reviewed(Review {
+    fn review(&self, by: Role, opinion: Opinion) -> Review {
+        Review {
             by,
             commit: self.story.run.previous_commit().unwrap(),
             opinion,
             findings: Vec::new(),
             model: None,
             reason: (opinion == Opinion::Inconclusive).then(|| "cut short".into()),
-        })
+            counter_example: None,
+            unconfirmed: Vec::new(),
+        }
     }
 
     fn cut_short(&mut self) {
@@ -214,7 +235,8 @@ impl Simulation {
         if let Some(Job::Review(by)) = self.story.run.turn().map(|it| it.assignment.job)
             && is_final
         {
-            self.story.add(self.review(by, Opinion::Inconclusive));
+            self.story
+                .add(Event::Reviewed(self.review(by, Opinion::Inconclusive)));
         }
     }
 

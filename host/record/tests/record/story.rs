@@ -33,6 +33,23 @@ pub(crate) fn gated(verdict: Verdict) -> Gated {
     }
 }
 
+/// A pass in which a fault survives.
+pub(crate) fn with_a_survivor() -> Gated {
+    let mut gated = gated(Verdict::Pass);
+    gated.report.proof = Some(LineCounts {
+        unpinned: 1,
+        ..LineCounts::default()
+    });
+    gated
+}
+
+pub(crate) fn given() -> Box<GivenTests> {
+    let Event::Tested(tests) = sample("tested") else {
+        unreachable!()
+    };
+    tests
+}
+
 pub(crate) fn plan_of(titles: &[&str]) -> Answer {
     let milestone = |title: &&str| Milestone {
         title: (*title).into(),

@@ -98,11 +98,11 @@ impl Agents {
 
     /// Refuses a reviewer of an author's family, and drops any fallback that would make it one.
     fn keep_families_apart(&mut self, project: &Project) -> Result<()> {
-        // The coordinator neither writes nor judges.
+        // The coordinator and the tester neither write the code nor judge it.
         let sided = self
             .members
             .iter_mut()
-            .filter(|it| it.role != Role::Coordinator);
+            .filter(|it| !matches!(it.role, Role::Coordinator | Role::Tester));
         let members = Vec::from_iter(sided);
         let mut sides = Sides::default();
         for member in &members {

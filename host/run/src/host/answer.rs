@@ -2,9 +2,11 @@
 
 use ringfence_check::Finding;
 use ringfence_record::{
-    Answer, Assignment, CoordinatorAnswer, Ending, Event, Job, OpenTurn, Review, role_name,
+    Answer, Assignment, CoordinatorAnswer, Ending, Event, Job, OpenTurn, Outcome, Part, Review,
+    role_name,
 };
 use ringfence_repo::{Entry, Mode, ObjectId};
+use ringfence_workspace::Workspace;
 
 use super::{ActionError, Session, last_lines};
 use crate::Run;
@@ -14,14 +16,17 @@ use crate::prompt::{self, PLAN_PATH};
 const BREAKDOWN_BYTES: usize = 4_000;
 
 impl Session {
-    /// An answer that is not valid is sent back once, and takes no round.
+    /// An answer that is not valid is sent back once, and takes no round. `copy` is the workspace of
+    /// any role but the worker.
     pub(super) fn read_answer(
         &self,
         turn: &OpenTurn,
         text: Option<&str>,
         tree: ObjectId,
         left_out: Vec<Finding>,
+        copy: Option<&Workspace>,
     ) -> Result<Event, ActionError> {
+        let with_files = self.gate.as_ref().map(|(_, gate)| gate).zip(copy);
         let run = self.run();
         let event = match turn.assignment.job {
             Job::Work => Answer::of_worker(text).map(|answer| Event::Authored {
@@ -30,9 +35,29 @@ impl Session {
                 left_out,
             }),
             Job::Spike => Answer::of_worker(text).map(|answer| Event::Spiked { answer, tree }),
-            Job::Review(by) => {
-                Review::read(text).map(|said| Event::Reviewed(self.review(&run, by, said)))
-            }
+            Job::Strengthen => Answer::of_worker(text).map(|answer| Event::Strengthened {
+                answer: Some(answer),
+                tree,
+                left_out,
+            }),
+            Job::Test => match (Answer::of_worker(text), with_files) {
+                (Ok(answer), _) if answer.outcome == Outcome::Cannot => Ok(Event::Ended {
+                    ending: Ending::Cannot(answer.summary),
+                }),
+                (Ok(answer), Some((gate, copy))) => (self
+                    .testers_tests(&run, gate, copy, &answer)?)
+                .map(|it| Event::Tested(it.into())),
+                (answer, _) => Err(answer.err().unwrap_or_default()),
+            },
+            Job::Review(by) => match (
+                Review::read(text).map(|said| self.review(&run, by, said)),
+                with_files,
+            ) {
+                (Ok(review), Some((gate, copy))) if turn.assignment.part != Part::Plan => Ok(
+                    Event::Reviewed(self.with_counter_example(&run, gate, copy, review)?),
+                ),
+                (review, _) => review.map(Event::Reviewed),
+            },
             Job::Coordinate => CoordinatorAnswer::read(text).map(|counsel| Event::Coordinated {
                 counsel: Some(counsel),
             }),

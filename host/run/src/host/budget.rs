@@ -64,6 +64,13 @@ impl Limits {
         Ok(least(own, shared) != own)
     }
 
+    /// Whether the order has used half of its money or of its tokens.
+    pub(super) fn is_half_spent(&self, recorder: &Recorder) -> Result<bool> {
+        let spent = recorder.journal.spent_by_order(&recorder.id)?.amount;
+        let tokens = spent.input_tokens.saturating_add(spent.output_tokens);
+        Ok(spent.nano_usd > self.nano_usd / 2 || self.tokens.is_some_and(|it| tokens > it / 2))
+    }
+
     fn own_left(&self, spent: Spent) -> Left {
         Left::of(self.nano_usd, self.tokens, spent.amount)
     }

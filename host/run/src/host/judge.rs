@@ -33,7 +33,14 @@ pub(crate) fn options_for(run: &Run, number: usize) -> Options {
     );
     options.proves.sort();
     options.proves.dedup();
+    let given = run.milestones[..number]
+        .iter()
+        .flat_map(|stage| &stage.given);
+    let own = run.milestones[number - 1].given.iter();
     Options {
+        // Those of earlier milestones are the base's tests by now.
+        given: own.map(|it| it.visible).collect(),
+        given_held_out: given.filter_map(|it| it.held_out).collect(),
         allow_dependencies: run.permissions.dependencies,
         ..options
     }
@@ -203,7 +210,7 @@ impl Session {
     }
 
     /// The files that the worker asked to change and did, beyond what the order allows: existing ones,
-    /// and those with allow comments.
+    /// other authors' tests, and those with allow comments.
     fn proposed_changes(
         &self,
         stage: &Stage,
@@ -215,14 +222,24 @@ impl Session {
             .attempts
             .iter()
             .flat_map(|attempt| &attempt.answer.test_changes);
-        let asked = BTreeSet::from_iter(asked.map(|it| it.path.trim_start_matches("./").into()));
+        let asked = BTreeSet::from_iter(asked.map(|it| {
+            it.path
+                .trim_start_matches("./")
+                .split("::")
+                .take(1)
+                .collect()
+        }));
         let (repo, named) = (&self.project.host.repo, options.files_named(&asked));
         let mut proposed = Vec::new();
         for change in repo.changes(attempt.base, attempt.tree)? {
             let path = change.path.to_string();
             if asked.contains(&path) && !named.contains(&path) {
                 let content = repo.read(attempt.tree, &path)?.unwrap_or_default();
-                let is_needed = change.before.is_some() && !allowed.matches(&path)
+                let differs = match stage.given.iter().rfind(|it| it.paths.contains(&path)) {
+                    Some(tests) => repo.entry(tests.visible.commit, &path)? != change.after,
+                    None => change.before.is_some(),
+                };
+                let is_needed = differs && !allowed.matches(&path)
                     || ringfence_check::has_allow_comment(&content);
                 proposed.extend(is_needed.then_some(path));
             }

@@ -6,6 +6,7 @@ mod answer;
 mod branches;
 mod budget;
 mod evidence;
+mod given;
 mod judge;
 mod ledger;
 mod recorder;

@@ -73,5 +73,7 @@ fn unanswered(run: &Run, by: Role) -> Option<Review> {
         findings: Vec::new(),
         model: run.turn()?.answered_by.clone(),
         reason: None,
+        counter_example: None,
+        unconfirmed: Vec::new(),
     })
 }

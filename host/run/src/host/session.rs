@@ -7,7 +7,7 @@ use std::time::Instant;
 use ringfence_gate::{Gate, Options};
 use ringfence_gateway::{CallError, Class, Gateway, Model, Waits};
 use ringfence_project::{Host, Project};
-use ringfence_record::{Action, Choice, Ending, Event, Job, Message, Part, Role, usd};
+use ringfence_record::{Action, Assignment, Choice, Ending, Event, Job, Message, Part, Role, usd};
 use ringfence_repo::ObjectId;
 use ringfence_workspace::Workspace;
 
@@ -170,6 +170,16 @@ impl Session {
                 Err(ActionError::Cut(Ending::Interrupted))
             }
             _ if Instant::now() >= self.deadline() => Err(ActionError::out_of_time()),
+            // What is left is better spent on the review.
+            Action::Turn(Assignment {
+                job: Job::Strengthen,
+                ..
+            }) if run.turn().is_none()
+                && run.start.roles.len() > 1
+                && Limits::of(&self.recorder)?.is_half_spent(&self.recorder)? =>
+            {
+                Ok(not_strengthened(run))
+            }
             Action::Turn(assignment) => self.turn(run, assignment),
             Action::Carry => self.carry(run, part),
             Action::Commit => self.commit(run, part),
@@ -193,15 +203,20 @@ impl Session {
     }
 
     fn cut_short(&self, ending: Ending) -> Result<()> {
-        let is_coordinating = self.recorder.view(
-            |run| matches!(run.next(), Some(Action::Turn(turn)) if turn.job == Job::Coordinate),
-        );
+        let job = self.recorder.view(|run| match run.next() {
+            Some(Action::Turn(turn)) => Some(turn.job),
+            _ => None,
+        });
         let unmetered = self.recorder.view(|run| run.history.unmetered_nano_usd);
         let ending = match ending {
             Ending::Interrupted => ending,
             // The coordinator has no say in a verdict, so its failing has none either.
-            _ if is_coordinating => {
+            _ if job == Some(Job::Coordinate) => {
                 return self.recorder.record(Event::Coordinated { counsel: None });
+            }
+            // The work has passed without that turn.
+            _ if job == Some(Job::Strengthen) => {
+                return self.recorder.record(not_strengthened(&self.run()));
             }
             Ending::BudgetSpent(_)
                 if Instant::now() < self.deadline()
@@ -282,5 +297,16 @@ impl Session {
             }
         }
         Ok(())
+    }
+}
+
+fn not_strengthened(run: &Run) -> Event {
+    Event::Strengthened {
+        answer: None,
+        tree: run
+            .previous()
+            .expect("only an attempt is strengthened")
+            .tree,
+        left_out: Vec::new(),
     }
 }

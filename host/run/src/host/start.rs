@@ -166,7 +166,7 @@ fn check_required(project: &Project) -> Result<()> {
         return Ok(());
     }
     let checks = ringfence_check::manifests(project).map_err(GateError::from)?;
-    let known = || checks.keys().map(String::as_str).chain(["gate"]);
+    let known = || checks.keys().map(String::as_str).chain(["gate", "proof"]);
     match required
         .iter()
         .find(|id| !known().any(|known| known == *id))

@@ -23,11 +23,14 @@ impl Session {
         let gate = self.gate_on(run, base)?;
         let Assignment { job, part, round } = assignment;
         let _span = tracing::debug_span!("turn", ?job, ?part, round).entered();
-        let turn = match run.turn().cloned().filter(|turn| turn.prompt.is_some()) {
+        // What a tester had written is gone with its workspace.
+        let can_go_on =
+            |turn: &OpenTurn| turn.prompt.is_some() && (job != Job::Test || turn.steps.is_empty());
+        let turn = match run.turn().cloned().filter(can_go_on) {
             Some(interrupted) => interrupted,
             None => self.begin_turn(run, assignment)?,
         };
-        let (outcome, tree, left_out) = if assignment.job.role() == Role::Worker {
+        let (outcome, tree, left_out, copy) = if assignment.job.role() == Role::Worker {
             let copy = self.workers_workspace(run, gate.prepared(), &turn)?;
             let outcome = self.drive_agent(run, &turn, &copy);
             if self.project.host.repo.is_gone() {
@@ -41,18 +44,21 @@ impl Session {
             };
             let Snapshot { tree, left_out } = self.save(&copy, self.keeps_its_work(&outcome)?)?;
             self.workspace = Some(((base, tree), copy));
-            (outcome, tree, Author::Worker.left_out(&left_out))
+            (outcome, tree, Author::Worker.left_out(&left_out), None)
         } else {
-            // What any other role does to its files is thrown away.
+            // Of what any other role does to its files, only tests are taken.
             let copy = gate.prepared().copy(turn.workspace())?;
             (
                 self.drive_agent(run, &turn, &copy)?,
                 turn.workspace(),
                 Vec::new(),
+                Some(copy),
             )
         };
         match outcome {
-            Outcome::Ended { answer } => self.read_answer(&turn, answer.as_deref(), tree, left_out),
+            Outcome::Ended { answer } => {
+                self.read_answer(&turn, answer.as_deref(), tree, left_out, copy.as_ref())
+            }
             Outcome::CutShort(Cut::TimeUp)
                 if assignment.job == Job::Spike && Instant::now() < self.deadline() =>
             {
@@ -97,9 +103,11 @@ impl Session {
             .map(|spike| spike.tree);
         let previous = run.previous().map(|attempt| attempt.tree);
         let tree = match assignment.job {
-            Job::Work => previous.or(spiked),
-            Job::Review(_) | Job::Coordinate => previous,
-            Job::Plan | Job::Spike | Job::Split => None,
+            Job::Work if previous.is_none() => {
+                Some(self.with_given_tests(run, spiked.unwrap_or(base))?)
+            }
+            Job::Work | Job::Strengthen | Job::Review(_) | Job::Coordinate => previous,
+            Job::Plan | Job::Spike | Job::Split | Job::Test => None,
         };
         let second_try = run.turn().map(|turn| turn.tree);
         let tree = repo.tree_of(second_try.or(tree).unwrap_or(base))?;
@@ -148,11 +156,13 @@ impl Session {
             );
         }
         let escalated = run.is_escalated();
-        let time_box = run
-            .start
-            .spike
-            .filter(|_| job == Job::Spike)
-            .and_then(|time| Instant::now().checked_add(time));
+        let time_box = match job {
+            Job::Spike => run.start.spike,
+            // Its gates, and any review, need time too.
+            Job::Strengthen => Some(self.deadline().saturating_duration_since(Instant::now()) / 2),
+            _ => None,
+        };
+        let time_box = time_box.and_then(|time| Instant::now().checked_add(time));
         let deadline = time_box.map_or(self.deadline(), |end| end.min(self.deadline()));
         let commit = run.previous_commit().unwrap_or(run.base_of(part));
         let gateway = member

@@ -7,7 +7,7 @@ use super::{PLAN_PATH, Sources};
 use crate::Result;
 
 /// The most findings that are listed. Past that, the first ones have to be fixed anyway.
-const MAX_FINDINGS: usize = 200;
+pub(super) const MAX_FINDINGS: usize = 200;
 
 impl Sources<'_> {
     /// The author's last attempt, and all that was said against it.
@@ -152,7 +152,7 @@ impl Sources<'_> {
         self.outputs(page, gated.commands.iter())
     }
 
-    fn content(&self, page: &mut Page, part: Part, attempt: &Attempt) -> Result<()> {
+    pub(super) fn content(&self, page: &mut Page, part: Part, attempt: &Attempt) -> Result<()> {
         let repo = &self.project.host.repo;
         match part {
             Part::Plan => page.verbatim(&repo.read(attempt.tree, PLAN_PATH)?.unwrap_or_default()),

@@ -4,6 +4,7 @@
 
 mod history;
 mod map;
+mod more_tests;
 mod others;
 mod page;
 mod plan;
@@ -39,13 +40,16 @@ impl Sources<'_> {
     pub(crate) fn package(&self, Assignment { job, part, .. }: Assignment) -> Result<String> {
         let mut page = Page::default();
         page.text(match job {
-            Job::Work | Job::Spike => include_str!("worker.md"),
+            Job::Work | Job::Spike | Job::Strengthen => include_str!("worker.md"),
+            Job::Test => include_str!("tester.md"),
             Job::Plan | Job::Split => include_str!("planner.md"),
             Job::Review(_) => include_str!("reviewer.md"),
             Job::Coordinate => include_str!("coordinator.md"),
         });
-        if !matches!(job, Job::Review(_) | Job::Coordinate) {
+        if !matches!(job, Job::Review(_) | Job::Coordinate | Job::Test) {
             self.assumption_rules(&mut page);
+        }
+        if !matches!(job, Job::Review(_) | Job::Coordinate) {
             self.repository(&mut page, part)?;
         }
         page.heading("The order").text(&self.run.start.order.text);
@@ -63,12 +67,19 @@ impl Sources<'_> {
         match job {
             Job::Work => {
                 self.proof(&mut page);
+                self.given_tests(&mut page);
                 self.spike(
                     &mut page,
                     part == Part::Milestone(1) && self.run.previous().is_none(),
                 )?;
                 self.last_attempt(&mut page)?;
             }
+            Job::Strengthen => {
+                self.proof(&mut page);
+                self.given_tests(&mut page);
+                self.survivors(&mut page)?;
+            }
+            Job::Test => self.ask_for_tests(&mut page),
             Job::Plan => {
                 self.shelved(&mut page);
                 self.last_attempt(&mut page)?;
@@ -167,7 +178,7 @@ impl Sources<'_> {
             .text(match self.run.start.order.kind {
                 OrderKind::Patch => "Every test that passes now must still pass.",
                 OrderKind::Feature | OrderKind::Hotfix => {
-                    "A test that fails without your change and passes with it."
+                    "A test that fails without your change and passes with it. Small faults are then put into the lines that you changed, and your tests should notice them."
                 }
                 OrderKind::Bug => {
                     "Start with a test that shows the bug, and see it fail at an assertion. \

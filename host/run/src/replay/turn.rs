@@ -188,7 +188,14 @@ impl Replayer<'_> {
                 )?;
             }
             // A spike that runs out of its time has no answer of the agent's.
-            (Event::Spiked { answer, .. }, _) => {
+            (
+                Event::Spiked { answer, .. }
+                | Event::Strengthened {
+                    answer: Some(answer),
+                    ..
+                },
+                _,
+            ) => {
                 if let Ok(text) = agent.answer() {
                     self.same_but_masked(
                         ANSWER,
@@ -196,6 +203,14 @@ impl Replayer<'_> {
                         Answer::of_worker(text.as_deref()).as_ref(),
                     )?;
                 }
+            }
+            (Event::Tested(tests), _) => {
+                let answer = Answer::of_worker(agent.answer()?.as_deref());
+                self.same_but_masked(
+                    ANSWER,
+                    Ok(&tests.summary),
+                    answer.as_ref().map(|it| &it.summary),
+                )?;
             }
             (Event::Reviewed(review), _) if review.reason.is_none() => {
                 let said = Ok((review.opinion, review.findings.clone()));

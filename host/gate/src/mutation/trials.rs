@@ -1,0 +1,101 @@
+//! Decides which tests to run for some mutants, and in which way.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use ringfence_repo::ObjectId;
+use ringfence_runtime::runner::Part;
+
+use super::{Fate, Mutants};
+use crate::job::Job;
+use crate::locate::{mentions, module_name};
+use crate::suite::TestRun;
+use crate::test_view::TestView;
+use crate::{Purpose, Result};
+
+/// Tests that take longer than this are worth narrowing: for each mutant, and for a harness.
+const SLOW_FOR_ONE: Duration = Duration::from_millis(1500);
+const SLOW_FOR_ALL: Duration = Duration::from_secs(5);
+
+/// The most test files that are taken as near to a change.
+const MOST_NEAR: usize = 8;
+
+/// One command's tests in one tree.
+pub(super) struct Trials<'a> {
+    pub(super) view: &'a TestView<'a>,
+    pub(super) tree: ObjectId,
+    /// All of them with no mutant.
+    pub(super) whole: TestRun,
+    pub(super) deadline: Instant,
+}
+
+/// Some test files, or with none all of them.
+pub(super) type Selection<'a> = &'a [String];
+
+impl Trials<'_> {
+    /// Tries the open mutants until each line has a survivor, or none is left. If it is to be
+    /// `thorough`, a survivor does not end a line. `are_own` says that this command's runner proposed them.
+    pub(super) fn settle(
+        &self,
+        mutants: &mut Mutants,
+        are_own: bool,
+        thorough: bool,
+    ) -> Result<()> {
+        let near = self.near(mutants);
+        if are_own {
+            if self.whole.run.duration > SLOW_FOR_ALL && !near.is_empty() {
+                self.with_harness(mutants, &near, &[])?;
+            }
+            self.with_harness(mutants, &[], &[])?;
+        }
+        self.one_by_one(mutants, &near, thorough)
+    }
+
+    /// A run of these tests that ends by the deadline, unless that is too close for it.
+    pub(super) fn job(&self, tests: Selection, usual: Duration) -> Result<Option<Job>> {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        if left <= usual {
+            return Ok(None);
+        }
+        let job = self.view.job(Purpose::Mutants, self.tree);
+        let timeout = job.timeout.min(left);
+        self.view.narrowed(Job { timeout, ..job }, tests).map(Some)
+    }
+
+    /// The test files that changed, that are named after a mutated file or that name it. None if
+    /// running all takes little longer.
+    pub(super) fn near(&self, mutants: &Mutants) -> Vec<String> {
+        let open = mutants.all.iter().filter(|it| it.fate == Fate::Open);
+        let files = BTreeSet::from_iter(open.map(|it| it.file));
+        if files.is_empty() || self.whole.run.duration < SLOW_FOR_ONE {
+            return Vec::new();
+        }
+        let modules = Vec::from_iter(
+            files
+                .into_iter()
+                .map(|it| module_name(&mutants.files[it].path)),
+        );
+        let tests = Vec::from_iter(
+            self.view
+                .on_candidate
+                .iter()
+                .filter(|it| it.part == Part::Test),
+        );
+        let mut near = tests.clone();
+        near.retain(|file| {
+            let name = file.path.rsplit('/').next().unwrap_or_default();
+            self.view.comparison.changed_paths.contains(&file.path)
+                || modules.iter().any(|it| name.contains(it))
+        });
+        if near.is_empty() {
+            let naming = tests
+                .iter()
+                .filter(|file| modules.iter().any(|it| mentions(file.content(), it)));
+            near.extend(naming.take(MOST_NEAR));
+        }
+        near.into_iter()
+            .map(|it| it.path.clone())
+            .filter(|_| tests.len() > 1)
+            .collect()
+    }
+}
