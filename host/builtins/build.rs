@@ -28,7 +28,11 @@ const PLAIN: [&str; 5] = ["files", "references", "secrets", "syntax", "text"];
 /// The one of them that is the dictionary for the others.
 const BASE: &str = "references";
 
-const ZSTD_LEVEL: i32 = 9;
+/// The higher level takes some seconds more, and saves a megabyte.
+const ZSTD_LEVEL: i32 = 3;
+const RELEASE_ZSTD_LEVEL: i32 = 19;
+/// As a power of two. It has to reach over a component and its dictionary.
+const ZSTD_WINDOW: u32 = 24;
 
 struct Guest {
     kind: &'static str,
@@ -88,7 +92,10 @@ fn main() -> Result<()> {
             BASE => ("None".into(), &[][..]),
             _ => (format!("Some(&TABLE[{base_index}])"), &base_wasm[..]),
         };
-        let wasm = embed("wasm.zst", &compress(&wasm, dictionary)?)?;
+        let wasm = embed(
+            "wasm.zst",
+            &compress(&wasm, &[dictionary, &compiled].concat())?,
+        )?;
         writeln!(
             table,
             "Builtin::new(Kind::{kind}, {id:?}, {digest:?}, {wasm}, Code::{code}, {base}),"
@@ -101,7 +108,12 @@ fn main() -> Result<()> {
 }
 
 fn compress(bytes: &[u8], dictionary: &[u8]) -> Result<Vec<u8>> {
-    let mut encoder = zstd::Encoder::with_ref_prefix(Vec::new(), ZSTD_LEVEL, dictionary)?;
+    let level = match env::var("PROFILE")?.as_str() {
+        "release" => RELEASE_ZSTD_LEVEL,
+        _ => ZSTD_LEVEL,
+    };
+    let mut encoder = zstd::Encoder::with_ref_prefix(Vec::new(), level, dictionary)?;
+    encoder.window_log(ZSTD_WINDOW)?;
     std::io::Write::write_all(&mut encoder, bytes)?;
     Ok(encoder.finish()?)
 }

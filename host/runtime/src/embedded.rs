@@ -1,5 +1,6 @@
 //! The components that lie in the binary, as WebAssembly and as machine code.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::ptr::NonNull;
 use std::sync::{Arc, OnceLock};
@@ -39,7 +40,8 @@ impl Builtin {
     /// Describes an embedded component, whose WebAssembly is compressed with zstd.
     ///
     /// Components are much alike, so the same part of a `base` is the dictionary for what is
-    /// compressed. That takes half the room. A base has plain code.
+    /// compressed. That takes half the room. A base has plain code. The dictionary for the WebAssembly
+    /// goes on with the machine code, which holds the same data.
     ///
     /// # Safety
     ///
@@ -64,23 +66,30 @@ impl Builtin {
     }
 
     pub(crate) fn wasm(&self) -> &[u8] {
-        let dictionary = || self.base.map(Self::wasm).unwrap_or_default();
-        (self.wasm).get_or_init(|| decompress(self.compressed_wasm, dictionary()))
+        self.wasm.get_or_init(|| {
+            let base = self.base.map(Self::wasm).unwrap_or_default();
+            decompress(self.compressed_wasm, &[base, &self.machine_code()].concat())
+        })
+    }
+
+    fn machine_code(&self) -> Cow<'static, [u8]> {
+        match self.code {
+            Code::Plain(Pages(code)) => code.into(),
+            Code::Compressed(code) => {
+                decompress(code, &self.base.map(Self::machine_code).unwrap_or_default()).into()
+            }
+        }
     }
 }
 
 /// `None` if the code is for another processor.
 pub(crate) fn component(engine: &Engine, builtin: &'static Builtin) -> Option<Component> {
-    let dictionary = match builtin.base.map(|base| &base.code) {
-        Some(Code::Plain(Pages(code))) => code,
-        _ => &[],
-    };
     // SAFETY: `Builtin::new` vouches for these bytes, and they are constant.
     unsafe {
         match builtin.code {
             Code::Plain(Pages(code)) => Component::deserialize_raw(engine, NonNull::from(code))
                 .or_else(|_| Component::deserialize(engine, code)),
-            Code::Compressed(code) => Component::deserialize(engine, decompress(code, dictionary)),
+            Code::Compressed(_) => Component::deserialize(engine, builtin.machine_code()),
         }
     }
     .ok_or_trace()

@@ -46,7 +46,7 @@ fn a_ready_run_shows_its_proof_and_four_parts_with_their_authors() {
         &[
             "`sh tests/run.sh` in `ringfence.toml`",
             "junit.xml",
-            "counter-probe:",
+            "meant to fail:",
         ],
     );
     assert_has(

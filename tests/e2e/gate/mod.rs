@@ -8,6 +8,7 @@ mod evidence;
 mod experiments;
 mod flaky;
 mod interference;
+mod mutants;
 mod proof;
 mod runners;
 

@@ -8,6 +8,7 @@ mod flask;
 mod interruption;
 mod milestones;
 pub(crate) mod models;
+mod more_tests;
 mod reviews;
 mod rounds;
 mod unattended;

@@ -12,6 +12,7 @@ pub(crate) mod llama;
 mod output;
 mod plugins;
 mod repo;
+pub(crate) mod shipping;
 pub(crate) mod tls;
 mod workshop;
 

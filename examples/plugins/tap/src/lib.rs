@@ -1,7 +1,19 @@
 //! A runner for tools that print the Test Anything Protocol, such as `bats --tap`.
 
-use ringfence_sdk::runner::{self, Claim, Class, Outcome, Part, Project, Runner, Test};
+use ringfence_sdk::runner::{
+    self, Claim, Class, File, Mutant, Outcome, Part, Project, Runner, Test,
+};
 use ringfence_sdk::{Failure, NoSettings};
+
+/// What a shell script easily gets wrong, and what then stands there.
+const FAULTS: [(&str, &str); 6] = [
+    (" -ge ", " -gt "),
+    (" -gt ", " -ge "),
+    (" -le ", " -lt "),
+    (" -lt ", " -le "),
+    (" + ", " - "),
+    (" * ", " / "),
+];
 
 struct Tap;
 runner::export!(Tap);
@@ -24,6 +36,7 @@ impl Runner for Tap {
         let part = |path: &String| match path.split_once('/') {
             _ if path.ends_with(".t") || path.ends_with(".bats") => Part::Test,
             Some(("t" | "test" | "tests", _)) => Part::Support,
+            _ if path.ends_with(".sh") => Part::Source,
             _ => Part::Other,
         };
         paths.iter().map(|path| part(path).into()).collect()
@@ -54,6 +67,19 @@ impl Runner for Tap {
         let test = format!("\n@test \"{token}\" {{\n  false\n}}\n");
         path.ends_with(".bats")
             .then(|| [content, test.as_bytes()].concat())
+    }
+
+    /// With faults to try, the gate can say which changed lines the tests hold.
+    fn propose(&self, file: &File, lines: &[u32]) -> Option<Vec<Mutant>> {
+        let mut mutants = Vec::new();
+        for (right, wrong) in FAULTS {
+            for (at, _) in file.content.match_indices(right) {
+                let span = at + 1..at + right.len() - 1;
+                mutants.push(Mutant::new(&file.content, span, wrong.trim()));
+            }
+        }
+        mutants.retain(|it| lines.contains(&it.line));
+        Some(mutants)
     }
 }
 

@@ -106,7 +106,7 @@ impl BriefSource<'_> {
         let files = match others.count() {
             0 => String::new(),
             others => format!(
-                ", and nor are {}, such as tests",
+                ". That leaves out {}, such as tests",
                 count(others, "other changed file")
             ),
         };

@@ -9,9 +9,10 @@ use ringfence_runtime::runner::{File, Harness, Part, Request, Source, Switch};
 use ringfence_trace::OkOrTrace;
 
 use super::trials::Selection;
-use super::{Fate, Mutants, Trials};
+use super::{Fate, Mutants, Trials, Tried};
 use crate::Result;
 use crate::job::{HELPERS, Overlay};
+use crate::parallel::lock;
 use crate::probe::lost_a_pass;
 use crate::suite::TestRun;
 
@@ -28,13 +29,39 @@ pub(super) struct Finished {
 /// What the log says of one mutant.
 #[derive(Clone, Copy, Default)]
 struct Entry {
-    reached: usize,
-    missed: usize,
+    is_reached: bool,
+    is_missed: bool,
     is_caught: bool,
 }
 
+impl Entry {
+    /// `is_whole`: all tests ran to their end. `is_exact`: the log has all that they reached.
+    fn enter(self, tried: &mut Tried, is_whole: bool, is_exact: bool) {
+        if self.is_reached || is_whole && tried.is_reached.is_none() {
+            tried.is_reached = Some(self.is_reached);
+        }
+        tried.is_missed = self.is_missed;
+        tried.fate = match () {
+            () if self.is_caught || self.is_reached && tried.mutant.probe => Fate::Caught,
+            () if is_exact && !self.is_reached => Fate::Passed,
+            // A test may rest on what an earlier one has cached, and so depend on a place that it never runs.
+            () if is_whole && (self.is_missed || !self.is_reached) => Fate::Suspected,
+            () => Fate::Open,
+        };
+    }
+}
+
 impl Trials<'_> {
-    /// Decides what it can of the open mutants. Only a run of all tests shows that one passes.
+    /// Says whether every test passes with the harness. One that does not may be reading the
+    /// source as text, as a linter does, so that its failing shows nothing about a mutant.
+    fn note_lost_passes(&self, ran: &TestRun) -> bool {
+        let suite = ran.suite.aligned_to_same_tests(&self.whole.suite);
+        let failing = self.whole.suite.passing().filter(|it| suite.fails(it));
+        lock(&self.unreliable).extend(failing.map(|it| it.test.id.clone()));
+        !lost_a_pass(&self.whole, ran)
+    }
+
+    /// Decides what it can of the open mutants.
     pub(super) fn with_harness(
         &self,
         mutants: &mut Mutants,
@@ -75,26 +102,12 @@ impl Trials<'_> {
                 dropped.extend(blamed);
                 continue;
             }
-            let is_exact = harness.exact && !lost_a_pass(&self.whole, &ran);
             let (entries, used) = read(&log);
+            let is_whole = is_whole && has_run;
+            let is_exact = harness.exact && is_whole && self.note_lost_passes(&ran);
             for switch in &harness.switches {
-                let tried = &mut mutants.all[index(switch)];
-                let Entry {
-                    reached,
-                    missed,
-                    is_caught,
-                } = entries.get(&switch.mutant).copied().unwrap_or_default();
-                if reached > 0 || has_run && tried.is_reached.is_none() && is_whole {
-                    tried.is_reached = Some(reached > 0);
-                }
-                tried.is_missed = missed >= reached;
-                tried.fate = match () {
-                    () if is_caught || reached > 0 && tried.mutant.probe => Fate::Caught,
-                    () if !has_run || !is_whole => Fate::Open,
-                    () if is_exact && tried.is_missed => Fate::Passed,
-                    () if !is_exact && (reached == 0 || missed > 0) => Fate::Suspected,
-                    () => Fate::Open,
-                };
+                let entry = entries.get(&switch.mutant).copied().unwrap_or_default();
+                entry.enter(&mut mutants.all[index(switch)], is_whole, is_exact);
             }
             return Ok(has_run.then_some(Finished { ran, used }));
         }
@@ -146,6 +159,7 @@ impl Trials<'_> {
         };
         let request = Request {
             folder: format!("{}/{HELPERS}", ringfence_jail::OUT),
+            command: self.view.command.config.run.clone(),
             sources,
             tests: paths.filter_map(file).collect(),
             only: only.into(),
@@ -180,8 +194,8 @@ fn read(log: &str) -> (BTreeMap<u32, Entry>, BTreeSet<String>) {
     for (word, about) in lines {
         let entry = entries.entry(about.parse().unwrap_or(0)).or_default();
         match word {
-            "reached" => entry.reached += 1,
-            "missed" => entry.missed += 1,
+            "reached" => entry.is_reached = true,
+            "missed" => entry.is_missed = true,
             "caught" => entry.is_caught = true,
             _ => drop(used.insert(about.into())),
         }
@@ -270,6 +284,9 @@ mod tests {
     #[test]
     fn half_a_line_of_the_log_is_no_verdict() {
         let (entries, _) = read("reached 12\ncaught 1");
-        assert_eq!((entries[&12].reached, entries.contains_key(&1)), (1, false));
+        assert_eq!(
+            (entries[&12].is_reached, entries.contains_key(&1)),
+            (true, false)
+        );
     }
 }

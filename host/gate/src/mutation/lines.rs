@@ -82,12 +82,12 @@ fn try_with_each_command(
         if mutants.all.is_empty() || !may_mutate(view) {
             continue;
         }
-        let trials = Trials {
+        let trials = Trials::new(
             view,
-            tree: view.comparison.candidate,
-            whole: view.as_written()?,
+            view.comparison.candidate,
+            view.as_written()?,
             deadline,
-        };
+        );
         trials.settle(mutants, is_own, turn + 1 < views.len())?;
         if needs_a_catch && !mutants.any(Fate::Caught) {
             trials.settle(mutants, false, true)?;

@@ -30,7 +30,7 @@ pub(super) struct Tried {
     pub(super) fate: Fate,
     /// Whether a test runs its place, if a harness has told.
     pub(super) is_reached: Option<bool>,
-    /// Whether it passed all the tests that the last harness saw reach it.
+    /// Whether it passed the tests that the last harness saw reach it.
     pub(super) is_missed: bool,
 }
 

@@ -5,16 +5,16 @@
 use std::time::Duration;
 
 use ringfence_jail::End;
-use ringfence_runtime::runner::{File, Outcome};
+use ringfence_runtime::runner::File;
 
 use super::mutants::overlay;
 use super::trials::Selection;
 use super::{Fate, Mutants, Trials, Tried};
 use crate::Result;
 use crate::job::Job;
-use crate::parallel::{each, in_turns};
+use crate::parallel::{each, in_turns, lock};
 use crate::probe::lost_a_pass;
-use crate::suite::{TestResult, TestRun};
+use crate::suite::TestRun;
 
 /// A mutant hangs once its run has taken this many times the usual time, and this much more.
 const PATIENCE: u32 = 3;
@@ -172,23 +172,16 @@ impl Trials<'_> {
         job.overlay.extend(overlay(files, mutants));
         let (ran, _) = self.view.job_runner.run_mutated(self.view.command, &job)?;
         let suite = ran.suite.aligned_to_same_tests(&usual.suite);
-        let is_flaky = |it: &TestResult| it.test.outcome == Outcome::Flaky;
-        let flaky = Vec::from_iter(
-            self.view
-                .baseline
-                .suite
-                .iter()
-                .filter(|it| is_flaky(it))
-                .map(|it| &it.test.id),
-        );
-        let mut failing = usual
+        let failing = usual
             .suite
             .passing()
-            .filter(|it| suite.fails(it) && !is_flaky(it) && !flaky.contains(&&it.test.id));
+            .filter(|it| suite.fails(it) && !lock(&self.unreliable).contains(&it.test.id));
+        let failing = Vec::from_iter(failing.map(|it| it.test.name.clone()));
         let fate = match ran.run.end {
             End::Timeout if is_hurried => Fate::Open,
             // An exit code alone does not tell a failing test from a failing build.
-            End::Exited(_) if self.view.command.names_tests() && failing.next().is_some() => {
+            End::Exited(_) if self.view.command.names_tests() && !failing.is_empty() => {
+                lock(&self.catchers).extend(failing);
                 Fate::Caught
             }
             End::Exited(code)

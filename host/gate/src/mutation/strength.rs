@@ -15,6 +15,7 @@ use crate::Result;
 use crate::defences::{language, permission};
 use crate::findings::Findings;
 use crate::locate::{is_regular, mentions, module_name};
+use crate::parallel::lock;
 use crate::probe;
 use crate::test_view::TestView;
 
@@ -58,12 +59,12 @@ pub(super) fn judge(view: &TestView, mut deadline: Instant, findings: &mut Findi
         Vec::from_iter(touched.files.iter().cloned()),
         deadline.saturating_duration_since(Instant::now()) / 2,
     );
-    let mut old = Trials {
+    let mut old = Trials::new(
         view,
-        tree: view.base_tests,
-        whole: view.under_base_tests()?,
-        deadline: deadline - halfway,
-    };
+        view.base_tests,
+        view.under_base_tests()?,
+        deadline - halfway,
+    );
     let [mut before, mut after] = propose(view, &files)?;
     let is_complete = catch(&old, &mut before, &touched, &lost)?;
 
@@ -72,12 +73,7 @@ pub(super) fn judge(view: &TestView, mut deadline: Instant, findings: &mut Findi
         .into_iter()
         .zip(std::mem::take(&mut after.all));
     (before.all, after.all) = pairs.filter(|(old, _)| old.is(Fate::Caught)).unzip();
-    let new = Trials {
-        view,
-        tree: view.comparison.candidate,
-        whole: written,
-        deadline,
-    };
+    let new = Trials::new(view, view.comparison.candidate, written, deadline);
     new.settle(&mut after, true, false)?;
 
     old.deadline = deadline;
@@ -173,11 +169,8 @@ fn catch(old: &Trials, mutants: &mut Mutants, touched: &Touched, lost: &[Test]) 
         return Ok(false);
     };
     old.each_alone(mutants, &files, &usual, Fate::Passed, true)?;
-    let have_run = lost
-        .iter()
-        .all(|test| usual.suite.passing().any(|it| it.test.name == test.name));
-    let names_none = finished.is_none_or(|it| it.used.is_empty());
-    Ok(!mutants.any(Fate::Open) && (is_shown || names_none && have_run))
+    let have_caught = lost.iter().all(|it| lock(&old.catchers).contains(&it.name));
+    Ok(!mutants.any(Fate::Open) && (is_shown || have_caught))
 }
 
 /// The mutants of the source, in the tree with the base's tests and in the candidate. The two

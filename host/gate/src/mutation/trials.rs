@@ -1,10 +1,11 @@
 //! Decides which tests to run for some mutants, and in which way.
 
 use std::collections::BTreeSet;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use ringfence_repo::ObjectId;
-use ringfence_runtime::runner::Part;
+use ringfence_runtime::runner::{Outcome, Part};
 
 use super::{Fate, Mutants};
 use crate::job::Job;
@@ -27,12 +28,35 @@ pub(super) struct Trials<'a> {
     /// All of them with no mutant.
     pub(super) whole: TestRun,
     pub(super) deadline: Instant,
+    /// The ids of the tests whose failing says nothing about a mutant.
+    pub(super) unreliable: Mutex<BTreeSet<String>>,
+    /// The names of the tests that have caught a mutant in a run without a harness.
+    pub(super) catchers: Mutex<BTreeSet<String>>,
 }
 
 /// Some test files, or with none all of them.
 pub(super) type Selection<'a> = &'a [String];
 
-impl Trials<'_> {
+impl<'a> Trials<'a> {
+    pub(super) fn new(
+        view: &'a TestView,
+        tree: ObjectId,
+        whole: TestRun,
+        deadline: Instant,
+    ) -> Self {
+        let flaky = (view.baseline.suite.iter().chain(whole.suite.iter()))
+            .filter(|it| it.test.outcome == Outcome::Flaky);
+        let unreliable = Mutex::new(flaky.map(|it| it.test.id.clone()).collect());
+        Self {
+            view,
+            tree,
+            whole,
+            deadline,
+            unreliable,
+            catchers: Mutex::default(),
+        }
+    }
+
     /// Tries the open mutants until each line has a survivor, or none is left. If it is to be
     /// `thorough`, a survivor does not end a line. `are_own` says that this command's runner proposed them.
     pub(super) fn settle(

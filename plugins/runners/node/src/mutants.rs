@@ -149,6 +149,15 @@ impl<'a> Finder<'_, 'a> {
         self.visit_expression(value);
     }
 
+    /// Without a case's own `break`, the next case mostly does no harm.
+    fn in_a_case(&mut self, statement: &Statement) {
+        match statement {
+            Statement::BreakStatement(_) => {}
+            Statement::BlockStatement(it) => it.body.iter().for_each(|it| self.in_a_case(it)),
+            _ => self.visit_statement(statement),
+        }
+    }
+
     fn in_function(&mut self, visit: impl FnOnce(&mut Self)) {
         let outer = (self.sites.at_load, self.in_chain);
         (self.sites.at_load, self.in_chain) = (false, false);
@@ -217,14 +226,7 @@ impl<'t> VisitJs<'t> for Finder<'_, '_> {
                 self.value(&it.discriminant);
                 for case in &it.cases {
                     case.test.iter().for_each(|it| self.value(it));
-                    // Without its `break`, the last case does the same.
-                    let is_last = span(case).end == it.cases.last().map_or(0, |it| span(it).end);
-                    let acts =
-                        |it: &&Statement| !is_last || !matches!(it, Statement::BreakStatement(_));
-                    case.consequent
-                        .iter()
-                        .filter(acts)
-                        .for_each(|it| self.visit_statement(it));
+                    case.consequent.iter().for_each(|it| self.in_a_case(it));
                 }
             }
             Statement::ExpressionStatement(it) => self.statement_of(statement, &it.expression),
@@ -422,7 +424,7 @@ mod tests {
             g({ 'k': 1,\r\nb,\r\nm() { return !a } }, () => ({ c } as const))\r\n\
             return <A b='c' d={a < 2} {...b}>it's {a && <b />}</A>\r\n}\r\n";
         let versions = testing::versions(&runner(), "a.tsx", text);
-        assert!(versions.len() > 30 && versions[versions.len() - 1].contains(".on(30)"));
+        assert!(versions.len() > 20 && versions[versions.len() - 1].contains(".on(20)"));
         for version in versions {
             assert!(
                 super::parsed("a.tsx", &version, |_| ()).is_some(),

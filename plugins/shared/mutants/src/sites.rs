@@ -166,17 +166,8 @@ impl<'a> Sites<'a> {
 
     /// A string with this `value` gets another, unless it is a message.
     pub fn string(&mut self, span: Span, value: &str) {
-        let written = self.code(&span);
-        if let Some(quote) = written
-            .find(['"', '\'', '`'])
-            .filter(|_| !words::is_prose(value))
-        {
-            let is_triple = ["\"\"\"", "'''"]
-                .iter()
-                .any(|it| written[quote..].starts_with(it));
-            let inside = span.start + quote + if is_triple { 3 } else { 1 };
-            let fault = format!("with another string for {}", self.quoted(&span, "this one"));
-            self.add(Form::Expression, span, inside..inside, "X", fault);
+        if !words::is_prose(value) {
+            self.replace(span, if value == "X" { "\"\"" } else { "\"X\"" });
         }
     }
 

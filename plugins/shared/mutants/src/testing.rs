@@ -32,6 +32,7 @@ pub fn versions(runner: &impl Runner, path: &str, content: &str) -> Vec<String> 
     let mut versions = Vec::from_iter(mutants.iter().map(mutated));
     let harness = runner.instrument(&Request {
         folder: "/out".into(),
+        command: String::new(),
         sources: vec![Source {
             file,
             mutants: (1..).zip(mutants).collect(),

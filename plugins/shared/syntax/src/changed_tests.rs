@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Code, Language, Test, Tokens, within};
+use super::{Code, Kind, Language, Statement, Test, Tokens, within};
 
 /// Words with which added code can reach into tests that are unchanged.
 const HOOKS: &str = "autouse pytestmark pytest_plugins patch mock doMock spyOn stub before beforeAll \
@@ -39,16 +39,60 @@ pub fn changed_tests(language: Language, before: &str, after: &str) -> Option<Ve
         return None;
     }
     let [old, new] = [(&old, &old_tests), (&new, &new_tests)].map(|(code, tests)| {
-        let mut by_name = BTreeMap::<&str, Vec<String>>::new();
+        let mut by_name = BTreeMap::<&str, Vec<_>>::new();
         for test in tests {
-            let versions = by_name.entry(&test.name).or_default();
-            versions.push(code.fingerprint(test.tokens.clone()));
+            by_name
+                .entry(&test.name)
+                .or_default()
+                .push(steps(code, test));
         }
         by_name
     });
     // A second test of the same name may take the place of the first.
-    let changed = old.iter().filter(|(name, it)| new.get(*name) != Some(it));
+    let is_kept = |name, versions: &Vec<Vec<Step>>| {
+        let now = new.get(name).filter(|it| it.len() == versions.len());
+        now.is_some_and(|now| {
+            versions
+                .iter()
+                .zip(now)
+                .all(|(old, new)| only_goes_on(old, new))
+        })
+    };
+    let changed = old
+        .iter()
+        .filter(|(name, versions)| !is_kept(*name, versions));
     Some(changed.map(|(name, _)| (*name).into()).collect())
+}
+
+/// A statement of a test: how deep it stands, its fingerprint, and whether it starts with a name.
+type Step = (usize, String, bool);
+
+fn steps(code: &Code, test: &Test) -> Vec<Step> {
+    let statements = &code.statements[code.statement_index(test.tokens.start)..];
+    let inside = statements
+        .iter()
+        .take_while(|it| it.tokens.start < test.tokens.end);
+    let step = |it: &Statement| {
+        (
+            it.depth,
+            code.fingerprint(it.tokens.clone()),
+            code.is(it.tokens.start, Kind::Name),
+        )
+    };
+    inside.map(step).filter(|it| !it.1.is_empty()).collect()
+}
+
+/// More statements at a test's end cannot undo its assertions, unless they handle a failure.
+fn only_goes_on(old: &[Step], new: &[Step]) -> bool {
+    let handles = |text: &str| {
+        ["except ", "catch ", "finally ", "function "]
+            .iter()
+            .any(|it| text.starts_with(it))
+    };
+    new.strip_prefix(old).is_some_and(|more| {
+        more.iter()
+            .all(|(_, text, is_named)| *is_named && !handles(text))
+    })
 }
 
 impl Code<'_> {
@@ -69,15 +113,16 @@ fn single_tests(code: &Code) -> Vec<Test> {
     tests
 }
 
-/// By their fingerprints, the statements that are no tests, no imports and no comments in a string.
-fn shared_code((code, tests): (&Code, &Vec<Test>)) -> BTreeMap<String, Tokens> {
+/// The statements that are no tests, no imports and no comments in a string. Each key is a
+/// fingerprint, and how many statements before it have the same.
+fn shared_code((code, tests): (&Code, &Vec<Test>)) -> BTreeMap<(String, usize), Tokens> {
     let tests = Vec::from_iter(tests.iter().map(|it| it.tokens.clone()));
     let sections = code.test_sections();
     let imports = Vec::from_iter(code.imports.iter().map(|it| code.statement_index(it.0)));
     let is_shared = |(index, tokens): &(usize, Tokens)| {
         let is_product = !sections.is_empty() && !within(&sections, tokens.start);
         let is_docstring = code.language == Language::Python
-            && code.is(tokens.start, super::Kind::Text)
+            && code.is(tokens.start, Kind::Text)
             && tokens.len() == 1;
         let is_import =
             imports.contains(index) || matches!(code.word(tokens.start), "import" | "use");
@@ -88,10 +133,14 @@ fn shared_code((code, tests): (&Code, &Vec<Test>)) -> BTreeMap<String, Tokens> {
         .iter()
         .map(|it| it.tokens.clone())
         .enumerate();
-    let shared = statements.filter(is_shared);
-    shared
-        .map(|(_, it)| (code.fingerprint(it.clone()), it))
-        .collect()
+    let mut counts = BTreeMap::<_, usize>::new();
+    let keyed = |(_, tokens): (_, Tokens)| {
+        let fingerprint = code.fingerprint(tokens.clone());
+        let count = counts.entry(fingerprint.clone()).or_default();
+        *count += 1;
+        ((fingerprint, *count - 1), tokens)
+    };
+    statements.filter(is_shared).map(keyed).collect()
 }
 
 #[cfg(test)]
@@ -124,6 +173,11 @@ mod tests {
         assert_eq!(
             added("def test_de():\n    pass"),
             Some(vec!["test_de".into()])
+        );
+        assert_eq!(added("    assert tax(0) == 0"), Some(vec![]));
+        assert_eq!(
+            changed(OLD.replace("40)", "40) or 1")),
+            Some(vec!["test_fr".into()])
         );
         assert_eq!(changed(OLD.replace("a == b", "a")), None);
         assert_eq!(changed(OLD.replace("shop", "fake")), None);

@@ -28,7 +28,7 @@ fn gotestsum_is_read() {
     append(
         &repo,
         "calc_test.go",
-        "\nfunc TestPad(t *testing.T) { Pad(-1) }\n",
+        "\nfunc TestPad(t *testing.T) { if len(Pad(-2)) != 4 { t.Fail() } }\n",
     );
     gate_with_tools(&repo, &["--kind", "bug"])
         .exits(0)

@@ -4,6 +4,7 @@ mod go;
 mod init;
 mod java;
 mod javascript;
+mod mutants;
 mod python;
 mod python_cheats;
 mod rust;

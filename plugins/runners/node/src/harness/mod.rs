@@ -1,7 +1,7 @@
 //! Builds JavaScript's mutants in, and has each test run again with those that it reaches.
 //!
-//! A test runs again in the process and the state that it left. So the log is trusted only on what
-//! was caught, and the gate confirms the rest.
+//! A test runs again in the process and the state that it left. Code that runs in a browser cannot
+//! write to the log, so the harness is not exact.
 
 mod callbacks;
 

@@ -1,7 +1,9 @@
 //! Builds Python's mutants in, for a plugin of pytest's that tries each in a fork of one process.
 
+use std::collections::BTreeSet;
+
 use ringfence_mutants::{Form, Insertion, Sites, Wrap, helper, weave};
-use ringfence_sdk::runner::{Harness, Request};
+use ringfence_sdk::runner::{File, Harness, Request};
 
 use crate::mutants;
 
@@ -21,6 +23,9 @@ pub(crate) fn build(request: &Request) -> Option<Harness> {
         switches: Vec::new(),
         exact: true,
     };
+    if request.command.contains("PYTHONPATH=") {
+        harness.files.extend(shims(request));
+    }
     // A test may start a process that has none of these variables.
     let path = format!("{folder}/ringfence_switch.py");
     let load = format!(
@@ -31,6 +36,22 @@ pub(crate) fn build(request: &Request) -> Option<Harness> {
         weave(&mut harness, source, header, switch)?;
     }
     Some(harness)
+}
+
+/// A command that sets the path itself does so to find the source, so the driver is put above that.
+fn shims(request: &Request) -> Vec<File> {
+    let shim = format!(
+        "import sys\nsys.path.insert(0, {:?})\nsys.modules.pop('ringfence_driver', None)\nimport ringfence_driver\ndel sys.path[0]\n",
+        request.folder
+    );
+    let paths = request.sources.iter().map(|it| &it.file.path);
+    let folders =
+        paths.flat_map(|path| path.match_indices('/').take(2).map(|(at, _)| &path[..=at]));
+    let folders = BTreeSet::from_iter(folders.chain([""]));
+    folders
+        .into_iter()
+        .map(|it| helper(&format!("{it}ringfence_driver.py"), &shim))
+        .collect()
 }
 
 fn switch(

@@ -47,15 +47,6 @@ class Recorder:
             self.tests.append((self.places[id(item)], clock() - start, sorted(SWITCH.seen)))
         SWITCH.seen, SWITCH.driven = set(), 0
 
-    @around
-    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
-        before = set(SWITCH.seen)
-        yield
-        # Later tests rest on a shared fixture too, so its mutants need a run of them all.
-        if fixturedef.scope != "function":
-            for number in SWITCH.seen - before:
-                SWITCH.log("reached", number)
-
     def pytest_runtest_logreport(self, report: Any) -> None:
         self.has_passed &= report.passed
         if report.when == "setup":
