@@ -33,6 +33,9 @@ let calls = 0;
 let isSpoilt = false;
 let turn = Promise.resolve();
 
+// A mutant may leave a rejected promise behind, which would end the process and all later trials.
+process.on("unhandledRejection", () => {});
+
 function reached(number) {
   if (!logged.has(number)) log("reached", number);
   logged.add(number);
