@@ -51,6 +51,7 @@ try() {
 }
 
 threads=$(echo " $* " | grep -o -e '--test-threads[= ][0-9]*')
+# shellcheck disable=SC2094 # The log only grows, and is read for what other test programs have caught.
 while read -r number kind tests; do
   echo "reached $number"
   if [ "$kind" = probe ] || grep -qx "caught $number" "$log"; then
