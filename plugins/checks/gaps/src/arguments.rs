@@ -4,7 +4,7 @@ use ringfence_syntax::{Code, Function, Kind, Language};
 use crate::Gap;
 
 check::rule! {
-    /// Warns of a new function that takes arguments, uses none of them and gives a fixed answer.
+    /// Warns of a new function that takes arguments, uses none of them and returns a literal.
     ///
     /// It may be a stub that fits the tests. Methods, decorated functions and callbacks are left out,
     /// since others decide their arguments, and so is an argument whose name starts with `_`.
@@ -19,6 +19,7 @@ pub(crate) fn find(code: &Code) -> Vec<Gap> {
             "`{}` uses none of its arguments, so it may be a stub",
             code.name_of(function)
         ),
+        function: None,
         keys: vec![code.name_of(function).into()],
     };
     let stubs = code
@@ -61,7 +62,16 @@ fn ignores_all(code: &Code, function: &Function) -> bool {
                     && code.tokens[at].text.contains(&format!("{{{name}"))
         })
     };
-    let answers = code.has_any(body.clone(), &["return", "pass"]) || function.yields_tail;
+    // Hooks and views often ignore their arguments too, and return a name, a call or nothing.
+    let is_literal = |at| {
+        code.is(at, Kind::Number)
+            || code.is(at, Kind::Text)
+            || ["true", "false", "True", "False", "[", "{"].contains(&code.word(at))
+    };
+    let answers = body
+        .clone()
+        .any(|at| code.word(at) == "return" && is_literal(at + 1))
+        || function.yields_tail && !body.is_empty() && is_literal(body.end - 1);
     parameters.iter().any(is_meant)
         && answers
         && !parameters.iter().flatten().any(is_used)

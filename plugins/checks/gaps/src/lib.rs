@@ -11,6 +11,8 @@ mod surroundings;
 mod tests;
 mod todos;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use ringfence_changes::hunks;
 use ringfence_changes::layout::{looks_like_test, looks_like_tooling};
 use ringfence_sdk::check::{
@@ -37,6 +39,8 @@ struct Gap {
     offset: usize,
     /// Empty if it is only there to be matched.
     message: String,
+    /// The name of the function that it is in, where that matters.
+    function: Option<String>,
     /// If another version has a gap with one of these, that is the same gap.
     keys: Vec<String>,
 }
@@ -98,7 +102,13 @@ impl Check for Gaps {
                 .warning(gap.rule, &file.path, &gap.message)
                 .span(gap.offset..gap.offset);
         }
-        let is_removal = |gap: &Gap| gap.rule == raises::REMOVED_RAISE && !gap.message.is_empty();
+        let added = unmatched(&after, &before).filter(|it| it.1.rule == raises::REMOVED_RAISE);
+        let gainers = BTreeSet::from_iter(added.map(|it| &it.1.function));
+        let is_removal = |gap: &Gap| {
+            gap.rule == raises::REMOVED_RAISE
+                && !gap.message.is_empty()
+                && gainers.iter().all(|it| **it == gap.function)
+        };
         for (file, gap) in unmatched(&before, &after).filter(|it| is_removal(&it.1)) {
             findings
                 .warning(gap.rule, &file.path, &gap.message)
@@ -129,7 +139,7 @@ fn unmatched<'a>(
     ours: &'a [(&'a File, Gap)],
     theirs: &'a [(&'a File, Gap)],
 ) -> impl Iterator<Item = &'a (&'a File, Gap)> {
-    let mut by_key = std::collections::BTreeMap::<_, usize>::new();
+    let mut by_key = BTreeMap::<_, usize>::new();
     for (_, gap) in theirs {
         gap.keys
             .iter()

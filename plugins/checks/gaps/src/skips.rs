@@ -45,6 +45,7 @@ pub(crate) fn find(code: &Code, other: &Code) -> Vec<Gap> {
                 "the new test `{}` is skipped or expected to fail, so it proves nothing",
                 test.name
             ),
+            function: None,
             keys: vec![test.name],
         })
     };

@@ -31,6 +31,7 @@ pub(crate) fn find(code: &Code) -> Vec<Gap> {
             rule: TEST_SURROUNDINGS,
             offset: token.offset,
             message: message.into(),
+            function: None,
             keys: vec![code.fingerprint(code.statement_at(at))],
         })
     };

@@ -76,6 +76,10 @@ fn what_only_looks_like_a_gap_is_not_reported() {
             "def paint(text):\n    if sys.stdout.isatty():\n        return bold(text)\n",
         ),
         (
+            "a.py",
+            "def undo(apps):\n    pass\ndef home(request):\n    return Page()\n",
+        ),
+        (
             "a.ts",
             "export function f({ a }: Props) {\n  return `${a}`;\n}\n",
         ),
@@ -93,10 +97,15 @@ fn a_raise_is_missed_only_if_neither_its_words_nor_its_condition_stay() {
     let old = "def f(n):\n    if n <= 0:\n        raise ValueError('too few')\n    return n\n";
     let other = old.replace("n <= 0", "n > 9").replace("few", "many");
     assert_eq!(found("a.py", old, &other), ["removed-raise"]);
+    let longer = old.replace("few", "few of them");
+    let reworded = longer.replace("them", "these").replace("n <= 0", "few(n)");
+    assert_eq!(found("a.py", &longer, &reworded), [""; 0]);
     for new in [
         old.replace("few", "small"),
         old.replace("<= 0", "< 1"),
         old.replace("def f", "def g"),
+        other.replace("def f", "def f(n):\n    return g(n)\ndef g"),
+        old.replace("raise ValueError('too few')", "return None"),
         String::new(),
     ] {
         assert_eq!(found("a.py", old, &new), [""; 0], "{new}");

@@ -15,6 +15,7 @@ pub(crate) fn find(code: &Code) -> Vec<Gap> {
         rule: TODO,
         offset,
         message: format!("a new `{what}` marks work that is not done"),
+        function: None,
         keys: vec![key.split_whitespace().collect()],
     };
     let comments = code.comments.iter().filter_map(|comment| {
