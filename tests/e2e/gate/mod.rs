@@ -102,7 +102,7 @@ impl Output {
     }
 
     #[track_caller]
-    fn never_says(self, text: &str) -> Self {
+    pub(crate) fn never_says(self, text: &str) -> Self {
         assert!(!self.to_string().contains(text), "{text:?} in\n{self}");
         self
     }

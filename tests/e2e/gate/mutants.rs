@@ -32,10 +32,19 @@ fn a_survivor_is_a_warning_that_shows_its_fault() {
 }
 
 #[test]
-fn work_that_needs_a_proof_fails_if_no_test_notices_a_fault_or_it_is_only_prose() {
+fn work_that_needs_a_proof_fails_if_it_has_no_pinned_line_or_it_is_only_prose() {
     let repo = with_feature("");
     repo.write("tests/free.t", "type fee >/dev/null\n");
     gate(&repo, &[]).exits(0);
+    gate(&repo, &["--kind", "feature"]).is_blocked_by("proof/empty");
+
+    // Each line has a fault that a test notices, and one that it does not.
+    let half_held = |name| format!("{name}() {{ [ $(($1 + 0)) -ge $(($2 + 9)) ]; }}\n");
+    repo.git(["restore", "."]);
+    append(&repo, SOURCE, &half_held("a"));
+    repo.write("tests/free.t", "! a 1 1 && a 90 1\n");
+    gate(&repo, &["--kind", "feature"]).exits(0);
+    append(&repo, SOURCE, &(half_held("b") + &half_held("c")));
     gate(&repo, &["--kind", "feature"]).is_blocked_by("proof/empty");
 
     repo.git(["restore", "."]);

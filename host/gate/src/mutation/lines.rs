@@ -16,6 +16,8 @@ use crate::test_view::TestView;
 
 /// The most runs of lines that one note names.
 const NAMED: usize = 20;
+/// In a change of so few lines, one caught fault is a proof. Else one missed boundary would block it.
+const SMALL_FIX: usize = 2;
 
 pub(super) fn judge(
     comparison: &Comparison,
@@ -45,8 +47,8 @@ pub(super) fn judge(
     let counts = LineCounts::of(report.files.values());
     if passes {
         report.warn(findings);
-        if needs_proof && !is_noticed {
-            refuse_empty(&source, counts, findings);
+        if needs_proof && counts.pinned == 0 && (!is_noticed || counts.all() > SMALL_FIX) {
+            refuse_empty(&source, counts, is_noticed, findings);
         }
         require_minimum(comparison, counts, findings);
     }
@@ -197,12 +199,17 @@ fn listed(lines: &[u32]) -> String {
     )
 }
 
-/// For work that needs a proof, and in which no test has caught a fault.
-fn refuse_empty(source: &ChangedSource, counts: LineCounts, findings: &mut Findings) {
+/// For work that needs a proof, and has no pinned line.
+fn refuse_empty(
+    source: &ChangedSource,
+    counts: LineCounts,
+    is_noticed: bool,
+    findings: &mut Findings,
+) {
     let is_asserted = (findings.red_to_green.iter()).any(|it| it.on_base != TestOutcome::Unbuilt);
     let mut all = source.proposed.iter().flat_map(|it| &it.all);
     let is_unknown = !source.unread.is_empty()
-        || all.any(|it| it.is_undecided() && !it.mutant.probe)
+        || !is_noticed && all.any(|it| it.is_undecided() && !it.mutant.probe)
         || counts.untried > 0
         || source.has_more_than_lines && is_asserted;
     let (first, message) = if source.has_any && !source.has_more_than_prose {
@@ -218,7 +225,7 @@ fn refuse_empty(source: &ChangedSource, counts: LineCounts, findings: &mut Findi
             .find_map(|it| Some((it, it.all.first()?)));
         (
             lines.map(|(mutants, it)| (&*mutants.files[it.file].path, Some(it.mutant.line))),
-            "no test notices any fault in the changed source, so the tests prove nothing about it; \
+            "no changed line is pinned, so the tests prove next to nothing about the change; \
             have a test run the new code and assert on what it does",
         )
     } else {

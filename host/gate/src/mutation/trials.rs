@@ -15,8 +15,8 @@ use crate::test_view::TestView;
 use crate::{Purpose, Result};
 
 /// Tests that take longer than this are worth narrowing: for each mutant, and for a harness.
-const SLOW_FOR_ONE: Duration = Duration::from_millis(1500);
-const SLOW_FOR_ALL: Duration = Duration::from_secs(5);
+const SLOW_FOR_ONE: Duration = Duration::from_millis(1000);
+const SLOW_FOR_ALL: Duration = Duration::from_secs(1);
 
 /// The most test files that are taken as near to a change.
 const MOST_NEAR: usize = 8;

@@ -116,10 +116,12 @@ impl<'a> Finder<'_, 'a> {
     /// A value that is handed on. The default in its place shows whether anything looks at it.
     fn value(&mut self, value: &Expr) {
         let code = self.code(value);
-        let is_empty = code == "None"
-            || ["new()", "default()", "vec![]"]
-                .iter()
-                .any(|it| code.ends_with(it));
+        let is_empty = |code: &str| {
+            code == "None"
+                || ["new()", "default()", "vec![]"]
+                    .iter()
+                    .any(|it| code.ends_with(it))
+        };
         let is_computed = matches!(
             value,
             Expr::Call(_)
@@ -134,18 +136,29 @@ impl<'a> Finder<'_, 'a> {
         let is_variable = matches!(value, Expr::Path(_))
             && code.starts_with(char::is_lowercase)
             && code != "self";
-        let is_text = code.starts_with("format!") || code.starts_with("vec!");
         match value {
-            _ if is_empty || self.is_left_alone(value) => {}
+            _ if is_empty(code) || self.is_left_alone(value) => {}
             Expr::Call(it) if self.code(&it.func) == "Some" => {
-                self.sites.replace(span(value), "None")
+                self.sites.replace(span(value), "None");
+                // For a test that only asks whether there is a result.
+                let inner = it.args.first().filter(|it| {
+                    !matches!(it, Expr::Lit(_) | Expr::Tuple(_)) && !is_empty(self.code(*it))
+                });
+                inner
+                    .into_iter()
+                    .for_each(|it| self.sites.replace(span(it), DEFAULT));
             }
             Expr::Call(it) if self.code(&it.func) == "Ok" => {}
             Expr::Call(it) if self.code(&it.func) == "Err" => {
                 self.sites.spare(span(value), "Ok(Default::default())")
             }
             _ if code.starts_with("matches!") => self.condition(value, &["true", "false"]),
-            _ if is_computed || is_variable || is_text => self.sites.spare(span(value), DEFAULT),
+            _ if code.starts_with("format!") => {
+                self.sites.spare(span(value), "String::from(\"X\")")
+            }
+            _ if is_computed || is_variable || code.starts_with("vec!") => {
+                self.sites.spare(span(value), DEFAULT)
+            }
             _ => {}
         }
         self.visit_expr(value);
@@ -405,6 +418,7 @@ mod tests {
             "3: without `save(n)`",
             "3: with a crash here",
             "4: with `None` for `Some(n.len().min(9))`",
+            "4: with `Default::default()` for `n.len().min(9)`",
             "4: with `max` for `min`",
             "4: with `10` for `9`",
             "4: with a crash here",

@@ -144,7 +144,10 @@ impl<'a> Finder<'_, 'a> {
                 self.sites.replace(span(value), "true")
             }
             inner if inner.is_literal() || inner.is_function() || self.is_left_alone(inner) => {}
-            _ => self.sites.replace(span(value), "undefined"),
+            // The second is for a test that only asks whether there is a result.
+            _ => ["undefined", "\"X\""]
+                .iter()
+                .for_each(|it| self.sites.replace(span(value), it)),
         }
         self.visit_expression(value);
     }
@@ -403,6 +406,7 @@ mod tests {
             "3: without `save(a.trim())`",
             "3: without `.trim()`",
             "4: with `undefined` for `b ?? 1`",
+            "4: with `\"X\"` for `b ?? 1`",
             "4: without `?? 1`",
             "4: with `2` for `1`",
         ];

@@ -141,7 +141,10 @@ impl<'a> Finder<'_, 'a> {
             Expr::NoneLiteral(_) => self.sites.replace(span(value), "True"),
             _ if self.code(value) == "NotImplemented" => self.sites.replace(span(value), "True"),
             _ if value.is_literal_expr() => {}
-            _ => self.sites.replace(span(value), "None"),
+            // The second is for a test that only asks whether there is a result.
+            _ => ["None", "\"X\""]
+                .iter()
+                .for_each(|it| self.sites.replace(span(value), it)),
         }
         self.visit_expr(value);
     }
@@ -484,6 +487,7 @@ mod tests {
             "4: without `s = s.strip()`",
             "4: without `.strip()`",
             "5: with `None` for `n * 2`",
+            "5: with `\"X\"` for `n * 2`",
             "5: with `/` for `*`",
             "5: with `3` for `2`",
         ];
