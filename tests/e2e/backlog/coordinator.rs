@@ -51,7 +51,7 @@ fn its_question_reaches_the_person_with_the_commit() {
     );
     shop.ringfence(["status"])
         .says("asks Plus or minus?")
-        .says("owed work that passes");
+        .says("owed finished work");
     shop.ringfence(["report"]).says("Minus breaks callers.");
     assert_eq!(
         shop.json("rework add plus").exits(0).json()["questions"],

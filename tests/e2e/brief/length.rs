@@ -24,7 +24,7 @@ answer "{\"summary\": \"It begins. $(yes '<&>' | head -n 9000 | tr -d '\n')\"}""
             "gate/regression",
             "It begins.",
             "more characters)",
-            "Shortened to fit",
+            "Shortened for",
             &format!("`ringfence report {}` has all", run.as_str().unwrap()),
         ],
     );
@@ -51,5 +51,5 @@ fn many_runs_share_the_room() {
     let all = report(&shop, "markdown");
     assert!(all.len() < GITHUB_CHARACTERS, "{}", all.len());
     assert_eq!(all.matches("**Recommendation:**").count(), 6);
-    assert_eq!(all.matches("Shortened to fit").count(), 6);
+    assert_eq!(all.matches("Shortened for").count(), 6);
 }

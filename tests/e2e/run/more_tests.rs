@@ -123,6 +123,9 @@ esac"#;
     let rounds = Value::from_iter(shop.events("gated").iter().map(errors));
     assert_eq!(rounds, json!([["gate/given-test"], ["gate/held-out"], []]));
     assert!(!shop.file_in(&run, "sums.sh").contains("echo 2;"));
+    shop.ringfence(["report", "add"])
+        .says("with the held-out tests, which passed")
+        .never_says("held-out tests, it exited");
     shop.ringfence(["replay", "add"]).exits(0);
     shop.git(["gc", "--quiet", "--prune=now"]);
     shop.write("other.txt", "x\n").commit();

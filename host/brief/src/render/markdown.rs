@@ -83,7 +83,7 @@ fn overview_alone(briefs: &[Brief]) -> String {
     briefs.sort_by_key(|brief| brief.mark);
     let heading = |shown| {
         format!(
-            "_Shortened to fit a pull request: it lists {shown} of {}, and none of their briefs. `ringfence report` has all._\n\n",
+            "_Shortened for a pull request: it lists {shown} of {}, and none of their briefs. `ringfence report` has all._\n\n",
             count(briefs.len(), "run")
         )
     };
@@ -201,7 +201,7 @@ impl Page {
                 ),
             };
             self.add(format!(
-                "_Shortened to fit a pull request: {what}. `ringfence report {}` has all._",
+                "_Shortened for a pull request: {what}. `ringfence report {}` has all._",
                 brief.run
             ));
         }

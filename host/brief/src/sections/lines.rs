@@ -1,6 +1,6 @@
 //! The changed lines that no test holds, which a person still has to read.
 
-use ringfence_record::{LineCounts, LineState, Verdict};
+use ringfence_record::{LineCounts, LineState, Recommendation, Verdict};
 
 use super::changes::quoted_form;
 use super::{BriefSource, Piece, shortened};
@@ -45,7 +45,13 @@ impl BriefSource<'_> {
 
     pub(super) fn lines_to_read(&self) -> Option<Section> {
         let mut section = Section::new("Lines to read");
-        section.heading(self.what_to_read()?);
+        let sentence = self.what_to_read()?;
+        // Else the headline has said it.
+        if self.line_counts().to_read() == 0
+            || self.view.next.recommendation != Recommendation::Accept
+        {
+            section.heading(sentence);
+        }
         let (mut room, mut shown) = (MAX_LINES, 0);
         let mut diffs = Vec::from_iter(self.with_mutants().flat_map(|it| &it.diffs));
         // A fault that passes tells a reader most.

@@ -1,6 +1,6 @@
 //! Where each deciding value came from.
 
-use ringfence_record::{CommandRecord, Gated, Purpose};
+use ringfence_record::{CommandRecord, Gated, Purpose, Verdict};
 
 use super::{BriefSource, Piece, word};
 use crate::describe;
@@ -99,10 +99,22 @@ impl BriefSource<'_> {
             .last()
             .into_iter()
             .flat_map(|(_, commands)| commands);
-        let others: Vec<_> = on_base
+        let base_tree = on_base.clone().next().map(|it| it.tree);
+        let mut others: Vec<_> = on_base
             .chain(&gated.commands)
             .filter(|it| it.name == command.name && it.purpose != Purpose::Candidate)
             .collect();
+        // Such tests run again with a canary, and that failure must not read as theirs.
+        let has_passed = |it: &CommandRecord| {
+            matches!(it.purpose, Purpose::HeldOut | Purpose::GivenTests)
+                && gated.report.verdict == Verdict::Pass
+        };
+        let mut seen = Vec::new();
+        others.retain(|it| {
+            let is_repeat = has_passed(it) && seen.contains(&it.purpose);
+            seen.push(it.purpose);
+            !is_repeat
+        });
         let item = if others.iter().any(|it| is_probe(it)) {
             item
         } else {
@@ -114,11 +126,15 @@ impl BriefSource<'_> {
             } else {
                 "also"
             };
-            item.linked(
-                label,
-                format!("{}, it {}", it.purpose.phrase(), it.end),
-                Some(self.log_id(&it.output)),
-            )
+            let phrase = it.purpose.phrase();
+            let text = match it.purpose {
+                _ if has_passed(it) => format!("{phrase}, which passed"),
+                Purpose::Retry if Some(it.tree) == base_tree => {
+                    format!("on the base {phrase}, it {}", it.end)
+                }
+                _ => format!("{phrase}, it {}", it.end),
+            };
+            item.linked(label, text, Some(self.log_id(&it.output)))
         })
     }
 }

@@ -27,7 +27,7 @@ impl Run {
             .filter(|(_, stage)| stage.done.is_none())
             .map(|(part, stage)| match part {
                 Part::Plan => "the plan".into(),
-                Part::Milestone(_) if self.milestones.len() == 1 => "work that passes".into(),
+                Part::Milestone(_) if self.milestones.len() == 1 => "finished work".into(),
                 Part::Milestone(number) => format!("milestone {number}: {}", stage.goal.title),
             });
         let reviews = self
