@@ -25,8 +25,9 @@ const KINDS: [(&str, &str); 5] = [
 /// What `check` runs on most files. Decompressing takes a millisecond or two, which only it would notice.
 const PLAIN: [&str; 5] = ["files", "references", "secrets", "syntax", "text"];
 
-/// The one of them that is the dictionary for the others.
+/// The one of them that is the dictionary for the others, and a provider that is a better one for its kind.
 const BASE: &str = "references";
+const PROVIDERS_BASE: &str = "anthropic";
 
 /// The higher level takes some seconds more, and saves a megabyte.
 const ZSTD_LEVEL: i32 = 3;
@@ -42,6 +43,15 @@ struct Guest {
 impl Guest {
     fn package(&self) -> String {
         format!("ringfence-{}-{}", self.kind.to_lowercase(), self.id)
+    }
+
+    /// The id of its dictionary.
+    fn base(&self) -> Option<&'static str> {
+        match self.id.as_str() {
+            BASE => None,
+            id if self.kind == "Provider" && id != PROVIDERS_BASE => Some(PROVIDERS_BASE),
+            _ => Some(BASE),
+        }
     }
 }
 
@@ -71,12 +81,17 @@ fn main() -> Result<()> {
         let compiled = precompile(&engine, &wasm, &work.join("compiled").join(guest.package()))?;
         Ok((wasm, compiled))
     };
-    let base_index = (guests.iter().position(|it| it.id == BASE)).expect("it is a built-in");
-    let (base_wasm, base_code) = read(&guests[base_index])?;
     let mut table = String::new();
     for guest in &guests {
         let (Guest { kind, id }, (wasm, compiled)) = (guest, read(guest)?);
         let digest = format!("sha256:{:x}", Sha256::digest(&wasm));
+        let (base, (base_wasm, base_code)) = match guest.base() {
+            None => ("None".into(), Default::default()),
+            Some(base) => {
+                let index = (guests.iter().position(|it| it.id == base)).expect("it is a built-in");
+                (format!("Some(&TABLE[{index}])"), read(&guests[index])?)
+            }
+        };
         let embed = |extension, bytes: &[u8]| {
             let file = out.join(guest.package()).with_extension(extension);
             fs::write(&file, bytes).map(|()| format!("include_bytes!({file:?})"))
@@ -88,13 +103,9 @@ fn main() -> Result<()> {
                 embed("cwasm.zst", &compress(&compiled, &base_code)?)?
             ),
         };
-        let (base, dictionary) = match id.as_str() {
-            BASE => ("None".into(), &[][..]),
-            _ => (format!("Some(&TABLE[{base_index}])"), &base_wasm[..]),
-        };
         let wasm = embed(
             "wasm.zst",
-            &compress(&wasm, &[dictionary, &compiled].concat())?,
+            &compress(&wasm, &[base_wasm, compiled].concat())?,
         )?;
         writeln!(
             table,

@@ -40,7 +40,7 @@ impl Builtin {
     /// Describes an embedded component, whose WebAssembly is compressed with zstd.
     ///
     /// Components are much alike, so the same part of a `base` is the dictionary for what is
-    /// compressed. That takes half the room. A base has plain code. The dictionary for the WebAssembly
+    /// compressed. That takes half the room. The dictionary for the WebAssembly
     /// goes on with the machine code, which holds the same data.
     ///
     /// # Safety
