@@ -58,8 +58,8 @@ fn ignores_all(code: &Code, function: &Function) -> bool {
     let is_used = |name: &&str| {
         body.clone().any(|at| {
             code.word(at) == *name
-                || code.language == Language::Rust
-                    && code.tokens[at].text.contains(&format!("{{{name}"))
+                // A format string and JSX are single tokens.
+                || ["{", "..."].iter().any(|it| code.tokens[at].text.contains(&format!("{it}{name}")))
         })
     };
     // Hooks and views often ignore their arguments too, and return a name, a call or nothing.
@@ -77,6 +77,6 @@ fn ignores_all(code: &Code, function: &Function) -> bool {
         && !parameters.iter().flatten().any(is_used)
         && !code.has_any(
             body.clone(),
-            &["locals", "arguments", "raise", "throw", "!"],
+            &["locals", "arguments", "raise", "throw", "!", "<"],
         )
 }

@@ -80,6 +80,10 @@ fn what_only_looks_like_a_gap_is_not_reported() {
             "def undo(apps):\n    pass\ndef home(request):\n    return Page()\n",
         ),
         (
+            "a.tsx",
+            "const A = (props) => (\n  <svg {...props}>\n  </svg>\n);\n",
+        ),
+        (
             "a.ts",
             "export function f({ a }: Props) {\n  return `${a}`;\n}\n",
         ),
