@@ -25,9 +25,10 @@ const KINDS: [(&str, &str); 5] = [
 /// What `check` runs on most files. Decompressing takes a millisecond or two, which only it would notice.
 const PLAIN: [&str; 5] = ["files", "references", "secrets", "syntax", "text"];
 
-/// The one of them that is the dictionary for the others, and a provider that is a better one for its kind.
+/// The one of them that is the dictionary for the others.
 const BASE: &str = "references";
-const PROVIDERS_BASE: &str = "anthropic";
+/// For some kinds, one of that kind which is a better dictionary.
+const KIND_BASES: [(&str, &str); 2] = [("Provider", "anthropic"), ("Runner", "go")];
 
 /// The higher level takes some seconds more, and saves a megabyte.
 const ZSTD_LEVEL: i32 = 3;
@@ -47,11 +48,12 @@ impl Guest {
 
     /// The id of its dictionary.
     fn base(&self) -> Option<&'static str> {
-        match self.id.as_str() {
-            BASE => None,
-            id if self.kind == "Provider" && id != PROVIDERS_BASE => Some(PROVIDERS_BASE),
-            _ => Some(BASE),
-        }
+        let of_its_kind = KIND_BASES
+            .iter()
+            .find(|(kind, base)| *kind == self.kind && *base != self.id);
+        of_its_kind
+            .map(|(_, base)| *base)
+            .or((self.id != BASE).then_some(BASE))
     }
 }
 

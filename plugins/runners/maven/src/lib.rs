@@ -1,11 +1,14 @@
-//! The runner for Java under Maven's Surefire and Failsafe.
+//! The runner for Java and Kotlin, under Maven's Surefire and Failsafe or under Gradle.
 
+mod gradle;
 mod pom;
 
 use ringfence_mutants::{Sites, by_tokens};
 use ringfence_runners::junit::Case;
 use ringfence_runners::layout::Language;
-use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, score, sections};
+use ringfence_runners::{
+    BuiltIn, Family, extension, file_name, holds_any, score, sections, with_members,
+};
 use ringfence_sdk::runner::{self, Claim, Narrowing, Outcome, Project, Test};
 
 /// What marks a file as a framework's, that framework's annotation, and its class of assertions.
@@ -73,7 +76,7 @@ impl Language for Maven {
     }
 
     fn is_mixed(path: &str) -> bool {
-        file_name(path) == "pom.xml"
+        file_name(path) == "pom.xml" || gradle::is_script(file_name(path))
     }
 }
 
@@ -81,7 +84,11 @@ impl Family for Maven {
     fn assess(project: &Project) -> Claim {
         Claim {
             reuses_outputs: true,
-            ..Claim::new(score(project, &["mvn", "mvnw"], Self::is_test))
+            ..Claim::new(score(
+                project,
+                &["mvn", "mvnw", "gradle", "gradlew"],
+                Self::is_test,
+            ))
         }
     }
 
@@ -93,7 +100,11 @@ impl Family for Maven {
             ["", "initializationError", &case.classname].contains(&case.name.as_str());
         test.name
             .truncate(case.name.find(['(', '[', '{']).unwrap_or(case.name.len()));
-        if case.outcome == Outcome::Crashed && holds_any(&case.detail, &MISSING) {
+        // Gradle reports every exception as a failure.
+        if case.outcome == Outcome::Failed && gradle::is_no_assertion(&case.detail) {
+            test.outcome = Outcome::Crashed;
+        }
+        if test.outcome == Outcome::Crashed && holds_any(&case.detail, &MISSING) {
             test.outcome = Outcome::Unbuilt;
         }
         test
@@ -115,12 +126,18 @@ impl Family for Maven {
         case.detail.lines().filter_map(frame).collect()
     }
 
-    fn graft(_: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
-        sections::graft(tests, &code, pom::test_sections)
+    fn graft(name: &str, tests: &[u8], code: Vec<u8>) -> Vec<u8> {
+        match gradle::is_script(name) {
+            true => sections::graft(tests, &code, gradle::test_sections),
+            false => sections::graft(tests, &code, pom::test_sections),
+        }
     }
 
     fn dependencies(name: &str, content: &[u8]) -> Option<Vec<u8>> {
-        Self::is_mixed(name).then(|| pom::dependencies(content))
+        if gradle::is_script(name) {
+            return Some(sections::graft(b"", content, gradle::test_sections));
+        }
+        (name == "pom.xml").then(|| pom::dependencies(content))
     }
 
     fn mutate(path: &str, sites: &mut Sites) -> Option<()> {
@@ -130,17 +147,25 @@ impl Family for Maven {
     fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
         let text = String::from_utf8_lossy(content);
         let (_, annotation, owner) = FRAMEWORKS.iter().find(|(mark, ..)| text.contains(mark))?;
-        let end = content
-            .iter()
-            .rposition(|byte| *byte == b'}')
-            .filter(|_| extension(path) == "java")?;
         let test = |(number, (name, arguments))| {
+            let head = if extension(path) == "kt" {
+                "fun"
+            } else {
+                "public void"
+            };
             format!(
-                "\n    {annotation}\n    public void test{token}{number}() {{\n        {owner}.{name}({arguments});\n    }}\n"
+                "\n    {annotation}\n    {head} test{token}{number}() {{\n        {owner}.{name}({arguments});\n    }}\n"
             )
         };
-        let tests: String = ASSERTIONS.into_iter().enumerate().map(test).collect();
-        Some([&content[..end], tests.as_bytes(), &content[end..]].concat())
+        // Kotlin cannot infer the type that `fail` returns.
+        let assertions = ASSERTIONS
+            .into_iter()
+            .skip(usize::from(extension(path) == "kt"));
+        with_members(
+            content,
+            &String::from_iter(assertions.enumerate().map(test)),
+        )
+        .filter(|_| Self::is_code(path))
     }
 
     /// Test classes use one another, so they all stay, and Surefire is told which to run.

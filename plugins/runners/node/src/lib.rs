@@ -1,4 +1,4 @@
-//! The runner for JavaScript and TypeScript: Jest, Vitest, `node --test` and `bun test`.
+//! The runner for JavaScript and TypeScript: Jest, Vitest, Mocha, Playwright, `node --test` and `bun test`.
 
 mod canary;
 mod harness;
@@ -8,15 +8,25 @@ mod package;
 use ringfence_mutants::Sites;
 use ringfence_runners::junit::{self, Case};
 use ringfence_runners::layout::Language;
-use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, score};
+use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, names_any, score};
 use ringfence_sdk::runner::{self, Claim, Harness, Outcome, Project, Request, Test};
 
-const TOOLS: [&str; 10] = [
-    "bun", "jest", "mocha", "node", "nodejs", "npm", "npx", "pnpm", "vitest", "yarn",
+const TOOLS: [&str; 11] = [
+    "bun",
+    "jest",
+    "mocha",
+    "node",
+    "nodejs",
+    "npm",
+    "npx",
+    "playwright",
+    "pnpm",
+    "vitest",
+    "yarn",
 ];
 
 /// How the names of files that configure tests start. Vitest reads Vite's too.
-const CONFIG_STARTS: [&str; 13] = [
+const CONFIG_STARTS: [&str; 14] = [
     ".c8rc",
     ".mocharc",
     ".npmrc",
@@ -26,6 +36,7 @@ const CONFIG_STARTS: [&str; 13] = [
     "jest.",
     "jest-setup.",
     "node.config.json",
+    "playwright.config.",
     "setupTests.",
     "stryker.conf",
     "vite.config.",
@@ -112,7 +123,11 @@ impl Family for Node {
         }
         test.name = title(case).replace("&quot;", "\"");
         if case.is_red() {
-            test.message = junit::summary(&without_colours(&case.detail));
+            let detail = without_colours(&case.detail);
+            // Playwright starts with the test's place and title.
+            let is_playwrights = detail.contains(" › ") && detail.contains("Error: ");
+            let start = detail.find("Error: ").filter(|_| is_playwrights);
+            test.message = junit::summary(&detail[start.unwrap_or(0)..]);
             test.outcome = match () {
                 () if test.whole_file => Outcome::Unbuilt,
                 () if holds_any(&case.detail, &ASSERTIONS[..2]) => Outcome::Failed,
@@ -137,7 +152,8 @@ impl Family for Node {
     }
 
     fn instrument(request: &Request) -> Option<Harness> {
-        harness::build(request)
+        // The code runs in a browser or a server, where no switch reaches it.
+        harness::build(request).filter(|_| !names_any(&request.command, &["playwright"]))
     }
 
     fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {
@@ -177,7 +193,8 @@ fn title(case: &Case) -> &str {
         " > "
     };
     case.name
-        .rsplit(separator)
+        .rsplit(" › ")
+        .flat_map(|it| it.rsplit(separator))
         .next()
         .unwrap_or_default()
         .trim()

@@ -1,4 +1,4 @@
-//! The runner for pytest.
+//! The runner for Python: pytest, unittest and Django's test command.
 
 mod canary;
 mod docstrings;
@@ -6,6 +6,7 @@ mod harness;
 mod mutants;
 mod project_files;
 mod retries;
+mod unittest;
 
 use ringfence_mutants::Sites;
 use ringfence_runners::junit::{self, Case};
@@ -80,9 +81,18 @@ impl Family for Pytest {
                 "--continue-on-collection-errors --maxfail=0".into(),
             )],
             reuses_outputs: true,
+            reads_output: unittest::lists_its_tests(&project.command),
             ..Claim::new(score(
                 project,
-                &["pytest", "py.test", "tox", "nox"],
+                &[
+                    "pytest",
+                    "py.test",
+                    "tox",
+                    "nox",
+                    "unittest",
+                    "manage.py",
+                    "django-admin",
+                ],
                 Self::is_test,
             ))
         }
@@ -131,6 +141,11 @@ impl Family for Pytest {
             .lines()
             .rev()
             .find_map(|line| line.strip_prefix("E "))
+            .or(case
+                .detail
+                .lines()
+                .next()
+                .filter(|it| it.starts_with("ImportError")))
             .filter(|_| test.whole_file)
         {
             test.message = junit::summary(cause);
@@ -149,9 +164,10 @@ impl Family for Pytest {
         frames.filter(|_| !is_a_wrong_call).collect()
     }
 
-    fn read(reports: &[Vec<u8>], _: &[u8]) -> Result<Vec<Test>, Failure> {
+    fn read(reports: &[Vec<u8>], output: &[u8]) -> Result<Vec<Test>, Failure> {
         if reports.is_empty() {
-            return junit::read(reports, Self::test_of);
+            let cases = unittest::read(&String::from_utf8_lossy(output)).map_err(Failure::Input)?;
+            return Ok(cases.iter().map(Self::test_of).collect());
         }
         let each = reports
             .chunks(1)
@@ -175,7 +191,8 @@ impl Family for Pytest {
     }
 
     fn instrument(request: &Request) -> Option<Harness> {
-        harness::build(request)
+        // The driver is a plugin of pytest's.
+        harness::build(request).filter(|_| !unittest::is_run_by(&request.command))
     }
 
     fn canary(path: &str, content: &[u8], token: &str) -> Option<Vec<u8>> {

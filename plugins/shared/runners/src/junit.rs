@@ -5,6 +5,8 @@ use quick_xml::{Reader, XmlVersion};
 use ringfence_sdk::Failure;
 use ringfence_sdk::runner::{Outcome, Test};
 
+use crate::trace::WORK;
+
 /// The longest message, in characters.
 const MESSAGE_LETTERS: usize = 300;
 
@@ -28,12 +30,28 @@ pub struct Case {
 }
 
 impl Case {
+    /// One that a tool has reported in another form.
+    pub fn new(classname: &str, name: &str, outcome: Outcome) -> Self {
+        Self {
+            classname: classname.into(),
+            name: name.into(),
+            file: String::new(),
+            suites: String::new(),
+            outcome,
+            detail: String::new(),
+        }
+    }
+
     /// The test as the report has it, for a runner to refine.
     pub fn test(&self) -> Test {
         Test {
             id: format!("{}::{}", self.classname, self.name),
             name: self.name.clone(),
-            file: self.file.trim_start_matches("./").into(),
+            file: self
+                .file
+                .trim_start_matches(WORK)
+                .trim_start_matches("./")
+                .into(),
             whole_file: false,
             outcome: self.outcome,
             message: summary(&self.detail),

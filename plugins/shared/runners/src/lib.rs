@@ -16,12 +16,16 @@ pub use ringfence_changes::layout::file_name;
 /// The score of a runner whose tool the command names.
 const NAMED: u32 = u32::MAX;
 
+/// Whether any of these is a word of the command, or the last part of a path in it.
+pub fn names_any(command: &str, wanted: &[&str]) -> bool {
+    let mut words =
+        command.split(|letter: char| letter.is_whitespace() || "/;&|()'\"".contains(letter));
+    words.any(|word| wanted.contains(&word))
+}
+
 /// A claim's score: the highest if the command names one of `tools`, else the number of its files.
 pub fn score(project: &Project, tools: &[&str], is_its_file: impl Fn(&str) -> bool) -> u32 {
-    let mut words = project
-        .command
-        .split(|letter: char| letter.is_whitespace() || "/;&|()'\"".contains(letter));
-    if words.any(|word| tools.contains(&word)) {
+    if names_any(&project.command, tools) {
         return NAMED;
     }
     project
@@ -49,4 +53,10 @@ pub fn holds_any(text: &str, pieces: &[&str]) -> bool {
 /// A file's bytes with more text after them.
 pub fn appended(content: &[u8], more: &str) -> Vec<u8> {
     [content, b"\n", more.as_bytes()].concat()
+}
+
+/// A file's bytes with more members at the end of its last class. None if it has no closing brace.
+pub fn with_members(content: &[u8], members: &str) -> Option<Vec<u8>> {
+    let end = content.iter().rposition(|byte| *byte == b'}')?;
+    Some([&content[..end], members.as_bytes(), &content[end..]].concat())
 }

@@ -49,6 +49,28 @@ pub fn graft(tests: &[u8], code: &[u8], find: impl Fn(&[u8]) -> Vec<Section>) ->
     joined
 }
 
+/// The sections that start with a line which `key` names, and end where its brackets have closed.
+pub fn bracketed(text: &[u8], key: impl Fn(&str) -> Option<String>) -> Vec<Section> {
+    let (mut sections, mut at, mut depth) = (Vec::<Section>::new(), 0, 0);
+    for bytes in text.split_inclusive(|byte| *byte == b'\n') {
+        let line = String::from_utf8_lossy(bytes);
+        let started = key(line.trim()).filter(|_| depth <= 0);
+        if started.is_some() || depth > 0 {
+            let movable = !line.starts_with(char::is_whitespace);
+            sections.extend(started.map(|key| Section {
+                key,
+                span: at..at,
+                movable,
+            }));
+            let count = |signs| line.matches(signs).count() as isize;
+            depth = depth.max(0) + count(['(', '{']) - count([')', '}']);
+            sections.last_mut().expect("one has started").span.end = at + bytes.len();
+        }
+        at += bytes.len();
+    }
+    sections
+}
+
 /// The sections of a file in which each runs from one heading line to the next.
 ///
 /// `heading` gives the name in a line that is one, and `is_about_tests` picks among the names.

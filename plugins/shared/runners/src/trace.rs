@@ -3,7 +3,9 @@
 use crate::{extension, holds_any};
 
 /// What the paths of installed libraries and of a language's own code hold.
-const FOREIGN: [&str; 9] = [
+const FOREIGN: [&str; 11] = [
+    "/gems/",
+    "vendor/",
     "site-packages/",
     "dist-packages/",
     "/lib/python",
@@ -16,7 +18,7 @@ const FOREIGN: [&str; 9] = [
 ];
 
 /// Where a jail has the project.
-const WORK: &str = "/ringfence/work/";
+pub(crate) const WORK: &str = "/ringfence/work/";
 
 /// The `PATH:LINE` of each frame outside the libraries, in the order of the text.
 pub fn places(trace: &str) -> Vec<String> {
