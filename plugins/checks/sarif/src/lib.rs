@@ -2,6 +2,7 @@
 
 mod log;
 mod novelty;
+mod printed;
 #[cfg(test)]
 mod tests;
 
@@ -37,7 +38,7 @@ impl Check for Sarif {
 
     fn manifest(&self) -> Manifest {
         Manifest::new("Blocks a linter's new findings.", [NEW_FINDING])
-            .wanting(wanting_reports(&["sarif"]))
+            .wanting(wanting_reports(&["sarif", "lint"]))
     }
 
     fn features(&self) -> Vec<Feature> {
@@ -46,13 +47,16 @@ impl Check for Sarif {
 
     fn batch(&self, files: &[File], reports: &[Report], findings: &mut Findings) {
         let locator = Locator::default();
-        let Some(sides) = Sides::read(reports, findings, |report| log::read(report, &locator))
-        else {
+        let read = |report: &Report| match &*report.kind {
+            "lint" => printed::read(report, &locator),
+            _ => log::read(report, &locator),
+        };
+        let Some(sides) = Sides::read(reports, findings, read) else {
             return;
         };
         let candidate: Vec<_> = sides.candidate.into_iter().flatten().collect();
         if sides.base.is_none() && !candidate.is_empty() {
-            let reason = "the base's sarif report cannot be read, \
+            let reason = "the base's report cannot be read, \
                 so new findings cannot be told from old ones";
             return findings.cannot_judge("", reason);
         }
