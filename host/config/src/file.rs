@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 use crate::models::without_written_key;
 use crate::{
     BundleName, CheckConfig, CommandConfig, JailConfig, Mandate, ModelConfig, Problem, ProofConfig,
-    Roles, nearest, parse_toml,
+    Roles, ServiceConfig, nearest, parse_toml,
 };
 
 /// The configuration's name at the root of a repository.
@@ -29,6 +29,8 @@ pub struct Config {
     pub checks: BTreeMap<String, CheckConfig>,
     /// By name. All but `setup` are gates.
     pub commands: BTreeMap<String, CommandConfig>,
+    /// By name.
+    pub services: BTreeMap<String, ServiceConfig>,
     /// By the name that roles use.
     pub models: BTreeMap<String, ModelConfig>,
     /// Who does the work.
@@ -55,6 +57,7 @@ impl Config {
         };
         config.check_model_names()?;
         config.check_fallbacks()?;
+        config.check_commands()?;
         Ok(config)
     }
 
@@ -75,6 +78,15 @@ impl Config {
             .iter()
             .map(|(name, command)| (name.as_str(), command));
         all.filter(|(name, _)| *name != "setup")
+    }
+
+    /// The services that are started for a command. One outside the jail could not reach them.
+    pub fn services_for(&self, command: &CommandConfig) -> BTreeMap<String, ServiceConfig> {
+        let mut services = self.services.clone();
+        services.retain(|name, _| {
+            !command.unconfined && command.services.as_ref().is_none_or(|it| it.contains(name))
+        });
+        services
     }
 
     /// A fault that was found after parsing, pointing at the deepest of `keys` that the file has.
@@ -121,6 +133,35 @@ impl Config {
             table = inner;
         }
         span
+    }
+
+    fn check_commands(&self) -> Result<(), Box<Problem>> {
+        for (name, command) in &self.commands {
+            let keys = |key| ["commands", name, key];
+            for service in command.services.iter().flatten() {
+                if !self.services.contains_key(service) {
+                    let known = self.services.keys().map(String::as_str);
+                    return Err(self.unknown(&keys("services"), "service", service, known));
+                }
+                if name == "setup" || command.unconfined {
+                    let message = "a command with your network cannot reach the jail's services";
+                    return Err(self.problem(&keys("services"), message));
+                }
+            }
+            match &command.paths {
+                Some(_) if name == "setup" => {
+                    let message = "setup runs when dependencies change, and takes no `paths`";
+                    return Err(self.problem(&keys("paths"), message));
+                }
+                Some(paths) if paths.written().is_empty() => {
+                    let message =
+                        "with no path it would never run; name some, or leave `paths` out";
+                    return Err(self.problem(&keys("paths"), message));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     fn check_fallbacks(&self) -> Result<(), Box<Problem>> {
@@ -215,6 +256,22 @@ mod tests {
             Some("fast".into()),
         );
         assert_eq!(problem(text), expected);
+    }
+
+    #[test]
+    fn a_command_that_could_not_work_as_written_is_refused() {
+        let service = "[services.db]\nrun = 'a'\nready = 'b'\n";
+        let cases = [
+            ("test", "services = ['bd']", "there is no service `bd`"),
+            ("setup", "services = ['db']", "cannot reach"),
+            ("setup", "paths = ['a']", "takes no `paths`"),
+            ("test", "paths = []", "never run"),
+            ("test", "dir = '../a'", "stays among its files"),
+        ];
+        for (name, line, words) in cases {
+            let (message, ..) = problem(&format!("{service}[commands.{name}]\nrun = ''\n{line}\n"));
+            assert!(message.contains(words), "{message}");
+        }
     }
 
     #[test]

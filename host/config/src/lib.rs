@@ -16,6 +16,7 @@ mod order;
 mod patterns;
 mod problem;
 mod proof;
+mod repo_path;
 #[cfg(test)]
 mod schema;
 mod settings;
@@ -24,7 +25,7 @@ mod waivers;
 
 pub use bundled::{BundleName, BundledCheck, Stricter};
 pub use checks::{Capability, CheckConfig, is_id};
-pub use commands::{CommandConfig, JailConfig};
+pub use commands::{CommandConfig, JailConfig, ServiceConfig};
 pub use file::{Config, FILE_NAME};
 pub use home::{Home, NoHome};
 pub use mandate::{Dependencies, Mandate};
@@ -33,8 +34,9 @@ pub use order::{is_spec_folder, order_from_folder, order_from_request, parse_ord
 pub use patterns::{PatternError, Patterns};
 pub use problem::{Problem, nearest, parse_toml, parse_versioned};
 pub use proof::ProofConfig;
+pub use repo_path::RepoPath;
 pub use ringfence_record::{
-    Activation, Budget, CounterProbe, JUNIT, Order, OrderKind, Power, SharedBudget,
+    Activation, Budget, CounterProbe, JUNIT, LINT, Order, OrderKind, Power, SharedBudget,
     may_change_option,
 };
 pub use settings::Settings;

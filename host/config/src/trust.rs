@@ -188,6 +188,16 @@ mod tests {
     }
 
     #[test]
+    fn a_command_is_hashed_as_the_first_release_hashed_it() {
+        let command = toml::from_str::<CommandConfig>("run = 'make'").unwrap();
+        let table = serde_json::to_string(&command).unwrap();
+        assert!(
+            table.ends_with(r#""fix":false,"unconfined":false}"#),
+            "{table}"
+        );
+    }
+
+    #[test]
     fn a_command_is_trusted_only_as_it_stood_and_where_it_stood() {
         let command = |text: &str| toml::from_str::<CommandConfig>(text).unwrap();
         let (here, allowed) = (Path::new("/a"), command("run = 'make'\npass-env = ['A']"));

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
@@ -31,6 +32,8 @@ pub struct Cell {
     tree: Dir,
     home: Dir,
     measured: Arc<Mutex<Option<Measurement>>>,
+    /// Those of its services.
+    variables: Mutex<BTreeMap<String, String>>,
 }
 
 impl Cell {
@@ -57,6 +60,7 @@ impl Cell {
             tree: tree.into(),
             home: home.into(),
             measured: Arc::default(),
+            variables: Mutex::default(),
         })
     }
 
@@ -146,6 +150,17 @@ impl Cell {
         Ok((outcome, secrets))
     }
 
+    pub(crate) fn start_offline(&self, command: &Command) -> Result<Process> {
+        self.start(self.offline_plan(command), None)
+    }
+
+    pub(crate) fn set_variables(&self, variables: BTreeMap<String, String>) {
+        *self
+            .variables
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = variables;
+    }
+
     fn namespaces(&self) -> Vec<BorrowedFd<'_>> {
         self.namespaces.iter().map(AsFd::as_fd).collect()
     }
@@ -179,6 +194,17 @@ impl Cell {
             "/ringfence/.cargo/config.toml".into(),
             grants.cargo_sources.clone().into(),
         )];
+        files.extend(
+            grants
+                .toolchains
+                .files
+                .iter()
+                .map(|(path, text)| (path.into(), text.clone().into())),
+        );
+        let variables = self
+            .variables
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let (access, mut nodes) = if command.unconfined {
             (Access::Unconfined, View::whole_machine().nodes)
         } else {
@@ -197,7 +223,7 @@ impl Cell {
         nodes.extend(self.own_nodes());
         Plan {
             script: command.script.clone(),
-            env: grants.environment(command, access),
+            env: grants.environment(command, access, &variables),
             access,
             limits: grants.limits,
             disk: self.disk_plan(),

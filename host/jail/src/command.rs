@@ -50,6 +50,12 @@ impl Command {
         self
     }
 
+    /// Another script with the same variables and rights.
+    #[must_use]
+    pub fn with_script(self, script: String) -> Self {
+        Self { script, ..self }
+    }
+
     /// Replaces the time limit.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {

@@ -15,12 +15,14 @@ pub enum JailError {
         /// The step that failed.
         source: io::Error,
     },
-    /// `[jail] read` names a path that needs the user's trust.
-    #[error("`[jail] read` names {}, which you have not allowed", .0.display())]
-    UntrustedPath(PathBuf),
-    /// `[jail] read` names a path that cannot be shown.
-    #[error("`[jail] read` names {}", path.display())]
+    /// This key of `[jail]` names a path that needs the user's trust.
+    #[error("`[jail] {}` names {}, which you have not allowed", .0, .1.display())]
+    UntrustedPath(&'static str, PathBuf),
+    /// `[jail]` names a path that cannot be shown.
+    #[error("`[jail] {key}` names {}", path.display())]
     UnusablePath {
+        /// `read` or `copy`.
+        key: &'static str,
         /// As the configuration has it.
         path: PathBuf,
         /// What is wrong with it.

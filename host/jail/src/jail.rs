@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use ringfence_config::{CommandConfig, JailConfig, Trust};
 
+use crate::copied::Copied;
 use crate::job::{Access, Limits};
 use crate::toolchains::Toolchains;
 use crate::view::{OWN_FOLDERS, View};
@@ -28,7 +29,7 @@ const EVERY_JAIL: [(&str, &str); 9] = [
 ];
 
 /// Without these, package managers wait for the network or distrust what a mirror gave them.
-const OFFLINE: [(&str, &str); 5] = [
+const OFFLINE: [(&str, &str); 6] = [
     ("CARGO_NET_OFFLINE", "true"),
     ("GOPROXY", "off"),
     ("MAVEN_ARGS", "--offline"),
@@ -36,6 +37,7 @@ const OFFLINE: [(&str, &str); 5] = [
         "MAVEN_OPTS",
         "-Daether.enhancedLocalRepository.trackingFilename=_offline -Daether.lrm.enhanced.trackingFilename=_offline",
     ),
+    ("MISE_OFFLINE", "1"),
     ("UV_OFFLINE", "1"),
 ];
 
@@ -48,6 +50,7 @@ pub(crate) struct Grants {
     pub(crate) view: View,
     pub(crate) toolchains: Toolchains,
     pub(crate) cargo_sources: String,
+    copied: Copied,
     pub(crate) limits: Limits,
     pub(crate) output_limit: u64,
     pub(crate) disk_limit: Option<u64>,
@@ -55,7 +58,7 @@ pub(crate) struct Grants {
 }
 
 impl Jail {
-    /// Finds the user's toolchains, and checks `[jail] read` against what they trust.
+    /// Finds the user's toolchains, and checks `[jail] read` and `copy` against what they trust.
     pub fn new(config: &JailConfig, trust: &Trust, user: User) -> Result<Self> {
         let mut view = View::system();
         view.hide_guarded(&user);
@@ -68,6 +71,7 @@ impl Jail {
             view,
             toolchains,
             cargo_sources: mirrors::cargo_sources(&user),
+            copied: Copied::read(&config.copy, trust, &user)?,
             limits: Limits {
                 memory: config.memory.map(|size| size.as_u64()),
                 processes: config.processes.map_or(DEFAULT_PROCESSES, NonZeroU32::get),
@@ -105,11 +109,17 @@ impl Jail {
             passed,
             trusted,
             unconfined: config.unconfined,
-            ..Command::new(&config.run, config.timeout).envs(&config.env)
+            ..Command::new(config.script(), config.timeout).envs(&config.env)
         })
     }
 
+    /// The files of `[jail] copy`.
+    pub fn copied(&self) -> &Copied {
+        &self.0.copied
+    }
+
     /// A digest of a command and of the toolchains that it meets, to key its cached results.
+    /// It leaves out `PATH` itself, which differs from one terminal to the next.
     pub fn fingerprint(&self, command: &Command) -> String {
         let Grants {
             toolchains,
@@ -125,8 +135,8 @@ impl Jail {
                 command.trusted,
             ),
             (
-                &toolchains.path,
                 &toolchains.env,
+                &toolchains.files,
                 &toolchains.caches,
                 toolchains.identity(),
             ),
@@ -141,6 +151,7 @@ impl Grants {
         &self,
         command: &Command,
         access: Access,
+        of_services: &BTreeMap<String, String>,
     ) -> BTreeMap<OsString, OsString> {
         let pairs = |pairs: &'static [(&str, &str)]| {
             pairs
@@ -163,6 +174,11 @@ impl Grants {
             }
         }
         env.extend(pairs(&EVERY_JAIL));
+        env.extend(
+            of_services
+                .iter()
+                .map(|(name, value)| (name.into(), value.into())),
+        );
         env.extend(command.passed.clone());
         env.extend(command.env.clone());
         env
@@ -185,6 +201,7 @@ fn is_for_containers(name: &OsString) -> bool {
 /// The path that an entry of `[jail] read` names, if jails may read it.
 fn granted(entry: &Path, trust: &Trust, user: &User) -> Result<PathBuf> {
     let unusable = |source| JailError::UnusablePath {
+        key: "read",
         path: entry.into(),
         source,
     };
@@ -210,7 +227,7 @@ fn granted(entry: &Path, trust: &Trust, user: &User) -> Result<PathBuf> {
             .into_iter()
             .any(overlaps);
     if is_personal && !trust.has_path(&real) {
-        return Err(JailError::UntrustedPath(real));
+        return Err(JailError::UntrustedPath("read", real));
     }
     Ok(path)
 }

@@ -6,6 +6,7 @@
 
 mod cell;
 mod command;
+mod copied;
 mod disk;
 mod error;
 mod jail;
@@ -16,6 +17,7 @@ mod mirrors;
 mod process;
 mod room;
 mod secrets;
+mod services;
 mod toolchains;
 mod user;
 mod view;
@@ -26,6 +28,7 @@ mod platform;
 
 pub use cell::Cell;
 pub use command::{Command, Outcome};
+pub use copied::Copied;
 pub use disk::DiskExcess;
 pub use error::{JailError, Refusal, Result};
 pub use jail::Jail;
@@ -34,6 +37,7 @@ pub use process::{Pipes, Process};
 pub use ringfence_record::End;
 pub use room::require_room;
 pub use secrets::Secrets;
+pub use services::Services;
 pub use user::User;
 
 /// Where every command finds its tree, and starts.

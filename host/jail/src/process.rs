@@ -67,6 +67,11 @@ impl Process {
         }
     }
 
+    /// Its outcome, once, if it has ended.
+    pub(crate) fn ended(&self) -> Option<Result<Outcome>> {
+        self.outcome.try_recv().ok()
+    }
+
     /// Ends it now, unless it has ended already.
     pub fn stop(self) -> Result<Outcome> {
         self.wait(&AtomicBool::new(true))

@@ -12,14 +12,16 @@ use crate::User;
 use crate::view::View;
 
 /// A folder whose `bin` holds one of these is that program's installation.
-const RUNTIMES: [&str; 14] = [
-    "clang", "conda", "gcc", "go", "gradle", "java", "mvn", "node", "perl", "php", "python",
-    "python3", "ruby", "rustc",
+const RUNTIMES: [&str; 17] = [
+    "bun", "clang", "conda", "deno", "dotnet", "gcc", "go", "gradle", "java", "mvn", "node",
+    "perl", "php", "python", "python3", "ruby", "rustc",
 ];
 
 /// Variables that name an installation.
-const INSTALLATIONS: [&str; 7] = [
+const INSTALLATIONS: [&str; 9] = [
     "ASDF_DATA_DIR",
+    "CONDA_PREFIX",
+    "DOTNET_ROOT",
     "GOROOT",
     "JAVA_HOME",
     "M2_HOME",
@@ -44,6 +46,8 @@ pub(crate) struct Toolchains {
     pub(crate) path: Vec<PathBuf>,
     pub(crate) env: BTreeMap<OsString, OsString>,
     pub(crate) caches: Vec<Cache>,
+    /// Settings, by their path in the jail.
+    pub(crate) files: Vec<(&'static str, String)>,
 }
 
 /// Packages that the user has downloaded, laid copy-on-write into the jail's home.
@@ -62,11 +66,14 @@ impl Toolchains {
         let mut found = Self::default();
         let path = user.var("PATH").into_iter().flat_map(std::env::split_paths);
         for folder in path.chain(SYSTEM_PATH.map(PathBuf::from)) {
-            if !found.path.contains(&folder) && view.offer(&folder, user) {
+            // fnm gives each terminal a link of its own, which what setup leaves must not rely on.
+            let real = folder.canonicalize().unwrap_or_default();
+            if !found.path.contains(&real) && view.offer(&folder, user) {
                 show_programs(&folder, user, view);
-                found.path.push(folder);
+                found.path.push(real);
             }
         }
+        found.follow_mise(user, view);
         for name in INSTALLATIONS {
             found.show_installation(name, user.var(name).map(PathBuf::from), user, view);
         }
@@ -79,20 +86,41 @@ impl Toolchains {
         found
     }
 
-    /// Where each runtime on the path leads and how large it is, which an upgrade changes.
+    /// Where each runtime's name leads and how large that is, which an upgrade changes.
     pub(crate) fn identity(&self) -> Vec<(PathBuf, u64)> {
-        let programs = self
-            .path
-            .iter()
-            .flat_map(|folder| RUNTIMES.map(|name| folder.join(name)));
-        programs
-            .filter_map(|program| {
-                Some((
-                    program.canonicalize().ok_or_trace()?,
-                    program.metadata().ok_or_trace()?.len(),
-                ))
-            })
-            .collect()
+        let first = |name| {
+            let mut programs = self.path.iter().map(|folder| folder.join(name));
+            let program = programs
+                .find(|it| it.is_file())?
+                .canonicalize()
+                .ok_or_trace()?;
+            let size = program.metadata().ok_or_trace()?.len();
+            Some((program, size))
+        };
+        RUNTIMES.into_iter().filter_map(first).collect()
+    }
+
+    /// A shim of mise's picks a version each time that it runs: the project's, else the user's.
+    /// Of the user's settings it gets only the versions, since the rest may hold secrets.
+    fn follow_mise(&mut self, user: &User, view: &mut View) {
+        let xdg = |variable, usual| Some(user.place(variable, usual)?.join("mise"));
+        let named = |variable| user.var(variable).map(PathBuf::from);
+        let data = named("MISE_DATA_DIR").or_else(|| xdg("XDG_DATA_HOME", ".local/share"));
+        let data = data.and_then(|it| it.canonicalize().ok());
+        let Some(data) = data.filter(|data| self.path.iter().any(|it| it.starts_with(data))) else {
+            return;
+        };
+        self.show_installation("MISE_DATA_DIR", Some(data), user, view);
+        self.env
+            .insert("MISE_TRUSTED_CONFIG_PATHS".into(), "/ringfence".into());
+        let folder = named("MISE_CONFIG_DIR").or_else(|| xdg("XDG_CONFIG_HOME", ".config"));
+        let file = named("MISE_GLOBAL_CONFIG_FILE").or_else(|| Some(folder?.join("config.toml")));
+        let text = file.and_then(|it| fs::read_to_string(it).ok_or_trace());
+        if let Some(mut settings) = text.and_then(|it| it.parse::<toml::Table>().ok_or_trace()) {
+            settings.retain(|key, _| key == "tools");
+            self.files
+                .push(("/ringfence/mise.toml", settings.to_string()));
+        }
     }
 
     fn show_installation(
@@ -128,9 +156,11 @@ impl Toolchains {
             Some(workspace.join("pkg/mod"))
         });
         // What `pip install --user` put on the path needs its packages.
-        let user_base = user
-            .in_home(".local")
-            .filter(|base| self.path.contains(&base.join("bin")));
+        let user_base = user.in_home(".local").filter(|base| {
+            base.join("bin")
+                .canonicalize()
+                .is_ok_and(|it| self.path.contains(&it))
+        });
         let candidates = [
             ("cargo-registry", ".cargo/registry", cargo("registry")),
             ("cargo-git", ".cargo/git", cargo("git")),
@@ -223,7 +253,7 @@ fn show_installation_of(programs: &Path, user: &User, view: &mut View) {
         view.offer(top, user);
     } else if real.ends_with("bin") && !holds(".git") && !top.ends_with(".local") {
         let has_runtime = RUNTIMES.iter().any(|name| real.join(name).exists());
-        if has_runtime && (holds("lib") || holds("pkg/tool")) {
+        if has_runtime && (holds("lib") || holds("pkg/tool")) || holds("conda-meta") {
             view.offer(top, user);
         }
         if let Some(base) = base_interpreter(top)

@@ -11,7 +11,8 @@ const PATTERNS: &str = "
     .npmrc .yarnrc{.yml,} .nvmrc
     go.{mod,sum,work} go.work.sum
     pom.xml {build,settings}.gradle{.kts,} gradle.lockfile libs.versions.toml {maven,gradle}-wrapper.properties
-    Gemfile{.lock,} *.gemspec composer.{json,lock} mix.{exs,lock} .tool-versions";
+    *.{cs,fs}proj Directory.Packages.props packages.lock.json
+    Gemfile{.lock,} *.gemspec composer.{json,lock} mix.{exs,lock} .tool-versions {.,}mise.toml .node-version";
 
 static FILES: LazyLock<GlobSet> = LazyLock::new(|| {
     let glob = |name| {

@@ -71,6 +71,8 @@ pub struct Prepared {
     setup: String,
     /// The ids that its encrypted files have in the clear.
     pub(crate) plaintexts: Arc<BTreeSet<ObjectId>>,
+    /// Its commands may have the network, so they get no file of `[jail] copy`.
+    pub(crate) is_for_setup: bool,
 }
 
 impl Workspaces {
@@ -128,6 +130,7 @@ impl Workspaces {
             layers: Vec::new(),
             setup: self.setup_key(recipe)?,
             plaintexts: repo.plaintexts(recipe.commit)?.into(),
+            is_for_setup: false,
         };
         let base = bare.with(
             store.find_or_build(SETUPS, &bare.setup, cancel, || bare.set_up(recipe, cancel))?,
@@ -137,7 +140,7 @@ impl Workspaces {
         }
         let key = base.layers[0].key_above(&tree.to_string());
         let lay_over = || {
-            base.copy_unless(tree, cancel)?
+            base.copy_for_setup(tree, cancel)?
                 .publish(COMMITS, &key, &Secrets::default())
         };
         base.with(store.find_or_build(COMMITS, &key, cancel, lay_over)?)
@@ -225,6 +228,16 @@ impl Prepared {
         self.copy_unless(tree, &NEVER)
     }
 
+    /// As [`copy`](Self::copy), for a command that has the network.
+    pub fn copy_for_setup(&self, tree: ObjectId, cancel: &AtomicBool) -> Result<Workspace> {
+        let is_for_setup = true;
+        Self {
+            is_for_setup,
+            ..self.clone()
+        }
+        .copy_unless(tree, cancel)
+    }
+
     fn copy_unless(&self, tree: ObjectId, cancel: &AtomicBool) -> Result<Workspace> {
         Workspace::new(
             self.clone(),
@@ -257,7 +270,8 @@ impl Prepared {
     /// The topmost untracked paths that its layers hold.
     pub(crate) fn outputs(&self) -> BTreeSet<PathBuf> {
         let outputs = self.layers.iter().flat_map(|layer| &layer.manifest.outputs);
-        outputs.map(PathBuf::from).collect()
+        let copied = self.workspaces.0.jail.copied().paths().map(PathBuf::from);
+        outputs.map(PathBuf::from).chain(copied).collect()
     }
 
     pub(crate) fn with(&self, entry: Entry) -> Result<Self> {
@@ -267,7 +281,7 @@ impl Prepared {
     }
 
     fn set_up(&self, recipe: &Recipe, cancel: &AtomicBool) -> Result<Entry> {
-        let workspace = self.copy_unless(recipe.tree, cancel)?;
+        let workspace = self.copy_for_setup(recipe.tree, cancel)?;
         let Some(setup) = recipe.setup else {
             return workspace.publish(SETUPS, &self.setup, &Secrets::default());
         };

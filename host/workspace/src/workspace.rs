@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::UNIX_EPOCH;
 
+use bstr::ByteSlice;
 use cap_std::fs::Dir;
 use ringfence_jail::{
     Cell, Command, JailError, Layout, OUT, Outcome, Pipes, Process, Secrets, TREE,
 };
-use ringfence_repo::{Amount, ObjectId, Overlay, Snapshot, SnapshotCache, make_folders};
+use ringfence_repo::{
+    Amount, LeftOut, Mode, ObjectId, Overlay, Snapshot, SnapshotCache, make_folders,
+};
 
 use crate::layer::{Manifest, tidy};
 use crate::prepare::NEVER;
@@ -19,6 +22,8 @@ use crate::{Files, Prepared, Result, WorkspaceError};
 /// Where commands find the base's history, and the files that the host shares with them.
 const HISTORY: &str = "/ringfence/history";
 const SHARED: &str = "/ringfence/in";
+/// The layer in a workspace's folder that holds the files of `[jail] copy`.
+const COPIED: &str = "copied";
 
 /// A private, writable tree and home over a prepared base. Dropping a copy removes all that it wrote.
 pub struct Workspace {
@@ -41,7 +46,10 @@ impl Prepared {
         let layers = self.layers.iter().map(|layer| layer.entry.path.clone());
         Layout {
             folder: scratch.path.clone(),
-            layers: layers.collect(),
+            layers: [scratch.path.join(COPIED)]
+                .into_iter()
+                .chain(layers)
+                .collect(),
             shared: vec![
                 (self.history.path.clone(), HISTORY.into()),
                 (scratch.path.join("in"), SHARED.into()),
@@ -90,7 +98,12 @@ impl Workspace {
 
     /// Lays whatever the folder holds over the base.
     pub(crate) fn mount(base: Prepared, start: ObjectId, scratch: Scratch) -> Result<Self> {
-        let cell = Cell::new(&base.workspaces.0.jail, base.layout(&scratch))?;
+        let (jail, copied) = (&base.workspaces.0.jail, scratch.path.join(COPIED));
+        remove_path(&copied).map_err(WorkspaceError::at(&copied))?;
+        if !base.is_for_setup {
+            jail.copied().write(&copied)?;
+        }
+        let cell = Cell::new(jail, base.layout(&scratch))?;
         let merged = cell.tree().try_clone().map_err(WorkspaceError::at(TREE))?;
         let built = base.layers.first().map(|layer| layer.manifest.finished);
         Ok(Self {
@@ -172,7 +185,33 @@ impl Workspace {
 
     fn snapshot_within(&self, most: Amount) -> Result<Snapshot> {
         let repo = &self.base.workspaces.0.repo;
-        Ok(repo.snapshot(&self.overlay(&self.written()?), &self.base.outputs(), most)?)
+        let snapshot =
+            repo.snapshot(&self.overlay(&self.written()?), &self.base.outputs(), most)?;
+        self.without_copied_secrets(snapshot)
+    }
+
+    /// Puts back each file into which a secret of `[jail] copy` was written.
+    fn without_copied_secrets(&self, mut snapshot: Snapshot) -> Result<Snapshot> {
+        let (repo, copied) = (
+            &self.base.workspaces.0.repo,
+            self.base.workspaces.0.jail.copied(),
+        );
+        if copied.paths().next().is_none() {
+            return Ok(snapshot);
+        }
+        let content = |entry: Option<ringfence_repo::Entry>| {
+            let file = entry.filter(|it| it.mode != Mode::Submodule);
+            file.map_or(Ok(Vec::new()), |it| repo.blob(it.id))
+        };
+        let mut edits = Vec::new();
+        for change in repo.changes(self.start, snapshot.tree)? {
+            if copied.is_leaked(&content(change.before)?, &content(change.after)?) {
+                (snapshot.left_out).push((change.path.to_path_lossy().into(), LeftOut::Secret));
+                edits.push((change.path, change.before));
+            }
+        }
+        snapshot.tree = repo.edited(snapshot.tree, &edits)?;
+        Ok(snapshot)
     }
 
     /// The present state of its tracked files as a git tree.

@@ -121,7 +121,10 @@ fn normal_key(key: &str) -> String {
 fn set(order: &mut Order, key: &str, value: Node) -> Result<(), String> {
     match key {
         "id" => order.id = slug(&text(key, value)?),
-        "kind" => order.kind = text(key, value)?.parse().map_err(|it| format!("{it}"))?,
+        "kind" => {
+            order.kind = text(key, value)?.parse().map_err(|it| format!("{it}"))?;
+            order.has_kind = true;
+        }
         "proves" => order.proves = texts(key, value)?,
         "may-change" => order.may_change = texts(key, value)?,
         "held-out" => order.held_out = Some(text(key, value)?.into()),

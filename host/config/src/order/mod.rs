@@ -65,6 +65,7 @@ fn new_order(file: &str, id: String, text: &str) -> Result<Order, Box<Problem>> 
     Ok(Order {
         id,
         kind: OrderKind::default(),
+        has_kind: false,
         text: text.into(),
         proves: Vec::new(),
         may_change: Vec::new(),

@@ -132,3 +132,59 @@ fn the_fingerprint_follows_the_toolchain_and_not_other_variables() {
     machine.write("sdk/bin/node", "another");
     assert_ne!(fingerprint(&machine), first);
 }
+
+#[test]
+fn a_new_terminals_path_keeps_cached_results_and_another_runtime_does_not() {
+    let mut machine = Machine::new();
+    for version in ["20", "22"] {
+        program(
+            &machine,
+            &format!("home/.fnm/{version}/bin/node"),
+            &format!("home/.fnm/{version}/lib/npm.js"),
+        );
+    }
+    machine.write("home/editor/code", "");
+    let mut in_terminal = |name: &str, version, more: &str| {
+        machine.link(name, machine.path(&format!("home/.fnm/{version}")));
+        machine.set_path("PATH", &format!("{name}/bin{more}"));
+        (
+            machine.jail().unwrap().fingerprint(&command("npm ci")),
+            sh(&machine.cell(), "command -v node"),
+        )
+    };
+    let first = in_terminal("shells/1", "20", "");
+    assert_eq!(in_terminal("shells/2", "20", ":home/editor"), first);
+    assert_ne!(in_terminal("shells/3", "22", "").0, first.0);
+}
+
+#[test]
+fn a_conda_environment_is_whole_and_mise_gets_the_users_versions_alone() {
+    let mut machine = Machine::new();
+    program(
+        &machine,
+        "home/envs/db/bin/initdb",
+        "home/envs/db/share/postgres.bki",
+    );
+    machine.write("home/envs/db/conda-meta/history", "");
+    program(
+        &machine,
+        "home/.local/share/mise/installs/jq/1/jq",
+        "home/.local/share/mise/installs/jq/lib",
+    );
+    machine.write(
+        "home/.config/mise/config.toml",
+        "[tools]\nnode = '22'\n[env]\nTOKEN = 'private'\n",
+    );
+    machine.set_path(
+        "PATH",
+        "home/envs/db/bin:home/.local/share/mise/installs/jq/1",
+    );
+
+    let seen = sh(&machine.cell(), "initdb && jq && cat ../mise.toml");
+    assert!(
+        seen.contains("postgres.bki")
+            && seen.contains("node = \"22\"")
+            && !seen.contains("private"),
+        "{seen}"
+    );
+}

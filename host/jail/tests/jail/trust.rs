@@ -15,7 +15,7 @@ fn reading_in_or_above_the_home_needs_trust_however_it_is_spelled() {
     {
         machine.config.read = vec![path.clone()];
         assert!(
-            matches!(machine.jail(), Err(JailError::UntrustedPath(_))),
+            matches!(machine.jail(), Err(JailError::UntrustedPath(..))),
             "{path:?}"
         );
     }

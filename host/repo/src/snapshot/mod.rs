@@ -107,6 +107,9 @@ pub enum LeftOut {
     /// It would be stored in the clear, and an encrypted file of the base has the same content.
     #[error("it is a copy of an encrypted file, at a path that is not encrypted")]
     InTheClear,
+    /// It would put the user's secret into a commit.
+    #[error("it holds a secret from a file of `[jail] copy`")]
+    Secret,
     /// Its filter, of this name, failed for this reason.
     #[error("its filter `{0}` failed: {1}")]
     Filter(String, String),
