@@ -161,6 +161,28 @@ impl<'a> Record<'a> {
         })
     }
 
+    /// Runs that land together are gated once, with the allowances of all.
+    fn is_own(&self, allowance: &Allowance, attempt: &Attempt) -> bool {
+        let is_given = |event: &Event| matches!(event, Event::Regated { may_change, .. } if may_change.contains(&allowance.detail));
+        let attempts = self
+            .run
+            .milestones
+            .iter()
+            .flat_map(|it| self.run.kept(it))
+            .chain([attempt]);
+        let mut findings = attempts
+            .flat_map(|it| &it.gated)
+            .flat_map(|it| &it.report.findings);
+        match &*allowance.kind {
+            "may-change" => {
+                self.run.start.order.may_change.contains(&allowance.detail)
+                    || self.events.iter().any(is_given)
+            }
+            "dependencies" => findings.any(|it| it.rule == "gate/dependencies"),
+            _ => true,
+        }
+    }
+
     fn claim(
         &self,
         repo: &Repo,
@@ -180,6 +202,9 @@ impl<'a> Record<'a> {
             Some(gated) => claim_of(self.journal, gated)?,
             None => Claim::ungated(attempt.base, run.start.config.clone()),
         };
+        if at_landing.is_some() && !stage.mended {
+            claim.allowances.retain(|it| self.is_own(it, attempt));
+        }
         let of_the_run = match stage.finished().is_some() || stage.mended {
             true => Verdict::Pass,
             false => run.verdict(),

@@ -20,7 +20,7 @@ use crate::test_view::narrowed;
 use crate::{CommandRun, Purpose, Result};
 
 /// Part of every key. Raise it when [`Stored`] or the way in which commands run changes.
-const FORMAT: u32 = 7;
+const FORMAT: u32 = 8;
 
 /// How many runs are kept. The oldest go first.
 const KEPT: usize = 64;

@@ -59,7 +59,11 @@ impl Gate {
             context.test_results = self.test_results(on_candidate.clone());
         }
         let kinds = BTreeSet::from_iter(checks.values().flat_map(|it| &it.wants.reports));
-        let both_sides = self.baseline().chain(on_candidate);
+        // A report of the base's alone would seem to have lost all of its files.
+        let on_base = self
+            .baseline()
+            .filter(|it| on_candidate.clone().any(|run| run.name == it.name));
+        let both_sides = on_base.chain(on_candidate.clone());
         let change = Change {
             reports: both_sides.flat_map(|run| reports(run, &kinds)).collect(),
             context: context.into(),
@@ -77,11 +81,7 @@ impl Gate {
     fn test_files(&self, comparison: &Comparison) -> Result<BTreeSet<String>> {
         let mut tests = BTreeSet::new();
         for command in self.commands.iter().filter(|command| command.runs_tests()) {
-            let paths = command
-                .subject
-                .paths
-                .iter()
-                .chain(&comparison.changed_paths);
+            let paths = command.base_paths.iter().chain(&comparison.changed_paths);
             let mut classes = command.classify(BTreeSet::from_iter(paths))?;
             classes.retain(|_, class| matches!(class.part, Part::Test | Part::Support));
             tests.extend(classes.into_keys());
@@ -95,7 +95,7 @@ impl Gate {
         on_candidate: impl Iterator<Item = &'a CommandRun> + Clone,
     ) -> Vec<check::TestResult> {
         let mut results = Vec::new();
-        for (command, baseline) in self.commands.iter().zip(&self.baseline) {
+        for (command, baseline) in self.baselined() {
             let run = on_candidate.clone().find(|run| run.name == command.name);
             let ran = run.and_then(|run| TestRun::read(command, run.clone()).ok());
             for ran in [&baseline.ran].into_iter().chain(&ran) {

@@ -88,7 +88,12 @@ impl CommandRun {
     pub fn is_for_worker(&self) -> bool {
         matches!(
             self.purpose,
-            Purpose::Setup | Purpose::Format | Purpose::Candidate | Purpose::BaseTests
+            Purpose::Setup
+                | Purpose::Lock
+                | Purpose::Format
+                | Purpose::Candidate
+                | Purpose::BaseTests
+                | Purpose::LikeliestTests
         )
     }
 }

@@ -35,6 +35,8 @@ pub(crate) struct Findings {
     pub(crate) lines: Option<Vec<FileLines>>,
     /// Tests that pass as the base has them, and are gone. They block unless the others are as strong.
     pub(crate) lost: Vec<Lost>,
+    /// Beside any tests, the change is only to documents and comments.
+    pub(crate) is_only_prose: bool,
     /// The tests that fail, and do not on the base.
     pub(crate) new_failures: Vec<Failure>,
 }
@@ -121,6 +123,7 @@ impl Findings {
         self.tests += other.tests;
         self.probed.extend(other.probed);
         self.lines = self.lines.take().or(other.lines);
+        self.is_only_prose |= other.is_only_prose;
         self.lost.extend(other.lost);
         self.new_failures.extend(other.new_failures);
     }

@@ -11,6 +11,8 @@ use crate::gate_command::GateCommand;
 use crate::job::Job;
 use crate::job_runner::JobRunner;
 use crate::parallel::each;
+use crate::reach::{is_changed_for, is_reached};
+use crate::requirements::Requirements;
 use crate::setup::{jail_for, run_setup, setup_command};
 use crate::{CommandRun, Formatted, Options, Progress, Purpose, Result, Watch};
 
@@ -25,8 +27,8 @@ pub struct Gate {
     pub(crate) workspaces: Workspaces,
     pub(crate) prepared: Prepared,
     pub(crate) commands: Vec<GateCommand>,
-    /// One for each command.
-    pub(crate) baseline: Vec<Baseline>,
+    /// One for each command, but for those that the only candidate does not reach.
+    baseline: Vec<Option<Baseline>>,
 }
 
 impl Gate {
@@ -44,8 +46,33 @@ impl Gate {
         options: &Options,
         watch: Watch,
     ) -> Result<Self> {
+        Self::prepare_some(project, base, None, options, watch)
+    }
+
+    /// As [`prepare`](Self::prepare), to judge this one candidate. It spares the commands that it does not reach.
+    pub fn prepare_for(
+        project: &Project,
+        (base, candidate): (ObjectId, ObjectId),
+        options: &Options,
+        watch: Watch,
+    ) -> Result<Self> {
+        Self::prepare_some(project, base, Some(candidate), options, watch)
+    }
+
+    fn prepare_some(
+        project: &Project,
+        base: ObjectId,
+        candidate: Option<ObjectId>,
+        options: &Options,
+        watch: Watch,
+    ) -> Result<Self> {
         let (host, repo) = (&project.host, &*project.host.repo);
         let (files, commands, workspaces) = load_base(project, base, options)?;
+        let requirements = Requirements::read(options, project)?;
+        // Only its run on the base shows whether a command has a test that `proves` names.
+        let changes = (candidate.filter(|_| options.proves.is_empty()))
+            .map(|candidate| repo.changes(base, candidate))
+            .transpose()?;
         let jail = workspaces.jail();
 
         (watch.progress)(Progress::Preparing);
@@ -60,14 +87,23 @@ impl Gate {
             files: &files,
         };
         let baseline_for = |command: &GateCommand| {
+            if changes
+                .as_ref()
+                .is_some_and(|it| !is_reached(command, it, &requirements))
+            {
+                return Ok(None);
+            }
             let facts = (
                 base,
                 prepared.setup_key(),
                 jail.fingerprint(&command.invocation),
                 &command.config,
                 &command.claim.env,
+                (&command.services, jail.copied().digest()),
             );
-            on_base.baseline_for(command, &CacheEntry::new(&repo.state_dir(), &facts))
+            on_base
+                .baseline_for(command, &CacheEntry::new(&repo.state_dir(), &facts))
+                .map(Some)
         };
         let baseline = watch.over(host, || job_runner.halt(), || each(&commands, baseline_for))?;
         drop(job_runner);
@@ -89,7 +125,13 @@ impl Gate {
 
     /// Each command's run on the base.
     pub fn baseline(&self) -> impl Iterator<Item = &CommandRun> {
-        self.baseline.iter().map(|baseline| &*baseline.ran.run)
+        self.baselined().map(|(_, baseline)| &*baseline.ran.run)
+    }
+
+    /// The commands that have run on the base.
+    pub(crate) fn baselined(&self) -> impl Iterator<Item = (&GateCommand, &Baseline)> {
+        let all = self.commands.iter().zip(&self.baseline);
+        all.filter_map(|(command, baseline)| Some((command, baseline.as_ref()?)))
     }
 
     /// Runs the commands marked `fix = true` on a tree, in turn, and takes their edits to the files that differ from the base.
@@ -98,8 +140,11 @@ impl Gate {
         let job_runner = JobRunner::new(repo, &self.commands, &self.prepared, None, watch);
         let format = |tree, command: &GateCommand| {
             let job = Job::new(command, Purpose::Format, tree);
-            let (run, mut edits) =
-                job_runner.format(command, &job, &repo.changes(self.base, tree)?)?;
+            let changes = repo.changes(self.base, tree)?;
+            if !is_changed_for(command, &changes) {
+                return Ok(tree);
+            }
+            let (run, mut edits) = job_runner.format(command, &job, &changes)?;
             // A formatter may be passed variables, and must not write them into the commit.
             let holds_secret = |entry: Option<Entry>| {
                 let content = entry.map(|it| repo.blob(it.id));
@@ -139,6 +184,15 @@ fn load_base(
     let held_out = options.accepted_held_out.values().chain(&options.held_out);
     let jail = jail_for(project, &Vec::from_iter(held_out))?;
     let files = repo.files(base)?;
+    if let Some(path) =
+        (project.config.jail.copy.iter()).find(|it| files.iter().any(|(path, _)| *path == ***it))
+    {
+        let message = format!(
+            "`{}` is committed, so jails have it already; take it out of `copy`",
+            &**path
+        );
+        return Err(project.config.problem(&["jail", "copy"], &message).into());
+    }
     let commands = GateCommand::all(project, &jail, &files, &checks)?;
     setup_command(project, &jail)?;
     Ok((files, commands, Workspaces::open(repo, &jail)?))

@@ -1,10 +1,10 @@
 //! A configured command, together with the runner that understands it.
 
-use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 
 use bstr::{BStr, BString, ByteSlice};
-use ringfence_config::{CommandConfig, JUNIT, Patterns};
+use ringfence_config::{CommandConfig, JUNIT, LINT, Patterns, ServiceConfig};
 use ringfence_jail::{Command, Jail};
 use ringfence_project::Project;
 use ringfence_repo::Entry;
@@ -28,8 +28,11 @@ pub(crate) struct GateCommand {
     /// The prepared base with what this command built there.
     pub(crate) warm: OnceLock<Prepared>,
     pub(crate) runner: Runner,
+    /// Every file of the base, sorted.
+    pub(crate) base_paths: Arc<[String]>,
     /// What the runner is told about the command and the base.
-    pub(crate) subject: runner::Project,
+    subject: runner::Project,
+    pub(crate) services: BTreeMap<String, ServiceConfig>,
     pub(crate) claim: Claim,
     /// Absent if it runs no tests.
     pub(crate) results: Option<Results>,
@@ -70,7 +73,7 @@ impl GateCommand {
         files: &[(BString, Entry)],
         checks: &[Manifest],
     ) -> Result<Vec<Self>> {
-        let paths = Vec::from_iter(files.iter().map(|(path, _)| path.to_string()));
+        let paths = Arc::from_iter(files.iter().map(|(path, _)| path.to_string()));
         let new = |(name, config)| Self::new(project, jail, name, config, &paths, checks);
         project.config.gates().map(new).collect()
     }
@@ -80,13 +83,20 @@ impl GateCommand {
         jail: &Jail,
         name: &str,
         config: &CommandConfig,
-        paths: &[String],
+        paths: &Arc<[String]>,
         checks: &[Manifest],
     ) -> Result<Self> {
-        let subject = runner::Project {
-            command: config.run.clone(),
-            paths: paths.into(),
-        };
+        let subject = subject_of(config, paths);
+        if subject.paths.is_empty() && !config.dir.is_root() {
+            let folders = paths
+                .iter()
+                .filter_map(|path| Some(path.rsplit_once('/')?.0));
+            let (keys, known) = (["commands", name, "dir"], BTreeSet::from_iter(folders));
+            return Err((project
+                .config
+                .unknown(&keys, "committed folder", &config.dir, known))
+            .into());
+        }
         let (runner, claim) = choose_runner(project, name, config, &subject)?;
         check_reports(project, name, config)?;
         let judges = checks.iter().filter(|it| it.has(Feature::JudgesFailures));
@@ -100,7 +110,9 @@ impl GateCommand {
             config: config.clone(),
             invocation: jail.command(name, config)?,
             runner,
+            base_paths: paths.clone(),
             subject,
+            services: project.config.services_for(config),
             results: Results::of(name, config, &claim),
             claim,
         })
@@ -133,12 +145,7 @@ impl GateCommand {
         paths: impl IntoIterator<Item: ToString>,
     ) -> Result<BTreeMap<String, Class>> {
         let paths: Vec<_> = paths.into_iter().map(|path| path.to_string()).collect();
-        let mut classes = self.ask(|runner| runner.classify(&self.subject, &paths))?;
-        for (path, class) in paths.iter().zip(&mut classes) {
-            if class.part != Part::Test && self.config.tests.matches(path) {
-                (class.part, class.mixed) = (Part::Support, false);
-            }
-        }
+        let classes = self.ask(|runner| classify(runner, &self.config, &self.subject, &paths))?;
         Ok(paths.into_iter().zip(classes).collect())
     }
 
@@ -149,6 +156,41 @@ impl GateCommand {
             digest: source.digest().into(),
         }
     }
+}
+
+/// What a command's runner is told, which sees the command's folder as the whole project.
+pub fn subject_of(config: &CommandConfig, base_paths: &[String]) -> runner::Project {
+    let own = base_paths.iter().filter_map(|path| config.dir.strip(path));
+    runner::Project {
+        command: config.run.clone(),
+        paths: own.map(String::from).collect(),
+    }
+}
+
+/// What these paths from the repository's root are to one command.
+pub fn classify(
+    runner: &Runner,
+    config: &CommandConfig,
+    subject: &runner::Project,
+    paths: &[String],
+) -> Result<Vec<Class>, Fault> {
+    let local = paths
+        .iter()
+        .map(|path| config.dir.strip(path).unwrap_or(path).into());
+    let mut classes = runner.classify(subject, &Vec::from_iter(local))?;
+    for (path, class) in paths.iter().zip(&mut classes) {
+        let is_outside = config.dir.strip(path).is_none();
+        let part = match class.part {
+            Part::Test if !is_outside => continue,
+            _ if config.tests.matches(path) => Part::Support,
+            _ if is_outside && !config.is_reached_by(path) => Part::Other,
+            // Another project's tests. This command may use them, and is not known to run them.
+            Part::Test => Part::Support,
+            _ => continue,
+        };
+        *class = Class { part, mixed: false };
+    }
+    Ok(classes)
 }
 
 /// Whether a path is a manifest or lock file, of a common package manager or by some runner's word.
@@ -171,10 +213,15 @@ fn check_reports(project: &Project, name: &str, config: &CommandConfig) -> Resul
             .config
             .problem(&["commands", name, "reports"], reason)
     };
+    if config.reports.get(LINT).is_some_and(|it| it != "-") {
+        return Err(
+            problem("a `lint` report is what the command prints; write `lint = \"-\"`").into(),
+        );
+    }
     for glob in config.reports.values() {
         globset::Glob::new(glob).map_err(|error| problem(&error.to_string()))?;
         if glob.is_empty() || glob.starts_with('/') || glob.split('/').any(|part| part == "..") {
-            let reason = "a report's path starts at $RINGFENCE_OUT or at the repository's root, \
+            let reason = "a report's path starts at $RINGFENCE_OUT or in the command's folder, \
                 and stays below it";
             return Err(problem(reason).into());
         }

@@ -8,10 +8,10 @@ use ringfence_runtime::runner::{Outcome, Part};
 use crate::baseline::Baseline;
 use crate::comparison::Comparison;
 use crate::findings::{Findings, because};
-use crate::gate_command::GateCommand;
 use crate::job::Job;
 use crate::job_runner::JobRunner;
 use crate::pairing::Unstable;
+use crate::reach::Reached;
 use crate::requirements::Requirements;
 use crate::{Gate, Options, Purpose, Result, Watch};
 
@@ -59,15 +59,10 @@ impl Gate {
 fn failures(
     comparison: &Comparison,
     job_runner: &JobRunner,
-    commands: &[GateCommand],
-    baselines: &[Baseline],
+    commands: &[Reached],
 ) -> Result<Findings> {
     let mut findings = Findings::default();
-    for (command, Baseline { ran: base, .. }) in commands
-        .iter()
-        .zip(baselines)
-        .filter(|it| it.0.runs_tests())
-    {
+    for (command, Baseline { ran: base, .. }) in commands.iter().filter(|it| it.0.runs_tests()) {
         let job = Job {
             is_recorded: false,
             ..Job::new(command, Purpose::HeldOut, comparison.candidate)

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bstr::{BStr, BString, ByteSlice};
-use ringfence_config::Activation;
+use ringfence_config::{Activation, ServiceConfig};
 use ringfence_jail::{Command, End};
 use ringfence_repo::{Change, Entry, ObjectId, Repo};
 use ringfence_trace::locking;
@@ -17,7 +17,7 @@ use crate::gate_command::{GateCommand, is_manifest};
 use crate::job::{HELPERS, Job};
 use crate::locate::is_regular;
 use crate::parallel::{Cores, lock};
-use crate::reports::Expected;
+use crate::reports::{self, Expected};
 use crate::suite::TestRun;
 use crate::{CommandRun, GateError, Progress, Purpose, Result, Watch};
 
@@ -28,6 +28,8 @@ const ACTIVATION_TIMEOUT: Duration = Duration::from_mins(30);
 
 /// The most bytes of a harness's log that are read.
 const LOG_BYTES: u64 = 256 << 20;
+
+type Services = BTreeMap<String, ServiceConfig>;
 
 /// Edits to a tree, as a formatter made them.
 type Rewritten = Vec<(BString, Option<Entry>)>;
@@ -41,7 +43,8 @@ type Memo = Arc<Mutex<Option<Arc<TestRun>>>>;
 /// Runs the jobs of one call to the gate, and keeps their record.
 pub(crate) struct JobRunner<'a> {
     repo: &'a Repo,
-    commands: &'a [GateCommand],
+    /// All of the project's, whether or not the candidate reaches them.
+    pub(crate) commands: &'a [GateCommand],
     base: &'a Prepared,
     /// Present if the candidate's dependencies were installed.
     candidate: Option<&'a Prepared>,
@@ -181,7 +184,7 @@ impl<'a> JobRunner<'a> {
     pub(crate) fn activate(
         &self,
         tree: ObjectId,
-        proof: &Activation,
+        (proof, services): (&Activation, &Services),
         input: &[u8],
         purpose: Purpose,
         value: &str,
@@ -191,7 +194,7 @@ impl<'a> JobRunner<'a> {
         let command = Command::new(&proof.run, ACTIVATION_TIMEOUT)
             .env("RINGFENCE_INPUT", copy.share("input", input)?);
         let run = self.start(
-            ACTIVATION,
+            (ACTIVATION, services),
             purpose,
             tree,
             &copy,
@@ -235,11 +238,11 @@ impl<'a> JobRunner<'a> {
                 .entry(job.tree, path)
                 .is_ok_and(|entry| entry.is_some())
         };
-        let expected = Expected::clear(&command.config.reports, copy.tree(), is_tracked)
-            .map_err(GateError::Copy)?;
+        let expected =
+            Expected::clear(&command.config, copy.tree(), is_tracked).map_err(GateError::Copy)?;
         let stamps = job.stamps(copy.tree());
         let mut run = self.start(
-            &command.name,
+            (&command.name, &command.services),
             job.purpose,
             job.tree,
             &copy,
@@ -247,6 +250,8 @@ impl<'a> JobRunner<'a> {
         )?;
         run.rewritten = job.rewritten_since(&stamps, copy.tree());
         run.reports = expected.gather(&copy).map_err(GateError::Copy)?;
+        run.reports
+            .extend(reports::of_output(&command.config, &run));
         if job.purpose == Purpose::Candidate {
             run.media = crate::media::gather(copy.out());
         }
@@ -258,7 +263,7 @@ impl<'a> JobRunner<'a> {
 
     fn start(
         &self,
-        name: &str,
+        (name, services): (&str, &Services),
         purpose: Purpose,
         tree: ObjectId,
         copy: &Workspace,
@@ -270,7 +275,21 @@ impl<'a> JobRunner<'a> {
             return Err(GateError::Interrupted);
         }
         (self.watch.progress)(Progress::Started { name, purpose });
-        let run = CommandRun::new(name, purpose, tree, command, copy.run(command, cancel)?);
+        let outcome = self.watch.while_running(name, purpose, || -> Result<_> {
+            let started = Instant::now();
+            let mut outcome = match copy.cell().serve(services, cancel)? {
+                Ok(running) => {
+                    let mut outcome = copy.run(command, cancel)?;
+                    outcome.output.extend(running.ended()?.bytes());
+                    outcome
+                }
+                Err(outcome) => outcome,
+            };
+            // Later runs get their time limits from this, and have to start the services too.
+            outcome.elapsed = started.elapsed();
+            Ok(outcome)
+        })?;
+        let run = CommandRun::new(name, purpose, tree, command, outcome);
         tracing::debug!(end = ?run.end, tree = tree.short());
         if run.end == End::Cancelled {
             self.record(run);

@@ -3,18 +3,17 @@
 use std::collections::BTreeSet;
 
 use ringfence_check::{CheckEntry, Finding};
-use ringfence_config::Dependencies;
 use ringfence_repo::ObjectId;
 use ringfence_runtime::check::RunPlan;
 use ringfence_workspace::{Prepared, WorkspaceError};
 
 use crate::comparison::Comparison;
-use crate::defences::{self, Defences, dependencies};
+use crate::defences::{self, Defences};
 use crate::findings::Findings;
 use crate::gate_command::GateCommand;
 use crate::job_runner::JobRunner;
 use crate::requirements::Requirements;
-use crate::setup::{SETUP, run_setup, setup_command};
+use crate::setup::{SETUP, setup_command};
 use crate::{
     Author, CommandRun, Gate, GateError, Judgement, Options, Progress, Purpose, Result, UsedRunner,
     Watch, protected,
@@ -97,6 +96,7 @@ impl Gate {
             red_to_green: findings.red_to_green,
             unmet: findings.unmet,
             stop,
+            is_only_prose: findings.is_only_prose,
             blocking_test_changes: findings.blocking_test_changes.into_iter().collect(),
             components: components.into_iter().collect(),
         })
@@ -109,13 +109,8 @@ impl Gate {
         defences: Defences,
         watch: Watch,
     ) -> Result<CommandResults> {
-        let config = &self.project.config;
-        let changed = match config.setup() {
-            Some(_) => dependencies::changed(&self.commands, comparison)?,
-            None => Vec::new(),
-        };
-        let is_allowed = comparison.requirements.options.allow_dependencies
-            || config.mandate.dependencies == Dependencies::Allow;
+        let changed = self.changed_dependencies(&comparison.changes)?;
+        let is_allowed = self.may_install(comparison.requirements.options);
         match changed.first() {
             None => self.run_commands(comparison, defences, None, watch),
             Some(manifest) if is_allowed => {
@@ -133,15 +128,7 @@ impl Gate {
         manifest: &str,
         watch: Watch,
     ) -> Result<CommandResults> {
-        let (base, candidate) = (self.prepared.commit(), Some(comparison.candidate));
-        match run_setup(
-            &self.project,
-            &self.workspaces,
-            &self.commands,
-            base,
-            candidate,
-            watch,
-        ) {
+        match self.prepared_with(comparison.candidate, watch) {
             Err(GateError::Workspace(WorkspaceError::Setup(outcome))) => {
                 let (mut results, end) = (CommandResults::default(), outcome.end);
                 let message =
@@ -177,7 +164,8 @@ impl Gate {
             own_setup,
             watch,
         );
-        let defend = || defences(comparison, &job_runner, &self.commands, &self.baseline);
+        let (reached, spared) = self.reached(comparison);
+        let defend = || defences(comparison, &job_runner, &reached);
         let mut results = CommandResults::default();
         match watch.over(&self.project.host, || job_runner.halt(), defend) {
             Err(error @ (GateError::Runner { .. } | GateError::Copy(_))) => {
@@ -187,6 +175,7 @@ impl Gate {
             }
             findings => results.findings = findings?,
         }
+        results.findings.merge(spared);
         results.runs = job_runner.take_runs();
         Ok(results)
     }

@@ -19,6 +19,8 @@ pub struct Judgement {
     pub unmet: Vec<Unmet>,
     /// Why a person has to decide before the gate can go on. No command has judged the candidate.
     pub stop: Option<String>,
+    /// Beside any tests, it changes only documents and comments.
+    pub is_only_prose: bool,
     /// The tests, test data and test configuration whose change is what blocks.
     pub blocking_test_changes: Vec<String>,
     /// The runners that read the results. The checks' digests are in the report.

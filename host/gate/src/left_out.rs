@@ -38,6 +38,10 @@ impl Author {
                 (Self::Person, _) => (Severity::Warning, "no check or test saw it"),
                 (_, LeftOut::Setup) => (Severity::Warning, "keep your work elsewhere"),
                 (_, LeftOut::TooMuch(_)) => (Severity::Error, "remove it, or add it to .gitignore"),
+                (_, LeftOut::Secret) => (
+                    Severity::Error,
+                    "read the value when the code runs, and do not write it down",
+                ),
                 (_, LeftOut::Ignored) => (Severity::Note, UNIGNORE),
                 (_, LeftOut::Excluded) => (Severity::Warning, UNIGNORE),
                 (_, LeftOut::Repository) => (Severity::Warning, "the files beside it were taken"),

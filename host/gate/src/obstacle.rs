@@ -35,12 +35,13 @@ impl Gate {
                 output: Vec::new(),
             }));
         }
-        let commands = self.commands.iter().zip(&self.baseline);
-        let mut found = commands.map(|(command, base)| self.obstacle_in(command, base, options));
+        let mut found = self
+            .baselined()
+            .map(|(command, base)| self.obstacle_in(command, base, options));
         found.find_map(Result::transpose).transpose()
     }
 
-    fn obstacle_in(
+    pub(crate) fn obstacle_in(
         &self,
         command: &GateCommand,
         Baseline { ran, probed }: &Baseline,

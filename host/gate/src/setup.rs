@@ -67,7 +67,7 @@ pub(crate) fn run_setup(
     watch.over(
         &project.host,
         || cancel.store(true, Ordering::Relaxed),
-        || Ok(workspaces.prepare(&recipe, &cancel)?),
+        || Ok(watch.while_running(name, purpose, || workspaces.prepare(&recipe, &cancel))?),
     )
 }
 

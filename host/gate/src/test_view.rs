@@ -11,12 +11,15 @@ use crate::comparison::Comparison;
 use crate::gate_command::GateCommand;
 use crate::job::{Job, Overlay};
 use crate::job_runner::JobRunner;
-use crate::locate::TestFiles;
+use crate::locate::{TestFiles, mentions, module_name};
 use crate::misfiled;
 use crate::pairing::Unstable;
 use crate::probe::ProbeResult;
 use crate::suite::{TestResult, TestRun};
 use crate::{Purpose, Result};
+
+/// The most test files that are near to a change only by naming it.
+const MOST_NEAR: usize = 8;
 
 /// What the defences of one test command work from, and ask for their runs.
 pub(crate) struct TestView<'a> {
@@ -43,11 +46,7 @@ impl<'a> TestView<'a> {
         baseline: &'a Baseline,
     ) -> Result<Self> {
         let held_out = comparison.requirements.hidden().map(|file| &file.path);
-        let paths = command
-            .subject
-            .paths
-            .iter()
-            .chain(&comparison.changed_paths);
+        let paths = command.base_paths.iter().chain(&comparison.changed_paths);
         let mut classes = command.classify(BTreeSet::from_iter(paths.chain(held_out)))?;
         misfiled::protect(comparison, command, &baseline.ran, &mut classes)?;
         let mut altered = Grafter {
@@ -89,6 +88,29 @@ impl<'a> TestView<'a> {
     pub(crate) fn is_proof(&self, result: &TestResult) -> bool {
         let mut globs = self.comparison.requirements.proves.iter();
         globs.any(|glob| glob.matches(&result.test.id))
+    }
+
+    /// The test files that changed or are named after one of these files, or else that name one.
+    /// None if there is only one.
+    pub(crate) fn tests_near<'p>(&self, sources: impl Iterator<Item = &'p str>) -> Vec<String> {
+        let modules = Vec::from_iter(sources.map(module_name));
+        let tests = Vec::from_iter(self.on_candidate.iter().filter(|it| it.part == Part::Test));
+        let mut near = tests.clone();
+        near.retain(|file| {
+            let name = file.path.rsplit('/').next().unwrap_or_default();
+            self.comparison.changed_paths.contains(&file.path)
+                || modules.iter().any(|it| name.contains(it))
+        });
+        if near.is_empty() {
+            let naming = tests
+                .iter()
+                .filter(|file| modules.iter().any(|it| mentions(file.content(), it)));
+            near.extend(naming.take(MOST_NEAR));
+        }
+        near.into_iter()
+            .map(|it| it.path.clone())
+            .filter(|_| tests.len() > 1)
+            .collect()
     }
 
     /// The altered files that `may-change` does not cover.

@@ -30,6 +30,15 @@ pub enum Progress<'a> {
         /// Why it runs.
         purpose: Purpose,
     },
+    /// A command is taking long.
+    Running {
+        /// Its name in the configuration.
+        name: &'a str,
+        /// Why it runs.
+        purpose: Purpose,
+        /// How long it has run.
+        elapsed: Duration,
+    },
     /// `commands.setup` has ended, in whatever way.
     SetUp(&'a CommandRun),
     /// Any other command has ended.
@@ -41,7 +50,37 @@ pub enum Progress<'a> {
 /// How often a call looks whether it is to end.
 const POLL: Duration = Duration::from_millis(25);
 
+/// When a command is first said to be still running, and how often after that.
+const FIRST_REPORT: Duration = Duration::from_secs(10);
+const LATER_REPORTS: Duration = Duration::from_secs(30);
+
 impl Watch<'_> {
+    /// Runs a command through `run`, and reports now and then that it is still running.
+    pub(crate) fn while_running<T>(
+        &self,
+        name: &str,
+        purpose: Purpose,
+        run: impl FnOnce() -> T,
+    ) -> T {
+        let (running, done) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                let (started, mut wait) = (Instant::now(), FIRST_REPORT);
+                while done.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                    let elapsed = started.elapsed();
+                    (self.progress)(Progress::Running {
+                        name,
+                        purpose,
+                        elapsed,
+                    });
+                    wait = LATER_REPORTS;
+                }
+            });
+            let _running = running;
+            run()
+        })
+    }
+
     /// Does some work, calling `halt` from another thread if it is to end early. What it returns then is void.
     pub(crate) fn over<T>(
         &self,

@@ -28,6 +28,7 @@ pub(super) struct Suite<'a> {
     host: &'a Host,
     base: ObjectId,
     command: &'a CommandConfig,
+    paths: Vec<String>,
     subject: runner::Project,
     runner: Runner,
     claim: Claim,
@@ -52,10 +53,7 @@ impl<'a> Suite<'a> {
         (name, command): (&'a str, &'a CommandConfig),
         paths: &[String],
     ) -> Result<Self> {
-        let subject = runner::Project {
-            command: command.run.clone(),
-            paths: paths.into(),
-        };
+        let subject = ringfence_gate::subject_of(command, paths);
         let named = command.runner.as_ref();
         let builtin = named.and_then(|id| host.runtime.builtin(Kind::Runner, id));
         let is_own_runner = named.is_none() || builtin.is_some();
@@ -85,6 +83,7 @@ impl<'a> Suite<'a> {
             host,
             base,
             command,
+            paths: paths.into(),
             subject,
             runner,
             claim,
@@ -107,10 +106,8 @@ impl<'a> Suite<'a> {
         &self,
         is_free: impl Fn(&str) -> bool,
     ) -> Result<Option<Vec<String>>> {
-        let paths = &self.subject.paths;
-        let classes = self
-            .runner
-            .classify(&self.subject, paths)
+        let paths = &self.paths;
+        let classes = ringfence_gate::classify(&self.runner, self.command, &self.subject, paths)
             .map_err(unknown)?;
         let (mut tests, mut support, mut mixed) = (Vec::new(), Vec::new(), Vec::new());
         for (path, class) in paths.iter().zip(classes) {
@@ -118,7 +115,6 @@ impl<'a> Suite<'a> {
                 Part::Test => tests.push(path),
                 Part::Source if class.mixed => mixed.push(path),
                 Part::Support => support.push(path),
-                _ if self.command.tests.matches(path) => support.push(path),
                 _ => {}
             }
         }

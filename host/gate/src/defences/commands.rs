@@ -2,6 +2,7 @@
 
 use ringfence_config::JUNIT;
 use ringfence_jail::End;
+use ringfence_repo::Change;
 
 use crate::command_run::lacks_a_program;
 use crate::comparison::Comparison;
@@ -25,11 +26,26 @@ pub(super) fn judge(
         &[]
     };
     let job = Job::new(command, Purpose::Candidate, comparison.candidate);
-    let (run, rewritten) = job_runner.format(command, &job, watched)?;
+    let (run, mut rewritten) = job_runner.format(command, &job, watched)?;
     ending(command, on_base.end, &run, &mut findings);
     reports(command, on_base, &run, &mut findings);
+    // A file that the base has unformatted is no new fault.
+    let old =
+        (comparison.changes.iter()).filter(|it| rewritten.iter().any(|(path, _)| *path == it.path));
+    let old = Vec::from_iter(old.map(|it| Change {
+        after: it.before,
+        ..it.clone()
+    }));
+    if old.iter().any(|it| it.after.is_some()) {
+        let job = Job::new(command, Purpose::Retry, comparison.base).on_base();
+        let (_, on_base) = job_runner.format(command, &job, &old)?;
+        rewritten.retain(|(path, _)| on_base.iter().all(|(old, _)| old != path));
+    }
     for (path, _) in rewritten {
-        let (name, script) = (&command.name, &command.config.run);
+        let (name, script) = (
+            &command.name,
+            command.config.script().replace(" || exit\n", " && "),
+        );
         let message = format!("`{name}` would change this file; run `{script}`");
         findings.error("unformatted", &path.to_string(), message);
     }
@@ -44,7 +60,9 @@ fn ending(command: &GateCommand, on_base: End, run: &CommandRun, findings: &mut 
     let why = match (on_base, end) {
         (_, End::Exited(0)) => return,
         (End::Exited(0), _) => "its output says why",
-        (_, End::Exited(_)) if end == on_base && is_judged_by_report => return,
+        (_, End::Exited(_)) if end == on_base && is_judged_by_report && !lacks_a_program(end) => {
+            return;
+        }
         _ if end == on_base && lacks_a_program(end) => {
             return findings.inconclusive(format!(
                 "`{name}` names a program that the jail cannot run; \
@@ -53,7 +71,7 @@ fn ending(command: &GateCommand, on_base: End, run: &CommandRun, findings: &mut 
         }
         (End::Exited(_), _) | (_, End::Exited(_)) => {
             "it fails on the base too, \
-            but only a `junit` or `sarif` report can tell old faults from new"
+            but only a `junit`, `sarif` or `lint` report can tell old faults from new"
         }
         _ => return findings.inconclusive(format!("`{name}` {end}, and on the base it {on_base}")),
     };

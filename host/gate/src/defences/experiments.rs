@@ -186,8 +186,15 @@ fn activation(
         shows,
         ..
     } = proof;
-    let run =
-        |purpose, value| job_runner.activate(comparison.candidate, proof, input, purpose, value);
+    let run = |purpose, value| {
+        job_runner.activate(
+            comparison.candidate,
+            (proof, &comparison.config.services),
+            input,
+            purpose,
+            value,
+        )
+    };
     let off = run(
         Purpose::SwitchOff,
         proof.off_value.as_deref().unwrap_or("0"),

@@ -47,7 +47,7 @@ fn alone(view: &TestView, purpose: Purpose) -> Result<Option<TestRun>> {
 /// Code that edits a test or its data as it loads has chosen what it is judged by.
 fn rewritten(view: &TestView, ran: &TestRun, findings: &mut Findings) {
     let is_protected = |path: &&String| {
-        view.command.subject.paths.binary_search(path).is_ok()
+        view.command.base_paths.binary_search(path).is_ok()
             && view.baseline.run.rewritten.binary_search(path).is_err()
             && !view.comparison.may_change(path)
     };

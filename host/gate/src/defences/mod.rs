@@ -7,13 +7,13 @@ mod accepted;
 mod canary;
 mod commands;
 mod compare;
-pub(crate) mod dependencies;
 mod evidence;
 mod experiments;
 mod flaky;
 mod given;
 mod held_out;
 mod interference;
+mod likeliest;
 mod losses;
 mod proof;
 mod source_probe;
@@ -31,6 +31,7 @@ use crate::findings::Findings;
 use crate::gate_command::GateCommand;
 use crate::job_runner::JobRunner;
 use crate::parallel::{each, joined};
+use crate::reach::Reached;
 use crate::suite::TestRun;
 use crate::test_view::TestView;
 use crate::{Result, mutation};
@@ -38,24 +39,26 @@ pub(crate) use evidence::commonest_error;
 pub(crate) use test_changes::permission;
 pub(crate) use unseen::language;
 
-/// A choice of defences. There is one baseline for each command.
-pub(crate) type Defences =
-    fn(&Comparison, &JobRunner, &[GateCommand], &[Baseline]) -> Result<Findings>;
+/// A choice of defences.
+pub(crate) type Defences = fn(&Comparison, &JobRunner, &[Reached]) -> Result<Findings>;
 
 /// Puts a candidate through every defence.
 pub(crate) fn all(
     comparison: &Comparison,
     job_runner: &JobRunner,
-    commands: &[GateCommand],
-    baselines: &[Baseline],
+    commands: &[Reached],
 ) -> Result<Findings> {
     let (testing, others): (Vec<_>, Vec<_>) = commands
         .iter()
-        .zip(baselines)
+        .copied()
         .partition(|(command, _)| command.runs_tests());
     let views = each(testing, |(command, baseline)| {
         TestView::new(comparison, job_runner, command, baseline)
     })?;
+    let likeliest = Findings::from_iter(each(&views, likeliest::judge)?);
+    if likeliest.fails() {
+        return Ok(likeliest);
+    }
     let other_command = |&(command, baseline): &(_, &Baseline)| {
         commands::judge(comparison, job_runner, command, &baseline.ran.run)
     };
@@ -64,7 +67,7 @@ pub(crate) fn all(
         let tests = each(&views, test_command)?;
         Ok(tests.into_iter().chain(joined(others)?).collect())
     })?;
-    configuration(comparison, commands, &mut findings);
+    let has_tests = configuration(comparison, job_runner.commands, commands, &mut findings);
     let mut have_results = true;
     for view in &views {
         let written = view.as_written()?;
@@ -77,7 +80,9 @@ pub(crate) fn all(
         );
     }
     if have_results {
-        proof::judge(&views, &mut findings)?;
+        if has_tests {
+            proof::judge(comparison, &views, &mut findings)?;
+        }
         findings.merge(given::judge(comparison, &views, findings.fails())?);
         // These cost more runs, and would only repeat a failure.
         if !findings.fails() {
@@ -103,10 +108,9 @@ pub(crate) fn all(
 pub(crate) fn tests_alone(
     comparison: &Comparison,
     job_runner: &JobRunner,
-    commands: &[GateCommand],
-    baselines: &[Baseline],
+    commands: &[Reached],
 ) -> Result<Findings> {
-    let mut testing: Vec<_> = commands.iter().zip(baselines).collect();
+    let mut testing: Vec<_> = commands.into();
     testing.retain(|(command, _)| command.runs_tests());
     let views = each(testing, |(command, baseline)| {
         TestView::new(comparison, job_runner, command, baseline)
@@ -128,8 +132,14 @@ pub(crate) fn tests_alone(
     Ok(findings)
 }
 
-/// Says where the commands themselves fall short, whatever the candidate.
-fn configuration(comparison: &Comparison, commands: &[GateCommand], findings: &mut Findings) {
+/// Says where the commands themselves fall short, whatever the candidate. Returns whether any runs tests.
+fn configuration(
+    comparison: &Comparison,
+    commands: &[GateCommand],
+    reached: &[Reached],
+    findings: &mut Findings,
+) -> bool {
+    let has_tests = commands.iter().any(GateCommand::runs_tests);
     let options = comparison.requirements.options;
     let asks_for_proof = !options.proves.is_empty() || options.proof.is_required();
     if commands.is_empty() {
@@ -137,17 +147,16 @@ fn configuration(comparison: &Comparison, commands: &[GateCommand], findings: &m
             "there is no command to judge the change; \
             add `[commands.test]` to {FILE_NAME} on the base, as `ringfence init` does"
         ));
-    } else if asks_for_proof && !commands.iter().any(GateCommand::runs_tests) {
+    } else if asks_for_proof && !has_tests {
         let message =
             "a test is asked for as proof, but no command runs tests; give one a `junit` report";
         findings.error("proves", "", message.into());
     }
-    for GateCommand { name, .. } in commands
-        .iter()
-        .filter(|command| command.invocation.is_unconfined())
+    for (GateCommand { name, .. }, _) in reached.iter().filter(|it| it.0.invocation.is_unconfined())
     {
         findings.note("unconfined", "", format!("`{name}` ran outside the jail"));
     }
+    has_tests
 }
 
 /// All that can be said from one test command alone.

@@ -7,6 +7,7 @@ use ringfence_record::TestOutcome;
 use ringfence_runtime::runner::{Outcome, Part};
 
 use super::test_changes::is_allowed_to_change;
+use crate::comparison::Comparison;
 use crate::findings::{Findings, because};
 use crate::suite::{TestResult, TestRun};
 use crate::test_view::TestView;
@@ -129,10 +130,12 @@ fn red_to_green_in(view: &TestView, written: &TestRun, on_base: &TestRun) -> Vec
 }
 
 /// Judges what the options demand, over all test commands. Their results must be readable.
-pub(super) fn judge(views: &[TestView], findings: &mut Findings) -> Result<()> {
-    let Some(requirements) = views.first().map(|view| view.comparison.requirements) else {
-        return Ok(());
-    };
+pub(super) fn judge(
+    comparison: &Comparison,
+    views: &[TestView],
+    findings: &mut Findings,
+) -> Result<()> {
+    let requirements = comparison.requirements;
     let runs = views
         .iter()
         .map(TestView::as_written)
@@ -223,7 +226,7 @@ fn is_in_source(view: &TestView, message: &str) -> bool {
         return false;
     };
     let ends_in = |long: &str, short| long == short || long.ends_with(&format!("/{short}"));
-    let files = view.command.subject.paths.iter();
+    let files = view.command.base_paths.iter();
     let files = files.filter(|file| ends_in(path, file.as_str()) || ends_in(file, path));
     // Of `a.py` and `tests/a.py`, the longer is what `/work/tests/a.py` means.
     let file = files.max_by_key(|file| (*file == path, file.len()));

@@ -20,7 +20,7 @@ const MOST_BYTES: usize = 1 << 20;
 /// After this, a diff is coarser than it could be.
 const DIFF_TIME: Duration = Duration::from_secs(1);
 
-const PROSE: [&str; 4] = [".md", ".markdown", ".rst", ".adoc"];
+const PROSE: [&str; 5] = [".md", ".mdx", ".markdown", ".rst", ".adoc"];
 const COMMENTS: [&str; 4] = ["# ", "//", "/*", "* "];
 
 /// What a change does outside its tests.
@@ -75,9 +75,17 @@ impl ChangedSource {
     fn add(&mut self, comparison: &Comparison, views: &[TestView], change: &Change) -> Result<()> {
         self.has_any = true;
         let path = change.path.to_string();
-        let owner = views
-            .iter()
-            .position(|view| view.part_of(change) == Part::Source);
+        let owner = (0..views.len())
+            .filter(|it| views[*it].part_of(change) == Part::Source)
+            .min_by_key(|it| {
+                // The command of the nearest folder has the tests that are likeliest to reach it.
+                views[*it]
+                    .command
+                    .config
+                    .dir
+                    .strip(&path)
+                    .map_or(usize::MAX, str::len)
+            });
         if PROSE.iter().any(|it| path.to_lowercase().ends_with(it)) {
             return Ok(());
         }

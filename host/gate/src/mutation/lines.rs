@@ -31,6 +31,7 @@ pub(super) fn judge(
         findings.passes(),
         comparison.requirements.options.proof.is_required(),
     );
+    findings.is_only_prose = source.has_any && !source.has_more_than_prose;
     let mut is_noticed = false;
     for (owner, mutants) in source.proposed.iter_mut().enumerate().filter(|_| passes) {
         try_with_each_command(views, owner, mutants, deadline, needs_proof && !is_noticed)?;
@@ -65,13 +66,15 @@ fn try_with_each_command(
     deadline: Instant,
     needs_a_catch: bool,
 ) -> Result<()> {
-    let others = (0..views.len()).filter(|it| *it != owner);
-    for (turn, view) in [owner]
-        .into_iter()
-        .chain(others)
-        .map(|it| &views[it])
-        .enumerate()
-    {
+    let is_reached = |view: &TestView| {
+        mutants
+            .files
+            .iter()
+            .any(|it| view.command.config.is_reached_by(&it.path))
+    };
+    let others = (0..views.len()).filter(|it| *it != owner && is_reached(&views[*it]));
+    let turns = Vec::from_iter([owner].into_iter().chain(others).map(|it| &views[it]));
+    for (turn, view) in turns.iter().enumerate() {
         let is_own = view.command.component() == views[owner].command.component();
         if turn > 0 {
             mutants.turn(Fate::Open, Fate::Skipped);
@@ -90,7 +93,7 @@ fn try_with_each_command(
             view.as_written()?,
             deadline,
         );
-        trials.settle(mutants, is_own, turn + 1 < views.len())?;
+        trials.settle(mutants, is_own, turn + 1 < turns.len())?;
         if needs_a_catch && !mutants.any(Fate::Caught) {
             trials.settle(mutants, false, true)?;
         }
@@ -212,7 +215,7 @@ fn refuse_empty(
         || !is_noticed && all.any(|it| it.is_undecided() && !it.mutant.probe)
         || counts.untried > 0
         || source.has_more_than_lines && is_asserted;
-    let (first, message) = if source.has_any && !source.has_more_than_prose {
+    let (first, message) = if findings.is_only_prose {
         (
             None,
             "the change is only to documents and comments, which a test does not prove; \

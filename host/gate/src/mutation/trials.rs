@@ -5,11 +5,10 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use ringfence_repo::ObjectId;
-use ringfence_runtime::runner::{Outcome, Part};
+use ringfence_runtime::runner::Outcome;
 
 use super::{Fate, Mutants};
 use crate::job::Job;
-use crate::locate::{mentions, module_name};
 use crate::suite::TestRun;
 use crate::test_view::TestView;
 use crate::{Purpose, Result};
@@ -17,9 +16,6 @@ use crate::{Purpose, Result};
 /// Tests that take longer than this are worth narrowing: for each mutant, and for a harness.
 const SLOW_FOR_ONE: Duration = Duration::from_millis(1000);
 const SLOW_FOR_ALL: Duration = Duration::from_secs(1);
-
-/// The most test files that are taken as near to a change.
-const MOST_NEAR: usize = 8;
 
 /// One command's tests in one tree.
 pub(super) struct Trials<'a> {
@@ -86,40 +82,14 @@ impl<'a> Trials<'a> {
         self.view.narrowed(Job { timeout, ..job }, tests).map(Some)
     }
 
-    /// The test files that changed, that are named after a mutated file or that name it. None if
-    /// running all takes little longer.
+    /// The test files near the open mutants. None if running all takes little longer.
     pub(super) fn near(&self, mutants: &Mutants) -> Vec<String> {
         let open = mutants.all.iter().filter(|it| it.fate == Fate::Open);
         let files = BTreeSet::from_iter(open.map(|it| it.file));
         if files.is_empty() || self.whole.run.duration < SLOW_FOR_ONE {
             return Vec::new();
         }
-        let modules = Vec::from_iter(
-            files
-                .into_iter()
-                .map(|it| module_name(&mutants.files[it].path)),
-        );
-        let tests = Vec::from_iter(
-            self.view
-                .on_candidate
-                .iter()
-                .filter(|it| it.part == Part::Test),
-        );
-        let mut near = tests.clone();
-        near.retain(|file| {
-            let name = file.path.rsplit('/').next().unwrap_or_default();
-            self.view.comparison.changed_paths.contains(&file.path)
-                || modules.iter().any(|it| name.contains(it))
-        });
-        if near.is_empty() {
-            let naming = tests
-                .iter()
-                .filter(|file| modules.iter().any(|it| mentions(file.content(), it)));
-            near.extend(naming.take(MOST_NEAR));
-        }
-        near.into_iter()
-            .map(|it| it.path.clone())
-            .filter(|_| tests.len() > 1)
-            .collect()
+        self.view
+            .tests_near(files.into_iter().map(|it| &*mutants.files[it].path))
     }
 }
