@@ -61,8 +61,8 @@ pub(crate) fn gate_together(
     let mut commands = Vec::new();
     loop {
         options.held_out = folders.pop_first();
-        let judgement =
-            Gate::prepare(project, onto, &options, watch)?.judge(tree, &options, watch)?;
+        let judgement = Gate::prepare_for(project, (onto, tree), &options, watch)?
+            .judge(tree, &options, watch)?;
         let mut gated = keep_judgement(journal, judgement, Vec::new())?;
         commands.append(&mut gated.commands);
         if gated.report.verdict != Verdict::Pass || folders.is_empty() {

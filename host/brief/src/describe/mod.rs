@@ -115,6 +115,19 @@ pub fn event(event: &Event) -> String {
         Event::Committed {
             commit, formatters, ..
         } => format!("committed {}{}", commit.short(), ran(formatters)),
+        Event::Installed(installed) => {
+            let how = if installed.works {
+                "installed"
+            } else {
+                "could not install"
+            };
+            let added = installed.added.iter().map(|it| format!("\n{it}"));
+            format!(
+                "{how} the changed dependencies{}{}",
+                String::from_iter(added),
+                ran(&installed.commands)
+            )
+        }
         Event::Gated(gated) => judged(gated) + &ran(&gated.commands),
         Event::Regated {
             onto,
@@ -133,7 +146,11 @@ pub fn event(event: &Event) -> String {
         Event::CutShort { ending } => format!("cut short: {ending}"),
         Event::Ended { ending } => format!("{}: {ending}", ending.state()),
         Event::Resumed {
+            kind: Some(kind), ..
+        } => format!("resumed, as an order of the kind {kind:?}").to_lowercase(),
+        Event::Resumed {
             allow_dependencies: true,
+            ..
         } => "resumed, with new dependencies allowed".into(),
         Event::Resumed { .. } => "resumed".into(),
         Event::Raised { .. } => "a person raised the budget".into(),

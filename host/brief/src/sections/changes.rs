@@ -229,6 +229,18 @@ impl BriefSource<'_> {
         section.unless_empty()
     }
 
+    pub(super) fn new_dependencies(&self) -> Option<Section> {
+        let installed = self
+            .run
+            .milestones
+            .iter()
+            .flat_map(|stage| &stage.installed);
+        let added = BTreeSet::from_iter(installed.flat_map(|(_, it)| &it.added));
+        let mut section = Section::new("New dependencies");
+        section.list(added.into_iter().map(|it| Mark::Plain.item(it.clone())));
+        section.unless_empty()
+    }
+
     /// Over all milestones, the largest change first.
     pub(super) fn changed_files(&self) -> Option<Section> {
         let mut files = BTreeMap::<&str, (usize, usize)>::new();

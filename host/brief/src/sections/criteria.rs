@@ -116,7 +116,7 @@ impl BriefSource<'_> {
     }
 
     pub(super) fn is_patch(&self) -> bool {
-        self.run.start.order.kind == OrderKind::Patch
+        self.run.kind() == OrderKind::Patch
     }
 }
 

@@ -105,6 +105,7 @@ impl BriefSource<'_> {
             self.questions(),
             Some(self.assumptions()),
             self.other_orders(),
+            self.new_dependencies(),
             self.changed_files(),
             Some(self.cost()?),
         ];

@@ -27,7 +27,9 @@ impl BriefSource<'_> {
             | Event::Raised { .. }
             | Event::Resumed {
                 allow_dependencies: true,
+                ..
             }
+            | Event::Resumed { kind: Some(_), .. }
             | Event::Accepted { .. }
             | Event::Rejected { .. }
             | Event::Reverted { .. } => Some(describe::event(event)),

@@ -87,6 +87,7 @@ impl Run {
             Event::Coordinated { counsel } => self.coordinated(counsel.as_ref()),
 
             Event::Carried { tree, conflicts } => self.carried(*tree, conflicts)?,
+            Event::Installed(installed) => self.installed(installed)?,
             Event::Committed { commit, tree, .. } => self.committed(*commit, *tree)?,
             Event::Gated(gated) => self.gated(gated)?,
             Event::Decided { step, .. } => self.decided(step)?,
@@ -103,7 +104,10 @@ impl Run {
             Event::Woken { awaited } => self.woken(*awaited),
             Event::Imported(import) => self.imported(import),
 
-            Event::Resumed { allow_dependencies } => self.resumed(*allow_dependencies),
+            Event::Resumed {
+                allow_dependencies,
+                kind,
+            } => self.resumed(*allow_dependencies, *kind),
             Event::Shared { budget } => {
                 self.permissions.shared_budget = budget.or(self.permissions.shared_budget);
             }
@@ -192,9 +196,13 @@ impl Run {
         if answer.outcome == Outcome::Cannot {
             self.hold = Some(Ending::Cannot(answer.summary.clone()));
         }
-        let attempt = Attempt::new(self.base_of(part), answer.clone(), tree);
+        let mut attempt = Attempt::new(self.base_of(part), answer.clone(), tree);
         let stage = self.stage_mut(part)?;
-        let approach_demanded = stage.decision.take() == Some(Step::ChangeApproach);
+        let mut approach_demanded = stage.decision.take() == Some(Step::ChangeApproach);
+        if let Some(first_half) = stage.take_unfinished() {
+            approach_demanded |= first_half.approach_demanded;
+            (attempt.answer.test_changes).splice(..0, first_half.answer.test_changes);
+        }
         stage.attempts.push(Attempt {
             approach_demanded,
             left_out: left_out.into(),
@@ -289,6 +297,10 @@ impl Run {
             .and_then(|it| it.needs_dependencies.clone())
         {
             self.hold.get_or_insert(Ending::Dependencies(reason));
+        } else if last.gated.as_ref().is_some_and(|it| it.needs_kind)
+            && stage.instructions.is_empty()
+        {
+            self.hold.get_or_insert(Ending::OnlyProse);
         } else {
             self.hold_for_dispute();
         }

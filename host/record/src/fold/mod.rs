@@ -5,6 +5,7 @@ mod apply;
 mod base;
 mod candidate;
 mod import;
+mod installed;
 mod mail;
 mod more_tests;
 mod next;

@@ -11,7 +11,7 @@ impl Run {
     pub(super) fn wants_tester(&self, part: Part, stage: &Stage) -> bool {
         part != Part::Plan
             && self.start.roles.contains(&Role::Tester)
-            && self.start.order.kind != OrderKind::Patch
+            && self.kind() != OrderKind::Patch
             && stage.attempts.is_empty()
             && stage.given.is_empty()
     }

@@ -126,7 +126,10 @@ impl Run {
         let wants_spike = part == Part::Plan && self.start.spike.is_some() && self.spike.is_none();
         match &self.hold {
             _ if attempt.commit.is_none() => Action::Commit,
-            Some(hold) if gave_up || attempt.gated.is_some() => Action::End(hold.clone()),
+            Some(hold) if gave_up || attempt.gated.is_some() || attempt.is_unfinished => {
+                Action::End(hold.clone())
+            }
+            _ if attempt.is_unfinished => author(part, stage),
             _ if attempt.gated.is_none() => Action::Gate,
             _ if wants_spike && attempt.verdict() == Verdict::Pass => Action::Turn(Assignment {
                 job: Job::Spike,

@@ -94,7 +94,9 @@ impl Phase {
 
             (_, Baselined { .. } | CutShort { .. }) => true,
             (Self::BetweenTurns | Self::InTurn(_), TurnBegan { .. }) => true,
-            (Self::BetweenTurns, Carried { .. } | Committed { .. } | Gated(_)) => true,
+            (Self::BetweenTurns, Carried { .. } | Installed(_) | Committed { .. } | Gated(_)) => {
+                true
+            }
             (Self::BetweenTurns, Sent { .. } | Delivered { .. }) => true,
             (Self::BetweenTurns, Coordinated { counsel }) => counsel.is_none(),
             (Self::BetweenTurns | Self::CutShort { .. }, Decided { .. }) => true,

@@ -52,6 +52,8 @@ pub struct Run {
 pub struct Permissions {
     /// Setup may run for changed dependencies.
     pub dependencies: bool,
+    /// The kind that a person gave the order after it had started.
+    pub kind: Option<OrderKind>,
     /// It may go on after its plan.
     pub(super) build: bool,
     /// The budget that it shares with all undecided orders.
@@ -154,6 +156,7 @@ impl Run {
             run_base: RunBase::bare(start.base),
             permissions: Permissions {
                 dependencies: start.allow_dependencies,
+                kind: None,
                 build: !start.plan_only,
                 shared_budget: start.shared_budget,
             },
@@ -260,6 +263,11 @@ impl Run {
             .current()
             .last()
             .or(self.reworking.as_ref())
+    }
+
+    /// What sort of work it is.
+    pub fn kind(&self) -> OrderKind {
+        self.permissions.kind.unwrap_or(self.start.order.kind)
     }
 
     /// That attempt's commit, once it has one.

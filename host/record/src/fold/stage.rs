@@ -1,7 +1,8 @@
 //! The plan or a milestone, and the attempts at it.
 
 use crate::{
-    Answer, Finding, Gated, GivenTests, Milestone, ObjectId, Opinion, Review, Step, Verdict,
+    Answer, Finding, Gated, GivenTests, Installed, Milestone, ObjectId, Opinion, Review, Step,
+    Verdict,
 };
 
 /// The plan or one milestone, with every attempt at it.
@@ -15,6 +16,8 @@ pub struct Stage {
     pub instructions: Vec<String>,
     /// The tests that a tester or a reviewer wrote for it, oldest first.
     pub given: Vec<GivenTests>,
+    /// The dependencies that were installed for it, each with the base under them, oldest first.
+    pub installed: Vec<(ObjectId, Installed)>,
     /// What came of showing its worker the lines that no test holds, which is done once.
     pub strengthening: Option<Strengthening>,
     /// The commit that `accept` made of it, with its branch.
@@ -67,7 +70,11 @@ pub struct Attempt {
     /// It took no round: it is earlier work on a new base, or with a person's or a reviewer's addition.
     pub carried: bool,
     /// It takes the place of the attempt before it if it passes, and is dropped if not.
-    pub(super) is_tentative: bool,
+    pub is_tentative: bool,
+    /// What came of installing the dependencies that it changed.
+    pub installed: Option<Installed>,
+    /// They are there now, and its worker goes on with it in the same round.
+    pub is_unfinished: bool,
     /// It holds commits that a person made on the run's branch.
     pub amended: bool,
     /// What its author's workspace had, and its tree lacks.
@@ -185,6 +192,8 @@ impl Attempt {
             review: None,
             carried: false,
             is_tentative: false,
+            installed: None,
+            is_unfinished: false,
             amended: false,
             left_out: Vec::new(),
             approach_demanded: false,

@@ -1,10 +1,18 @@
 //! How a person's decisions change a run.
 
 use super::apply::Applied;
-use crate::{Awaited, Ending, Opinion, Part, Phase, Run, Stage, Step, Verdict};
+use crate::{Awaited, Ending, Opinion, OrderKind, Part, Phase, Run, Stage, Step, Verdict};
 
 impl Run {
-    pub(super) fn resumed(&mut self, allow_dependencies: bool) {
+    pub(super) fn resumed(&mut self, allow_dependencies: bool, kind: Option<OrderKind>) {
+        if let Some(kind) = kind {
+            self.permissions.kind = Some(kind);
+            if let Ok(stage) = self.stage_under_way()
+                && let Some(last) = stage.attempts.last_mut()
+            {
+                (last.gated, stage.decision) = (None, None);
+            }
+        }
         self.permissions.dependencies |= allow_dependencies;
         self.permissions.build |= self.ending() == Some(&Ending::Planned);
         // A hold that the person has not seen yet must still stop the run.
@@ -36,6 +44,8 @@ impl Run {
             last.gated.take_if(|gated| {
                 gated.report.verdict == Verdict::Inconclusive || gated.needs_dependencies.is_some()
             });
+            last.installed
+                .take_if(|it| !it.works && last.gated.is_none());
             last.review
                 .take_if(|review| review.opinion == Opinion::Inconclusive);
         }

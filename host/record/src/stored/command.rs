@@ -61,6 +61,9 @@ pub struct ReportRecord {
 /// The kind of report that holds test results, which runners read. Checks name all other kinds.
 pub const JUNIT: &str = "junit";
 
+/// The kind of report that is a linter's own output, and no file.
+pub const LINT: &str = "lint";
+
 /// Why a command ended. It displays as what the command did: "exited with code 1".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -77,6 +80,8 @@ pub enum End {
     Output,
     /// The host stopped it.
     Cancelled,
+    /// One of its services did not get ready.
+    NoService,
 }
 
 impl End {
@@ -95,6 +100,7 @@ impl fmt::Display for End {
             Self::Processes => "had more processes and threads than `[jail] processes` allows",
             Self::Output => "printed more than `[jail] output` allows",
             Self::Cancelled => "was cancelled",
+            Self::NoService => "did not start, since a service did not get ready",
         })
     }
 }
@@ -135,6 +141,10 @@ pub enum Purpose {
     Mutants,
     /// With the tests that a tester or a reviewer wrote.
     GivenTests,
+    /// With only the tests that failed last time, and those near the change.
+    LikeliestTests,
+    /// To bring a lock file in line with its manifest.
+    Lock,
 }
 
 impl Purpose {
@@ -157,6 +167,8 @@ impl Purpose {
             Self::SwitchOn => "with the switch on",
             Self::Mutants => "with mutants",
             Self::GivenTests => "with the tests of another author",
+            Self::LikeliestTests => "with the tests that are likeliest to fail",
+            Self::Lock => "to update a lock file",
         }
     }
 }

@@ -75,6 +75,8 @@ pub enum Ending {
     Disputed(Vec<String>),
     /// The change needs new dependencies.
     Dependencies(String),
+    /// The change is only to prose, and the order does not say whether that is the whole work.
+    OnlyProse,
     /// The policy wants a person.
     Policy(String),
     /// This newer run of the order took its place.
@@ -122,6 +124,10 @@ impl fmt::Display for Ending {
                 out,
                 "the worker disputes the tests that it was given in {}",
                 paths.join(", ")
+            ),
+            Self::OnlyProse => write!(
+                out,
+                "the change is only to documents and comments, which no test can prove"
             ),
             Self::Policy(reason) => write!(out, "the policy wants a person: {reason}"),
             Self::Superseded(run) => write!(out, "run {run} took its place"),

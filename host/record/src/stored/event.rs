@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Amount, Answer, Assignment, Call, CommandRecord, CoordinatorAnswer, Digest, Ending, Exchange,
-    Finding, Gated, GivenTests, Integration, Intent, Message, Notice, ObjectId, Part, Raise,
-    Review, RunBase, SharedBudget, Start, Step, Trouble, Usage,
+    Finding, Gated, GivenTests, Installed, Integration, Intent, Message, Notice, ObjectId,
+    OrderKind, Part, Raise, Review, RunBase, SharedBudget, Start, Step, Trouble, Usage,
 };
 
 /// One thing that happened in a run. Unless it names a milestone, it is about the part under way.
@@ -105,6 +105,8 @@ pub enum Event {
         tree: ObjectId,
         left_out: Vec<Finding>,
     },
+    /// The host tried to install the attempt's dependencies.
+    Installed(Box<Installed>),
     /// The host committed the attempt, as its `formatters` left it.
     Committed {
         commit: ObjectId,
@@ -129,8 +131,12 @@ pub enum Event {
     Integrated(Box<Integration>),
     /// What it `awaited` has changed, so it goes on.
     Woken { awaited: Awaited },
-    /// A person set the run going again.
-    Resumed { allow_dependencies: bool },
+    /// A person set the run going again, perhaps as an order of another `kind`.
+    Resumed {
+        allow_dependencies: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        kind: Option<OrderKind>,
+    },
     /// A person raised the budget.
     Raised { to: Raise },
     /// A person set the `budget` that it shares with all undecided orders.

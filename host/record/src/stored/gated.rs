@@ -22,6 +22,9 @@ pub struct Gated {
     pub proposed: Vec<String>,
     /// Why no command could judge it until a person allows new dependencies.
     pub needs_dependencies: Option<String>,
+    /// It changes only prose and fails only for lack of a proof, and nobody has said that the order needs one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_kind: bool,
     /// The runners that read the results.
     pub runners: Vec<UsedRunner>,
     /// What all this holds for.

@@ -36,6 +36,9 @@ pub struct Options {
     pub activations: Vec<Activation>,
     /// A person lets setup run for changed dependencies, whatever the mandate says.
     pub allow_dependencies: bool,
+    /// The files of the tests that failed in the round before. They are run first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failed_before: Vec<String>,
 }
 
 impl Options {
@@ -104,6 +107,7 @@ impl From<&Order> for Options {
             counter_probes: order.counter_probes.clone(),
             activations: order.activations.clone(),
             allow_dependencies: false,
+            failed_before: Vec::new(),
         }
     }
 }

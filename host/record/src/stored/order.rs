@@ -13,6 +13,9 @@ pub struct Order {
     pub id: String,
     /// What sort of work it is.
     pub kind: OrderKind,
+    /// Whether its person said so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_kind: bool,
     /// The Markdown after the front matter, with line feeds for line endings.
     pub text: String,
     /// Globs for the ids of tests that must be present and pass.

@@ -23,6 +23,7 @@ impl Event {
             | Self::Authored { tree, .. }
             | Self::Strengthened { tree, .. }
             | Self::Spiked { tree, .. } => Some(*tree),
+            Self::Installed(installed) => Some(installed.tree),
             Self::Acted { tree, .. } => *tree,
             Self::Gated(gated) => Some(gated.scope.tree),
             _ => None,
@@ -59,6 +60,7 @@ impl Event {
             Self::SetUp { command } => std::slice::from_ref(command),
             Self::Baselined { commands, .. } => commands,
             Self::Committed { formatters, .. } => formatters,
+            Self::Installed(installed) => &installed.commands,
             _ => self.gated().map_or(&[], |gated| &gated.commands),
         }
     }

@@ -164,6 +164,13 @@ impl Summary {
                     Some(&allow),
                 )
             }
+            Ending::OnlyProse => {
+                let allow = format!("{resume} --kind patch");
+                after_reading(
+                    format!("if that is the whole work, `{allow}`; if not, `{rework}`"),
+                    Some(&allow),
+                )
+            }
             Ending::TestChanges(paths) => {
                 let allow = format!("{accept} {}", may_change_options(paths));
                 after_reading(

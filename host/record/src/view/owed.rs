@@ -111,6 +111,11 @@ impl Run {
                 "If they stand, the worker has to satisfy them. If not, it changes them as you say, and you allow that at the end.",
                 "Hold both sides against the order.",
             ),
+            Ending::OnlyProse => ask(
+                "Is a change to documents and comments the whole work?",
+                "If it is, the order is a patch, which needs no new test. If not, the worker has left out the code.",
+                "Call it a patch if the order asks for no new behaviour.",
+            ),
             Ending::Dependencies(_) => ask(
                 "May setup run for the changed dependencies?",
                 "It then installs and runs other people's code, with the network. Until then no test has judged the work.",

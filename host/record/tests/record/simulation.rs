@@ -292,6 +292,7 @@ impl Simulation {
             },
             _ => Event::Resumed {
                 allow_dependencies: self.random.bool(),
+                kind: None,
             },
         };
         self.story.add(event);

@@ -29,6 +29,7 @@ pub(crate) fn gated(verdict: Verdict) -> Gated {
         report,
         proposed: Vec::new(),
         needs_dependencies: None,
+        needs_kind: false,
         ..*gated
     }
 }
@@ -203,6 +204,7 @@ impl Story {
     pub(crate) fn resume(&mut self) -> &mut Self {
         self.add(Event::Resumed {
             allow_dependencies: false,
+            kind: None,
         })
     }
 

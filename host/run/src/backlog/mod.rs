@@ -111,6 +111,7 @@ impl<'a> Backlog<'a> {
             if event.is_none() && run.ending().is_some() && backlog.context.has_stale_base(&run)? {
                 event = Some(Event::Resumed {
                     allow_dependencies: false,
+                    kind: None,
                 });
             }
             require_own(&run, &host.repo, run.start.base)?;

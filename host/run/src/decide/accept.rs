@@ -157,7 +157,7 @@ fn regate(
             Event::Regated {
                 onto,
                 tree,
-                may_change: how.may_change.clone(),
+                may_change: pending.allowed(&host.repo, how, pendings.len() == 1)?,
                 rewritten: !host.repo.history_has(onto, pending.run.start.base)?,
                 gated: gated.clone().into(),
             },

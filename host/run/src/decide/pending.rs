@@ -169,8 +169,33 @@ impl<'a> PendingLanding<'a> {
         } else {
             terms_elsewhere(&self.run, *number, last)
         };
-        options.may_change.extend_from_slice(&how.may_change);
+        options
+            .may_change
+            .extend(self.allowed(repo, how, is_alone)?);
         Ok(options)
+    }
+
+    /// What the person allows it to change. Among several runs, a pattern is for those that change such a file.
+    pub(super) fn allowed(
+        &self,
+        repo: &Repo,
+        how: &Acceptance,
+        is_alone: bool,
+    ) -> Result<Vec<String>> {
+        let changes = repo.changes(self.attempts[0].1.base, self.last().1.tree)?;
+        let mut allowed = Vec::new();
+        for written in &how.may_change {
+            let pattern = Patterns::try_from(vec![written.clone()]).map_err(GateError::from)?;
+            if is_alone
+                || self.is_mended
+                || changes
+                    .iter()
+                    .any(|it| pattern.matches(it.path.to_string()))
+            {
+                allowed.push(written.clone());
+            }
+        }
+        Ok(allowed)
     }
 
     /// The commit that each of its needs was accepted as, with its id. Refuses one that neither was, nor lands with it.

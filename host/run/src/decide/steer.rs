@@ -7,7 +7,7 @@ use ringfence_config::SharedBudget;
 use ringfence_gate::GateError;
 use ringfence_journal::{JournalError, Raise, Stop};
 use ringfence_project::Host;
-use ringfence_record::{Ending, Event, Part, State};
+use ringfence_record::{Ending, Event, OrderKind, Part, State};
 
 use super::{open_milestone, require_open};
 use crate::host::{Limits, Recorder};
@@ -20,7 +20,10 @@ pub enum Steering {
     /// As a process that `--detach` started takes it over. That is no decision, and leaves no event.
     HandOver,
     /// Where it stopped. One that has come to its end, or lacks a round, stays as it is.
-    Resume { allow_dependencies: bool },
+    Resume {
+        allow_dependencies: bool,
+        kind: Option<OrderKind>,
+    },
     /// With this `text` and new rounds, for the last milestone that was begun unless another is named.
     Rework {
         milestone: Option<usize>,
@@ -58,7 +61,14 @@ impl Steering {
             }
             // Going on could only make it fail, and its question would be lost.
             Self::Resume { .. } if run.lacks_a_round() => None,
-            &Self::Resume { allow_dependencies } => Some(Event::Resumed { allow_dependencies }),
+            &Self::Resume {
+                allow_dependencies,
+                kind,
+            } => Some(Event::Resumed {
+                allow_dependencies,
+                // Of several runs, it is for those that asked.
+                kind: kind.filter(|_| run.ending() == Some(&Ending::OnlyProse)),
+            }),
             Self::Rework { milestone, text } => Some(rework(&run, *milestone, text)?),
             Self::Overturn { assumption, text } => Some(overturn(&run, assumption, text)?),
         })

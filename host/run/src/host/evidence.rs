@@ -25,6 +25,7 @@ pub fn keep_judgement(
         unmet: judgement.unmet,
         proposed,
         needs_dependencies: judgement.stop,
+        needs_kind: false,
         runners: judgement.components,
     };
     // `gate --attest` signs this without recording an event, and a script may hold a token.

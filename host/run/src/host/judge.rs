@@ -5,19 +5,43 @@ use std::sync::Arc;
 
 use ringfence_check::{CheckEntry, Finding};
 use ringfence_config::Patterns;
-use ringfence_gate::{Author, Candidate, Gate, Options};
-use ringfence_record::{Attempt, Ending, Event, Gated, Milestone, Part, Stage};
+use ringfence_gate::{Author, Candidate, Gate, Judgement, Options};
+use ringfence_record::{Attempt, Ending, Event, Gated, Milestone, Part, Stage, Verdict};
 use ringfence_repo::ObjectId;
 use ringfence_runtime::check;
 
 use super::evidence::{keep_basis, keep_commands, keep_judgement};
+use super::install::refuse_stale_locks;
 use super::{ActionError, Session, keeper, last_lines};
 use crate::AcceptedProofs;
 use crate::Run;
 
+/// The rules that a change breaks by expecting something else of the code than the base's tests do.
+/// Skipping or weakening a test is not among them, since a worker can be told to undo that.
+const TEST_CHANGES: [&str; 2] = ["gate/base-tests", "gate/test-missing"];
+const NO_PROOF: [&str; 2] = ["gate/no-proof", "proof/empty"];
+const FAILING_TESTS: [&str; 2] = ["gate/regression", "gate/new-test-fails"];
+
+fn has_only_errors_of(judgement: &Judgement, rules: &[&str]) -> bool {
+    let mut errors = judgement.report.findings.iter().filter(|it| it.is_error());
+    judgement.report.verdict == Verdict::Fail && errors.all(|it| rules.contains(&&*it.rule))
+}
+
+/// The files of the tests that failed in the attempt before the last.
+fn failed_before(stage: &Stage) -> Vec<String> {
+    let before = stage.current().iter().nth_back(1);
+    let errors = before
+        .iter()
+        .flat_map(|it| &it.gated)
+        .flat_map(Gated::errors);
+    let failing = errors.filter(|it| FAILING_TESTS.contains(&&*it.rule));
+    Vec::from_iter(BTreeSet::from_iter(failing.map(|it| it.path.clone())))
+}
+
 /// What the gates ask of a milestone. What the order itself asks is due with the last one.
 pub(crate) fn options_for(run: &Run, number: usize) -> Options {
     let mut options = Options::from(&run.start.order);
+    options.proof = run.kind().into();
     if number < run.milestones.len() {
         options = Options {
             may_change: options.may_change,
@@ -46,7 +70,7 @@ pub(crate) fn options_for(run: &Run, number: usize) -> Options {
     }
 }
 
-fn last_attempt(run: &Run) -> (&Stage, &Attempt) {
+pub(super) fn last_attempt(run: &Run) -> (&Stage, &Attempt) {
     let (_, stage) = run
         .under_way()
         .expect("an action is about the part under way");
@@ -118,6 +142,9 @@ impl Session {
     }
 
     pub(super) fn commit(&mut self, run: &Run, part: Part) -> Result<Event, ActionError> {
+        if let Some(installed) = self.install(run, part)? {
+            return Ok(installed);
+        }
         let (_, attempt) = last_attempt(run);
         let (mut tree, mut formatters) = (attempt.tree, Vec::new());
         if part != Part::Plan {
@@ -151,7 +178,10 @@ impl Session {
             Part::Plan => "Plan",
             Part::Milestone(_) => &stage.goal.title,
         };
-        let (round, summary) = (stage.rounds(), &attempt.answer.summary);
+        let (round, summary) = (
+            stage.rounds() + u32::from(attempt.is_unfinished),
+            &attempt.answer.summary,
+        );
         let message = format!("{title} (round {round})\n\n{summary}");
         let repo = &self.project.host.repo;
         let commit = repo.commit_as_host(tree, parent, &format!("{}\n", message.trim_end()))?;
@@ -164,10 +194,45 @@ impl Session {
         let Part::Milestone(number) = part else {
             return self.judge_plan(run, attempt);
         };
+        // A person may have allowed them since the commit.
+        if let Some(installed) = self.install(run, part)? {
+            return Ok(installed);
+        }
         let mut options =
             AcceptedProofs::of(&self.recorder.journal)?.added_to(options_for(run, number));
-        let proposed = self.proposed_changes(stage, attempt, &options)?;
-        options.may_change.extend(
+        options.failed_before = failed_before(stage);
+        let mut proposed = self.proposed_changes(stage, attempt, &options)?;
+        let mut judgement = self.judge_with(run, number, &options, &proposed)?;
+        if !attempt.is_tentative && has_only_errors_of(&judgement, &TEST_CHANGES) {
+            // The worker did not declare them. If nothing else is wrong, no further round could settle that.
+            let all = [&proposed[..], &judgement.blocking_test_changes].concat();
+            let allowed = self.judge_with(run, number, &options, &all)?;
+            if allowed.report.verdict == Verdict::Pass {
+                (judgement, proposed) = (allowed, all);
+            }
+        }
+        let needs_kind = judgement.is_only_prose
+            && !run.start.order.has_kind
+            && run.permissions.kind.is_none()
+            && has_only_errors_of(&judgement, &NO_PROOF);
+        let gated = keep_judgement(&self.recorder.journal, judgement, proposed)?;
+        Ok(Event::Gated(Box::new(Gated {
+            needs_kind,
+            ..gated
+        })))
+    }
+
+    /// Judges the last attempt at this milestone, as if the `proposed` files might change.
+    fn judge_with(
+        &mut self,
+        run: &Run,
+        number: usize,
+        options: &Options,
+        proposed: &[String],
+    ) -> Result<Judgement, ActionError> {
+        let (_, attempt) = last_attempt(run);
+        let mut options = options.clone();
+        (options.may_change).extend(
             proposed
                 .iter()
                 .map(|path| format!("/{}", globset::escape(path))),
@@ -204,9 +269,10 @@ impl Session {
                 .report
                 .add(CheckEntry::checked("run"), vec![nothing]);
         }
-        Ok(Event::Gated(
-            keep_judgement(&self.recorder.journal, judgement, proposed)?.into(),
-        ))
+        if let Some(installed) = &attempt.installed {
+            refuse_stale_locks(installed, &mut judgement.report);
+        }
+        Ok(judgement)
     }
 
     /// The files that the worker asked to change and did, beyond what the order allows: existing ones,
@@ -264,6 +330,7 @@ impl Session {
             unmet: Vec::new(),
             proposed: Vec::new(),
             needs_dependencies: None,
+            needs_kind: false,
             runners: Vec::new(),
         })))
     }

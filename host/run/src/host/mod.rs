@@ -7,6 +7,7 @@ mod branches;
 mod budget;
 mod evidence;
 mod given;
+mod install;
 mod judge;
 mod ledger;
 mod recorder;

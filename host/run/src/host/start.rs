@@ -107,6 +107,7 @@ impl Starter {
         let (then, now) = (&run.start, &self.common);
         let moved = Order {
             path: order.path.clone(),
+            has_kind: order.has_kind,
             ..then.order.clone()
         };
         let stands = match run.proven() {

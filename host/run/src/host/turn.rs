@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use ringfence_agent::{Cut, Outcome, Turn};
 use ringfence_gate::Author;
-use ringfence_jail::JailError;
+use ringfence_jail::{End, JailError};
 use ringfence_journal::Stop;
 use ringfence_record::{Answer, Assignment, Ending, Event, Job, OpenTurn, Part, Role};
 use ringfence_runtime::agent;
@@ -13,7 +13,7 @@ use ringfence_workspace::{Snapshot, Workspace};
 
 use super::ledger::remember_last_call;
 use super::steps::Steps;
-use super::{ActionError, Session};
+use super::{ActionError, Session, last_lines};
 use crate::inputs::{Briefing, put_json};
 use crate::{Run, prompt};
 
@@ -21,6 +21,7 @@ impl Session {
     pub(super) fn turn(&mut self, run: &Run, assignment: Assignment) -> Result<Event, ActionError> {
         let base = run.base_of(assignment.part);
         let gate = self.gate_on(run, base)?;
+        let prepared = self.prepared(run, &gate)?;
         let Assignment { job, part, round } = assignment;
         let _span = tracing::debug_span!("turn", ?job, ?part, round).entered();
         // What a tester had written is gone with its workspace.
@@ -31,7 +32,7 @@ impl Session {
             None => self.begin_turn(run, assignment)?,
         };
         let (outcome, tree, left_out, copy) = if assignment.job.role() == Role::Worker {
-            let copy = self.workers_workspace(run, gate.prepared(), &turn)?;
+            let copy = self.workers_workspace(run, &prepared, &turn)?;
             let outcome = self.drive_agent(run, &turn, &copy);
             if self.project.host.repo.is_gone() {
                 copy.set_unsaved(true)?;
@@ -47,7 +48,7 @@ impl Session {
             (outcome, tree, Author::Worker.left_out(&left_out), None)
         } else {
             // Of what any other role does to its files, only tests are taken.
-            let copy = gate.prepared().copy(turn.workspace())?;
+            let copy = prepared.copy(turn.workspace())?;
             (
                 self.drive_agent(run, &turn, &copy)?,
                 turn.workspace(),
@@ -173,6 +174,23 @@ impl Session {
         if let Some(gateway) = gateway.as_ref().filter(|_| !earlier.is_empty()) {
             remember_last_call(&self.recorder, gateway)?;
         }
+        let (services, interrupted) = (
+            &self.project.config.services,
+            &self.project.host.interrupted,
+        );
+        let _services = match copy.cell().serve(services, interrupted) {
+            Ok(Ok(running)) => Some(running),
+            Ok(Err(failure)) if failure.end == End::Cancelled => {
+                return Ok(Outcome::CutShort(Cut::Interrupted));
+            }
+            // Its own work may be what keeps one from starting, and only a turn can mend that.
+            Ok(Err(_)) if run.previous().is_some() => None,
+            Ok(Err(failure)) => {
+                let reason = format!("the agent {}{}", failure.end, last_lines(&failure.output));
+                return Err(ActionError::Cut(Ending::Inconclusive(reason)));
+            }
+            Err(error) => return Ok(Outcome::CutShort(Cut::Jail(error))),
+        };
         let turn = Turn {
             plugin: &member.agent,
             settings: &member.settings,

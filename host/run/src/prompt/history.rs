@@ -20,10 +20,17 @@ impl Sources<'_> {
             page.text("Your workspace holds it. It is this change to the base:");
         }
         self.content(page, part, attempt)?;
+        match &attempt.installed {
+            Some(_) if attempt.is_unfinished => {
+                page.text("The dependencies that it names are installed now, and the lock files are up to date. Go on with the work.");
+            }
+            Some(installed) if !installed.works => self.outputs(page, installed.commands.iter())?,
+            _ => {}
+        }
         if attempt.amended {
             page.text("It includes commits that the person made. Keep their changes.");
         }
-        if attempt.carried && !self.run.run_base.under.is_empty() {
+        if attempt.carried && !attempt.is_unfinished && !self.run.run_base.under.is_empty() {
             page.text(format_args!(
                 "The base now holds the proven work of {}, and yours must pass together with it.",
                 self.run.run_base.under.join(", ")

@@ -136,8 +136,19 @@ impl Sources<'_> {
         page.heading("The commands that judge the work");
         for (name, command) in self.project.config.gates() {
             page.text(format_args!("`{name}`:"))
-                .verbatim(command.run.as_bytes());
+                .verbatim(command.script().as_bytes());
         }
+        let services = self.project.config.services.iter().map(|(name, service)| {
+            String::from_iter(
+                [name.clone()]
+                    .into_iter()
+                    .chain(service.env.keys().map(|it| format!(", ${it}"))),
+            )
+        });
+        page.section(
+            "Services that are running on your loopback, with their variables",
+            services,
+        );
         Ok(())
     }
 
@@ -175,7 +186,7 @@ impl Sources<'_> {
 
     fn proof(&self, page: &mut Page) {
         page.heading("The proof that is needed")
-            .text(match self.run.start.order.kind {
+            .text(match self.run.kind() {
                 OrderKind::Patch => "Every test that passes now must still pass.",
                 OrderKind::Feature | OrderKind::Hotfix => {
                     "A test that fails without your change and passes with it. Small faults are then put into the lines that you changed, and your tests should notice them."

@@ -10,7 +10,7 @@ use crate::Result;
 
 impl Sources<'_> {
     pub(super) fn ask_for_tests(&self, page: &mut Page) {
-        if self.run.start.order.kind == OrderKind::Bug {
+        if self.run.kind() == OrderKind::Bug {
             page.heading("This order is about a bug").text(
                 "Call only what exists, so that your tests fail at an assertion and show the bug.",
             );
