@@ -13,6 +13,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         && fs::write(project.path().join(name), content).is_ok()
         && let Ok(proposal) = ringfence_init::propose(project.path())
     {
-        ringfence_config::Config::parse("a.toml", proposal.text.as_bytes()).expect(&proposal.text);
+        let text = proposal.text();
+        ringfence_config::Config::parse("a.toml", text.as_bytes()).expect(&text);
     }
 });

@@ -1,27 +1,55 @@
 //! Proposes a first `ringfence.toml`, from what a project's own files say.
 
+mod ci;
+mod command;
 mod hooks;
 mod project_files;
 mod projects;
+mod reach;
 mod render;
+mod services;
+mod shell;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 pub use hooks::{HOOKS_FILE, Hooks, LeftHook};
 
-use project_files::ProjectFiles;
+use ci::Ci;
+use hooks::HookMigration;
+use project_files::{ProjectFiles, join};
+use projects::Survey;
+
+/// The built-in rules that are a matter of form, each with the hooks of pre-commit that demand it.
+const RULES_OF_FORM: [(&str, &str); 6] = [
+    ("text/trailing-whitespace", "trailing-whitespace"),
+    ("text/final-newline", "end-of-file-fixer"),
+    ("text/mixed-line-endings", "mixed-line-ending"),
+    ("text/bom", "byte-order-marker"),
+    (
+        "files/shebang-not-executable",
+        "check-shebang-scripts-are-executable",
+    ),
+    (
+        "files/executable-without-shebang",
+        "check-executables-have-shebangs",
+    ),
+];
 
 /// A configuration, and what its user should know about it.
-#[derive(Debug)]
 pub struct Proposal {
-    /// The text of the file.
-    pub text: String,
     /// What was recognised, such as "Python, tested by pytest".
     pub projects: Vec<String>,
-    /// What became of pre-commit's hooks, if the project has any.
-    pub hooks: Option<Hooks>,
+    /// The linters, type checkers and formatters that became commands.
+    pub tools: Vec<String>,
+    /// The names of the services.
+    pub services: Vec<&'static str>,
     /// Where the configuration does less than one might expect.
     pub notes: Vec<String>,
+    /// All of the file but its checks.
+    commands: String,
+    migration: HookMigration,
+    has_hooks: bool,
 }
 
 /// One of the project's files could not be used.
@@ -37,23 +65,68 @@ pub struct InitError {
 
 /// Looks at the working tree at `root`, and writes nothing.
 pub fn propose(root: &Path) -> Result<Proposal, InitError> {
-    let project_files = ProjectFiles::of(root);
-    let projects = projects::recognise(&project_files)?;
-    let migration = hooks::take_over(&project_files)?;
-    let text = render::config(&projects, migration.as_ref());
-    let mut notes: Vec<_> = projects
-        .iter()
-        .flat_map(|project| project.notes.clone())
-        .collect();
+    let (files, mut notes) = (ProjectFiles::of(root), Vec::new());
+    let ci = Ci::of(&files, &mut notes);
+    let survey = Survey::of(&files, &ci)?;
+    let migration = hooks::take_over(&files)?;
     notes.extend(
-        migration
+        survey
+            .notes
             .iter()
-            .flat_map(|migration| migration.notes.clone()),
+            .chain(migration.iter().flat_map(|it| &it.notes))
+            .cloned(),
     );
+    let (tests, tools): (Vec<_>, Vec<_>) = survey.commands.iter().partition(|it| it.runs_tests());
+    let folders = BTreeSet::from_iter(tests.iter().map(|it| it.dir.as_str()).chain([""]));
+    let settings = folders
+        .iter()
+        .flat_map(|dir| [".env", ".env.test", ".env.local"].map(|name| join(dir, name)));
+    if let Some(path) = settings.into_iter().find(|path| files.ignores(path)) {
+        notes.push(format!("git ignores {path}, so tests lack it; if they need it, add `copy = [{path:?}]` under [jail]"));
+    }
+    let services = render::services_of(&survey.commands);
+    let about = |it: &&command::Command| match it.dir.as_str() {
+        "" => it.about.clone(),
+        dir => format!("{}, in {dir}", it.about),
+    };
     Ok(Proposal {
-        text,
-        projects: projects.into_iter().map(|project| project.about).collect(),
-        hooks: migration.map(|migration| migration.hooks),
+        projects: tests.iter().map(about).collect(),
+        tools: Vec::from_iter(BTreeSet::from_iter(tools.iter().map(|it| it.about.clone()))),
+        services: services.iter().map(|it| it.kind.name()).collect(),
         notes,
+        commands: render::commands(&survey),
+        has_hooks: migration.is_some(),
+        migration: migration.unwrap_or_default(),
     })
+}
+
+impl Proposal {
+    /// The text of the file.
+    pub fn text(&self) -> String {
+        self.commands.clone() + &render::checks(&self.migration)
+    }
+
+    /// What became of pre-commit's hooks, if the project has any.
+    pub fn hooks(&self) -> Option<&Hooks> {
+        self.has_hooks.then_some(&self.migration.hooks)
+    }
+
+    /// Turns off the rules of form among those that the project's files break, unless a hook of
+    /// its own demands them. Returns those.
+    pub fn turn_off(&mut self, broken: &BTreeSet<&str>) -> Vec<&'static str> {
+        let taken = &self.migration.hooks.taken;
+        let unkept = RULES_OF_FORM.iter().filter(|(rule, hook)| {
+            broken.contains(rule) && !taken.iter().any(|it| it.contains(hook))
+        });
+        let unkept = Vec::from_iter(unkept.map(|(rule, _)| *rule));
+        for (check, rule) in unkept.iter().filter_map(|it| it.split_once('/')) {
+            self.migration
+                .checks
+                .entry(check)
+                .or_default()
+                .off
+                .push(rule);
+        }
+        unkept
+    }
 }

@@ -16,6 +16,7 @@ use crate::error::CliError;
 use crate::exit::Exit;
 use crate::format::Output;
 use crate::runs::orders::{self, ChangeOptions};
+use crate::runs::progress::still_running;
 use crate::terminal::{self, BAD, FAINT, GOOD, Inert, STRONG, UNSURE, last_lines};
 
 #[derive(clap::Args)]
@@ -67,7 +68,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
         progress: &show_progress,
         deadline: None,
     };
-    let gate = Gate::prepare(&project, base.commit, &options, watch)?;
+    let gate = Gate::prepare_for(&project, (base.commit, candidate), &options, watch)?;
     let candidate = Candidate {
         left_out,
         ..candidate.into()
@@ -166,7 +167,11 @@ pub(super) fn show_progress(progress: Progress) {
             name: "setup",
             purpose,
         } => format!("running setup {}", purpose.phrase()),
-
+        Progress::Running {
+            name,
+            purpose,
+            elapsed,
+        } => still_running(name, purpose, elapsed),
         Progress::Finished(run) => format!(
             "ran {} {} ({:.1} s)",
             Inert(&run.name),

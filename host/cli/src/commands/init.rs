@@ -1,14 +1,19 @@
 //! `ringfence init`: writes a first configuration, and says what went into it.
 
+use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use ringfence_config::FILE_NAME;
+use ringfence_check::Request;
+use ringfence_config::{Config, FILE_NAME, Home};
 use ringfence_init::{HOOKS_FILE, Hooks, LeftHook, Proposal};
+use ringfence_project::{Host, Project, Rules};
 use ringfence_repo::Repo;
 
 use super::base::local_twin;
+use super::doctor;
+use crate::context;
 use crate::error::CliError;
 use crate::exit::Exit;
 use crate::terminal::{self, GOOD, HINT, Inert, UNSURE};
@@ -22,7 +27,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     let repo = Repo::discover()?;
-    let proposal = ringfence_init::propose(repo.root()).map_err(|error| {
+    let mut proposal = ringfence_init::propose(repo.root()).map_err(|error| {
         CliError::usage(&error)
             .because(&*error.cause)
             .hint(format_args!(
@@ -30,18 +35,65 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
                 error.file
             ))
     })?;
+    let host = context::host_of(repo, Home::locate()?);
+    fit_rules(&host, &mut proposal)?;
+    let (text, findings) = (proposal.text(), findings(&proposal));
     if args.print {
-        terminal::print(&proposal.text)?;
-        terminal::tell(findings(&proposal));
+        terminal::print(&text)?;
+        terminal::tell(findings);
         return Ok(Exit::Pass);
     }
-    write_new(&repo.root().join(FILE_NAME), &proposal.text)?;
-    let next = next_step(&repo, &proposal)?;
-    let findings = findings(&proposal);
-    terminal::print(format_args!(
-        "{GOOD}Wrote {FILE_NAME}.{GOOD:#}\n{findings}{HINT}next:{HINT:#} {next}\n"
-    ))?;
+    write_new(&host.repo.root().join(FILE_NAME), &text)?;
+    terminal::print(format_args!("{GOOD}Wrote {FILE_NAME}.{GOOD:#}\n{findings}"))?;
+    let mut next = next_step(&host.repo, &proposal)?;
+    if !proposal.projects.is_empty() {
+        if !wants_a_trial(&host.repo) {
+            next = format!("try its commands with `ringfence doctor`; {next}");
+        } else if doctor::try_commands(Project::open(host, Rules::WorkingTree)?)? != Exit::Pass {
+            next = format!("mend {FILE_NAME}, and try it again with `ringfence doctor`");
+        }
+    }
+    terminal::print(format_args!("{HINT}next:{HINT:#} {next}\n"))?;
     Ok(Exit::Pass)
+}
+
+/// Runs the checks, which run none of the project's code, and turns off the rules of form that it does not keep.
+fn fit_rules(host: &Host, proposal: &mut Proposal) -> Result<(), CliError> {
+    let config = Config::parse(FILE_NAME, proposal.text().as_bytes())?;
+    let project = Project::new(host.clone(), Rules::WorkingTree, config)?;
+    let report = ringfence_check::check(&project, &Request::default())?.report;
+    let mut broken = BTreeSet::from_iter(
+        report
+            .findings
+            .iter()
+            .filter(|it| it.is_error())
+            .map(|it| &*it.rule),
+    );
+    let off = proposal.turn_off(&broken);
+    broken.retain(|rule| !off.contains(rule));
+    if !off.is_empty() {
+        (proposal.notes).push(format!(
+            "the project's files do not keep {}, so that is turned off",
+            off.join(", ")
+        ));
+    }
+    if !broken.is_empty() {
+        proposal.notes.push(format!(
+            "`ringfence check` finds {}; mend that, or accept it with `ringfence check --update-baseline`",
+            Vec::from_iter(broken).join(", ")
+        ));
+    }
+    Ok(())
+}
+
+/// Setup runs the project's code with the network, so a person has to agree.
+fn wants_a_trial(repo: &Repo) -> bool {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() || repo.head().is_err() {
+        return false;
+    }
+    terminal::tell("Install the dependencies and run these commands now, in a jail? [Y/n] ");
+    let answer = io::stdin().lines().next().and_then(Result::ok);
+    answer.is_some_and(|it| ["", "y", "yes"].contains(&&*it.trim().to_lowercase()))
 }
 
 fn next_step(repo: &Repo, proposal: &Proposal) -> Result<String, CliError> {
@@ -77,12 +129,24 @@ fn findings(proposal: &Proposal) -> String {
     let mut text: String = proposal
         .projects
         .iter()
-        .map(|about| format!("Found {about}.\n"))
+        .map(|about| format!("Found {}.\n", Inert(about)))
         .collect();
     if text.is_empty() {
-        text += "Found no Cargo, Python, npm, Go or Maven project with tests at the repository's root.\n";
+        text += "Found no project with tests.\n";
     }
-    text.extend(proposal.hooks.as_ref().map(hooks));
+    if !proposal.tools.is_empty() {
+        text += &format!(
+            "Added its own tools as gates: {}.\n",
+            proposal.tools.join(", ")
+        );
+    }
+    if !proposal.services.is_empty() {
+        text += &format!(
+            "Added the services that its tests need: {}.\n",
+            proposal.services.join(", ")
+        );
+    }
+    text.extend(proposal.hooks().map(hooks));
     text.extend(
         proposal
             .notes

@@ -3,7 +3,7 @@
 use clap::builder::NonEmptyStringValueParser;
 use ringfence_journal::{Raise, Stop};
 use ringfence_project::Host;
-use ringfence_record::Ending;
+use ringfence_record::{Ending, OrderKind};
 use ringfence_run::Backlog;
 use ringfence_run::decide::{self, Budgets, Steering};
 
@@ -26,6 +26,9 @@ pub(crate) enum Steer {
         /// Let setup run, with network, for the dependencies that the change asks for
         #[arg(long)]
         allow_dependencies: bool,
+        /// For a run that stopped at a change to prose alone: `patch` if that is the whole work
+        #[arg(long)]
+        kind: Option<OrderKind>,
         /// This is the background process of `--detach`
         #[arg(long, hide = true)]
         handed_over: bool,
@@ -95,9 +98,17 @@ pub(crate) fn run(steer: Steer) -> Result<Exit, CliError> {
         Steer::Resume {
             runs,
             allow_dependencies,
+            kind,
             again,
             ..
-        } => again.go(&host, &runs, &Steering::Resume { allow_dependencies }),
+        } => again.go(
+            &host,
+            &runs,
+            &Steering::Resume {
+                allow_dependencies,
+                kind,
+            },
+        ),
         Steer::Rework {
             run,
             text,

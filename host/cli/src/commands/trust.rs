@@ -21,7 +21,7 @@ pub(crate) enum Grant {
     },
     /// Let model keys be sent to this scheme, host and port
     Origin { url: Url },
-    /// Let `[jail] read` name this path, or anything below it
+    /// Let `[jail] read` and `copy` name this path, or anything below it
     Path { dir: PathBuf },
     /// Give this repository's command what it asks for, until its table changes
     Command {

@@ -15,7 +15,7 @@ impl From<JailError> for CliError {
             JailError::Refused { refusal, .. } => Self::inconclusive("cannot make a jail, so nothing was run")
                 .because(&error)
                 .hint(refusal.remedy()),
-            JailError::UntrustedPath(path) => untrusted().hint(format_args!(
+            JailError::UntrustedPath(_, path) => untrusted().hint(format_args!(
                 "if the project's commands and agents may read it, run `ringfence trust path {}`",
                 shell_word(&path.to_string_lossy())
             )),
@@ -23,9 +23,9 @@ impl From<JailError> for CliError {
                 "read the command in {FILE_NAME}, then run `ringfence trust command {}`",
                 shell_word(name)
             )),
-            JailError::UnusablePath { .. } => Self::usage("cannot show a path to the jail")
+            JailError::UnusablePath { key, .. } => Self::usage("cannot show a path to the jail")
                 .because(&error)
-                .hint(format_args!("correct `read` under [jail] in {FILE_NAME}")),
+                .hint(format_args!("correct `{key}` under [jail] in {FILE_NAME}")),
             JailError::Disk(excess) => Self::inconclusive("a command took too much of the disk")
                 .because(&error)
                 .hint(format_args!("if it needs that much, {}", excess.remedy())),
@@ -57,7 +57,7 @@ fn setup_hint(end: End) -> &'static str {
     match end {
         End::Timeout => "raise `timeout` under [commands.setup]",
         End::Memory | End::Processes | End::Output => "raise that limit under [jail]",
-        End::Exited(_) | End::Cancelled => {
+        End::Exited(_) | End::Cancelled | End::NoService => {
             "setup sees the base commit and the toolchains on your PATH; `[jail] read` shows it other paths,\n\
              and `ringfence trust command setup` gives it your registry tokens"
         }

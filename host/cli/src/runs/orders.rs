@@ -84,6 +84,7 @@ impl Orders {
             .transpose()?;
         for order in &mut orders {
             order.kind = demands.kind.unwrap_or(order.kind);
+            order.has_kind |= demands.kind.is_some();
             order.proves.extend_from_slice(&demands.proves);
             order.may_change.extend_from_slice(&demands.may_change);
             order.held_out = held_out.clone().or(order.held_out.take());

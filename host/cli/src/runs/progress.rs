@@ -12,7 +12,7 @@ use anstyle::Style;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use ringfence_gate::Progress as Step;
 use ringfence_journal::RunId;
-use ringfence_record::{Ending, Event, Gated, Job, Run, Verdict};
+use ringfence_record::{Ending, Event, Gated, Job, Purpose, Run, Verdict};
 use ringfence_run::Listener;
 
 use super::{count, describe, outcome};
@@ -142,6 +142,7 @@ impl Listener for Progress {
             | Event::Spiked { .. }
             | Event::Tested(_)
             | Event::Strengthened { .. }
+            | Event::Installed(_)
             | Event::Carried { .. } => self.print(FAINT, &describe::event(event)),
             Event::Reviewed(_)
             | Event::Split { .. }
@@ -195,9 +196,26 @@ impl Listener for Progress {
             Step::Started { name, purpose } => {
                 self.now(&format!("running `{name}` {}", purpose.phrase()))
             }
-            Step::SetUp(_) | Step::Finished(_) => {}
+            // A terminal has the live line for that.
+            Step::Running {
+                name,
+                purpose,
+                elapsed,
+            } if !stderr().is_terminal() => {
+                self.print(FAINT, &still_running(name, purpose, elapsed));
+            }
+            Step::Running { .. } | Step::SetUp(_) | Step::Finished(_) => {}
         }
     }
+}
+
+pub(crate) fn still_running(name: &str, purpose: Purpose, elapsed: Duration) -> String {
+    format!(
+        "still running {} {} ({} s)",
+        Inert(name),
+        purpose.phrase(),
+        elapsed.as_secs()
+    )
 }
 
 pub(crate) fn style_of(verdict: Verdict) -> Style {

@@ -81,6 +81,7 @@ pub(crate) struct HookMigration {
 #[derive(Default)]
 pub(crate) struct CheckTable {
     pub exclude: Vec<String>,
+    pub off: Vec<&'static str>,
     /// The inside of an inline table.
     pub settings: Option<String>,
 }

@@ -2,8 +2,7 @@ use std::fs;
 
 use ringfence_config::Config;
 
-/// The commands that are proposed for these files, by name, with `~/tools` being set up left out.
-fn commands(files: &[(&str, &str)]) -> Vec<String> {
+fn proposed(files: &[(&str, &str)]) -> (Config, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join(".git")).unwrap();
     for (path, text) in files {
@@ -11,17 +10,25 @@ fn commands(files: &[(&str, &str)]) -> Vec<String> {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    let config = Config::parse(
-        "proposed",
-        crate::propose(folder.path()).unwrap().text.as_bytes(),
-    )
-    .unwrap();
-    let last_step = |run: &str| run.lines().last().unwrap().to_owned();
-    config
-        .commands
-        .iter()
-        .map(|(name, command)| format!("{name}: {}", last_step(&command.run)))
+    let proposal = crate::propose(folder.path()).unwrap();
+    let config = Config::parse("proposed", proposal.text().as_bytes());
+    (config.unwrap(), proposal.notes)
+}
+
+/// The last line of each command that is proposed for these files, after its name.
+fn commands(files: &[(&str, &str)]) -> Vec<String> {
+    let commands = proposed(files).0.commands.into_iter();
+    commands
+        .map(|(name, command)| format!("{name}: {}", command.run.lines().last().unwrap()))
         .collect()
+}
+
+/// The names of the commands that a change to this path reaches.
+fn reached_by(config: &Config, path: &str) -> String {
+    let reached = config
+        .gates()
+        .filter(|(_, command)| command.is_reached_by(path));
+    Vec::from_iter(reached.map(|(name, _)| name)).join(" ")
 }
 
 #[test]
@@ -69,7 +76,7 @@ fn python_installs_what_its_tests_need() {
         ),
         (
             &[("pyproject.toml", "[project]\ndependencies = ['a>1']")],
-            ".venv/bin/pip install pytest 'a>1'",
+            ".venv/bin/pip install pytest",
         ),
         (
             &[("setup.py", "setup(extras_require={'test': ['pytest']})")],
@@ -113,7 +120,7 @@ fn a_test_script_keeps_its_own_variables_and_arguments() {
         ),
         (
             r#""test": "bun run unit", "unit": "TZ=UTC bun test --watch src""#,
-            "TZ=UTC ~/bun/node_modules/.bin/bun test src --reporter=junit",
+            "TZ=UTC bun test src --reporter=junit",
         ),
         (
             r#""test": "jest --bail 1 --coverageDirectory out --watchAll false --coverage unit""#,
@@ -127,7 +134,11 @@ fn a_test_script_keeps_its_own_variables_and_arguments() {
             r#""test": "jest --testPathPattern 'a|b' 2>&1 | tee log""#,
             "node_modules/.bin/jest --testPathPattern 'a|b' --ci",
         ),
-        (r#""test": "npm run test && mocha""#, "test: npm test"),
+        (r#""test": "npm run test && ava""#, "test: npm run test"),
+        (
+            r#""test": "nyc mocha -R dot --recursive""#,
+            "node_modules/.bin/mocha --recursive --reporter xunit",
+        ),
     ];
     for (scripts, expected) in cases {
         let found = commands(&[(
@@ -145,15 +156,15 @@ fn node_installs_with_the_tool_that_wrote_the_lock_file() {
         (("package-lock.json", ""), "npm ci"),
         (
             ("pnpm-lock.yaml", "lockfileVersion: '6.0'"),
-            "npx --yes pnpm@8 install --frozen-lockfile",
+            "npm install --global --prefix ~/.local pnpm@8 &&\npnpm install --frozen-lockfile",
         ),
         (
             ("yarn.lock", ""),
-            "npx --yes yarn@1 install --frozen-lockfile",
+            "npm install --global --prefix ~/.local yarn@1 &&\nyarn install --frozen-lockfile",
         ),
     ];
     for (lock, expected) in cases {
-        assert_eq!(commands(&[package, lock])[0], format!("setup: {expected}"));
+        assert_eq!(proposed(&[package, lock]).0.commands["setup"].run, expected);
     }
 }
 
@@ -172,4 +183,185 @@ fn each_project_with_tests_gets_a_command() {
         .collect();
     assert_eq!(names, ["setup", "test-go", "test-maven"]);
     assert_eq!(commands(&[("README.md", "")]), [""; 0]);
+}
+
+const VITEST: &str = r#"{"scripts": {"test": "vitest"}}"#;
+
+#[test]
+fn projects_in_subfolders_run_for_their_own_files_and_for_what_they_may_share() {
+    let (config, notes) = proposed(&[
+        ("backend/requirements.txt", "django==5"),
+        ("backend/manage.py", "import django"),
+        ("backend/shop/tests.py", ""),
+        ("frontend/package.json", VITEST),
+        ("frontend/src/a.test.ts", ""),
+        ("admin/package.json", VITEST),
+        ("examples/one/package.json", VITEST),
+        ("examples/one/a.test.ts", ""),
+        ("schema/api.json", ""),
+        ("README.md", ""),
+    ]);
+    assert_eq!(
+        config.commands["test-backend"].script(),
+        "cd ./backend || exit\n.venv/bin/python manage.py test --noinput -v 2"
+    );
+    let cases = [
+        ("backend/a.py", "test-backend"),
+        ("schema/api.json", "test-backend test-frontend"),
+        ("README.md", ""),
+        ("admin/a.ts", ""),
+    ];
+    for (path, expected) in cases {
+        assert_eq!(reached_by(&config, path), expected, "{path}");
+    }
+    assert!(notes.contains(&"these have no test command of their own: admin".into()));
+}
+
+#[test]
+fn a_member_of_any_workspace_runs_for_the_members_that_it_uses() {
+    let node = [
+        (
+            "package.json",
+            r#"{"workspaces": ["p/*"], "scripts": {"test": "turbo run test"}}"#,
+        ),
+        (
+            "p/app/package.json",
+            r#"{"dependencies": {"lib": "*"}, "scripts": {"test": "jest"}}"#,
+        ),
+        (
+            "p/lib/package.json",
+            r#"{"name": "lib", "scripts": {"test": "vitest"}}"#,
+        ),
+        ("p/app/a.test.js", ""),
+        ("p/lib/a.test.js", ""),
+    ];
+    let uv = [
+        ("pyproject.toml", "[tool.uv.workspace]\nmembers = ['p/*']"),
+        ("uv.lock", ""),
+        (
+            "p/app/pyproject.toml",
+            "[project]\ndependencies = [\"lib\"]",
+        ),
+        ("p/lib/pyproject.toml", "[project]\nname = 'lib'"),
+        ("p/app/test_a.py", ""),
+        ("p/lib/test_a.py", ""),
+    ];
+    let cargo = [
+        (
+            "Cargo.toml",
+            "[workspace]\nmembers = ['p/*']\ndependencies.lib.path = 'p/lib'",
+        ),
+        ("p/app/Cargo.toml", "dependencies.lib.workspace = true"),
+        ("p/lib/Cargo.toml", ""),
+        ("p/app/src/lib.rs", "#[test]"),
+        ("p/lib/src/lib.rs", "#[test]"),
+    ];
+    let go = [
+        ("p/app/go.mod", "module a.org/app"),
+        ("p/lib/go.mod", "module a.org/lib"),
+        ("p/app/a_test.go", "import \"a.org/lib\""),
+        ("p/lib/a_test.go", ""),
+    ];
+    for files in [&node[..], &uv, &cargo, &go] {
+        let (config, _) = proposed(files);
+        let reached = ["p/app/x", "p/lib/x"].map(|path| reached_by(&config, path));
+        assert_eq!(reached, ["test-app", "test-app test-lib"], "{files:?}");
+    }
+}
+
+#[test]
+fn a_project_of_nx_needs_no_manifest() {
+    let root = (
+        "package.json",
+        r#"{"devDependencies": {"jest": "29"}, "scripts": {"test": "nx run-many -t test"}}"#,
+    );
+    let files = [
+        root,
+        ("nx.json", ""),
+        ("libs/a/project.json", "{}"),
+        ("libs/a/jest.config.ts", ""),
+        ("libs/a/a.spec.ts", ""),
+    ];
+    assert_eq!(&*proposed(&files).0.commands["test"].dir, "libs/a");
+}
+
+const WORKFLOW: &str = "env: {TZ: UTC, CI: true, TOKEN: '${{ secrets.TOKEN }}'}
+jobs:
+  test:
+    services:
+      db: {image: 'postgres:17', env: {POSTGRES_DB: \"a'; rm\"}, ports: ['5433:5432']}
+    steps:
+      - run: |
+          uv sync --extra web --python ${{ matrix.python }}
+          mkdir data
+          DB_HOST=db uv run pytest -n auto --cov shop -x -m 'not slow'
+      - run: uv run ruff format --check src
+";
+
+#[test]
+fn a_workflow_gives_extras_variables_options_services_and_tools() {
+    for workflow in [
+        WORKFLOW.into(),
+        format!("\u{feff}\r\n{}", WORKFLOW.replace('\n', "\r\n")),
+    ] {
+        let (config, _) = proposed(&[
+            ("pyproject.toml", ""),
+            ("uv.lock", ""),
+            (".github/workflows/ci.yml", &workflow),
+        ]);
+        let test = &config.commands["test"];
+        assert!(
+            config.commands["setup"]
+                .run
+                .contains("uv sync --frozen --extra web &&")
+        );
+        assert_eq!(
+            test.run,
+            "mkdir -p data &&\n.venv/bin/python -m pytest -q -n auto -m 'not slow' --junitxml=$RINGFENCE_OUT/junit.xml"
+        );
+        assert_eq!(
+            format!("{:?}", test.env),
+            r#"{"DB_HOST": "127.0.0.1", "TZ": "UTC"}"#
+        );
+        let server = &config.services["postgres"].run;
+        assert!(
+            server.contains("-p 5433") && !server.contains("rm"),
+            "{server}"
+        );
+        let format = &config.commands["format"];
+        assert_eq!(
+            (&*format.run, format.fix, config.services_for(format).len()),
+            (".venv/bin/ruff format src", true, 0)
+        );
+    }
+}
+
+#[test]
+fn of_a_compose_file_only_the_servers_that_the_project_has_a_driver_for_are_started() {
+    let compose = "services:
+  db: {image: 'docker.io/mariadb:11', environment: ['MYSQL_DATABASE=${NAME:-shop}', 'MYSQL_ROOT_PASSWORD=${WORD}']}
+  cache: {image: redis}
+";
+    let package = r#"{"scripts": {"test": "vitest"}, "dependencies": {"mysql2": "3"}}"#;
+    let (config, _) = proposed(&[
+        ("package.json", package),
+        ("compose.yaml", compose),
+        (".env.example", "WORD=open\nDATABASE_URL="),
+    ]);
+    assert_eq!(Vec::from_iter(config.services.keys()), ["mysql"]);
+    assert_eq!(
+        config.services["mysql"].env["DATABASE_URL"],
+        "mysql://root:open@127.0.0.1:3306/shop"
+    );
+}
+
+#[test]
+fn a_packages_own_tools_report_and_only_its_formatter_writes() {
+    let scripts = r#"{"scripts": {"lint": "eslint --fix src && prettier --check .", "typecheck": "tsc --noEmit"}}"#;
+    let expected = [
+        "format: node_modules/.bin/prettier . --write",
+        "lint: node_modules/.bin/eslint src",
+        "types: node_modules/.bin/tsc --noEmit --pretty false",
+    ];
+    assert_eq!(commands(&[("package.json", scripts)]), expected);
 }

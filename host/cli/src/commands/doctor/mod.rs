@@ -1,6 +1,7 @@
 //! `ringfence doctor`: tries each part of the set-up, and goes on after one fails.
 
 mod agent;
+mod commands;
 mod ledger;
 mod model;
 mod probe;
@@ -9,7 +10,7 @@ use std::fmt::Display;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ringfence_config::{FILE_NAME, Home};
-use ringfence_gate::{Progress, Watch, jail_for, set_up};
+use ringfence_gate::{Gate, Progress, Watch, jail_for, set_up};
 use ringfence_project::{Host, Project, Rules};
 use ringfence_record::{role_name, usd};
 use ringfence_repo::{Repo, RepoError};
@@ -37,8 +38,23 @@ pub(crate) fn run(args: Args) -> Result<Exit, CliError> {
     };
     let mut report = Doctor::on(context::host_of(repo, Home::locate()?), args)?;
     let workspaces = report.jail()?;
+    if workspaces.is_some() {
+        report.commands()?;
+    }
     report.models()?;
     report.agents(workspaces)?;
+    Ok(report.exit)
+}
+
+/// The part of it that tries the commands.
+pub(super) fn try_commands(project: Project) -> Result<Exit, CliError> {
+    context::catch_interrupts(&project.host);
+    let mut report = Doctor {
+        project,
+        probes: false,
+        exit: Exit::Pass,
+    };
+    report.commands()?;
     Ok(report.exit)
 }
 
@@ -78,6 +94,26 @@ impl Doctor {
             let workspaces = Workspaces::open(&project.host.repo, &jail_for(project, &[])?)?;
             Ok(("runs commands".into(), workspaces))
         })
+    }
+
+    fn commands(&mut self) -> Result<(), CliError> {
+        if self.project.config.gates().next().is_none() {
+            return Ok(());
+        }
+        let gate = self.part("setup", |project| {
+            Ok(("done on HEAD".into(), commands::run_all(project)?))
+        })?;
+        for trial in gate
+            .as_ref()
+            .map(Gate::trials)
+            .transpose()?
+            .into_iter()
+            .flatten()
+        {
+            let name = format!("command {}", trial.run.name);
+            self.part(name, |_| Ok((commands::describe(trial)?, ())))?;
+        }
+        Ok(())
     }
 
     fn models(&mut self) -> Result<(), CliError> {

@@ -1,7 +1,10 @@
 //! Reads how one step of a script starts a test tool.
 
+use crate::shell::words;
+
 /// How the options start that are for a person at a terminal, or for reports of another kind.
-const DROPPED: [&str; 8] = [
+const DROPPED: [&str; 9] = [
+    "-R",
     "--watch",
     "--coverage",
     "--reporter",
@@ -27,6 +30,7 @@ const SWITCHES: [&str; 10] = [
 
 #[derive(Clone, Copy)]
 pub(super) enum Tool {
+    Mocha,
     Jest,
     Vitest,
     Node,
@@ -42,12 +46,13 @@ pub(super) struct Call {
 }
 
 /// Keeps the step's variables and arguments, and leaves out wrappers such as `npx` and `c8`.
-pub(super) fn call(step: &str) -> Option<Call> {
+/// `bin` stands before the name of a package's program.
+pub(super) fn call(step: &str, bin: &str) -> Option<Call> {
     let words = words(step);
     if let Some(at) = words.windows(2).position(|pair| pair == ["bun", "test"]) {
         return Some(Call {
             tool: Tool::Bun,
-            start: variables(&words[..at]) + "~/bun/node_modules/.bin/bun test",
+            start: variables(&words[..at]) + "bun test",
             arguments: kept(&words[at + 2..]),
         });
     }
@@ -57,7 +62,9 @@ pub(super) fn call(step: &str) -> Option<Call> {
             .enumerate()
             .find_map(|(at, word)| match word.rsplit('/').next()? {
                 "jest" | "jest.js" => Some((at, Tool::Jest)),
+                "react-scripts" if words.get(at + 1) == Some(&"test") => Some((at, Tool::Jest)),
                 "vitest" => Some((at, Tool::Vitest)),
+                "mocha" | "_mocha" | "mocha.js" | "ts-mocha" => Some((at, Tool::Mocha)),
                 "--test" => Some((at, Tool::Node)),
                 _ => None,
             })?;
@@ -68,7 +75,7 @@ pub(super) fn call(step: &str) -> Option<Call> {
     let folder = if words[program] == "node" || words[program].contains('/') {
         ""
     } else {
-        "node_modules/.bin/"
+        bin
     };
     let lead = variables(&words[..program]);
     Some(Call {
@@ -88,29 +95,6 @@ fn variables(words: &[&str]) -> String {
         .iter()
         .filter(|word| word.contains('=') && !word.starts_with('-'));
     set.map(|word| format!("{word} ")).collect()
-}
-
-/// The commands of a script.
-pub(super) fn steps(script: &str) -> impl Iterator<Item = &str> {
-    split_outside_quotes(script, |letter| matches!(letter, '&' | '|' | ';' | '\n'))
-}
-
-/// A step's words as they are written, quotes and all, up to any redirection.
-fn words(step: &str) -> Vec<&str> {
-    let redirects = |word: &str| word.trim_start_matches(['1', '2']).starts_with(['<', '>']);
-    let words = split_outside_quotes(step, char::is_whitespace);
-    words.take_while(|word| !redirects(word)).collect()
-}
-
-fn split_outside_quotes(text: &str, separates: fn(char) -> bool) -> impl Iterator<Item = &str> {
-    let mut open = None;
-    let ends_piece = move |letter: char| {
-        if matches!(letter, '"' | '\'') && open.is_none_or(|quote| quote == letter) {
-            open = open.xor(Some(letter));
-        }
-        separates(letter) && open.is_none()
-    };
-    text.split(ends_piece).filter(|piece| !piece.is_empty())
 }
 
 /// The words that still make sense in a gate, each after a space.

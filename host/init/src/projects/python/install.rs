@@ -1,78 +1,93 @@
-//! Python: installs with uv, Poetry or pip, and tests with pytest.
+//! Installs a Python project into its `.venv` with uv, Poetry or pip.
 
 use shell_words::quote;
 use toml::{Table, Value};
 
-use super::{Project, REPORT, REPORT_GLOB, unlocked};
 use crate::InitError;
 use crate::project_files::ProjectFiles;
+use crate::projects::Survey;
+use crate::shell::{Step, unquoted, words};
 
-const MANIFESTS: [&str; 5] = [
-    "pyproject.toml",
-    "setup.py",
-    "setup.cfg",
-    "requirements.txt",
-    "pytest.ini",
-];
 /// Names for the dependencies of tests, the likeliest first.
 const TEST_SETS: [&str; 4] = ["test", "tests", "testing", "dev"];
 const PIP_INSTALL: &str = ".venv/bin/pip install";
+const UV_INSTALL: &str = "~/tools/bin/uv pip install";
 const OTHER_LOCKS: [&str; 3] = ["Pipfile.lock", "pdm.lock", "pylock.toml"];
 
-pub(super) fn recognise(project_files: &ProjectFiles) -> Result<Option<Project>, InitError> {
-    if !is_python(project_files) {
-        return Ok(None);
-    }
-    let manifest = Manifest(
-        project_files
-            .parse("pyproject.toml", str::parse)?
-            .unwrap_or_default(),
-    );
-    let mut notes = Vec::new();
-    let (installer, setup) = if project_files.has("uv.lock") {
-        ("uv", with_uv(&manifest, &project_files.text("uv.lock")?))
-    } else if project_files.has("poetry.lock")
-        || manifest.at(&["tool", "poetry", "dependencies"]).is_some()
-    {
-        notes.extend((!project_files.has("poetry.lock")).then(|| unlocked("poetry.lock")));
-        ("Poetry", with_poetry(&manifest))
-    } else {
-        ("pip", with_pip(project_files, &manifest, &mut notes)?)
-    };
-    Ok(Some(Project {
-        id: "python",
-        about: format!("Python, installed by {installer} and tested by pytest"),
-        setup,
-        test: format!(".venv/bin/python -m pytest -q --junitxml={REPORT}"),
-        report: REPORT_GLOB,
-        notes,
-        ..Project::default()
-    }))
+/// How a project was installed.
+#[derive(Clone, Copy)]
+pub(super) struct Installer {
+    pub name: &'static str,
+    /// Adds a package to its `.venv`.
+    pub add: &'static str,
 }
 
-/// Whether two of three signs hold: a manifest, tests, and no other language's manifest.
-fn is_python(project_files: &ProjectFiles) -> bool {
-    let is_test = |path: &str| {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        name.starts_with("test") && name.ends_with(".py") || name.ends_with("_test.py")
+/// Adds the steps to setup. `ci` are those that lead to the project's own tests.
+pub(super) fn install(
+    survey: &mut Survey,
+    files: &ProjectFiles,
+    ci: &[Step],
+    wants_pytest: bool,
+) -> Result<Installer, InitError> {
+    let manifest = Manifest::of(files)?;
+    let (name, add, mut steps) = if files.has("uv.lock") {
+        survey.install("", &with_tool("uv"));
+        (
+            "uv",
+            UV_INSTALL,
+            with_uv(&manifest, &files.text("uv.lock")?, ci),
+        )
+    } else if files.has("poetry.lock") || manifest.at(&["tool", "poetry", "dependencies"]).is_some()
+    {
+        if !files.has("poetry.lock") {
+            survey.note_unlocked(&files.dir, "poetry.lock");
+        }
+        survey.install("", &with_tool("poetry"));
+        ("Poetry", PIP_INSTALL, with_poetry(&manifest, ci))
+    } else {
+        ("pip", PIP_INSTALL, with_pip(survey, files, &manifest, ci)?)
     };
-    let has_manifest = MANIFESTS.iter().any(|name| project_files.has(name))
-        || requirement_files(project_files).next().is_some();
-    // Projects in other languages keep a pyproject.toml for their scripts or their packaging.
-    let is_alone = !["Cargo.toml", "package.json", "go.mod", "pom.xml"]
+    if !wants_pytest {
+        steps.retain(|it| *it != format!("{add} pytest"));
+    }
+    steps
         .iter()
-        .any(|name| project_files.has(name));
-    let has_tests = project_files
-        .paths()
-        .any(|path| is_test(path) && (is_alone || !path.contains('/') || path.starts_with("test")));
-    has_manifest && has_tests || is_alone && (has_manifest || has_tests)
+        .for_each(|step| survey.install(&files.dir, step));
+    Ok(Installer { name, add })
+}
+
+/// The options with these names that the project gives this program, each after a space.
+fn chosen(ci: &[Step], program: &str, switches: &[&str], valued: &[&str]) -> String {
+    let mut options = Vec::new();
+    for step in ci.iter().filter(|it| it.line.contains(program)) {
+        let line = step.line.replace('=', " ");
+        let words = words(&line);
+        for (word, next) in words.iter().zip(words.iter().skip(1).chain(&[""])) {
+            options.extend(switches.contains(word).then(|| format!(" {word}")));
+            options.extend(
+                (valued.contains(word) && !next.is_empty() && !next.contains('$'))
+                    .then(|| format!(" {word} {next}")),
+            );
+        }
+    }
+    options.sort();
+    options.dedup();
+    options.concat()
 }
 
 /// `pyproject.toml`, which is empty if there is none.
-struct Manifest(Table);
+pub(super) struct Manifest(Table);
 
 impl Manifest {
-    fn at(&self, keys: &[&str]) -> Option<&Value> {
+    pub(super) fn of(files: &ProjectFiles) -> Result<Self, InitError> {
+        Ok(Self(
+            files
+                .parse("pyproject.toml", str::parse)?
+                .unwrap_or_default(),
+        ))
+    }
+
+    pub(super) fn at(&self, keys: &[&str]) -> Option<&Value> {
         let (first, rest) = keys.split_first()?;
         rest.iter()
             .try_fold(self.0.get(*first)?, |value, key| value.get(key))
@@ -112,27 +127,31 @@ fn option(flag: &str, name: Option<String>) -> String {
 }
 
 /// Installs a tool where it cannot disturb the project's own versions.
-fn with_tool(name: &str) -> Vec<String> {
-    vec![
-        "python3 -m venv ~/tools".into(),
-        format!("~/tools/bin/pip install -q {name}"),
-    ]
+fn with_tool(name: &str) -> String {
+    format!("python3 -m venv ~/tools && ~/tools/bin/pip install -q {name}")
 }
 
-fn with_uv(manifest: &Manifest, lock: &str) -> Vec<String> {
-    let mut steps = with_tool("uv");
-    steps.push(format!(
-        "~/tools/bin/uv sync --frozen{}{}",
-        option("--group", manifest.group()),
-        option("--extra", manifest.extra())
-    ));
+fn with_uv(manifest: &Manifest, lock: &str, ci: &[Step]) -> Vec<String> {
+    let mut options = chosen(
+        ci,
+        "uv ",
+        &["--all-extras", "--all-groups"],
+        &["--extra", "--group"],
+    );
+    if options.is_empty() {
+        options = option("--group", manifest.group()) + &option("--extra", manifest.extra());
+    }
+    if manifest.at(&["tool", "uv", "workspace"]).is_some() {
+        options += " --all-packages";
+    }
+    let mut steps = vec![format!("~/tools/bin/uv sync --frozen{options}")];
     if !lock.contains("name = \"pytest\"") {
-        steps.push("~/tools/bin/uv pip install pytest".into());
+        steps.push(format!("{UV_INSTALL} pytest"));
     }
     steps
 }
 
-fn with_poetry(manifest: &Manifest) -> Vec<String> {
+fn with_poetry(manifest: &Manifest, ci: &[Step]) -> Vec<String> {
     let group = manifest
         .test_set(&["tool", "poetry", "group"])
         .or_else(|| manifest.group());
@@ -140,29 +159,50 @@ fn with_poetry(manifest: &Manifest) -> Vec<String> {
         .test_set(&["tool", "poetry", "extras"])
         .or_else(|| manifest.extra());
     let has_pytest = group.is_some() || extra.is_some() || manifest.has_pytest(&["tool", "poetry"]);
-    let mut steps = with_tool("poetry");
+    let mut options = chosen(
+        ci,
+        "poetry install",
+        &["--all-extras", "--all-groups", "--no-root"],
+        &["--with", "--extras", "-E"],
+    );
+    if options.is_empty() {
+        options = option("--with", group) + &option("--extras", extra);
+    }
     // Poetry installs into a `.venv` that is there already.
-    steps.push("python3 -m venv .venv".into());
-    steps.push(format!(
-        "~/tools/bin/poetry install --no-interaction{}{}",
-        option("--with", group),
-        option("--extras", extra)
-    ));
+    let mut steps = vec![
+        "python3 -m venv .venv".into(),
+        format!("~/tools/bin/poetry install --no-interaction{options}"),
+    ];
     steps.extend((!has_pytest).then(|| format!("{PIP_INSTALL} pytest")));
     steps
 }
 
 fn with_pip(
+    survey: &mut Survey,
     project_files: &ProjectFiles,
     manifest: &Manifest,
-    notes: &mut Vec<String>,
+    ci: &[Step],
 ) -> Result<Vec<String>, InitError> {
     let mut steps = vec!["python3 -m venv .venv".to_owned()];
     let (mut has_pytest, mut is_pinned) =
         (manifest.has_pytest(&["project", "dependencies"]), false);
     // What the next `pip install` is given.
     let mut wanted = String::new();
-    for path in requirements_to_install(project_files) {
+    let by_pip = ci
+        .iter()
+        .filter(|it| it.dir == project_files.dir && it.line.contains("pip install"));
+    let given = Vec::from_iter(
+        by_pip
+            .flat_map(|it| it.words.iter().skip_while(|it| *it != "install").skip(1))
+            .map(|it| unquoted(it)),
+    );
+    let mut paths = Vec::from_iter(requirements_to_install(project_files));
+    paths.extend(
+        requirement_files(project_files)
+            .filter(|it| given.iter().any(|word| word == it) && !paths.contains(it))
+            .collect::<Vec<_>>(),
+    );
+    for path in paths {
         let text = project_files.text(path)?.to_ascii_lowercase();
         has_pytest |= text.lines().any(|line| line.starts_with("pytest"));
         is_pinned |= text.contains("==");
@@ -172,22 +212,50 @@ fn with_pip(
             steps.push(format!("{PIP_INSTALL}{}", std::mem::take(&mut wanted)));
         }
     }
-    let extra = manifest
+    let chosen = given
+        .iter()
+        .find_map(|it| Some(it.strip_prefix(".[")?.strip_suffix(']')?.to_owned()));
+    let guessed = manifest
         .extra()
         .or(legacy_extra(project_files)?)
         .filter(|_| !has_pytest);
-    if !has_pytest && extra.is_none() {
+    has_pytest |= guessed.is_some();
+    let extra = chosen.filter(|it| !it.contains('$')).or(guessed);
+    let mut lacks_pytest = false;
+    if !has_pytest {
         let group = manifest.group();
         if group.is_some() {
             steps.push(format!("{PIP_INSTALL} -q 'pip>=25.1'"));
             wanted += &option("--group", group);
         } else {
-            wanted += " pytest";
+            lacks_pytest = true;
         }
     }
     wanted += &the_project(project_files, manifest, extra);
     steps.extend((!wanted.is_empty()).then(|| format!("{PIP_INSTALL}{wanted}")));
-    notes.extend(about_versions(project_files, is_pinned));
+    // A workflow may name a test tool, or a database's driver, that no manifest has.
+    let is_for_tests = |it: &&String| {
+        ["pytest-", "psycopg", "time-machine", "freezegun"]
+            .iter()
+            .any(|start| it.starts_with(start))
+    };
+    let more = String::from_iter(
+        given
+            .iter()
+            .filter(is_for_tests)
+            .map(|it| format!(" {}", quote(it))),
+    );
+    steps.extend(lacks_pytest.then(|| format!("{PIP_INSTALL} pytest")));
+    steps.extend((!more.is_empty()).then(|| format!("{PIP_INSTALL}{more}")));
+    match OTHER_LOCKS.iter().find(|lock| project_files.has(lock)) {
+        Some(lock) => (survey.notes).push(format!(
+            "pip does not read {lock}; to use its versions, put its tool in `commands.setup`"
+        )),
+        None if !is_pinned => {
+            survey.note_unlocked(&project_files.dir, "lock file or pinned requirements.txt")
+        }
+        None => {}
+    }
     Ok(steps)
 }
 
@@ -223,18 +291,10 @@ fn the_project(project_files: &ProjectFiles, manifest: &Manifest, extra: Option<
     wanted
 }
 
-/// A note, unless pip will install the versions that the project has chosen.
-fn about_versions(project_files: &ProjectFiles, is_pinned: bool) -> Option<String> {
-    match OTHER_LOCKS.iter().find(|lock| project_files.has(lock)) {
-        Some(lock) => Some(format!(
-            "pip does not read {lock}; to use its versions, put its tool in `commands.setup`"
-        )),
-        None => (!is_pinned).then(|| unlocked("lock file or pinned requirements.txt")),
-    }
-}
-
 /// Such as `requirements-dev.txt`, `test-requirements.txt` and `requirements/tests.txt`.
-fn requirement_files<'a>(project_files: &'a ProjectFiles) -> impl Iterator<Item = &'a str> {
+pub(super) fn requirement_files<'a>(
+    project_files: &'a ProjectFiles,
+) -> impl Iterator<Item = &'a str> {
     project_files.paths().filter(|path| {
         let is_near = !path.contains('/')
             || ["requirements/", "tests/", "test/"].iter().any(|folder| {

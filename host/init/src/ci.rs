@@ -1,0 +1,233 @@
+//! How a project tests and lints itself: its GitHub workflows, and failing those its usual scripts.
+
+use serde_json::Value;
+
+use crate::project_files::{ProjectFiles, file_name, is_within, join};
+use crate::services::{self, Service};
+use crate::shell::{Step, Variables, recipe};
+
+/// Variables that are about the CI service, or would make a tool behave as it does there.
+const NOT_FOR_TESTS: [&str; 12] = [
+    "CI",
+    "GITHUB_",
+    "GH_",
+    "FORCE_COLOR",
+    "PY_COLORS",
+    "CARGO_",
+    "RUST",
+    "UV_",
+    "PIP_",
+    "TURBO_",
+    "NX_",
+    "COVERAGE_",
+];
+/// Jobs and workflows with such a word in their name are seldom the way to run the usual tests.
+const UNUSUAL: [&str; 8] = [
+    "e2e",
+    "integration",
+    "release",
+    "deploy",
+    "publish",
+    "nightly",
+    "bench",
+    "docs",
+];
+
+/// Steps that run one after another.
+#[derive(Default)]
+pub(crate) struct Job {
+    pub steps: Vec<Step>,
+    pub services: Vec<Service>,
+    /// It says all that its steps need, which a script for a developer's machine does not.
+    is_workflow: bool,
+}
+
+impl Job {
+    /// Whether it starts any containers by itself.
+    pub(crate) fn uses_compose(&self) -> bool {
+        self.steps.iter().any(|it| {
+            it.starts("docker compose") || it.starts("docker-compose") || it.starts("docker run")
+        })
+    }
+
+    /// Whether its `services` are all that it needs.
+    pub(crate) fn names_its_services(&self) -> bool {
+        !self.services.is_empty() || self.is_workflow && !self.uses_compose()
+    }
+}
+
+/// A step, and the job around it.
+#[derive(Clone, Copy)]
+pub(crate) struct Found<'a> {
+    pub job: &'a Job,
+    pub before: &'a [Step],
+    pub step: &'a Step,
+}
+
+impl Found<'_> {
+    /// The step's variables, as far as they have a value outside the CI service.
+    pub(crate) fn variables(&self) -> Variables {
+        let mut env = self.step.env.clone();
+        let is_the_services = |name: &str| {
+            NOT_FOR_TESTS
+                .iter()
+                .any(|it| name == *it || it.len() > 2 && name.starts_with(it))
+        };
+        env.retain(|name, value| {
+            !is_the_services(name)
+                && !value.contains('$')
+                && !name.ends_with("_VERSION")
+                && name != "PATH"
+        });
+        env
+    }
+}
+
+/// The likeliest jobs first.
+pub(crate) struct Ci(Vec<Job>);
+
+impl Ci {
+    /// A workflow that cannot be read is passed over, with a note.
+    pub(crate) fn of(files: &ProjectFiles, notes: &mut Vec<String>) -> Self {
+        let mut jobs = Vec::new();
+        for path in files.paths() {
+            let (dir, name) = path.rsplit_once('/').unwrap_or(("", path));
+            let step = |dir: &str| Step {
+                dir: dir.into(),
+                ..Step::default()
+            };
+            let mut add = |script: &str, dir| {
+                let steps = step(dir).run(script, files);
+                jobs.push((
+                    2,
+                    Job {
+                        steps,
+                        ..Job::default()
+                    },
+                ));
+            };
+            if name == "Makefile" {
+                let makefile = files.text(path).unwrap_or_default();
+                for target in ["test", "lint", "format", "check"] {
+                    add(&recipe(&makefile, target), dir);
+                }
+            } else if file_name(dir) == "scripts"
+                && ["test", "lint", "check"].contains(&name.trim_end_matches(".sh"))
+            {
+                add(&files.text(path).unwrap_or_default(), &join(dir, ".."));
+            } else if dir == ".github/workflows"
+                && (name.ends_with(".yml") || name.ends_with(".yaml"))
+            {
+                match files.parse(path, |text| serde_saphyr::from_str::<Value>(text)) {
+                    Ok(workflow) => {
+                        jobs.extend(jobs_of(name, &workflow.unwrap_or_default(), files))
+                    }
+                    Err(_) => notes.push(format!(
+                        "{path} is not valid YAML, so nothing was learnt from it"
+                    )),
+                }
+            }
+        }
+        jobs.sort_by_key(|(rank, _)| *rank);
+        Self(jobs.into_iter().map(|(_, job)| job).collect())
+    }
+
+    /// The first wanted step that runs in this very folder.
+    pub(crate) fn find_in(
+        &self,
+        dir: &str,
+        is_wanted: impl Fn(&Step) -> bool,
+    ) -> Option<Found<'_>> {
+        self.first(|step| step.dir == dir && is_wanted(step))
+    }
+
+    /// As [`find_in`](Self::find_in), or else one that runs in a folder above.
+    pub(crate) fn find(&self, dir: &str, is_wanted: impl Fn(&Step) -> bool) -> Option<Found<'_>> {
+        let own = self
+            .find_in(dir, &is_wanted)
+            .filter(|it| it.job.is_workflow);
+        let above = || self.first(|step| is_within(dir, &step.dir) && is_wanted(step));
+        own.or_else(above)
+    }
+
+    fn first(&self, is_wanted: impl Fn(&Step) -> bool) -> Option<Found<'_>> {
+        self.0.iter().find_map(|job| {
+            let at = job.steps.iter().position(&is_wanted)?;
+            Some(Found {
+                job,
+                before: &job.steps[..at],
+                step: &job.steps[at],
+            })
+        })
+    }
+}
+
+/// Each with its rank.
+fn jobs_of(file: &str, workflow: &Value, files: &ProjectFiles) -> Vec<(u8, Job)> {
+    let job = |(name, job): (&String, &Value)| {
+        let mut steps = Vec::new();
+        for step in job["steps"].as_array().into_iter().flatten() {
+            let dirs = [step, &job["defaults"]["run"], &workflow["defaults"]["run"]]
+                .map(|it| it["working-directory"].as_str());
+            let context = Step {
+                dir: join("", dirs.into_iter().flatten().next().unwrap_or_default()),
+                env: [workflow, job, step]
+                    .iter()
+                    .flat_map(|it| variables(&it["env"]))
+                    .collect(),
+                ..Step::default()
+            };
+            let script = step["run"].as_str().unwrap_or_default();
+            steps.extend(context.run(&without_expressions(script), files));
+        }
+        let services = services::among(&job["services"], &Variables::new());
+        let is_unusual = UNUSUAL
+            .iter()
+            .any(|it| name.contains(it) || file.contains(it));
+        (
+            u8::from(is_unusual),
+            Job {
+                steps,
+                services,
+                is_workflow: true,
+            },
+        )
+    };
+    workflow["jobs"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(job)
+        .collect()
+}
+
+/// A table of variables, or Compose's list of them.
+pub(crate) fn variables(table: &Value) -> Variables {
+    let listed = table.as_array().into_iter().flatten();
+    let listed = listed
+        .filter_map(|it| it.as_str()?.split_once('='))
+        .map(|(name, value)| (name.into(), value.into()));
+    let named = table
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null());
+    listed
+        .chain(named.map(|(name, value)| (name.clone(), scalar(value))))
+        .collect()
+}
+
+pub(crate) fn scalar(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), String::from)
+}
+
+/// Each `${{ … }}` becomes one word that is plainly unknown.
+fn without_expressions(script: &str) -> String {
+    let mut pieces = script.split("${{");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| {
+        text + "$UNKNOWN" + piece.split_once("}}").map_or("", |(_, rest)| rest)
+    })
+}

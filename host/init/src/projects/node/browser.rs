@@ -1,0 +1,76 @@
+//! A Playwright suite, in Chromium alone and with a screenshot of each test.
+
+use super::Member;
+use super::testing::runs_script;
+use crate::command::{Command, REPORT, Role};
+use crate::project_files::join;
+use crate::projects::Survey;
+use crate::services;
+
+/// No option sets these, so a second configuration wraps the project's. As a hidden file, no compiler takes it for source.
+const WRAPPER: &str = ".ringfence.config.ts";
+const SETTINGS: &str = r#"const isChromium = ({ use }) => (use?.browserName ?? use?.defaultBrowserType ?? "chromium") === "chromium";
+const launchOptions = { executablePath: process.env.CHROMIUM || undefined, ...config.use?.launchOptions };
+export default { ...config, use: { ...config.use, screenshot: "on", launchOptions }, projects: config.projects?.filter(isChromium) };"#;
+
+pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
+    let (package, bin) = (member.package, member.bin());
+    let config = package
+        .files
+        .first_named(&["playwright.config."])
+        .filter(|_| member.has("@playwright/test"))?;
+    let text = package.files.text(config).ok()?;
+    let lines = text.lines().filter(|it| !it.trim_start().starts_with("//"));
+    let text = String::from_iter(lines);
+    let test = survey.ci.find(package.dir(), |it| {
+        it.line.contains("playwright test") || runs_script(it, "test:e2e") || runs_script(it, "e2e")
+    });
+    if text.contains("baseURL") && !text.contains("webServer")
+        || test.is_some_and(|it| it.job.uses_compose())
+    {
+        let path = join(package.dir(), config);
+        (survey.notes).push(format!("the tests of {path} are left out, since they need servers that it does not start; put those under [services]"));
+        return None;
+    }
+    // Where Playwright's own build cannot be had, the machine's serves.
+    let (path, own) = (
+        member.path().replace('\n', " "),
+        r#""$(command -v chromium || command -v google-chrome)""#,
+    );
+    survey.install(
+        package.dir(),
+        &format!("({path}{bin}playwright install chromium || ln -sf {own} ~/chromium)"),
+    );
+    let server = text
+        .split("command:")
+        .nth(1)
+        .and_then(|it| it.split(',').next())
+        .unwrap_or_default();
+    let is_built_first =
+        test.is_some_and(|it| it.before.iter().any(|step| runs_script(step, "build")));
+    // Where it may start either, it starts the one for development unless it is told otherwise.
+    let is_told = test.is_some_and(|it| it.variables().keys().any(|name| server.contains(name)));
+    let serves_a_build =
+        (is_built_first || server.contains("preview")) && (is_told || !server.contains("dev"));
+    let builds = serves_a_build && !server.contains("build") && package.script("build").is_some();
+    let mut steps =
+        Vec::from_iter(builds.then(|| format!("{} run build", member.workspace.manager())));
+    steps.push(format!("trap 'rm -f {WRAPPER}' EXIT"));
+    steps.push(format!(
+        "cat >{WRAPPER} <<'END' &&\nimport config from {:?};\n{SETTINGS}\nEND\n\
+        CHROMIUM=$(readlink ~/chromium) PLAYWRIGHT_JUNIT_OUTPUT_NAME={REPORT} \\\n\
+        {bin}playwright test --config {WRAPPER} --reporter=line,junit --output=$RINGFENCE_OUT/browser",
+        format!("./{config}")
+    ));
+    let mut command = Command {
+        role: Role::Browser,
+        about: "Pages, tested by Playwright".into(),
+        reach: None,
+        ..member.command(steps)
+    };
+    command.run_as(
+        test,
+        services::for_tests(&package.files, test, &package.json.to_string()),
+    );
+    Some(command)
+}

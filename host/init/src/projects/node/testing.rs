@@ -1,0 +1,276 @@
+//! A package's test command: Jest, Vitest, Mocha, Node or Bun, as its own scripts start it.
+
+use super::Member;
+use super::script::{Call, Tool, call};
+use super::workspace::INSTALL_PROGRAM;
+use crate::command::{Command, JUNIT, REPORT, Role};
+use crate::projects::Survey;
+use crate::services;
+use crate::shell::{Step, words};
+
+const JEST_JUNIT: &str = "jest-junit@16.0.0";
+/// By default it names no file, and leaves out a file that fails to load.
+const JEST_JUNIT_SETTINGS: [(&str, &str); 3] = [
+    ("JEST_JUNIT_CLASSNAME", "{filepath}"),
+    ("JEST_JUNIT_TITLE", "{title}"),
+    ("JEST_JUNIT_REPORT_TEST_SUITE_ERRORS", "true"),
+];
+
+/// Where the tests are started, the likeliest first.
+const SCRIPTS: [&str; 6] = [
+    "test",
+    "test:unit",
+    "test:run",
+    "test:ci",
+    "unit",
+    "test-unit",
+];
+/// A script with such a word in its name makes files that the tests need.
+const MAKES_FILES: [&str; 7] = [
+    "build", "compile", "generate", "codegen", "prepare", "sync", "migrate",
+];
+
+pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
+    let (package, manager) = (member.package, member.workspace.manager());
+    let is_alone = member.is_root() && member.workspace.packages.len() == 1;
+    let own = SCRIPTS.iter().find_map(|name| in_script(member, name));
+    // One run from the root may cover members that have no script of their own.
+    let is_covered = |other: &Member| SCRIPTS.iter().all(|name| in_script(other, name).is_none());
+    let covers_members = member.is_root()
+        && own.is_some()
+        && member.workspace.packages[1..].iter().any(|package| {
+            let has_tests = package
+                .files
+                .paths()
+                .any(|path| super::is_test(&package.files, path));
+            has_tests
+                && is_covered(&Member {
+                    package,
+                    tests: Vec::new(),
+                    ..*member
+                })
+        });
+    let is_left_to_the_root = !member.is_root()
+        && own.is_none()
+        && !is_covered(&Member {
+            package: member.workspace.root(),
+            tests: Vec::new(),
+            ..*member
+        });
+    let may_be_anywhere =
+        package.dir().is_empty() && is_alone && !package.files.has_any(&["playwright.config."]);
+    if is_left_to_the_root || member.tests.is_empty() && !covers_members && !may_be_anywhere {
+        return None;
+    }
+    let found = own.or_else(|| Some((Vec::new(), call(installed_tool(member)?, member.bin())?)));
+    let Some((mut steps, call)) = found else {
+        let steps = package.steps("test");
+        if steps.is_empty()
+            || member.is_root() && !is_alone
+            || steps.iter().any(|(_, it)| is_in_a_browser(it))
+        {
+            return None;
+        }
+        let place = if package.dir().is_empty() {
+            String::new()
+        } else {
+            format!(" in {}", package.dir())
+        };
+        survey.notes.push(format!(
+            "`{manager} test`{place} runs no tool that `init` knows, so only its exit code is judged; have it write JUnit and name that in `reports`"
+        ));
+        let command = member.command(vec![format!("{manager} run test")]);
+        return Some(Command {
+            role: Role::PlainTest,
+            about: "JavaScript, tested by its own script".into(),
+            ..command
+        });
+    };
+    let test = survey.ci.find(package.dir(), runs_tests);
+    let is_built_first =
+        test.is_some_and(|it| it.before.iter().any(|step| runs_script(step, "build")));
+    if is_built_first
+        && package.script("build").is_some()
+        && tests_the_build(member)
+        && !steps.iter().any(|it| it.ends_with(" build"))
+    {
+        steps.insert(0, format!("{manager} run build"));
+    }
+    let before = test
+        .iter()
+        .flat_map(|it| it.before)
+        .filter(|it| it.dir == package.dir());
+    steps.extend(before.filter_map(|step| {
+        let script = step
+            .words
+            .iter()
+            .find(|it| it.contains("migrate") && package.script(it).is_some());
+        let copies = step.starts("cp") && step.line.contains(".env") && !step.line.contains('$');
+        script
+            .map(|it| format!("{manager} run {it}"))
+            .or(copies.then(|| step.line.clone()))
+    }));
+    let is_jest = matches!(call.tool, Tool::Jest);
+    let (name, run) = with_report(call, survey, member);
+    steps.push(run);
+    let mut command = Command {
+        role: JUNIT,
+        about: format!("JavaScript, tested by {name}"),
+        ..member.command(steps)
+    };
+    command.env.extend(
+        JEST_JUNIT_SETTINGS
+            .iter()
+            .filter(|_| is_jest)
+            .map(|&(name, value)| (name.into(), value.into())),
+    );
+    command.run_as(
+        test,
+        services::for_tests(&package.files, test, &package.json.to_string()),
+    );
+    Some(command)
+}
+
+/// How a script starts a test tool, after the scripts that make files for it.
+fn in_script(member: &Member, name: &str) -> Option<(Vec<String>, Call)> {
+    let (hook, manager) = (format!("pre{name}"), member.workspace.manager());
+    let mut first = Vec::new();
+    for (script, step) in [member.package.steps(&hook), member.package.steps(name)].concat() {
+        if let Some(call) = call(step, member.bin()) {
+            first.dedup();
+            return Some((first, call));
+        }
+        let words = words(step);
+        if MAKES_FILES.iter().any(|it| script.contains(it)) {
+            first.push(format!("{manager} run {}", shell_words::quote(script)));
+        } else if words.first() == Some(&"tsc") && !words.contains(&"--noEmit")
+            || words.get(1).is_some_and(|it| MAKES_FILES.contains(it))
+        {
+            first.push(format!("{}{step}", member.bin()));
+        }
+    }
+    None
+}
+
+/// The tool that a package without a fitting script has, or the runtime's own.
+fn installed_tool(member: &Member) -> Option<&'static str> {
+    let files = &member.package.files;
+    let is_configured = |tool: &str| {
+        files.has_any(&[&format!("{tool}.config."), &format!(".{tool}rc")])
+            || tool == "vitest" && files.has_any(&["vite.config."])
+    };
+    let is_installed =
+        |tool: &&str| member.package.needs(tool) || member.has(tool) && is_configured(tool);
+    let is_for_node = |path: &&str| {
+        [".test.js", ".test.mjs", ".test.cjs"]
+            .iter()
+            .any(|it| path.ends_with(it))
+    };
+    let built_in = match member.workspace.manager() {
+        _ if member.package.script("test").is_some() => None,
+        "bun" if member.tests.iter().any(|it| it.contains(".test.")) => Some("bun test"),
+        _ => member
+            .tests
+            .iter()
+            .any(is_for_node)
+            .then_some("node --test"),
+    };
+    ["vitest", "jest", "mocha"]
+        .into_iter()
+        .find(is_installed)
+        .or(built_in)
+}
+
+/// Whether its tests import what its build makes.
+fn tests_the_build(member: &Member) -> bool {
+    let package = member.package;
+    let name = package.json["name"].as_str().unwrap_or("..");
+    let itself = [name, "..", "../"]
+        .map(|it| [format!("'{it}'"), format!("\"{it}\"")])
+        .concat();
+    let itself = itself
+        .iter()
+        .map(String::as_str)
+        .filter(|_| package.needs_building());
+    let signs = Vec::from_iter(itself.chain(["../dist", "../build/", "../out/"]));
+    member
+        .tests
+        .iter()
+        .any(|path| package.files.mentions(path, &signs))
+}
+
+pub(super) fn runs_script(step: &Step, start: &str) -> bool {
+    let is_a_manager =
+        ["npm", "pnpm", "yarn", "bun", "turbo", "nx", "nr"].contains(&step.program());
+    is_a_manager && step.words.iter().any(|it| it.starts_with(start))
+}
+
+fn is_in_a_browser(command: &str) -> bool {
+    ["e2e", "playwright", "cypress"]
+        .iter()
+        .any(|it| command.contains(it))
+}
+
+fn runs_tests(step: &Step) -> bool {
+    let is_a_tool = ["vitest", "jest", "mocha"]
+        .iter()
+        .any(|it| step.starts(it) || runs_script(step, it));
+    !is_in_a_browser(&step.line)
+        && (is_a_tool || runs_script(step, "test") || runs_script(step, "coverage"))
+}
+
+/// The tool's name, and its call with a JUnit report.
+fn with_report(
+    Call {
+        tool,
+        start,
+        arguments,
+    }: Call,
+    survey: &mut Survey,
+    member: &Member,
+) -> (&'static str, String) {
+    match tool {
+        Tool::Vitest => (
+            "Vitest",
+            format!(
+                "{start} run{arguments} --reporter=default --reporter=junit --outputFile.junit={REPORT}"
+            ),
+        ),
+        Tool::Mocha => (
+            "Mocha",
+            format!("{start}{arguments} --reporter xunit --reporter-option output={REPORT}"),
+        ),
+        Tool::Node => {
+            let spec = "--test-reporter=spec --test-reporter-destination=stdout";
+            (
+                "node --test",
+                format!(
+                    "{start} {spec} --test-reporter=junit --test-reporter-destination={REPORT}{arguments}"
+                ),
+            )
+        }
+        Tool::Bun => {
+            let version = member.workspace.stated("bun").unwrap_or("1".into());
+            survey.install("", &format!("{INSTALL_PROGRAM} bun@{version}"));
+            (
+                "bun test",
+                format!("{start}{arguments} --reporter=junit --reporter-outfile={REPORT}"),
+            )
+        }
+        Tool::Jest => {
+            survey.install("", &format!("npm install --prefix ~/junit {JEST_JUNIT}"));
+            let reporters = "--reporters=default --reporters=$HOME/junit/node_modules/jest-junit";
+            let once = if start.contains("react-scripts") {
+                " --watchAll=false"
+            } else {
+                ""
+            };
+            (
+                "Jest",
+                format!(
+                    "JEST_JUNIT_OUTPUT_DIR=$RINGFENCE_OUT {start}{arguments}{once} --ci {reporters}"
+                ),
+            )
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! A package that is installed by itself, together with any members.
+
+use serde_json::Value;
+
+use super::package::Package;
+use crate::InitError;
+use crate::project_files::{is_within, way};
+use crate::projects::{Survey, is_member, used_by};
+
+/// Puts a program on the `PATH` of every jail.
+pub(super) const INSTALL_PROGRAM: &str = "npm install --global --prefix ~/.local";
+
+pub(super) struct Workspace<'a> {
+    /// The first is its root.
+    pub packages: Vec<Package<'a>>,
+    patterns: Vec<String>,
+}
+
+impl<'a> Workspace<'a> {
+    /// Sorts packages, each of which follows those above it, into their workspaces.
+    pub(super) fn all(packages: Vec<Package<'a>>) -> Result<Vec<Self>, InitError> {
+        let mut all = Vec::<Self>::new();
+        for package in packages {
+            match all.iter_mut().rfind(|it| it.has_member(&package)) {
+                Some(workspace) => workspace.packages.push(package),
+                None if package.json.is_null() => {}
+                None => all.push(Self::at(package)?),
+            }
+        }
+        Ok(all)
+    }
+
+    fn at(root: Package<'a>) -> Result<Self, InitError> {
+        let pnpm: Option<Value> = root
+            .files
+            .parse("pnpm-workspace.yaml", |text| serde_saphyr::from_str(text))?;
+        let lists = [
+            &pnpm.unwrap_or_default()["packages"],
+            &root.json["workspaces"],
+            &root.json["workspaces"]["packages"],
+        ];
+        let patterns = lists.into_iter().filter_map(Value::as_array).flatten();
+        let patterns = patterns
+            .filter_map(|it| Some(it.as_str()?.into()))
+            .collect();
+        Ok(Self {
+            packages: vec![root],
+            patterns,
+        })
+    }
+
+    fn has_member(&self, package: &Package) -> bool {
+        let root = self.root();
+        let is_of_nx = root.files.has("nx.json") && package.files.has("project.json");
+        is_within(package.dir(), root.dir())
+            && (is_of_nx || is_member(&self.patterns, &way(root.dir(), package.dir())))
+    }
+
+    pub(super) fn root(&self) -> &Package<'a> {
+        &self.packages[0]
+    }
+
+    /// The members that a package uses, each after those that it uses in turn. Under Nx, imports
+    /// need no manifest, so that may be any.
+    pub(super) fn used_by(&self, package: &Package) -> Vec<&Package<'a>> {
+        let find = |dir: &str| self.packages.iter().find(|it| it.dir() == dir);
+        let uses = |dir: &str| {
+            let is_used = |other: &&Package| {
+                find(dir).is_some_and(|it| {
+                    it.json.is_null()
+                        || other.json["name"]
+                            .as_str()
+                            .is_some_and(|name| it.needs(name))
+                })
+            };
+            Vec::from_iter(
+                self.packages[1..]
+                    .iter()
+                    .filter(is_used)
+                    .map(|it| it.dir().into()),
+            )
+        };
+        used_by(package.dir(), uses)
+            .iter()
+            .filter_map(|dir| find(dir))
+            .collect()
+    }
+
+    /// The program that wrote its lock file.
+    pub(super) fn manager(&self) -> &'static str {
+        let locks = [
+            ("pnpm-lock.yaml", "pnpm"),
+            ("package-lock.json", "npm"),
+            ("npm-shrinkwrap.json", "npm"),
+            ("bun.lock", "bun"),
+            ("bun.lockb", "bun"),
+            ("yarn.lock", "yarn"),
+            ("pnpm-workspace.yaml", "pnpm"),
+        ];
+        let found = locks
+            .into_iter()
+            .filter(|(lock, _)| self.root().files.has(lock))
+            .map(|(_, manager)| manager);
+        found
+            .min_by_key(|it| self.stated(it).is_none())
+            .unwrap_or("npm")
+    }
+
+    /// The version that `packageManager` gives this tool.
+    pub(super) fn stated(&self, tool: &str) -> Option<String> {
+        let version = self.root().json["packageManager"]
+            .as_str()?
+            .split('+')
+            .next()?
+            .strip_prefix(tool)?
+            .strip_prefix('@')?;
+        Some(shell_words::quote(version).into())
+    }
+
+    pub(super) fn install(&self, survey: &mut Survey) -> Result<(), InitError> {
+        let (root, manager) = (self.root(), self.manager());
+        let (package, usual, script) = match manager {
+            "pnpm" => {
+                let lock = root.files.text("pnpm-lock.yaml")?.replace('\'', "");
+                let oldest = [("lockfileVersion: 5", "7"), ("lockfileVersion: 6", "8")];
+                let fitting = oldest.iter().find(|(format, _)| lock.starts_with(format));
+                let script = if lock.is_empty() {
+                    "pnpm install"
+                } else {
+                    "pnpm install --frozen-lockfile"
+                };
+                ("pnpm", fitting.map_or("10", |(_, version)| version), script)
+            }
+            "bun" => ("bun", "1", "bun install --frozen-lockfile"),
+            "yarn" if root.files.mentions("yarn.lock", &["__metadata:"]) => (
+                "@yarnpkg/cli-dist",
+                "4",
+                "yarn config set --home nodeLinker node-modules && yarn install --immutable",
+            ),
+            "yarn" => ("yarn", "1", "yarn install --frozen-lockfile"),
+            _ if root
+                .files
+                .has_any(&["package-lock.json", "npm-shrinkwrap.json"]) =>
+            {
+                ("", "", "npm ci")
+            }
+            _ if self.packages.len() == 1 && root.dependencies().next().is_none() => return Ok(()),
+            _ => {
+                survey.note_unlocked(root.dir(), "package-lock.json");
+                ("", "", "npm install --no-package-lock")
+            }
+        };
+        if !package.is_empty() {
+            let version = self.stated(manager).unwrap_or(usual.into());
+            survey.install("", &format!("{INSTALL_PROGRAM} {package}@{version}"));
+        }
+        survey.install(root.dir(), script);
+        Ok(())
+    }
+}

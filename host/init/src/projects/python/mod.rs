@@ -1,0 +1,135 @@
+//! Python: a command for each project, and for each member of a uv workspace.
+
+mod install;
+mod testing;
+mod tools;
+
+use std::collections::BTreeMap;
+
+use self::install::{Manifest, install, requirement_files};
+use super::{Survey, is_member, own_files, strings, used_by};
+use crate::InitError;
+use crate::command::Command;
+use crate::project_files::{ProjectFiles, file_name, way};
+use crate::services;
+
+const MANIFESTS: [&str; 5] = [
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "requirements.txt",
+    "pytest.ini",
+];
+
+pub(super) fn add(survey: &mut Survey) -> Result<(), InitError> {
+    let mut all = survey.folders_with(&MANIFESTS);
+    // What tests or documents need is no project.
+    all.retain(|it| {
+        it.has("pyproject.toml")
+            || !["docs", "doc", "test", "tests", "requirements"].contains(&file_name(&it.dir))
+    });
+    if !all.iter().any(|it| it.dir.is_empty()) {
+        all.insert(0, survey.files.clone());
+    }
+    let mut installed = BTreeMap::new();
+    for files in &all {
+        if !is_python(files, &all) {
+            survey
+                .folders
+                .extend((!files.dir.is_empty()).then(|| files.dir.clone()));
+            continue;
+        }
+        survey.folders.insert(files.dir.clone());
+        let home = workspace_of(files)?.unwrap_or(files.clone());
+        let mut needs = String::new();
+        for path in MANIFESTS.into_iter().chain(requirement_files(files)) {
+            needs += &files.text(path)?;
+        }
+        let ci = survey.ci;
+        let test = ci.find(&files.dir, testing::runs_tests);
+        let tool = testing::Tool::of(files, test, &needs);
+        let steps = test.map_or(&[][..], |it| &it.job.steps[..=it.before.len()]);
+        let installer = match installed.get(&home.dir) {
+            Some(installer) => *installer,
+            None => install(survey, &home, steps, tool.is_pytest())?,
+        };
+        installed.insert(home.dir.clone(), installer);
+        let bin =
+            shell_words::quote(&format!("{}.venv/bin", way(&files.dir, &home.dir))).into_owned();
+        let mut command = Command {
+            id: "python",
+            about: format!(
+                "Python, installed by {} and tested by {}",
+                installer.name,
+                tool.name()
+            ),
+            dir: files.dir.clone(),
+            reach: Some((
+                &["py"],
+                used_by(&files.dir, |dir| uses(&files.at(dir), &all)),
+            )),
+            ..tool.command(files, test, &bin)
+        };
+        command.run_as(test, services::for_tests(files, test, &needs));
+        let tools = tools::of(survey, &command, (&home.dir, installer), &bin)?;
+        survey.commands.extend([command].into_iter().chain(tools));
+    }
+    Ok(())
+}
+
+/// At the root, whether two of three signs hold: a manifest, tests, and no other project. Elsewhere it needs tests.
+fn is_python(files: &ProjectFiles, all: &[ProjectFiles]) -> bool {
+    let is_test = |path: &str| {
+        let name = file_name(path);
+        name.starts_with("test") && name.ends_with(".py") || name.ends_with("_test.py")
+    };
+    let has_manifest =
+        MANIFESTS.iter().any(|name| files.has(name)) || requirement_files(files).next().is_some();
+    // Projects in other languages keep a pyproject.toml for their scripts or their packaging.
+    let others = ["Cargo.toml", "package.json", "go.mod", "pom.xml"];
+    let has_other = others.iter().any(|name| files.has(name));
+    let is_alone = all.len() == 1 && !files.paths().any(|path| others.contains(&file_name(path)));
+    let is_plainly_a_test = |path: &str| {
+        !path.contains('/')
+            || path
+                .split('/')
+                .any(|it| ["test", "tests", "tests.py"].contains(&it))
+    };
+    let has_tests =
+        own_files(files, all).any(|path| is_test(path) && (!has_other || is_plainly_a_test(path)));
+    has_manifest && has_tests || is_alone && (has_manifest || has_tests)
+}
+
+/// The folder of the uv workspace that has this project as a member.
+fn workspace_of<'a>(files: &ProjectFiles<'a>) -> Result<Option<ProjectFiles<'a>>, InitError> {
+    for above in files.upwards().skip(1) {
+        let patterns = strings(Manifest::of(&above)?.at(&["tool", "uv", "workspace", "members"]));
+        if is_member(&patterns, &way(&above.dir, &files.dir)) && above.has("uv.lock") {
+            return Ok(Some(above));
+        }
+    }
+    Ok(None)
+}
+
+/// The other projects that its manifests name, by their name or their folder.
+fn uses(files: &ProjectFiles, all: &[ProjectFiles]) -> Vec<String> {
+    let is_named = |other: &&ProjectFiles| {
+        let manifest = Manifest::of(other).ok();
+        let name = manifest
+            .as_ref()
+            .and_then(|it| it.at(&["project", "name"])?.as_str());
+        let folder = way(&files.dir, &other.dir);
+        let names = [
+            name.map(|it| format!("\"{it}")),
+            Some(folder.trim_end_matches('/').into()).filter(|it: &String| it.contains("../")),
+        ];
+        names
+            .iter()
+            .flatten()
+            .any(|name| MANIFESTS.iter().any(|it| files.mentions(it, &[name])))
+    };
+    let others = all
+        .iter()
+        .filter(|it| it.dir != files.dir && !it.dir.is_empty());
+    others.filter(is_named).map(|it| it.dir.clone()).collect()
+}

@@ -1,0 +1,174 @@
+//! Which tool runs a Python project's tests, and with what.
+
+use crate::ci::Found;
+use crate::command::{Command, JUNIT, REPORT, Role};
+use crate::project_files::{ProjectFiles, file_name};
+use crate::shell::{Step, arguments_without, elsewhere};
+
+/// How options start that are for another report, for a person, or that stop at the first failure.
+const DROPPED: [&str; 18] = [
+    "--cov",
+    "--no-cov",
+    "--junit",
+    "--html",
+    "--durations",
+    "--color",
+    "--maxfail",
+    "--exitfirst",
+    "--failfast",
+    "--verbos",
+    "--splits",
+    "--group",
+    "--noinput",
+    "--no-input",
+    "-v",
+    "-x",
+    "-q",
+    "-s",
+];
+const VALUED: [&str; 13] = [
+    "--cov",
+    "--cov-report",
+    "--cov-config",
+    "--cov-fail-under",
+    "--junitxml",
+    "--junit-xml",
+    "--html",
+    "--durations",
+    "--color",
+    "--maxfail",
+    "--verbosity",
+    "--splits",
+    "--group",
+];
+
+pub(super) enum Tool {
+    Pytest,
+    Unittest,
+    /// With the path of its `manage.py`.
+    Django(String),
+}
+
+pub(super) fn runs_tests(step: &Step) -> bool {
+    [
+        "pytest",
+        "unittest",
+        "manage.py test",
+        "django test",
+        "django-admin test",
+    ]
+    .iter()
+    .any(|it| step.starts(it))
+}
+
+impl Tool {
+    /// `needs` is the text of the project's manifests.
+    pub(super) fn of(files: &ProjectFiles, test: Option<Found>, needs: &str) -> Self {
+        let script = files
+            .paths()
+            .filter(|it| file_name(it) == "manage.py" && it.matches('/').count() < 3);
+        let script = script
+            .min_by_key(|it| it.len())
+            .filter(|it| files.mentions(it, &["django", "DJANGO"]));
+        match (test.map(|it| it.step.program()), script) {
+            (Some("pytest"), _) => Self::Pytest,
+            (Some("unittest"), _) => Self::Unittest,
+            (None, _) if needs.contains("pytest-django") => Self::Pytest,
+            (_, Some(script)) => Self::Django(script.into()),
+            _ => Self::Pytest,
+        }
+    }
+
+    pub(super) fn is_pytest(&self) -> bool {
+        matches!(self, Self::Pytest)
+    }
+
+    pub(super) fn name(&self) -> &'static str {
+        match self {
+            Self::Pytest => "pytest",
+            Self::Unittest => "unittest",
+            Self::Django(_) => "Django",
+        }
+    }
+
+    /// `bin` is the way to the programs of its `.venv`.
+    pub(super) fn command(&self, files: &ProjectFiles, test: Option<Found>, bin: &str) -> Command {
+        let given = test
+            .filter(|it| it.step.dir == files.dir)
+            .map_or(&[][..], |it| &it.step.words[1..]);
+        let (role, run) = match self {
+            Self::Pytest => (
+                JUNIT,
+                format!(
+                    "-m pytest -q{} --junitxml={REPORT}",
+                    arguments_without(given, &DROPPED, &VALUED)
+                ),
+            ),
+            Self::Unittest => {
+                let given = arguments_without(given, &["-v", "--verbose", "-f", "--failfast"], &[]);
+                let given = given
+                    .strip_prefix(" discover")
+                    .map_or(format!("-v{given}"), |rest| format!("discover -v{rest}"));
+                (Role::PlainTest, format!("-m unittest {given}"))
+            }
+            Self::Django(script) => {
+                let mut given = arguments_without(
+                    given.get(1..).unwrap_or_default(),
+                    &DROPPED,
+                    &["-v", "--verbosity"],
+                );
+                // Tests are looked for from the current folder, unless one is named.
+                if let Some((folder, _)) = script
+                    .rsplit_once('/')
+                    .filter(|_| given.split_whitespace().all(|it| it.starts_with('-')))
+                {
+                    given = format!(" {}{given}", shell_words::quote(folder));
+                }
+                (
+                    Role::PlainTest,
+                    format!("{} test{given} --noinput -v 2", shell_words::quote(script)),
+                )
+            }
+        };
+        let mut steps = test
+            .map(|it| preparation(it.before, &files.dir, bin))
+            .unwrap_or_default();
+        steps.push(format!("{bin}/python {run}"));
+        Command {
+            role,
+            run: steps.join(" &&\n"),
+            ..Command::default()
+        }
+    }
+}
+
+/// Those of the steps before the tests that make files or fill a database.
+fn preparation(before: &[Step], dir: &str, bin: &str) -> Vec<String> {
+    let (mut steps, mut has_migrated) = (Vec::new(), false);
+    for step in before
+        .iter()
+        .filter(|it| !it.words.concat().contains(['$', '~']) && !it.line.contains('>'))
+    {
+        let (line, is_here) = (step.words.join(" "), step.dir == dir);
+        let is_django = ["manage.py compilemessages", "manage.py collectstatic"]
+            .iter()
+            .any(|it| step.starts(it));
+        has_migrated |= step.starts("alembic upgrade");
+        steps.extend(match step.program() {
+            _ if step.words.iter().any(|it| it.starts_with('/')) => None,
+            "mkdir" => Some(elsewhere(
+                dir,
+                &step.dir,
+                &line.replace(" -p", "").replacen("mkdir", "mkdir -p", 1),
+            )),
+            "cp" | "touch" => Some(elsewhere(dir, &step.dir, &line)),
+            "alembic" if is_here && has_migrated => Some(format!("{bin}/{line}")),
+            "manage.py" if is_here && is_django => Some(format!("{bin}/python {line}")),
+            name if is_here && has_migrated && name.ends_with(".py") => {
+                Some(format!("{bin}/python {line}"))
+            }
+            _ => None,
+        });
+    }
+    steps
+}

@@ -1,0 +1,312 @@
+//! The databases that tests need, from a workflow's `services` or a Compose file, and how to start each without a container.
+
+use serde_json::Value;
+
+use crate::ci::{Found, scalar, variables};
+use crate::project_files::{ProjectFiles, file_name};
+use crate::shell::{Variables, variable};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Postgres,
+    Mysql,
+    Redis,
+}
+
+/// What the name of an image holds, for each kind.
+const IMAGES: [(&str, Kind); 8] = [
+    ("postgres", Kind::Postgres),
+    ("postgis", Kind::Postgres),
+    ("pgvector", Kind::Postgres),
+    ("mysql", Kind::Mysql),
+    ("mariadb", Kind::Mysql),
+    ("redis", Kind::Redis),
+    ("redis-stack", Kind::Redis),
+    ("valkey", Kind::Redis),
+];
+
+/// One server, as the project describes it.
+#[derive(Clone)]
+pub(crate) struct Service {
+    pub kind: Kind,
+    /// Its name as a host among the project's containers.
+    host: String,
+    /// A package of conda-forge's that its image adds to the server.
+    extension: Option<&'static str>,
+    port: u16,
+    user: String,
+    password: String,
+    database: String,
+    /// The variable from which the project takes its address, if nothing else sets that.
+    url_variable: Option<&'static str>,
+}
+
+/// The services for the tests in this folder. `test` is where the project runs them, and `needs` is the text of its manifests.
+pub(crate) fn for_tests(files: &ProjectFiles, test: Option<Found>, needs: &str) -> Vec<Service> {
+    if let Some(job) = test.map(|it| it.job).filter(|it| it.names_its_services()) {
+        return job.services.clone();
+    }
+    let needs = needs.to_lowercase();
+    let in_folder = |folder: ProjectFiles| {
+        let is_compose = |path: &&str| {
+            let is_near = !path
+                .trim_start_matches("docker/")
+                .trim_start_matches(".devcontainer/")
+                .contains('/');
+            is_near
+                && file_name(path).contains("compose")
+                && (path.ends_with(".yml") || path.ends_with(".yaml"))
+        };
+        let mut paths = Vec::from_iter(folder.paths().filter(is_compose));
+        paths.sort_by_key(|it| (!it.contains("test"), !it.contains("dev"), it.len()));
+        let settings = [".env.example", ".env.sample", ".env", ".env.test"]
+            .map(|it| folder.text(it).unwrap_or_default());
+        let known = Variables::from_iter(
+            settings
+                .iter()
+                .flat_map(|it| it.lines())
+                .filter_map(variable),
+        );
+        paths.into_iter().find_map(|path| {
+            let compose: Value = folder
+                .parse(path, |text| serde_saphyr::from_str(text))
+                .ok()??;
+            let mut services = among(&compose["services"], &known);
+            services.retain(|it| {
+                it.kind
+                    .drivers()
+                    .iter()
+                    .any(|driver| needs.contains(driver))
+            });
+            for service in &mut services {
+                let name = if service.kind == Kind::Redis {
+                    "REDIS_URL"
+                } else {
+                    "DATABASE_URL"
+                };
+                let is_read = known.contains_key(name) || folder.mentions(path, &[name]);
+                service.url_variable =
+                    (is_read && !folder.mentions(".env", &[name])).then_some(name);
+            }
+            Some(services).filter(|it| !it.is_empty())
+        })
+    };
+    files.upwards().find_map(in_folder).unwrap_or_default()
+}
+
+/// The known kinds in a table of containers. `known` fills in their `${NAME}`.
+pub(crate) fn among(containers: &Value, known: &Variables) -> Vec<Service> {
+    let service = |(host, container): (&String, &Value)| {
+        let image = file_name(container["image"].as_str()?)
+            .split([':', '@'])
+            .next()?;
+        let &(image, kind) = IMAGES
+            .iter()
+            .find(|(name, _)| image == *name || image.strip_suffix("ql") == Some(name))?;
+        let mut env = variables(&container["env"]);
+        env.extend(variables(&container["environment"]));
+        // These go into scripts and SQL as they are.
+        let is_plain = |text: &String| {
+            !text.is_empty()
+                && text
+                    .chars()
+                    .all(|it| it.is_ascii_alphanumeric() || "_-.".contains(it))
+        };
+        let setting = |endings: &[&str]| {
+            let named = |ending: &&str| {
+                ["POSTGRES_", "MYSQL_", "MARIADB_"]
+                    .iter()
+                    .find_map(|it| env.get(&format!("{it}{ending}")))
+            };
+            endings
+                .iter()
+                .filter_map(named)
+                .map(|it| filled_in(it, known))
+                .find(is_plain)
+        };
+        let published = filled_in(&scalar(&container["ports"][0]), known);
+        let user = setting(&["USER"]).unwrap_or(
+            if kind == Kind::Postgres {
+                "postgres"
+            } else {
+                "root"
+            }
+            .into(),
+        );
+        let root_password = setting(&["ROOT_PASSWORD"]).filter(|_| user == "root");
+        Some(Service {
+            kind,
+            host: host.clone(),
+            extension: ["pgvector", "postgis"].into_iter().find(|it| *it == image),
+            port: published
+                .rsplit(':')
+                .nth(1)
+                .and_then(|it| it.parse().ok())
+                .unwrap_or(kind.port()),
+            password: root_password.or(setting(&["PASSWORD"])).unwrap_or_default(),
+            database: setting(&["DB", "DATABASE"]).unwrap_or(if kind == Kind::Postgres {
+                user.clone()
+            } else {
+                "test".into()
+            }),
+            user,
+            url_variable: None,
+        })
+    };
+    containers
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(service)
+        .collect()
+}
+
+/// Compose's `${NAME}` and `${NAME:-DEFAULT}`.
+fn filled_in(text: &str, known: &Variables) -> String {
+    let Some((before, (inside, after))) = text
+        .split_once("${")
+        .and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+    else {
+        return text.into();
+    };
+    let name = inside.split([':', '-', '?']).next().unwrap_or_default();
+    let default = inside[name.len()..]
+        .trim_start_matches(':')
+        .strip_prefix('-');
+    let value = known
+        .get(name)
+        .map(String::as_str)
+        .or(default)
+        .unwrap_or_default();
+    format!("{before}{value}{after}")
+}
+
+impl Kind {
+    pub(crate) fn name(self) -> &'static str {
+        ["postgres", "mysql", "redis"][self as usize]
+    }
+
+    fn port(self) -> u16 {
+        [5432, 3306, 6379][self as usize]
+    }
+
+    /// What a manifest holds if the project talks to it.
+    fn drivers(self) -> &'static [&'static str] {
+        match self {
+            Self::Postgres => &[
+                "psycopg", "asyncpg", "postgres", "\"pg\"", "'pg'", "pgx", "lib/pq", "prisma",
+            ],
+            Self::Mysql => &["mysql", "mariadb", "prisma"],
+            Self::Redis => &["redis", "valkey", "bullmq", "sidekiq"],
+        }
+    }
+}
+
+impl Service {
+    /// Where its programs may be: from conda-forge, or where Debian keeps them.
+    fn path(&self) -> String {
+        let system =
+            ["$(printf :%s /usr/lib/postgresql/*/bin)", ":/usr/sbin", ""][self.kind as usize];
+        format!("PATH=~/{}/bin:$PATH{system}", self.kind.name())
+    }
+
+    /// The step of setup that fetches the server if the machine lacks it.
+    pub(crate) fn setup(&self) -> String {
+        let (program, packages) = [
+            ("initdb", "postgresql"),
+            ("mysqld", "mysql-server mysql-client"),
+            ("redis-server", "redis-server"),
+        ][self.kind as usize];
+        let (name, path) = (self.kind.name(), self.path());
+        let fetch = format!("micromamba create -qy -p ~/{name} -c conda-forge {packages}");
+        match self.extension {
+            Some(extension) => format!("{fetch} {extension}"),
+            None => format!(
+                "({path}; command -v {program} || {fetch} ||\n  ! echo 'Install {program}, or micromamba to fetch it.')"
+            ),
+        }
+    }
+
+    pub(crate) fn run(&self) -> String {
+        let Self {
+            port,
+            user,
+            password,
+            database,
+            ..
+        } = self;
+        let start = match self.kind {
+            Kind::Postgres => format!(
+                "initdb -D $data -U {user} -A trust -E UTF8 --no-sync >/dev/null &&\n\
+                echo 'CREATE DATABASE \"{database}\"' | postgres --single -D $data postgres >/dev/null\n\
+                postgres -D $data -k $data -p {port} -F"
+            ),
+            Kind::Mysql => {
+                let password = if password.is_empty() {
+                    String::new()
+                } else {
+                    format!(" IDENTIFIED BY '{password}'")
+                };
+                format!(
+                    "cat >$data.sql <<'END'\n\
+                    CREATE DATABASE IF NOT EXISTS `{database}`;\n\
+                    CREATE USER IF NOT EXISTS '{user}'@'localhost';\n\
+                    ALTER USER '{user}'@'localhost'{password};\n\
+                    GRANT ALL ON *.* TO '{user}'@'localhost';\n\
+                    END\n\
+                    options=\"--no-defaults --datadir=$data --innodb-use-native-aio=0\"\n\
+                    if command -v mariadbd\n\
+                    then mariadb-install-db $options --auth-root-authentication-method=normal --skip-test-db\n\
+                    else mysqld $options --initialize-insecure\n\
+                    fi && mysqld $options --socket=$data.sock --port={port} --init-file=$data.sql"
+                )
+            }
+            Kind::Redis => format!("redis-server --dir $data --port {port} --save ''"),
+        };
+        format!("{}\ndata=$(mktemp -d)\n{start}", self.path())
+    }
+
+    pub(crate) fn ready(&self) -> String {
+        let Self { port, user, .. } = self;
+        let ask = match self.kind {
+            Kind::Postgres => format!("pg_isready -h 127.0.0.1 -p {port} -U {user}"),
+            Kind::Mysql => format!("mysqladmin --no-defaults -h 127.0.0.1 -P {port} ping"),
+            Kind::Redis => format!("redis-cli -p {port} ping"),
+        };
+        format!("{} {ask}", self.path())
+    }
+
+    pub(crate) fn variables(&self) -> Variables {
+        let Self {
+            port,
+            user,
+            password,
+            database,
+            ..
+        } = self;
+        let url = match self.kind {
+            Kind::Postgres => format!("postgresql://{user}@127.0.0.1:{port}/{database}"),
+            Kind::Mysql => format!("mysql://{user}:{password}@127.0.0.1:{port}/{database}"),
+            Kind::Redis => format!("redis://127.0.0.1:{port}"),
+        };
+        Variables::from_iter(self.url_variable.map(|name| (name.into(), url)))
+    }
+
+    /// A variable's value with this service on the loopback, where it names its container.
+    pub(crate) fn on_loopback(&self, name: &str, value: &str) -> String {
+        let host = &self.host;
+        if value == host && name.contains("HOST") {
+            return "127.0.0.1".into();
+        }
+        let leads = ["@", "//"]
+            .into_iter()
+            .filter(|it| *it == "@" || !value.contains('@'));
+        let ends = leads.flat_map(|lead| [(lead, ':'), (lead, '/')]);
+        ends.fold(value.into(), |text, (lead, end)| {
+            text.replace(
+                &format!("{lead}{host}{end}"),
+                &format!("{lead}127.0.0.1{end}"),
+            )
+        })
+    }
+}
