@@ -38,7 +38,8 @@ fn a_project_and_its_hooks_become_a_configuration() {
     Hooks left to pre-commit: mixed-line-ending (`--fix=lf` has no equal), debug-statements, check-json.
     note: patterns cannot say this exactly, so it is left out of the `exclude` for all hooks: v…
     note: the `exclude` of trailing-whitespace now holds for every rule of the `text` check
-    next: commit it, then `ringfence gate` judges any change against that commit
+    note: the project's files do not keep text/bom, so that is turned off
+    next: try its commands with `ringfence doctor`; commit it, then `ringfence gate` judges any change against that commit
     stderr:
     ");
     insta::assert_snapshot!(String::from_utf8(repo.read("ringfence.toml")).unwrap(), @r#"
@@ -68,6 +69,8 @@ fn a_project_and_its_hooks_become_a_configuration() {
 
     [checks.text]
     exclude = ["vendor/**", "*.snap"]
+    # The project's files do not keep these rules.
+    off = ["bom"]
     "#);
 }
 
@@ -114,4 +117,22 @@ fn a_broken_manifest_is_named_and_nothing_is_written() {
             .says(&format!("cannot read {file}"));
         assert!(!repo.root().join("ringfence.toml").exists());
     }
+}
+
+#[test]
+fn rules_of_form_that_the_project_does_not_keep_are_turned_off_and_no_others() {
+    let repo = TestRepo::new();
+    repo.write("notes.txt", "a \nb").write("data.json", "{\n");
+    repo.write(
+        ".pre-commit-config.yaml",
+        "repos: [{repo: builtin, hooks: [{id: end-of-file-fixer}]}]\n",
+    );
+
+    repo.ringfence(["init"])
+        .exits(0)
+        .says("do not keep text/trailing-whitespace, so")
+        .says("finds syntax/json, text/final-newline; mend that");
+    repo.write("notes.txt", "a \nb\n")
+        .write("data.json", "{}\n");
+    repo.ringfence(["check"]).exits(0);
 }

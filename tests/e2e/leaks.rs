@@ -185,7 +185,7 @@ fn a_formatter_cannot_commit_a_field_of_a_passed_value() {
     let shop = Workshop::new(&format!("{formatter}{}", scripted("worker", "fix")));
     shop.write(
         "format.sh",
-        "echo \"# $(echo $LOGIN | cut -c14-24)\" >>sums.sh\n",
+        "! grep -qF + sums.sh || echo \"# $(echo $LOGIN | cut -c14-24)\" >>sums.sh\n",
     )
     .commit();
     shop.ringfence(["trust", "command", "format"]).exits(0);

@@ -18,6 +18,8 @@ fn a_sound_set_up_costs_one_small_call_and_changes_nothing() {
     exit: 0
     stdout:
     ok    jail: runs commands
+    ok    setup: done on HEAD
+    ok    command test: 1 passed, 1 failed, 0 skipped
     ok    model worker: some-model-2027 answered
     ok    workspace: prepared from HEAD
     ok    worker (loop): starts, and reaches the gateway

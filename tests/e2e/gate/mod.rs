@@ -8,9 +8,12 @@ mod evidence;
 mod experiments;
 mod flaky;
 mod interference;
+mod linters;
 mod mutants;
+mod projects;
 mod proof;
 mod runners;
+mod services;
 
 use crate::support::{Output, TestRepo};
 

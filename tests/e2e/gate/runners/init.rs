@@ -27,12 +27,10 @@ fn what_init_writes_gates_unedited() {
     gate_with_tools(&repo, &["--proves", "*::five", "--proves", "*::two"]).exits(0);
 }
 
-/// Mends `n + 2` and gates that, with the developer's own settings for package mirrors.
-fn installs_and_gates(repo: &TestRepo, source: &str) {
+/// Mends `n + 2` and gates that.
+pub(super) fn installs_and_gates(repo: &TestRepo, source: &str) {
     edit(repo, source, "n + 2", "n * 2");
-    let mut gate = repo.binary();
-    gate.envs(env::vars_os()).env("RINGFENCE_HOME", repo.home());
-    repo.run(gate.args(["gate", "--kind=bug", "--proves=*five"]))
+    repo.run(as_the_developer(repo).args(["gate", "--kind=bug", "--proves=*five"]))
         .exits(0)
         .never_says("defence-skipped");
 }

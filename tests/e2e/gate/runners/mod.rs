@@ -1,10 +1,12 @@
 //! Each runner against its real tool.
 
+mod applications;
 mod go;
 mod init;
 mod java;
 mod javascript;
 mod mutants;
+mod others;
 mod python;
 mod python_cheats;
 mod rust;
@@ -61,6 +63,15 @@ fn with_tools(repo: &TestRepo) -> Command {
         "CARGO_HOME",
         env::var("CARGO_HOME").unwrap_or(format!("{home}/.cargo")),
     );
+    command
+}
+
+/// The binary with all of the developer's variables, such as their settings for package mirrors.
+fn as_the_developer(repo: &TestRepo) -> Command {
+    let mut command = repo.binary();
+    command
+        .envs(env::vars_os())
+        .env("RINGFENCE_HOME", repo.home());
     command
 }
 
