@@ -38,7 +38,7 @@ fn a_project_and_its_hooks_become_a_configuration() {
     Hooks left to pre-commit: mixed-line-ending (`--fix=lf` has no equal), debug-statements, check-json.
     note: patterns cannot say this exactly, so it is left out of the `exclude` for all hooks: v…
     note: the `exclude` of trailing-whitespace now holds for every rule of the `text` check
-    note: the project's files do not keep text/bom, so that is turned off
+    note: turned off what the project's files do not keep: text/bom
     next: try its commands with `ringfence doctor`; commit it, then `ringfence gate` judges any change against that commit
     stderr:
     ");
@@ -130,7 +130,7 @@ fn rules_of_form_that_the_project_does_not_keep_are_turned_off_and_no_others() {
 
     repo.ringfence(["init"])
         .exits(0)
-        .says("do not keep text/trailing-whitespace, so")
+        .says("do not keep: text/trailing-whitespace")
         .says("finds syntax/json, text/final-newline; mend that");
     repo.write("notes.txt", "a \nb\n")
         .write("data.json", "{}\n");

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::project_files::{ProjectFiles, file_name, is_within, join};
 use crate::services::{self, Service};
-use crate::shell::{Step, Variables, recipe};
+use crate::shell::{Step, Variables, recipe, unquoted, variable};
 
 /// Variables that are about the CI service, or would make a tool behave as it does there.
 const NOT_FOR_TESTS: [&str; 12] = [
@@ -33,13 +33,19 @@ const UNUSUAL: [&str; 8] = [
     "docs",
 ];
 
+/// An application signs its sessions with a variable that ends so, and for tests any value serves.
+const SIGNING_KEYS: [&str; 2] = ["SECRET", "SECRET_KEY"];
+const MADE_UP_KEY: &str = "for-tests-only-for-tests-only-for-tests-only";
+
 /// Steps that run one after another.
 #[derive(Default)]
 pub(crate) struct Job {
     pub steps: Vec<Step>,
     pub services: Vec<Service>,
     /// It says all that its steps need, which a script for a developer's machine does not.
-    is_workflow: bool,
+    pub is_workflow: bool,
+    /// What its actions are given, such as `node-version`, each with every value that it may have.
+    inputs: Vec<(String, String)>,
 }
 
 impl Job {
@@ -68,6 +74,11 @@ impl Found<'_> {
     /// The step's variables, as far as they have a value outside the CI service.
     pub(crate) fn variables(&self) -> Variables {
         let mut env = self.step.env.clone();
+        for (name, value) in &mut env {
+            if value.contains('$') && SIGNING_KEYS.iter().any(|it| name.ends_with(it)) {
+                *value = MADE_UP_KEY.into();
+            }
+        }
         let is_the_services = |name: &str| {
             NOT_FOR_TESTS
                 .iter()
@@ -150,6 +161,14 @@ impl Ci {
         own.or_else(above)
     }
 
+    /// Every value of this input in the jobs that run tests.
+    pub(crate) fn versions(&self, input: &str) -> Vec<&str> {
+        let tests = |job: &&Job| job.steps.iter().any(|it| it.line.contains("test"));
+        let inputs = self.0.iter().filter(tests).flat_map(|it| &it.inputs);
+        let named = inputs.filter(|(name, _)| name == input);
+        named.map(|(_, value)| value.as_str()).collect()
+    }
+
     fn first(&self, is_wanted: impl Fn(&Step) -> bool) -> Option<Found<'_>> {
         self.0.iter().find_map(|job| {
             let at = job.steps.iter().position(&is_wanted)?;
@@ -165,20 +184,32 @@ impl Ci {
 /// Each with its rank.
 fn jobs_of(file: &str, workflow: &Value, files: &ProjectFiles) -> Vec<(u8, Job)> {
     let job = |(name, job): (&String, &Value)| {
-        let mut steps = Vec::new();
+        let (mut steps, mut inputs) = (Vec::new(), Vec::new());
+        let mut kept = variables(&workflow["env"]);
+        kept.extend(variables(&job["env"]));
         for step in job["steps"].as_array().into_iter().flatten() {
             let dirs = [step, &job["defaults"]["run"], &workflow["defaults"]["run"]]
                 .map(|it| it["working-directory"].as_str());
             let context = Step {
                 dir: join("", dirs.into_iter().flatten().next().unwrap_or_default()),
-                env: [workflow, job, step]
-                    .iter()
-                    .flat_map(|it| variables(&it["env"]))
+                env: kept
+                    .clone()
+                    .into_iter()
+                    .chain(variables(&step["env"]))
                     .collect(),
                 ..Step::default()
             };
             let script = step["run"].as_str().unwrap_or_default();
-            steps.extend(context.run(&without_expressions(script), files));
+            let own = context.run(&without_expressions(script), files);
+            let for_later_steps = own
+                .iter()
+                .filter(|it| it.starts("echo") && it.line.contains("GITHUB_ENV"));
+            kept.extend(for_later_steps.filter_map(|it| variable(&unquoted(it.words.get(1)?))));
+            steps.extend(own);
+            for (name, value) in variables(&step["with"]) {
+                let values = values_of(&value, &job["strategy"]["matrix"], &kept);
+                inputs.extend(values.into_iter().map(|it| (name.clone(), it)));
+            }
         }
         let services = services::among(&job["services"], &Variables::new());
         let is_unusual = UNUSUAL
@@ -190,6 +221,7 @@ fn jobs_of(file: &str, workflow: &Value, files: &ProjectFiles) -> Vec<(u8, Job)>
                 steps,
                 services,
                 is_workflow: true,
+                inputs,
             },
         )
     };
@@ -199,6 +231,22 @@ fn jobs_of(file: &str, workflow: &Value, files: &ProjectFiles) -> Vec<(u8, Job)>
         .flatten()
         .map(job)
         .collect()
+}
+
+/// What a text may stand for, if it names a part of the matrix or a variable.
+fn values_of(text: &str, matrix: &Value, env: &Variables) -> Vec<String> {
+    match text.trim_matches(['$', '{', '}', ' ']).split_once('.') {
+        Some(("matrix", key)) => {
+            let listed = matrix[key].as_array().into_iter().flatten();
+            let included = matrix["include"].as_array().into_iter().flatten();
+            listed
+                .chain(included.map(|it| &it[key]))
+                .map(scalar)
+                .collect()
+        }
+        Some(("env", name)) => Vec::from_iter(env.get(name).cloned()),
+        _ => vec![text.into()],
+    }
 }
 
 /// A table of variables, or Compose's list of them.

@@ -3,12 +3,14 @@
 mod ci;
 mod command;
 mod hooks;
+mod preparation;
 mod project_files;
 mod projects;
 mod reach;
 mod render;
 mod services;
 mod shell;
+mod versions;
 
 use std::collections::BTreeSet;
 use std::path::Path;

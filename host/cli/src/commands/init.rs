@@ -73,7 +73,7 @@ fn fit_rules(host: &Host, proposal: &mut Proposal) -> Result<(), CliError> {
     broken.retain(|rule| !off.contains(rule));
     if !off.is_empty() {
         (proposal.notes).push(format!(
-            "the project's files do not keep {}, so that is turned off",
+            "turned off what the project's files do not keep: {}",
             off.join(", ")
         ));
     }

@@ -15,6 +15,7 @@ use crate::ci::Ci;
 use crate::command::Command;
 use crate::project_files::{ProjectFiles, file_name, is_within};
 use crate::shell::elsewhere;
+use crate::versions::Runtime;
 
 /// A manifest in or below such a folder is data, or a sample for others.
 const NO_PROJECTS: [&str; 16] = [
@@ -137,6 +138,13 @@ impl<'a> Survey<'a> {
         let script = elsewhere("", dir, script);
         if !self.setup.contains(&script) {
             self.setup.push(script);
+        }
+    }
+
+    /// Has setup fetch the version that the project in this folder states, unless an earlier one stated any.
+    fn install_runtime(&mut self, runtime: &Runtime, files: &ProjectFiles, demand: &str) {
+        if !self.setup.iter().any(|it| it.contains(&runtime.sign())) {
+            self.setup.extend(runtime.setup(files, self.ci, demand));
         }
     }
 

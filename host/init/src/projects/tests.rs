@@ -134,6 +134,14 @@ fn a_test_script_keeps_its_own_variables_and_arguments() {
             r#""test": "jest --testPathPattern 'a|b' 2>&1 | tee log""#,
             "node_modules/.bin/jest --testPathPattern 'a|b' --ci",
         ),
+        (
+            r#""test": "TZ=UTC dotenv -e .env.test -- vitest""#,
+            "TZ=UTC node_modules/.bin/dotenv -e .env.test -- node_modules/.bin/vitest run",
+        ),
+        (
+            r#""test": "glob -c 'tsx --test' 'test/*.ts'""#,
+            "destination=$RINGFENCE_OUT/junit.xml\" npm run test",
+        ),
         (r#""test": "npm run test && ava""#, "test: npm run test"),
         (
             r#""test": "nyc mocha -R dot --recursive""#,
@@ -364,4 +372,104 @@ fn a_packages_own_tools_report_and_only_its_formatter_writes() {
         "types: node_modules/.bin/tsc --noEmit --pretty false",
     ];
     assert_eq!(commands(&[("package.json", scripts)]), expected);
+}
+
+#[test]
+fn setup_fetches_a_stated_version_only_if_the_machine_has_another() {
+    const MATRIX: &str = "jobs: {a: {strategy: {matrix: {v: ['3.9', '3.11']}}, steps: [
+        {with: {python-version: '${{ matrix.v }}'}}, {run: pytest}]}}";
+    let node = (
+        "package.json",
+        r#"{"devDependencies": {"vitest": "3"}, "engines": {"node": ">=20.1"}}"#,
+    );
+    let python = ("pyproject.toml", "");
+    let cases: [(&[(&str, &str)], &str, &[(&str, &str)]); 5] = [
+        (
+            &[node],
+            "node",
+            &[("v18.2.0", "nodejs=20"), ("v24.0.0", "")],
+        ),
+        (
+            &[node, (".nvmrc", "\u{feff}\r\nv22.3\r\n")],
+            "node",
+            &[("v22.9.0", ""), ("v23.0.0", "nodejs=22")],
+        ),
+        (
+            &[
+                node,
+                (".nvmrc", "lts/*"),
+                ("mise.toml", "[tools]\nnode = '24'"),
+            ],
+            "node",
+            &[("v22.0.0", "nodejs=24")],
+        ),
+        (
+            &[python, (".github/workflows/a.yml", MATRIX)],
+            "python3",
+            &[("Python 3.10.4", ""), ("Python 3.12.0", "python=3.11")],
+        ),
+        (
+            &[("pyproject.toml", "project.requires-python = '>=3.12'")],
+            "python3",
+            &[("Python 3.9.1", "python=3.12"), ("", "python=3.12")],
+        ),
+    ];
+    for (files, program, machines) in cases {
+        let setup = proposed(files).0.commands["setup"].run.clone();
+        let step = setup.split_inclusive("PATH.')").next().unwrap();
+        for (version, fetched) in machines {
+            let machine = format!(
+                "{program}() {{ echo {version}; }}; micromamba() {{ printf %s \"$7\"; exit; }}"
+            );
+            let script = format!("{machine}; {step}");
+            let output = std::process::Command::new("sh")
+                .args(["-c", &script])
+                .output();
+            assert_eq!(
+                String::from_utf8(output.unwrap().stdout).unwrap(),
+                *fetched,
+                "{script}"
+            );
+        }
+    }
+}
+
+#[test]
+fn tests_get_the_files_and_keys_that_the_workflow_makes_or_else_the_sample_env() {
+    let workflow = r#"jobs:
+  test:
+    steps:
+      - run: npm ci --legacy-peer-deps
+      - run: |
+          echo "COOKIE_SECRET=$(openssl rand -hex 32)" >> $GITHUB_ENV
+          echo MODE=quick >> "$GITHUB_ENV"
+          touch .env /etc/elsewhere
+          touch .env
+      - run: npm run db:seed && npm test
+"#;
+    let package =
+        r#"{"scripts": {"test": "ava", "db:seed": "x"}, "devDependencies": {"cypress": "13"}}"#;
+    let files = [
+        ("package.json", package),
+        (".env.example", ""),
+        (".github/workflows/a.yml", workflow),
+    ];
+    let without = proposed(&files[..2]).0.commands;
+    assert_eq!(
+        without["test"].run,
+        "(test -e .env || cp .env.example .env) &&\nnpm run test"
+    );
+    let with = proposed(&files).0.commands;
+    assert_eq!(
+        with["test"].run,
+        "touch .env &&\nnpm run db:seed &&\nnpm run test"
+    );
+    assert_eq!(
+        Vec::from_iter(with["test"].env.keys()),
+        ["COOKIE_SECRET", "MODE"]
+    );
+    assert_eq!(
+        with["setup"].run,
+        "export CYPRESS_INSTALL_BINARY=0 && npm install --no-package-lock --legacy-peer-deps"
+    );
 }

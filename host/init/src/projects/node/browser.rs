@@ -3,6 +3,7 @@
 use super::Member;
 use super::testing::runs_script;
 use crate::command::{Command, REPORT, Role};
+use crate::preparation::making_files;
 use crate::project_files::join;
 use crate::projects::Survey;
 use crate::services;
@@ -53,8 +54,8 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     let serves_a_build =
         (is_built_first || server.contains("preview")) && (is_told || !server.contains("dev"));
     let builds = serves_a_build && !server.contains("build") && package.script("build").is_some();
-    let mut steps =
-        Vec::from_iter(builds.then(|| format!("{} run build", member.workspace.manager())));
+    let mut steps = making_files(&package.files, test);
+    steps.extend(builds.then(|| format!("{} run build", member.workspace.manager())));
     steps.push(format!("trap 'rm -f {WRAPPER}' EXIT"));
     steps.push(format!(
         "cat >{WRAPPER} <<'END' &&\nimport config from {:?};\n{SETTINGS}\nEND\n\

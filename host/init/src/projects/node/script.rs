@@ -28,6 +28,9 @@ const SWITCHES: [&str; 10] = [
     "--ui",
 ];
 
+/// Wrappers that give a program the variables of a file.
+const LOAD_VARIABLES: [&str; 3] = ["dotenv", "dotenvx", "env-cmd"];
+
 #[derive(Clone, Copy)]
 pub(super) enum Tool {
     Mocha,
@@ -62,7 +65,11 @@ pub(super) fn call(step: &str, bin: &str) -> Option<Call> {
             .enumerate()
             .find_map(|(at, word)| match word.rsplit('/').next()? {
                 "jest" | "jest.js" => Some((at, Tool::Jest)),
-                "react-scripts" if words.get(at + 1) == Some(&"test") => Some((at, Tool::Jest)),
+                "react-scripts" | "craco" | "react-app-rewired"
+                    if words.get(at + 1) == Some(&"test") =>
+                {
+                    Some((at, Tool::Jest))
+                }
                 "vitest" => Some((at, Tool::Vitest)),
                 "mocha" | "_mocha" | "mocha.js" | "ts-mocha" => Some((at, Tool::Mocha)),
                 "--test" => Some((at, Tool::Node)),
@@ -77,7 +84,17 @@ pub(super) fn call(step: &str, bin: &str) -> Option<Call> {
     } else {
         bin
     };
-    let lead = variables(&words[..program]);
+    let lead = match words[..program]
+        .iter()
+        .position(|it| LOAD_VARIABLES.contains(it))
+    {
+        Some(at) => format!(
+            "{}{bin}{} ",
+            variables(&words[..at]),
+            words[at..program].join(" ")
+        ),
+        None => variables(&words[..program]),
+    };
     Some(Call {
         tool,
         start: format!(

@@ -4,6 +4,7 @@ use super::Member;
 use super::script::{Call, Tool, call};
 use super::workspace::INSTALL_PROGRAM;
 use crate::command::{Command, JUNIT, REPORT, Role};
+use crate::preparation::making_files;
 use crate::projects::Survey;
 use crate::services;
 use crate::shell::{Step, words};
@@ -15,6 +16,9 @@ const JEST_JUNIT_SETTINGS: [(&str, &str); 3] = [
     ("JEST_JUNIT_TITLE", "{title}"),
     ("JEST_JUNIT_REPORT_TEST_SUITE_ERRORS", "true"),
 ];
+
+/// The path of the report follows.
+const NODE_REPORTERS: &str = "--test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination=";
 
 /// Where the tests are started, the likeliest first.
 const SCRIPTS: [&str; 6] = [
@@ -29,6 +33,8 @@ const SCRIPTS: [&str; 6] = [
 const MAKES_FILES: [&str; 7] = [
     "build", "compile", "generate", "codegen", "prepare", "sync", "migrate",
 ];
+/// A workflow's script with such a word in its name is run before the tests here too.
+const COMES_FIRST: [&str; 5] = ["migrat", "seed", "db:push", "generate", "codegen"];
 
 pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     let (package, manager) = (member.package, member.workspace.manager());
@@ -63,58 +69,46 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
         return None;
     }
     let found = own.or_else(|| Some((Vec::new(), call(installed_tool(member)?, member.bin())?)));
-    let Some((mut steps, call)) = found else {
-        let steps = package.steps("test");
-        if steps.is_empty()
-            || member.is_root() && !is_alone
-            || steps.iter().any(|(_, it)| is_in_a_browser(it))
-        {
-            return None;
-        }
-        let place = if package.dir().is_empty() {
-            String::new()
-        } else {
-            format!(" in {}", package.dir())
-        };
-        survey.notes.push(format!(
-            "`{manager} test`{place} runs no tool that `init` knows, so only its exit code is judged; have it write JUnit and name that in `reports`"
-        ));
-        let command = member.command(vec![format!("{manager} run test")]);
-        return Some(Command {
-            role: Role::PlainTest,
-            about: "JavaScript, tested by its own script".into(),
-            ..command
-        });
-    };
     let test = survey.ci.find(package.dir(), runs_tests);
+    let mut steps = making_files(&package.files, test);
+    let (first, call) = found.unzip();
+    let first = first.unwrap_or_default();
     let is_built_first =
         test.is_some_and(|it| it.before.iter().any(|step| runs_script(step, "build")));
     if is_built_first
         && package.script("build").is_some()
         && tests_the_build(member)
-        && !steps.iter().any(|it| it.ends_with(" build"))
+        && !first.iter().any(|it| it.ends_with(" build"))
     {
-        steps.insert(0, format!("{manager} run build"));
+        steps.push(format!("{manager} run build"));
     }
-    let before = test
-        .iter()
-        .flat_map(|it| it.before)
-        .filter(|it| it.dir == package.dir());
-    steps.extend(before.filter_map(|step| {
-        let script = step
-            .words
-            .iter()
-            .find(|it| it.contains("migrate") && package.script(it).is_some());
-        let copies = step.starts("cp") && step.line.contains(".env") && !step.line.contains('$');
-        script
-            .map(|it| format!("{manager} run {it}"))
-            .or(copies.then(|| step.line.clone()))
-    }));
-    let is_jest = matches!(call.tool, Tool::Jest);
-    let (name, run) = with_report(call, survey, member);
+    let before = test.iter().flat_map(|it| it.before);
+    for step in before.filter(|it| it.dir == package.dir()) {
+        let is_needed = |name: &&String| {
+            COMES_FIRST.iter().any(|it| name.contains(it)) && package.script(name).is_some()
+        };
+        steps.extend(
+            step.words
+                .iter()
+                .find(is_needed)
+                .map(|it| format!("{manager} run {it}")),
+        );
+    }
+    steps.extend(first);
+    let is_jest = call
+        .as_ref()
+        .is_some_and(|it| matches!(it.tool, Tool::Jest));
+    let (role, name, run) = match call {
+        Some(call) => {
+            let (name, run) = with_report(call, survey, member);
+            (JUNIT, name, run)
+        }
+        None if member.is_root() && !is_alone => return None,
+        None => by_its_script(survey, member)?,
+    };
     steps.push(run);
     let mut command = Command {
-        role: JUNIT,
+        role,
         about: format!("JavaScript, tested by {name}"),
         ..member.command(steps)
     };
@@ -129,6 +123,33 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
         services::for_tests(&package.files, test, &package.json.to_string()),
     );
     Some(command)
+}
+
+/// The role, the name and the call of a `test` script that plainly starts no known tool.
+fn by_its_script(survey: &mut Survey, member: &Member) -> Option<(Role, &'static str, String)> {
+    let (package, manager) = (member.package, member.workspace.manager());
+    let steps = package.steps("test");
+    if steps.is_empty() || steps.iter().any(|(_, it)| is_in_a_browser(it)) {
+        return None;
+    }
+    // Node takes its reporters from a variable, however it is started.
+    if package.json["scripts"].to_string().contains(" --test") {
+        let run = format!("NODE_OPTIONS=\"{NODE_REPORTERS}{REPORT}\" {manager} run test");
+        return Some((JUNIT, "node --test", run));
+    }
+    let place = if package.dir().is_empty() {
+        String::new()
+    } else {
+        format!(" in {}", package.dir())
+    };
+    survey.notes.push(format!(
+        "`{manager} test`{place} runs no tool that `init` knows, so only its exit code is judged; have it write JUnit and name that in `reports`"
+    ));
+    Some((
+        Role::PlainTest,
+        "its own script",
+        format!("{manager} run test"),
+    ))
 }
 
 /// How a script starts a test tool, after the scripts that make files for it.
@@ -240,15 +261,10 @@ fn with_report(
             "Mocha",
             format!("{start}{arguments} --reporter xunit --reporter-option output={REPORT}"),
         ),
-        Tool::Node => {
-            let spec = "--test-reporter=spec --test-reporter-destination=stdout";
-            (
-                "node --test",
-                format!(
-                    "{start} {spec} --test-reporter=junit --test-reporter-destination={REPORT}{arguments}"
-                ),
-            )
-        }
+        Tool::Node => (
+            "node --test",
+            format!("{start} {NODE_REPORTERS}{REPORT}{arguments}"),
+        ),
         Tool::Bun => {
             let version = member.workspace.stated("bun").unwrap_or("1".into());
             survey.install("", &format!("{INSTALL_PROGRAM} bun@{version}"));
@@ -260,7 +276,7 @@ fn with_report(
         Tool::Jest => {
             survey.install("", &format!("npm install --prefix ~/junit {JEST_JUNIT}"));
             let reporters = "--reporters=default --reporters=$HOME/junit/node_modules/jest-junit";
-            let once = if start.contains("react-scripts") {
+            let once = if ["react-", "craco"].iter().any(|it| start.contains(it)) {
                 " --watchAll=false"
             } else {
                 ""

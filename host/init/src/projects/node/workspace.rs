@@ -6,6 +6,8 @@ use super::package::Package;
 use crate::InitError;
 use crate::project_files::{is_within, way};
 use crate::projects::{Survey, is_member, used_by};
+use crate::shell::Step;
+use crate::versions::NODE;
 
 /// Puts a program on the `PATH` of every jail.
 pub(super) const INSTALL_PROGRAM: &str = "npm install --global --prefix ~/.local";
@@ -119,6 +121,11 @@ impl<'a> Workspace<'a> {
 
     pub(super) fn install(&self, survey: &mut Survey) -> Result<(), InitError> {
         let (root, manager) = (self.root(), self.manager());
+        survey.install_runtime(
+            &NODE,
+            &root.files,
+            root.json["engines"]["node"].as_str().unwrap_or_default(),
+        );
         let (package, usual, script) = match manager {
             "pnpm" => {
                 let lock = root.files.text("pnpm-lock.yaml")?.replace('\'', "");
@@ -154,7 +161,20 @@ impl<'a> Workspace<'a> {
             let version = self.stated(manager).unwrap_or(usual.into());
             survey.install("", &format!("{INSTALL_PROGRAM} {package}@{version}"));
         }
-        survey.install(root.dir(), script);
+        let mut script = script.to_owned();
+        // Its installer would fetch a browser that no command here starts.
+        if self.packages.iter().any(|it| it.needs("cypress")) {
+            script.insert_str(0, "export CYPRESS_INSTALL_BINARY=0 && ");
+        }
+        for option in ["--legacy-peer-deps", "--force"] {
+            let gives_it = |step: &Step| {
+                manager == "npm" && step.starts("npm") && step.has(option) && !step.has("cache")
+            };
+            if survey.ci.find_in(root.dir(), gives_it).is_some() {
+                script.extend([" ", option]);
+            }
+        }
+        survey.install(root.dir(), &script);
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ use crate::InitError;
 use crate::project_files::ProjectFiles;
 use crate::projects::Survey;
 use crate::shell::{Step, unquoted, words};
+use crate::versions::PYTHON;
 
 /// Names for the dependencies of tests, the likeliest first.
 const TEST_SETS: [&str; 4] = ["test", "tests", "testing", "dev"];
@@ -30,6 +31,14 @@ pub(super) fn install(
     wants_pytest: bool,
 ) -> Result<Installer, InitError> {
     let manifest = Manifest::of(files)?;
+    let demand = manifest
+        .at(&["project", "requires-python"])
+        .or(manifest.at(&["tool", "poetry", "dependencies", "python"]));
+    survey.install_runtime(
+        &PYTHON,
+        files,
+        demand.and_then(Value::as_str).unwrap_or_default(),
+    );
     let (name, add, mut steps) = if files.has("uv.lock") {
         survey.install("", &with_tool("uv"));
         (

@@ -2,8 +2,9 @@
 
 use crate::ci::Found;
 use crate::command::{Command, JUNIT, REPORT, Role};
+use crate::preparation::making_files;
 use crate::project_files::{ProjectFiles, file_name};
-use crate::shell::{Step, arguments_without, elsewhere};
+use crate::shell::{Step, arguments_without};
 
 /// How options start that are for another report, for a person, or that stop at the first failure.
 const DROPPED: [&str; 18] = [
@@ -130,9 +131,11 @@ impl Tool {
                 )
             }
         };
-        let mut steps = test
-            .map(|it| preparation(it.before, &files.dir, bin))
-            .unwrap_or_default();
+        let mut steps = making_files(files, test);
+        steps.extend(
+            test.iter()
+                .flat_map(|it| preparation(it.before, &files.dir, bin)),
+        );
         steps.push(format!("{bin}/python {run}"));
         Command {
             role,
@@ -142,7 +145,7 @@ impl Tool {
     }
 }
 
-/// Those of the steps before the tests that make files or fill a database.
+/// Those of the steps before the tests that the project's own programs take, to make files or fill a database.
 fn preparation(before: &[Step], dir: &str, bin: &str) -> Vec<String> {
     let (mut steps, mut has_migrated) = (Vec::new(), false);
     for step in before
@@ -156,12 +159,6 @@ fn preparation(before: &[Step], dir: &str, bin: &str) -> Vec<String> {
         has_migrated |= step.starts("alembic upgrade");
         steps.extend(match step.program() {
             _ if step.words.iter().any(|it| it.starts_with('/')) => None,
-            "mkdir" => Some(elsewhere(
-                dir,
-                &step.dir,
-                &line.replace(" -p", "").replacen("mkdir", "mkdir -p", 1),
-            )),
-            "cp" | "touch" => Some(elsewhere(dir, &step.dir, &line)),
             "alembic" if is_here && has_migrated => Some(format!("{bin}/{line}")),
             "manage.py" if is_here && is_django => Some(format!("{bin}/python {line}")),
             name if is_here && has_migrated && name.ends_with(".py") => {

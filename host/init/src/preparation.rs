@@ -1,0 +1,38 @@
+//! The steps that make the files which tests expect, such as `.env`.
+
+use crate::ci::Found;
+use crate::project_files::ProjectFiles;
+use crate::shell::{Step, elsewhere};
+
+/// What people copy to `.env` when they start on a project.
+const SAMPLES: [&str; 4] = [".env.example", ".env.sample", ".env.template", ".env.dist"];
+
+/// Those of the project's steps before its tests. Where no workflow shows what the tests need, they get the sample `.env`.
+pub(crate) fn making_files(files: &ProjectFiles, test: Option<Found>) -> Vec<String> {
+    let before = test.iter().flat_map(|it| it.before);
+    let mut steps = Vec::from_iter(
+        before.filter_map(|step| Some(elsewhere(&files.dir, &step.dir, &repeatable(step)?))),
+    );
+    let is_settled = files.has(".env") || test.is_some_and(|it| it.job.is_workflow);
+    let sample = SAMPLES
+        .iter()
+        .find(|it| files.has(it))
+        .filter(|_| !is_settled);
+    steps.extend(sample.map(|it| format!("(test -e .env || cp {it} .env)")));
+    steps
+}
+
+/// The step as it can run time and again, if it only makes a file in the checkout.
+fn repeatable(step: &Step) -> Option<String> {
+    if step.line.contains(['$', '~', '`']) || step.line.contains(" /") {
+        return None;
+    }
+    let line = step.words.join(" ");
+    match step.program() {
+        "mkdir" => Some(line.replace(" -p", "").replacen("mkdir", "mkdir -p", 1)),
+        "cp" | "touch" => Some(line),
+        "mv" if line.contains(".env") => Some(line.replacen("mv", "cp", 1)),
+        "echo" if step.line.contains('>') && step.line.contains(".env") => Some(step.line.clone()),
+        _ => None,
+    }
+}
