@@ -125,6 +125,7 @@ impl Base<'_> {
             probed = ProbeResult::on_base(
                 &Probe::new(self.job_runner, command, &ran, self.tree),
                 &ran,
+                &classes,
                 &probe::sources(files, &classes),
                 &TestFiles::new(self.repo, files, &classes),
             )?;

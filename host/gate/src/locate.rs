@@ -11,7 +11,7 @@ use ringfence_runtime::runner::{Class, Part, Test};
 use crate::suite::TestResult;
 
 /// With more tests than this, running all is quicker than finding their files.
-const MOST_LOCATED: usize = 200;
+pub(crate) const MOST_LOCATED: usize = 200;
 
 /// The files of one tree that may hold tests, the likeliest first.
 pub(crate) struct TestFiles<'a>(Vec<TestFile<'a>>);

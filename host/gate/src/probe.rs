@@ -11,14 +11,18 @@ use serde::{Deserialize, Serialize};
 use crate::gate_command::GateCommand;
 use crate::job::{Job, Overlay, token};
 use crate::job_runner::JobRunner;
-use crate::locate::{TestFiles, is_regular, module_name};
+use crate::locate::{MOST_LOCATED, TestFiles, is_regular, module_name};
 use crate::suite::TestRun;
+use crate::test_view::narrowed;
 use crate::{Purpose, Result};
 
 /// A command may wait for ever on a service whose source is broken. So a probe gets this many times
 /// the baseline's time and this much more, and has then been noticed.
 const PATIENCE: u32 = 5;
 const GRACE: Duration = Duration::from_secs(20);
+
+/// A quicker suite is probed whole, since a part of it takes two runs.
+const SLOW: Duration = Duration::from_secs(10);
 
 /// What the base's tests see of the base's source.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -36,6 +40,7 @@ impl ProbeResult {
     pub(crate) fn on_base(
         probe: &Probe,
         baseline: &TestRun,
+        classes: &BTreeMap<String, Class>,
         sources: &[&str],
         tests: &TestFiles,
     ) -> Result<Self> {
@@ -47,7 +52,9 @@ impl ProbeResult {
         let Some((folder, files)) = largest.filter(|_| !baseline.suite.none_passed()) else {
             return Ok(Self::Unknown);
         };
-        Ok(if probe.is_noticed(&files, baseline)? {
+        let is_noticed = probe.is_noticed_by_one_file(&files, baseline, classes, tests)?
+            || probe.is_noticed(&files, baseline)?;
+        Ok(if is_noticed {
             Self::Folder(folder.into())
         } else if imports_any(tests, sources) && !probe.is_noticed(sources, baseline)? {
             Self::Copy
@@ -149,6 +156,46 @@ impl<'a> Probe<'a> {
     pub(crate) fn is_noticed(&self, files: &[&str], whole: &TestRun) -> Result<bool> {
         let broken = self.job_runner.run(self.command, &self.job(files))?;
         Ok(self.is_quoted(&broken) || whole.suite.none_passed() || lost_a_pass(whole, &broken))
+    }
+
+    /// Spares a slow suite a whole run, in which each test of a browser's would wait for its timeout.
+    fn is_noticed_by_one_file(
+        &self,
+        files: &[&str],
+        whole: &TestRun,
+        classes: &BTreeMap<String, Class>,
+        tests: &TestFiles,
+    ) -> Result<bool> {
+        if whole.run.duration < SLOW {
+            return Ok(false);
+        }
+        let mut holders = whole
+            .suite
+            .passing()
+            .take(MOST_LOCATED)
+            .map(|it| tests.path_of(&it.test));
+        let Some(holder) = holders.find(|it| !it.is_empty()) else {
+            return Ok(false);
+        };
+        let only = |job| narrowed(self.command, classes, job, &[holder.into()]);
+        let control = only(Job {
+            is_recorded: false,
+            ..self.job(&[])
+        })?;
+        if control.overlay.is_empty() && control.env == self.command.claim.env {
+            return Ok(false);
+        }
+        let control = self.job_runner.run(self.command, &control)?;
+        if control.suite.none_passed() {
+            return Ok(false);
+        }
+        let probe = Probe::new(self.job_runner, self.command, &control, self.tree);
+        Ok(lost_a_pass(
+            &control,
+            &*self
+                .job_runner
+                .run(self.command, &only(probe.job(files))?)?,
+        ))
     }
 
     /// Whether a command that runs no tests ends otherwise than in `usual`, or quotes a broken file.

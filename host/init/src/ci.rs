@@ -163,7 +163,11 @@ impl Ci {
 
     /// Every value of this input in the jobs that run tests.
     pub(crate) fn versions(&self, input: &str) -> Vec<&str> {
-        let tests = |job: &&Job| job.steps.iter().any(|it| it.line.contains("test"));
+        let tests = |job: &&Job| {
+            job.steps
+                .iter()
+                .any(|it| it.line.contains("test") || ["tox", "nox"].contains(&it.program()))
+        };
         let inputs = self.0.iter().filter(tests).flat_map(|it| &it.inputs);
         let named = inputs.filter(|(name, _)| name == input);
         named.map(|(_, value)| value.as_str()).collect()

@@ -267,10 +267,18 @@ impl Service {
     }
 
     pub(crate) fn ready(&self) -> String {
-        let Self { port, user, .. } = self;
+        let Self {
+            port,
+            user,
+            password,
+            ..
+        } = self;
         let ask = match self.kind {
             Kind::Postgres => format!("pg_isready -h 127.0.0.1 -p {port} -U {user}"),
-            Kind::Mysql => format!("mysqladmin --no-defaults -h 127.0.0.1 -P {port} ping"),
+            // After one login, MySQL lets in clients that have neither TLS nor its public key.
+            Kind::Mysql => format!(
+                "mysqladmin --no-defaults -h 127.0.0.1 -P {port} -u {user} --password={password} ping"
+            ),
             Kind::Redis => format!("redis-cli -p {port} ping"),
         };
         format!("{} {ask}", self.path())

@@ -51,17 +51,15 @@ fn an_allowance_for_one_of_several_runs_is_not_written_on_the_others() {
 
     shop.json("accept add greet --may-change tests/twice.t")
         .exits(0);
-    for (order, commit, is_allowed) in [("add", "HEAD~", true), ("greet", "HEAD", false)] {
+    let verdicts = shop.json("verify HEAD~~..HEAD").exits(0).stdout;
+    for (order, line, is_allowed) in [("add", 0, true), ("greet", 1, false)] {
         let brief = shop.ringfence(["report", order]).exits(0).stdout;
         assert_eq!(
             brief.contains("a person let the tests"),
             is_allowed,
             "{brief}"
         );
-        let verified = shop
-            .json(&format!("verify {commit}~..{commit}"))
-            .exits(0)
-            .stdout;
+        let verified = verdicts.lines().nth(line).unwrap();
         assert_eq!(verified.contains("tests/twice.t"), is_allowed, "{verified}");
     }
 }

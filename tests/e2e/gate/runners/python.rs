@@ -137,6 +137,27 @@ fn the_first_test_that_loads_the_source_is_no_sign_of_a_copy() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn a_slow_suite_is_probed_with_one_of_its_files() {
+    const SLOW: &str = "import time\n\n\ndef test_slow():\n    time.sleep(10)\n";
+    let repo = python_project("", "src");
+    repo.write("tests/test_slow.py", SLOW).commit();
+    repo.write("README.md", "# Calc\n");
+    let gate = gate_with_tools(&repo, &[]);
+    let probes = gate
+        .stderr
+        .lines()
+        .filter_map(|it| it.strip_prefix("ran test with the source broken ("));
+    let seconds =
+        Vec::from_iter(probes.map(|it| it.trim_end_matches(" s)").parse::<f64>().unwrap()));
+    assert!(
+        !seconds.is_empty() && seconds.iter().all(|it| *it < 10.0),
+        "{}",
+        gate.stderr
+    );
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn the_probe_is_repeated_only_where_the_bases_does_not_hold() {
     const PROBE: &str = "with the source broken";
     let repo = python_project("", "$(cat path)");
