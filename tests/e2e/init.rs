@@ -108,7 +108,7 @@ fn a_configuration_is_never_overwritten() {
 
 #[test]
 fn a_broken_manifest_is_named_and_nothing_is_written() {
-    for file in ["package.json", "pyproject.toml", ".pre-commit-config.yaml"] {
+    for file in ["package.json", "pyproject.toml"] {
         let repo = TestRepo::new();
         repo.write(file, "[{");
 

@@ -70,7 +70,18 @@ pub fn propose(root: &Path) -> Result<Proposal, InitError> {
     let (files, mut notes) = (ProjectFiles::of(root), Vec::new());
     let ci = Ci::of(&files, &mut notes);
     let survey = Survey::of(&files, &ci)?;
-    let migration = hooks::take_over(&files)?;
+    let migration = hooks::take_over(&files).unwrap_or_else(|error| {
+        let cause = error.cause.to_string();
+        let cause = cause
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
+        notes.push(format!(
+            "no hook was taken over, since {HOOKS_FILE} cannot be read: {cause}"
+        ));
+        None
+    });
     notes.extend(
         survey
             .notes

@@ -365,10 +365,10 @@ fn of_a_compose_file_only_the_servers_that_the_project_has_a_driver_for_are_star
 
 #[test]
 fn a_packages_own_tools_report_and_only_its_formatter_writes() {
-    let scripts = r#"{"scripts": {"lint": "eslint --fix src && prettier --check .", "typecheck": "tsc --noEmit"}}"#;
+    let scripts = r#"{"scripts": {"lint": "MODE=old eslint --fix src && prettier --check .", "typecheck": "tsc --noEmit"}}"#;
     let expected = [
         "format: node_modules/.bin/prettier . --write",
-        "lint: node_modules/.bin/eslint src",
+        "lint: MODE=old node_modules/.bin/eslint src",
         "types: node_modules/.bin/tsc --noEmit --pretty false",
     ];
     assert_eq!(commands(&[("package.json", scripts)]), expected);
@@ -471,5 +471,35 @@ fn tests_get_the_files_and_keys_that_the_workflow_makes_or_else_the_sample_env()
     assert_eq!(
         with["setup"].run,
         "export CYPRESS_INSTALL_BINARY=0 && npm install --no-package-lock --legacy-peer-deps"
+    );
+}
+
+#[test]
+fn the_tests_are_the_usual_ones_that_the_workflow_runs() {
+    let package = r#"{"scripts": {"test": "jest all", "test:server": "jest server"}}"#;
+    let steps = ["pytest --e2e", "pytest --ignore e2e", "npm run test:server"]
+        .map(|it| format!("{{run: {it}}}"));
+    let workflow = format!("jobs: {{a: {{steps: [{}]}}}}", steps.join(","));
+    let files = [
+        ("package.json", package),
+        ("setup.py", ""),
+        ("test_a.py", ""),
+        (".github/workflows/a.yml", &workflow),
+    ];
+    let (config, _) = proposed(&files);
+    assert!(config.commands["test-node"].run.contains("jest server"));
+    assert!(config.commands["test-python"].run.contains("--ignore e2e"));
+}
+
+#[test]
+fn a_broken_file_of_hooks_costs_only_its_hooks() {
+    let (config, notes) = proposed(&[
+        ("package.json", VITEST),
+        (".pre-commit-config.yaml", "- repo: local"),
+    ]);
+    assert!(config.commands.contains_key("test"));
+    assert!(
+        notes[0].contains(".pre-commit-config.yaml cannot be read: line 1"),
+        "{notes:?}"
     );
 }

@@ -107,9 +107,10 @@ pub(super) fn call(step: &str, bin: &str) -> Option<Call> {
 }
 
 /// The words that set a variable, each before a space.
-fn variables(words: &[&str]) -> String {
+pub(super) fn variables(words: &[impl AsRef<str>]) -> String {
     let set = words
         .iter()
+        .map(AsRef::as_ref)
         .filter(|word| word.contains('=') && !word.starts_with('-'));
     set.map(|word| format!("{word} ")).collect()
 }

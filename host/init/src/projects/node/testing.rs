@@ -29,6 +29,8 @@ const SCRIPTS: [&str; 6] = [
     "unit",
     "test-unit",
 ];
+/// A script with such a word in its name runs tests that need more than the others.
+const UNUSUAL: [&str; 3] = ["integration", "browser", "storybook"];
 /// A script with such a word in its name makes files that the tests need.
 const MAKES_FILES: [&str; 7] = [
     "build", "compile", "generate", "codegen", "prepare", "sync", "migrate",
@@ -39,7 +41,17 @@ const COMES_FIRST: [&str; 5] = ["migrat", "seed", "db:push", "generate", "codege
 pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     let (package, manager) = (member.package, member.workspace.manager());
     let is_alone = member.is_root() && member.workspace.packages.len() == 1;
-    let own = SCRIPTS.iter().find_map(|name| in_script(member, name));
+    let ci = survey.ci;
+    let in_ci = |name: &str| ci.find_in(package.dir(), |it| runs_tests(it) && it.has(name));
+    let mut names = Vec::from(SCRIPTS);
+    let others = package.json["scripts"].as_object().into_iter().flatten();
+    let others = others.map(|(name, _)| name.as_str());
+    let is_usual = |name: &&str| !UNUSUAL.iter().any(|it| name.contains(it));
+    names.extend(others.filter(is_usual).filter(|name| in_ci(name).is_some()));
+    names.sort_by_key(|name| in_ci(name).is_none());
+    let (script, own) = (names.iter())
+        .find_map(|name| Some((*name, in_script(member, name)?)))
+        .unzip();
     // One run from the root may cover members that have no script of their own.
     let is_covered = |other: &Member| SCRIPTS.iter().all(|name| in_script(other, name).is_none());
     let covers_members = member.is_root()
@@ -69,7 +81,9 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
         return None;
     }
     let found = own.or_else(|| Some((Vec::new(), call(installed_tool(member)?, member.bin())?)));
-    let test = survey.ci.find(package.dir(), runs_tests);
+    let test = script
+        .and_then(in_ci)
+        .or_else(|| survey.ci.find(package.dir(), runs_tests));
     let mut steps = making_files(&package.files, test);
     let (first, call) = found.unzip();
     let first = first.unwrap_or_default();

@@ -1,6 +1,7 @@
 //! The linters, type checkers and formatter that a package's own scripts run.
 
 use super::Member;
+use super::script::variables;
 use crate::command::{Command, Role};
 use crate::project_files::is_within;
 use crate::shell::{arguments_without, words};
@@ -26,7 +27,8 @@ const SCRIPTS: [&str; 16] = [
 ];
 
 /// How options start that change files, or what is printed.
-const DROPPED: [&str; 14] = [
+const DROPPED: [&str; 15] = [
+    "--output-file",
     "--fix",
     "--write",
     "--apply",
@@ -42,7 +44,8 @@ const DROPPED: [&str; 14] = [
     "-l",
     "-w",
 ];
-const VALUED: [&str; 5] = [
+const VALUED: [&str; 6] = [
+    "--output-file",
     "--cache-location",
     "--cache-strategy",
     "--format",
@@ -111,7 +114,8 @@ pub(super) fn of(member: &Member, known: &[Command]) -> Vec<Command> {
             continue;
         }
         let run = format!(
-            "{}{name}{}{options}",
+            "{}{}{name}{}{options}",
+            variables(&words[..at]),
             member.bin(),
             arguments_without(&words[at + 1..], &DROPPED, &VALUED)
         );

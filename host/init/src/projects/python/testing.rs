@@ -51,15 +51,19 @@ pub(super) enum Tool {
 }
 
 pub(super) fn runs_tests(step: &Step) -> bool {
-    [
-        "pytest",
-        "unittest",
-        "manage.py test",
-        "django test",
-        "django-admin test",
-    ]
-    .iter()
-    .any(|it| step.starts(it))
+    let leaves_some_out = ["ignore", "not ", "exclude"]
+        .iter()
+        .any(|it| step.line.contains(it));
+    (leaves_some_out || !step.line.contains("e2e"))
+        && [
+            "pytest",
+            "unittest",
+            "manage.py test",
+            "django test",
+            "django-admin test",
+        ]
+        .iter()
+        .any(|it| step.starts(it))
 }
 
 impl Tool {

@@ -9,7 +9,10 @@ use crate::projects::Survey;
 use crate::shell::arguments_without;
 
 /// How options start that change files, or what is printed.
-const DROPPED: [&str; 10] = [
+const DROPPED: [&str; 13] = [
+    "--statistics",
+    "--count",
+    "--show-",
     "--fix",
     "--unsafe-fixes",
     "--check",
