@@ -70,7 +70,15 @@ pub(crate) struct Found<'a> {
     pub step: &'a Step,
 }
 
-impl Found<'_> {
+impl<'a> Found<'a> {
+    /// A variable of the step's whose value is a secret, other than for a build cache.
+    pub(crate) fn secret(&self) -> Option<&'a str> {
+        let is_needed = |name: &str| !name.starts_with("TURBO_") && !name.starts_with("NX_");
+        let mut all = self.step.env.iter();
+        all.find(|(name, value)| value.contains("secrets.") && is_needed(name))
+            .map(|(name, _)| name.as_str())
+    }
+
     /// The step's variables, as far as they have a value outside the CI service.
     pub(crate) fn variables(&self) -> Variables {
         let mut env = self.step.env.clone();

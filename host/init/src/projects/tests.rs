@@ -503,3 +503,42 @@ fn a_broken_file_of_hooks_costs_only_its_hooks() {
         "{notes:?}"
     );
 }
+
+#[test]
+fn a_browser_suite_that_needs_a_secret_is_left_out_and_named() {
+    let package = (
+        "package.json",
+        r#"{"devDependencies": {"@playwright/test": "1"}}"#,
+    );
+    let workflow =
+        "jobs: {a: {steps: [{run: npx playwright test, env: {PAY_KEY: '${{ secrets.PAY }}'}}]}}";
+    let files = [
+        package,
+        ("playwright.config.ts", ""),
+        (".github/workflows/a.yml", workflow),
+    ];
+    assert!(
+        proposed(&files[..2])
+            .0
+            .commands
+            .contains_key("test-browser")
+    );
+    let (config, notes) = proposed(&files);
+    assert!(
+        config.commands.is_empty() && notes[0].contains("PAY_KEY"),
+        "{notes:?}"
+    );
+}
+
+#[test]
+fn biome_gets_only_the_options_that_its_version_takes() {
+    for (version, has_options) in [("^1.2.2", false), ("1.9.4", true), ("2.1.0", true)] {
+        let package = format!(
+            r#"{{"scripts": {{"lint": "biome check"}}, "devDependencies": {{"@biomejs/biome": "{version}"}}}}"#
+        );
+        assert_eq!(
+            commands(&[("package.json", &package)])[0].contains("--reporter"),
+            has_options
+        );
+    }
+}

@@ -49,7 +49,7 @@ fn only_passing_gates_on_each_milestones_own_commit_make_a_run_ready() {
 
 #[test]
 fn no_part_gets_more_rounds_than_the_mandate_allows_without_a_person() {
-    let mut rounds = 0;
+    let mut rounds = 0_u32;
     after_each_event(|seed, simulation, is_outside| {
         let (run, last) = (
             &simulation.story.run,
@@ -63,6 +63,8 @@ fn no_part_gets_more_rounds_than_the_mandate_allows_without_a_person() {
             }
             | Event::Split { .. } => 0,
             Event::Authored { .. } => rounds + 1,
+            // The turn that follows new dependencies takes no round.
+            Event::Installed(it) if it.works => rounds.saturating_sub(1),
             _ => rounds,
         };
         assert!(rounds <= run.start.fix_rounds + 1, "seed {seed}");

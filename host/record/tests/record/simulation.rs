@@ -71,6 +71,14 @@ impl Simulation {
                 tree,
                 conflicts: Vec::from_iter(self.one_in(3).then(|| "a.py".into())),
             },
+            (Action::Commit | Action::Gate, _) if self.may_install() && self.one_in(8) => {
+                Event::Installed(Box::new(Installed {
+                    tree,
+                    added: vec!["a".into()],
+                    commands: Vec::new(),
+                    works: !self.one_in(4),
+                }))
+            }
             (Action::Commit, _) => Event::Committed {
                 commit: tree,
                 tree,
@@ -86,6 +94,16 @@ impl Simulation {
             },
         };
         self.story.add(event);
+    }
+
+    fn may_install(&self) -> bool {
+        let stage = self
+            .story
+            .run
+            .under_way()
+            .filter(|(part, _)| *part != Part::Plan);
+        let attempt = stage.and_then(|(_, stage)| stage.attempts.last());
+        attempt.is_some_and(|it| !it.carried && it.installed.is_none())
     }
 
     fn gated(&mut self) -> Gated {

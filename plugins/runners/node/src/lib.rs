@@ -11,8 +11,9 @@ use ringfence_runners::layout::Language;
 use ringfence_runners::{BuiltIn, Family, extension, file_name, holds_any, names_any, score};
 use ringfence_sdk::runner::{self, Claim, Harness, Outcome, Project, Request, Test};
 
-const TOOLS: [&str; 11] = [
+const TOOLS: [&str; 15] = [
     "bun",
+    "craco",
     "jest",
     "mocha",
     "node",
@@ -21,6 +22,9 @@ const TOOLS: [&str; 11] = [
     "npx",
     "playwright",
     "pnpm",
+    "react-scripts",
+    "ts-mocha",
+    "tsx",
     "vitest",
     "yarn",
 ];

@@ -26,22 +26,23 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     let test = survey.ci.find(package.dir(), |it| {
         it.line.contains("playwright test") || runs_script(it, "test:e2e") || runs_script(it, "e2e")
     });
-    if text.contains("baseURL") && !text.contains("webServer")
-        || test.is_some_and(|it| it.job.uses_compose())
-    {
+    let lacks_servers = text.contains("baseURL") && !text.contains("webServer")
+        || test.is_some_and(|it| it.job.uses_compose());
+    let lack = match test.and_then(|it| it.secret()) {
+        Some(name) => Some(format!(
+            "the secret {name}, and a jail reaches no hosted service"
+        )),
+        None => lacks_servers
+            .then(|| "servers that it does not start; put those under [services]".into()),
+    };
+    if let Some(lack) = lack {
         let path = join(package.dir(), config);
-        (survey.notes).push(format!("the tests of {path} are left out, since they need servers that it does not start; put those under [services]"));
+        (survey.notes).push(format!(
+            "the tests of {path} are left out, since they need {lack}"
+        ));
         return None;
     }
-    // Where Playwright's own build cannot be had, the machine's serves.
-    let (path, own) = (
-        member.path().replace('\n', " "),
-        r#""$(command -v chromium || command -v google-chrome)""#,
-    );
-    survey.install(
-        package.dir(),
-        &format!("({path}{bin}playwright install chromium || ln -sf {own} ~/chromium)"),
-    );
+    install(survey, member);
     let server = text
         .split("command:")
         .nth(1)
@@ -74,4 +75,14 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
         services::for_tests(&package.files, test, &package.json.to_string()),
     );
     Some(command)
+}
+
+/// Where Playwright's own build of Chromium cannot be had, the machine's serves.
+pub(super) fn install(survey: &mut Survey, member: &Member) {
+    let (path, bin) = (member.path().replace('\n', " "), member.bin());
+    let own = r#""$(command -v chromium || command -v google-chrome)""#;
+    survey.install(
+        member.package.dir(),
+        &format!("({path}{bin}playwright install chromium || ln -sf {own} ~/chromium)"),
+    );
 }

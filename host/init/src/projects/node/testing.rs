@@ -109,6 +109,12 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
         );
     }
     steps.extend(first);
+    if package
+        .dependencies()
+        .any(|(name, _)| name.starts_with("@vitest/browser"))
+    {
+        super::browser::install(survey, member);
+    }
     let is_jest = call
         .as_ref()
         .is_some_and(|it| matches!(it.tool, Tool::Jest));

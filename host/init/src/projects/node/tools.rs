@@ -113,6 +113,11 @@ pub(super) fn of(member: &Member, known: &[Command]) -> Vec<Command> {
         {
             continue;
         }
+        let options = if name == "biome" && has_old_biome(member) {
+            ""
+        } else {
+            options
+        };
         let run = format!(
             "{}{}{name}{}{options}",
             variables(&words[..at]),
@@ -126,4 +131,15 @@ pub(super) fn of(member: &Member, known: &[Command]) -> Vec<Command> {
         commands.push(command.tool(role, name, command.run.clone()));
     }
     commands
+}
+
+/// Before 1.9, Biome refuses the options that it gets here.
+fn has_old_biome(member: &Member) -> bool {
+    let packages = [member.package, member.workspace.root()];
+    let mut all = packages.iter().flat_map(|it| it.dependencies());
+    let version = all
+        .find(|(name, _)| *name == "@biomejs/biome")
+        .and_then(|(_, it)| it.as_str());
+    let version = version.unwrap_or_default().trim_start_matches(['^', '~']);
+    version.starts_with("1.") && !version.starts_with("1.9")
 }
