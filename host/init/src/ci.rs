@@ -130,6 +130,8 @@ impl Ci {
                 for target in ["test", "lint", "format", "check"] {
                     add(&recipe(&makefile, target), dir);
                 }
+            } else if name == "tox.ini" {
+                add("tox", dir);
             } else if file_name(dir) == "scripts"
                 && ["test", "lint", "check"].contains(&name.trim_end_matches(".sh"))
             {

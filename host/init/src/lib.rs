@@ -10,6 +10,7 @@ mod reach;
 mod render;
 mod services;
 mod shell;
+mod tox;
 mod versions;
 
 use std::collections::BTreeSet;

@@ -297,7 +297,15 @@ impl Service {
             Kind::Mysql => format!("mysql://{user}:{password}@127.0.0.1:{port}/{database}"),
             Kind::Redis => format!("redis://127.0.0.1:{port}"),
         };
-        Variables::from_iter(self.url_variable.map(|name| (name.into(), url)))
+        // Clients that name no server would look for a socket, as the jail's user.
+        let defaults = [
+            ("PGHOST", "127.0.0.1".into()),
+            ("PGPORT", port.to_string()),
+            ("PGUSER", user.clone()),
+        ];
+        let defaults = defaults.into_iter().filter(|_| self.kind == Kind::Postgres);
+        let all = defaults.chain(self.url_variable.map(|name| (name, url)));
+        all.map(|(name, value)| (name.into(), value)).collect()
     }
 
     /// A variable's value with this service on the loopback, where it names its container.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::project_files::{ProjectFiles, join, way};
+use crate::tox;
 
 /// How many scripts may lead to one another, and the most steps that are taken from one.
 const MAX_DEPTH: usize = 3;
@@ -113,6 +114,13 @@ impl Step {
                     continue;
                 }
                 "bash" | "sh" => here.text(argument).unwrap_or_default(),
+                "tox"
+                    if !step.line.contains("-e")
+                        || step.line.contains(" py")
+                        || step.line.contains('$') =>
+                {
+                    tox::script(&here.text("tox.ini").unwrap_or_default())
+                }
                 "make" => recipe(&here.text("Makefile").unwrap_or_default(), argument),
                 name if name.ends_with(".sh") => here.text(&step.words[0]).unwrap_or_default(),
                 _ => String::new(),

@@ -14,6 +14,8 @@ pub(crate) struct Runtime {
     lead: &'static str,
     /// Files that hold nothing but a version.
     files: &'static [&'static str],
+    /// Whether a release that is newer than the tested ones is likely to serve.
+    keeps_working: bool,
     /// Of its package's programs, those that go on the `PATH`.
     programs: &'static str,
 }
@@ -24,6 +26,7 @@ pub(crate) const NODE: Runtime = Runtime {
     package: "nodejs",
     lead: "",
     files: &[".nvmrc", ".node-version"],
+    keeps_working: true,
     programs: "node npm npx",
 };
 
@@ -33,6 +36,7 @@ pub(crate) const PYTHON: Runtime = Runtime {
     package: "python",
     lead: "3.",
     files: &[".python-version", "runtime.txt"],
+    keeps_working: false,
     programs: "python*",
 };
 
@@ -62,7 +66,9 @@ impl Runtime {
         );
         let oldest = stated.iter().min().copied().or(least)?;
         let newest = stated.iter().max();
-        let too_new = newest.map_or(String::new(), |it| format!(" {lead}{}", it + 1));
+        let too_new = newest
+            .filter(|_| own.is_some() || !self.keeps_working)
+            .map_or(String::new(), |it| format!(" {lead}{}", it + 1));
         let wanted = format!("{lead}{}", newest.unwrap_or(&oldest));
         let programs = self
             .programs

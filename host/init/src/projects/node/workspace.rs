@@ -6,7 +6,6 @@ use super::package::Package;
 use crate::InitError;
 use crate::project_files::{is_within, way};
 use crate::projects::{Survey, is_member, used_by};
-use crate::shell::Step;
 use crate::versions::NODE;
 
 /// Puts a program on the `PATH` of every jail.
@@ -162,17 +161,13 @@ impl<'a> Workspace<'a> {
             survey.install("", &format!("{INSTALL_PROGRAM} {package}@{version}"));
         }
         let mut script = script.to_owned();
+        // npm refuses peers that conflict, even where the lock file has settled them.
+        if manager == "npm" {
+            script = format!("({script} || {script} --legacy-peer-deps)");
+        }
         // Its installer would fetch a browser that no command here starts.
         if self.packages.iter().any(|it| it.needs("cypress")) {
             script.insert_str(0, "export CYPRESS_INSTALL_BINARY=0 && ");
-        }
-        for option in ["--legacy-peer-deps", "--force"] {
-            let gives_it = |step: &Step| {
-                manager == "npm" && step.starts("npm") && step.has(option) && !step.has("cache")
-            };
-            if survey.ci.find_in(root.dir(), gives_it).is_some() {
-                script.extend([" ", option]);
-            }
         }
         survey.install(root.dir(), &script);
         Ok(())

@@ -15,6 +15,24 @@ const PIP_INSTALL: &str = ".venv/bin/pip install";
 const UV_INSTALL: &str = "~/tools/bin/uv pip install";
 const OTHER_LOCKS: [&str; 3] = ["Pipfile.lock", "pdm.lock", "pylock.toml"];
 
+/// What a workflow installs to install, publish or report.
+const NOT_FOR_TESTS: [&str; 14] = [
+    "build",
+    "codecov",
+    "coveralls",
+    "hatch",
+    "nox",
+    "pdm",
+    "pip",
+    "pipenv",
+    "poetry",
+    "pytest",
+    "tox",
+    "twine",
+    "uv",
+    "wheel",
+];
+
 /// How a project was installed.
 #[derive(Clone, Copy)]
 pub(super) struct Installer {
@@ -206,11 +224,40 @@ fn with_pip(
             .map(|it| unquoted(it)),
     );
     let mut paths = Vec::from_iter(requirements_to_install(project_files));
-    paths.extend(
-        requirement_files(project_files)
-            .filter(|it| given.iter().any(|word| word == it) && !paths.contains(it))
-            .collect::<Vec<_>>(),
+    for pair in given
+        .windows(2)
+        .filter(|pair| pair[0] == "-r" && project_files.has(&pair[1]))
+    {
+        if !paths.contains(&pair[1].as_str()) {
+            paths.push(&pair[1]);
+        }
+    }
+    // A workflow may name a test tool, or a database's driver, that no manifest has.
+    // They come first, so that the project's own versions win.
+    let is_needed = |pair: &&[String]| {
+        let name = pair[1]
+            .split(['=', '<', '>', '~', '['])
+            .next()
+            .unwrap_or_default();
+        let is_a_value =
+            pair[0].starts_with('-') && !["-U", "--upgrade", "-q"].contains(&&*pair[0]);
+        let is_a_name = name.starts_with(char::is_alphabetic)
+            && !pair[1].contains(['$', '/', ':'])
+            && !project_files.has(name);
+        is_a_name
+            && !is_a_value
+            && !NOT_FOR_TESTS
+                .iter()
+                .any(|it| name == *it || name.starts_with("tox-"))
+    };
+    let words = [&[String::new()], &given[..]].concat();
+    let more = String::from_iter(
+        words
+            .windows(2)
+            .filter(is_needed)
+            .map(|it| format!(" {}", quote(&it[1]))),
     );
+    steps.extend((!more.is_empty()).then(|| format!("{PIP_INSTALL}{more}")));
     for path in paths {
         let text = project_files.text(path)?.to_ascii_lowercase();
         has_pytest |= text.lines().any(|line| line.starts_with("pytest"));
@@ -242,20 +289,7 @@ fn with_pip(
     }
     wanted += &the_project(project_files, manifest, extra);
     steps.extend((!wanted.is_empty()).then(|| format!("{PIP_INSTALL}{wanted}")));
-    // A workflow may name a test tool, or a database's driver, that no manifest has.
-    let is_for_tests = |it: &&String| {
-        ["pytest-", "psycopg", "time-machine", "freezegun"]
-            .iter()
-            .any(|start| it.starts_with(start))
-    };
-    let more = String::from_iter(
-        given
-            .iter()
-            .filter(is_for_tests)
-            .map(|it| format!(" {}", quote(it))),
-    );
     steps.extend(lacks_pytest.then(|| format!("{PIP_INSTALL} pytest")));
-    steps.extend((!more.is_empty()).then(|| format!("{PIP_INSTALL}{more}")));
     match OTHER_LOCKS.iter().find(|lock| project_files.has(lock)) {
         Some(lock) => (survey.notes).push(format!(
             "pip does not read {lock}; to use its versions, put its tool in `commands.setup`"

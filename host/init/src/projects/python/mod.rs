@@ -28,6 +28,13 @@ pub(super) fn add(survey: &mut Survey) -> Result<(), InitError> {
         it.has("pyproject.toml")
             || !["docs", "doc", "test", "tests", "requirements"].contains(&file_name(&it.dir))
     });
+    // A module may be called setup.py too.
+    all.retain(|it| {
+        MANIFESTS.iter().any(|name| {
+            it.has(name)
+                && (*name != "setup.py" || it.dir.is_empty() || it.mentions(name, &["setuptools"]))
+        })
+    });
     if !all.iter().any(|it| it.dir.is_empty()) {
         all.insert(0, survey.files.clone());
     }

@@ -54,9 +54,10 @@ pub(super) fn runs_tests(step: &Step) -> bool {
     let leaves_some_out = ["ignore", "not ", "exclude"]
         .iter()
         .any(|it| step.line.contains(it));
-    (leaves_some_out || !step.line.contains("e2e"))
+    (leaves_some_out || !["e2e", "docker"].iter().any(|it| step.line.contains(it)))
         && [
             "pytest",
+            "py.test",
             "unittest",
             "manage.py test",
             "django test",
@@ -76,7 +77,7 @@ impl Tool {
             .min_by_key(|it| it.len())
             .filter(|it| files.mentions(it, &["django", "DJANGO"]));
         match (test.map(|it| it.step.program()), script) {
-            (Some("pytest"), _) => Self::Pytest,
+            (Some("pytest" | "py.test"), _) => Self::Pytest,
             (Some("unittest"), _) => Self::Unittest,
             (None, _) if needs.contains("pytest-django") => Self::Pytest,
             (_, Some(script)) => Self::Django(script.into()),

@@ -71,6 +71,10 @@ pub(super) fn of(
         {
             continue;
         }
+        // Two formatters would undo each other's work.
+        if role == Role::Format && commands.iter().any(|it: &Command| it.role == role) {
+            continue;
+        }
         let given = step.map(|it| {
             arguments_without(
                 &it.step.words[length..],
