@@ -562,3 +562,13 @@ fn tox_gives_dependencies_variables_and_options() {
     let test = &config.commands["test"];
     assert!(test.run.contains("pytest -q tests --junitxml") && test.env["MODE"] == "quick");
 }
+
+#[test]
+fn django_gets_the_settings_that_are_named_for_tests() {
+    let files = [
+        ("requirements.txt", ""),
+        ("src/manage.py", "import django"),
+        ("src/shop/settings/test.py", ""),
+    ];
+    assert!(commands(&files)[1].contains("src/manage.py test src --settings=shop.settings.test "));
+}

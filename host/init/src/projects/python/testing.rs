@@ -123,6 +123,8 @@ impl Tool {
                     &DROPPED,
                     &["-v", "--verbosity"],
                 );
+                let settings = settings_for_tests(files, script).filter(|_| test.is_none());
+                given.extend(settings.map(|it| format!(" --settings={}", shell_words::quote(&it))));
                 // Tests are looked for from the current folder, unless one is named.
                 if let Some((folder, _)) = script
                     .rsplit_once('/')
@@ -148,6 +150,20 @@ impl Tool {
             ..Command::default()
         }
     }
+}
+
+/// The module of Django's settings that is named for tests. `script` is the path of `manage.py`.
+fn settings_for_tests(files: &ProjectFiles, script: &str) -> Option<String> {
+    let is_for_tests = |module: &&str| {
+        ["settings/test", "settings/testing", "settings_test"]
+            .iter()
+            .any(|it| module.ends_with(it))
+    };
+    let folder = script.trim_end_matches("manage.py");
+    let mut modules = files
+        .paths()
+        .filter_map(|it| it.strip_prefix(folder)?.strip_suffix(".py"));
+    modules.find(is_for_tests).map(|it| it.replace('/', "."))
 }
 
 /// Those of the steps before the tests that the project's own programs take, to make files or fill a database.
