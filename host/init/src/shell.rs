@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::project_files::{ProjectFiles, join, way};
+use crate::project_files::{ProjectFiles, file_name, join, way};
 use crate::tox;
 
 /// How many scripts may lead to one another, and the most steps that are taken from one.
@@ -29,7 +29,8 @@ const LAUNCHERS: [&str; 16] = [
     "xvfb-run",
 ];
 /// Their options that take the next word.
-const WITH_VALUE: [&str; 8] = [
+const WITH_VALUE: [&str; 9] = [
+    "--rcfile",
     "--with",
     "--group",
     "--extra",
@@ -141,9 +142,9 @@ impl Step {
         let mut is_launched = false;
         while let [first, rest @ ..] = words {
             let starts = |it: &&str| {
-                words
-                    .iter()
-                    .copied()
+                [file_name(first)]
+                    .into_iter()
+                    .chain(rest.iter().copied())
                     .take(it.split(' ').count())
                     .eq(it.split(' '))
             };
@@ -152,6 +153,10 @@ impl Step {
                 &words[launcher.split(' ').count()..]
             } else if let Some((name, value)) = variable(first) {
                 self.env.insert(name, value);
+                rest
+            } else if file_name(first).starts_with('$') {
+                // Such as `$(PYTHON)` or `$RUN`.
+                is_launched = true;
                 rest
             } else if is_launched && first.starts_with('-') {
                 rest.get(usize::from(WITH_VALUE.contains(first))..)

@@ -22,7 +22,11 @@ pub(crate) fn script(ini: &str) -> String {
         if value.is_empty() || value.starts_with('#') || value.contains('{') || is_conditional {
             continue;
         }
-        match (key, value.strip_prefix("-r"), value.split_once('=')) {
+        match (
+            &*key.to_lowercase(),
+            value.strip_prefix("-r"),
+            value.split_once('='),
+        ) {
             ("deps", Some(file), _) => first.push(format!("pip install -r {}", file.trim())),
             ("deps", ..) => first.push(format!("pip install {}", quote(&value))),
             ("extras", ..) => first.push(format!("pip install .[{}]", value.replace(' ', ""))),

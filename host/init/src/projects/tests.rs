@@ -572,3 +572,18 @@ fn django_gets_the_settings_that_are_named_for_tests() {
     ];
     assert!(commands(&files)[1].contains("src/manage.py test src --settings=shop.settings.test "));
 }
+
+#[test]
+fn a_tool_is_found_behind_a_path_or_a_variable() {
+    for start in [
+        "$(PYTHON) -m",
+        ".venv/bin/python -m",
+        "$RUN coverage run --rcfile a -m",
+    ] {
+        let makefile = format!("test:\n\t{start} pytest unit\n");
+        assert!(
+            commands(&[("setup.py", ""), ("Makefile", &makefile)])[1].contains("-q unit"),
+            "{start}"
+        );
+    }
+}

@@ -77,12 +77,12 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     Some(command)
 }
 
-/// Where Playwright's own build of Chromium cannot be had, the machine's serves.
+/// Where Playwright's own build of Chromium cannot be had, the machine's serves. A failed download may never end.
 pub(super) fn install(survey: &mut Survey, member: &Member) {
     let (path, bin) = (member.path().replace('\n', " "), member.bin());
     let own = r#""$(command -v chromium || command -v google-chrome)""#;
     survey.install(
         member.package.dir(),
-        &format!("({path}{bin}playwright install chromium || ln -sf {own} ~/chromium)"),
+        &format!("({path}timeout 3m {bin}playwright install chromium || ln -sf {own} ~/chromium)"),
     );
 }
