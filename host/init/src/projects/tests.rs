@@ -386,7 +386,8 @@ fn setup_fetches_a_stated_version_only_if_the_machine_has_another() {
         r#"{"devDependencies": {"vitest": "3"}, "engines": {"node": ">=20.1"}}"#,
     );
     let python = ("pyproject.toml", "");
-    let cases: [(&[(&str, &str)], &str, &[(&str, &str)]); 5] = [
+    type Pairs<'a> = &'a [(&'a str, &'a str)];
+    let cases: [(Pairs, &str, Pairs); 5] = [
         (
             &[node],
             "node",
@@ -480,8 +481,13 @@ fn tests_get_the_files_and_keys_that_the_workflow_makes_or_else_the_sample_env()
 #[test]
 fn the_tests_are_the_usual_ones_that_the_workflow_runs() {
     let package = r#"{"scripts": {"test": "jest all", "test:server": "jest server"}}"#;
-    let steps = ["pytest --e2e", "pytest --ignore e2e", "npm run test:server"]
-        .map(|it| format!("{{run: {it}}}"));
+    let steps = [
+        "pytest integ_tests",
+        "pytest --e2e",
+        "pytest --ignore e2e",
+        "npm run test:server",
+    ]
+    .map(|it| format!("{{run: {it}}}"));
     let workflow = format!("jobs: {{a: {{steps: [{}]}}}}", steps.join(","));
     let files = [
         ("package.json", package),

@@ -11,6 +11,12 @@ use crate::versions::NODE;
 /// Puts a program on the `PATH` of every jail.
 pub(super) const INSTALL_PROGRAM: &str = "npm install --global --prefix ~/.local";
 
+/// Packages that fetch a large program which no command here starts, and what stops that.
+const DOWNLOADS: [(&str, &str); 2] = [
+    ("cypress", "CYPRESS_INSTALL_BINARY=0"),
+    ("electron", "ELECTRON_SKIP_BINARY_DOWNLOAD=1"),
+];
+
 pub(super) struct Workspace<'a> {
     /// The first is its root.
     pub packages: Vec<Package<'a>>,
@@ -165,9 +171,10 @@ impl<'a> Workspace<'a> {
         if manager == "npm" {
             script = format!("({script} || {script} --legacy-peer-deps)");
         }
-        // Its installer would fetch a browser that no command here starts.
-        if self.packages.iter().any(|it| it.needs("cypress")) {
-            script.insert_str(0, "export CYPRESS_INSTALL_BINARY=0 && ");
+        for (name, setting) in DOWNLOADS {
+            if self.packages.iter().any(|it| it.needs(name)) {
+                script = format!("export {setting} && {script}");
+            }
         }
         survey.install(root.dir(), &script);
         Ok(())

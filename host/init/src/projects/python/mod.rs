@@ -52,8 +52,7 @@ pub(super) fn add(survey: &mut Survey) -> Result<(), InitError> {
         for path in MANIFESTS.into_iter().chain(requirement_files(files)) {
             needs += &files.text(path)?;
         }
-        let ci = survey.ci;
-        let test = ci.find(&files.dir, testing::runs_tests);
+        let test = testing::find(survey.ci, &files.dir);
         let tool = testing::Tool::of(files, test, &needs);
         let steps = test.map_or(&[][..], |it| &it.job.steps[..=it.before.len()]);
         let installer = match installed.get(&home.dir) {

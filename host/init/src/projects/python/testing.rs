@@ -1,6 +1,6 @@
 //! Which tool runs a Python project's tests, and with what.
 
-use crate::ci::Found;
+use crate::ci::{Ci, Found};
 use crate::command::{Command, JUNIT, REPORT, Role};
 use crate::preparation::making_files;
 use crate::project_files::{ProjectFiles, file_name};
@@ -43,6 +43,16 @@ const VALUED: [&str; 13] = [
     "--group",
 ];
 
+const STARTS: [&str; 6] = [
+    "pytest",
+    "py.test",
+    "unittest",
+    "manage.py test",
+    "django test",
+    "django-admin test",
+];
+const INTEGRATION: &str = "integ";
+
 pub(super) enum Tool {
     Pytest,
     Unittest,
@@ -50,21 +60,19 @@ pub(super) enum Tool {
     Django(String),
 }
 
-pub(super) fn runs_tests(step: &Step) -> bool {
-    let leaves_some_out = ["ignore", "not ", "exclude"]
-        .iter()
-        .any(|it| step.line.contains(it));
-    (leaves_some_out || !["e2e", "docker"].iter().any(|it| step.line.contains(it)))
-        && [
-            "pytest",
-            "py.test",
-            "unittest",
-            "manage.py test",
-            "django test",
-            "django-admin test",
-        ]
-        .iter()
-        .any(|it| step.starts(it))
+/// The step that runs the usual tests. Failing that, one for integration tests shows what tests need.
+pub(super) fn find<'a>(ci: &'a Ci, dir: &str) -> Option<Found<'a>> {
+    let runs_tests = |step: &Step| {
+        STARTS.iter().any(|it| step.starts(it)) && !is_only_for(step, &["e2e", "docker"])
+    };
+    let usual = ci.find(dir, |it| runs_tests(it) && !is_only_for(it, &[INTEGRATION]));
+    usual.or_else(|| ci.find(dir, runs_tests))
+}
+
+/// Whether it picks tests by one of these words.
+fn is_only_for(step: &Step, words: &[&str]) -> bool {
+    let has = |word: &&str| step.line.contains(word);
+    words.iter().any(has) && !["ignore", "not ", "exclude"].iter().any(has)
 }
 
 impl Tool {
@@ -100,7 +108,7 @@ impl Tool {
     /// `bin` is the way to the programs of its `.venv`.
     pub(super) fn command(&self, files: &ProjectFiles, test: Option<Found>, bin: &str) -> Command {
         let given = test
-            .filter(|it| it.step.dir == files.dir)
+            .filter(|it| it.step.dir == files.dir && !is_only_for(it.step, &[INTEGRATION]))
             .map_or(&[][..], |it| &it.step.words[1..]);
         let (role, run) = match self {
             Self::Pytest => (
