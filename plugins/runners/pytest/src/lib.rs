@@ -154,6 +154,7 @@ impl Family for Pytest {
                 test.outcome = Outcome::Crashed;
             }
         }
+        test.whole_file |= unittest::is_a_fixture(&case.name);
         test
     }
 

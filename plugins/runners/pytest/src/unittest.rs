@@ -146,7 +146,7 @@ impl Run {
     }
 }
 
-fn is_a_fixture(name: &str) -> bool {
+pub(crate) fn is_a_fixture(name: &str) -> bool {
     [
         "setUpClass",
         "tearDownClass",
@@ -244,6 +244,16 @@ FAILED (failures=1, errors=2, skipped=1)
         ];
         assert_eq!(found, expected);
         assert_eq!(cases[1].test().message, "AssertionError: 1 != 2");
+    }
+
+    #[test]
+    fn a_class_that_cannot_be_set_up_is_no_new_test() {
+        use ringfence_runners::Family;
+        let is_outside = |name| {
+            crate::Pytest::interpret(&Case::new("shop.tests.Cart", name, Outcome::Crashed))
+                .whole_file
+        };
+        assert!(is_outside("setUpClass") && !is_outside("test_a"));
     }
 
     #[test]
