@@ -593,3 +593,10 @@ fn a_tool_is_found_behind_a_path_or_a_variable() {
         );
     }
 }
+
+#[test]
+fn without_a_test_script_another_one_of_tests_serves() {
+    let package = r#"{"scripts": {"test:e2e": "jest pages", "test:own": "jest own"}}"#;
+    let found = commands(&[("package.json", package), ("own/a.test.js", "")]);
+    assert!(found[1].contains("jest own"), "{found:?}");
+}

@@ -30,7 +30,7 @@ const SCRIPTS: [&str; 6] = [
     "test-unit",
 ];
 /// A script with such a word in its name runs tests that need more than the others.
-const UNUSUAL: [&str; 3] = ["integration", "browser", "storybook"];
+const UNUSUAL: [&str; 4] = ["e2e", "integration", "browser", "storybook"];
 /// A script with such a word in its name makes files that the tests need.
 const MAKES_FILES: [&str; 7] = [
     "build", "compile", "generate", "codegen", "prepare", "sync", "migrate",
@@ -47,7 +47,14 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     let others = package.json["scripts"].as_object().into_iter().flatten();
     let others = others.map(|(name, _)| name.as_str());
     let is_usual = |name: &&str| !UNUSUAL.iter().any(|it| name.contains(it));
-    names.extend(others.filter(is_usual).filter(|name| in_ci(name).is_some()));
+    let stands_in = |name: &str| {
+        name.starts_with("test") && package.script("test").is_none() && !member.tests.is_empty()
+    };
+    names.extend(
+        others
+            .filter(is_usual)
+            .filter(|name| in_ci(name).is_some() || stands_in(name)),
+    );
     names.sort_by_key(|name| in_ci(name).is_none());
     let (script, own) = (names.iter())
         .find_map(|name| Some((*name, in_script(member, name)?)))
