@@ -14,10 +14,14 @@ pub(crate) fn making_files(files: &ProjectFiles, test: Option<Found>) -> Vec<Str
         before.filter_map(|step| Some(elsewhere(&files.dir, &step.dir, &repeatable(step)?))),
     );
     let is_settled = files.has(".env") || test.is_some_and(|it| it.job.is_workflow);
+    // A worker runs these steps too, and the copy must stay out of its commit.
+    let is_ignored = files
+        .upwards()
+        .any(|it| it.mentions(".gitignore", &[".env"]));
     let sample = SAMPLES
         .iter()
         .find(|it| files.has(it))
-        .filter(|_| !is_settled);
+        .filter(|_| is_ignored && !is_settled);
     steps.extend(sample.map(|it| format!("(test -e .env || cp {it} .env)")));
     steps
 }

@@ -142,6 +142,7 @@ fn a_test_script_keeps_its_own_variables_and_arguments() {
             r#""test": "glob -c 'tsx --test' 'test/*.ts'""#,
             "destination=$RINGFENCE_OUT/junit.xml\" npm run test",
         ),
+        (r#""test": "ava --test-files a""#, "test: npm run test"),
         (r#""test": "npm run test && ava""#, "test: npm run test"),
         (
             r#""test": "nyc mocha -R dot --recursive""#,
@@ -455,9 +456,11 @@ fn tests_get_the_files_and_keys_that_the_workflow_makes_or_else_the_sample_env()
     let files = [
         ("package.json", package),
         (".env.example", ""),
+        (".gitignore", ".env"),
         (".github/workflows/a.yml", workflow),
     ];
-    let without = proposed(&files[..2]).0.commands;
+    assert_eq!(proposed(&files[..2]).0.commands["test"].run, "npm run test");
+    let without = proposed(&files[..3]).0.commands;
     assert_eq!(
         without["test"].run,
         "(test -e .env || cp .env.example .env) &&\nnpm run test"

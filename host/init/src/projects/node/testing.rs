@@ -3,6 +3,7 @@
 use super::Member;
 use super::script::{Call, Tool, call};
 use super::workspace::INSTALL_PROGRAM;
+use crate::ci::Found;
 use crate::command::{Command, JUNIT, REPORT, Role};
 use crate::preparation::making_files;
 use crate::projects::Survey;
@@ -39,25 +40,12 @@ const MAKES_FILES: [&str; 7] = [
 const COMES_FIRST: [&str; 5] = ["migrat", "seed", "db:push", "generate", "codegen"];
 
 pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
-    let (package, manager) = (member.package, member.workspace.manager());
+    let package = member.package;
     let is_alone = member.is_root() && member.workspace.packages.len() == 1;
     let ci = survey.ci;
     let in_ci = |name: &str| ci.find_in(package.dir(), |it| runs_tests(it) && it.has(name));
-    let mut names = Vec::from(SCRIPTS);
-    let others = package.json["scripts"].as_object().into_iter().flatten();
-    let others = others.map(|(name, _)| name.as_str());
-    let is_usual = |name: &&str| !UNUSUAL.iter().any(|it| name.contains(it));
-    let stands_in = |name: &str| {
-        name.starts_with("test") && package.script("test").is_none() && !member.tests.is_empty()
-    };
-    names.extend(
-        others
-            .filter(is_usual)
-            .filter(|name| in_ci(name).is_some() || stands_in(name)),
-    );
-    names.sort_by_key(|name| in_ci(name).is_none());
-    let (script, own) = (names.iter())
-        .find_map(|name| Some((*name, in_script(member, name)?)))
+    let (script, own) = (scripts(member, |name| in_ci(name).is_some()).into_iter())
+        .find_map(|name| Some((name, in_script(member, name)?)))
         .unzip();
     // One run from the root may cover members that have no script of their own.
     let is_covered = |other: &Member| SCRIPTS.iter().all(|name| in_script(other, name).is_none());
@@ -91,31 +79,8 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     let test = script
         .and_then(in_ci)
         .or_else(|| survey.ci.find(package.dir(), runs_tests));
-    let mut steps = making_files(&package.files, test);
     let (first, call) = found.unzip();
-    let first = first.unwrap_or_default();
-    let is_built_first =
-        test.is_some_and(|it| it.before.iter().any(|step| runs_script(step, "build")));
-    if is_built_first
-        && package.script("build").is_some()
-        && tests_the_build(member)
-        && !first.iter().any(|it| it.ends_with(" build"))
-    {
-        steps.push(format!("{manager} run build"));
-    }
-    let before = test.iter().flat_map(|it| it.before);
-    for step in before.filter(|it| it.dir == package.dir()) {
-        let is_needed = |name: &&String| {
-            COMES_FIRST.iter().any(|it| name.contains(it)) && package.script(name).is_some()
-        };
-        steps.extend(
-            step.words
-                .iter()
-                .find(is_needed)
-                .map(|it| format!("{manager} run {it}")),
-        );
-    }
-    steps.extend(first);
+    let mut steps = preparation(member, test, first.unwrap_or_default());
     if package
         .dependencies()
         .any(|(name, _)| name.starts_with("@vitest/browser"))
@@ -152,6 +117,43 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     Some(command)
 }
 
+/// The scripts that may run its tests, those that a workflow runs first.
+fn scripts<'a>(member: &Member<'a>, is_in_ci: impl Fn(&str) -> bool) -> Vec<&'a str> {
+    let package = member.package;
+    let needs_another = package.script("test").is_none() && !member.tests.is_empty();
+    let is_fitting = |name: &&str| {
+        !UNUSUAL.iter().any(|it| name.contains(it))
+            && (is_in_ci(name) || needs_another && name.starts_with("test"))
+    };
+    let others = package.json["scripts"].as_object().into_iter().flatten();
+    let others = others.map(|(name, _)| name.as_str()).filter(is_fitting);
+    let mut names = Vec::from_iter(SCRIPTS.into_iter().chain(others));
+    names.sort_by_key(|name| !is_in_ci(name));
+    names
+}
+
+/// What has to run before the tests. `own` is what their script does first.
+fn preparation(member: &Member, test: Option<Found>, own: Vec<String>) -> Vec<String> {
+    let (package, manager) = (member.package, member.workspace.manager());
+    let mut steps = making_files(&package.files, test);
+    let before = test.map_or(&[][..], |it| it.before);
+    if before.iter().any(|step| runs_script(step, "build"))
+        && package.script("build").is_some()
+        && tests_the_build(member)
+        && !own.iter().any(|it| it.ends_with(" build"))
+    {
+        steps.push(format!("{manager} run build"));
+    }
+    let is_needed = |name: &&String| {
+        COMES_FIRST.iter().any(|it| name.contains(it)) && package.script(name).is_some()
+    };
+    let here = before.iter().filter(|it| it.dir == package.dir());
+    let scripts = here.filter_map(|step| step.words.iter().find(is_needed));
+    steps.extend(scripts.map(|it| format!("{manager} run {it}")));
+    steps.extend(own);
+    steps
+}
+
 /// The role, the name and the call of a `test` script that plainly starts no known tool.
 fn by_its_script(survey: &mut Survey, member: &Member) -> Option<(Role, &'static str, String)> {
     let (package, manager) = (member.package, member.workspace.manager());
@@ -160,7 +162,10 @@ fn by_its_script(survey: &mut Survey, member: &Member) -> Option<(Role, &'static
         return None;
     }
     // Node takes its reporters from a variable, however it is started.
-    if package.json["scripts"].to_string().contains(" --test") {
+    let mut words = steps
+        .iter()
+        .flat_map(|(_, step)| step.split([' ', '"', '\'']));
+    if words.any(|it| it == "--test") {
         let run = format!("NODE_OPTIONS=\"{NODE_REPORTERS}{REPORT}\" {manager} run test");
         return Some((JUNIT, "node --test", run));
     }

@@ -232,31 +232,8 @@ fn with_pip(
             paths.push(&pair[1]);
         }
     }
-    // A workflow may name a test tool, or a database's driver, that no manifest has.
-    // They come first, so that the project's own versions win.
-    let is_needed = |pair: &&[String]| {
-        let name = pair[1]
-            .split(['=', '<', '>', '~', '['])
-            .next()
-            .unwrap_or_default();
-        let is_a_value =
-            pair[0].starts_with('-') && !["-U", "--upgrade", "-q"].contains(&&*pair[0]);
-        let is_a_name = name.starts_with(char::is_alphabetic)
-            && !pair[1].contains(['$', '/', ':'])
-            && !project_files.has(name);
-        is_a_name
-            && !is_a_value
-            && !NOT_FOR_TESTS
-                .iter()
-                .any(|it| name == *it || name.starts_with("tox-"))
-    };
-    let words = [&[String::new()], &given[..]].concat();
-    let more = String::from_iter(
-        words
-            .windows(2)
-            .filter(is_needed)
-            .map(|it| format!(" {}", quote(&it[1]))),
-    );
+    // These come first, so that the project's own versions win.
+    let more = packages_among(&given, project_files);
     steps.extend((!more.is_empty()).then(|| format!("{PIP_INSTALL}{more}")));
     for path in paths {
         let text = project_files.text(path)?.to_ascii_lowercase();
@@ -300,6 +277,29 @@ fn with_pip(
         None => {}
     }
     Ok(steps)
+}
+
+/// Those that a workflow gives pip by name, each after a space. A test tool or a database's driver may be in no manifest.
+fn packages_among(given: &[String], files: &ProjectFiles) -> String {
+    let is_needed = |&(before, word): &(&str, &String)| {
+        let name = word
+            .split(['=', '<', '>', '~', '['])
+            .next()
+            .unwrap_or_default();
+        let is_a_value = before.starts_with('-') && !["-U", "--upgrade", "-q"].contains(&before);
+        let is_a_name = name.starts_with(char::is_alphabetic)
+            && !word.contains(['$', '/', ':'])
+            && !files.has(name);
+        is_a_name && !is_a_value && !NOT_FOR_TESTS.contains(&name) && !name.starts_with("tox-")
+    };
+    let words = [""]
+        .into_iter()
+        .chain(given.iter().map(String::as_str))
+        .zip(given);
+    words
+        .filter(is_needed)
+        .map(|(_, word)| format!(" {}", quote(word)))
+        .collect()
 }
 
 /// The project's own file of requirements, and the likeliest one for its tests.
