@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use crate::makefile;
 use crate::project_files::{ProjectFiles, file_name, is_within, join};
 use crate::services::{self, Service};
-use crate::shell::{Step, Variables, recipe, unquoted, variable};
+use crate::shell::{Step, Variables, unquoted, variable};
 
 /// Variables that are about the CI service, or would make a tool behave as it does there.
 const NOT_FOR_TESTS: [&str; 12] = [
@@ -126,9 +127,8 @@ impl Ci {
                 ));
             };
             if name == "Makefile" {
-                let makefile = files.text(path).unwrap_or_default();
                 for target in ["test", "lint", "format", "check"] {
-                    add(&recipe(&makefile, target), dir);
+                    add(&makefile::script(&files.at(dir), target), dir);
                 }
             } else if name == "tox.ini" {
                 add("tox", dir);

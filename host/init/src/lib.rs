@@ -3,6 +3,7 @@
 mod ci;
 mod command;
 mod hooks;
+mod makefile;
 mod preparation;
 mod project_files;
 mod projects;

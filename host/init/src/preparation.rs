@@ -7,6 +7,10 @@ use crate::shell::{Step, elsewhere};
 /// What people copy to `.env` when they start on a project.
 const SAMPLES: [&str; 4] = [".env.example", ".env.sample", ".env.template", ".env.dist"];
 
+pub(crate) fn sample_env(files: &ProjectFiles) -> Option<&'static str> {
+    SAMPLES.into_iter().find(|it| files.has(it))
+}
+
 /// Those of the project's steps before its tests. Where no workflow shows what the tests need, they get the sample `.env`.
 pub(crate) fn making_files(files: &ProjectFiles, test: Option<Found>) -> Vec<String> {
     let before = test.iter().flat_map(|it| it.before);
@@ -18,10 +22,7 @@ pub(crate) fn making_files(files: &ProjectFiles, test: Option<Found>) -> Vec<Str
     let is_ignored = files
         .upwards()
         .any(|it| it.mentions(".gitignore", &[".env"]));
-    let sample = SAMPLES
-        .iter()
-        .find(|it| files.has(it))
-        .filter(|_| is_ignored && !is_settled);
+    let sample = sample_env(files).filter(|_| is_ignored && !is_settled);
     steps.extend(sample.map(|it| format!("(test -e .env || cp {it} .env)")));
     steps
 }

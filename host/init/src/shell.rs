@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::project_files::{ProjectFiles, file_name, join, way};
-use crate::tox;
+use crate::{makefile, tox};
 
 /// How many scripts may lead to one another, and the most steps that are taken from one.
 const MAX_DEPTH: usize = 3;
@@ -122,7 +122,7 @@ impl Step {
                 {
                     tox::script(&here.text("tox.ini").unwrap_or_default())
                 }
-                "make" => recipe(&here.text("Makefile").unwrap_or_default(), argument),
+                "make" => makefile::script(&here, argument),
                 name if name.ends_with(".sh") => here.text(&step.words[0]).unwrap_or_default(),
                 _ => String::new(),
             };
@@ -167,16 +167,6 @@ impl Step {
         }
         words
     }
-}
-
-/// The commands of a make target.
-pub(crate) fn recipe(makefile: &str, target: &str) -> String {
-    let lines = makefile
-        .lines()
-        .skip_while(|it| it.split(':').next() != Some(target))
-        .skip(1);
-    let commands = lines.map_while(|it| it.strip_prefix('\t'));
-    Vec::from_iter(commands.map(|it| it.trim_start_matches(['@', '-']))).join("\n")
 }
 
 /// `NAME=VALUE`.

@@ -54,7 +54,14 @@ fn python_installs_what_its_tests_need() {
     let with_extra = format!("{BUILT}checks = ['pytest-cov']");
     let with_group = format!("{BUILT}[dependency-groups]\ntests = ['pytest']");
     let poetry = "[tool.poetry.group.qa.dependencies]\npytest = '*'";
-    let cases: [(&[(&str, &str)], &str); 9] = [
+    let cases: [(&[(&str, &str)], &str); 10] = [
+        (
+            &[
+                ("Pipfile", "[dev-packages]\npytest = '*'"),
+                ("test_a.py", ""),
+            ],
+            "~/tools/bin/pipenv install --dev",
+        ),
         (
             &[
                 ("pyproject.toml", &with_group),
@@ -602,4 +609,24 @@ fn without_a_test_script_another_one_of_tests_serves() {
     let package = r#"{"scripts": {"test:e2e": "jest pages", "test:own": "jest own"}}"#;
     let found = commands(&[("package.json", package), ("own/a.test.js", "")]);
     assert!(found[1].contains("jest own"), "{found:?}");
+}
+
+#[test]
+fn tests_get_the_variables_that_make_exports() {
+    let cases = [
+        ("A = 1\nexport B := x y # why\nB ?= z", "B=x y"),
+        ("A = 1\nB = 2\nexport A\nexport C = $(B)", "A=1"),
+        ("-include .env\nexport\nA ?= 1", "A=sample"),
+        ("include .env\nother:\n\texport A=2", ""),
+    ];
+    for (start, expected) in cases {
+        let (config, _) = proposed(&[
+            ("setup.py", ""),
+            (".env.example", "# A=old\r\nA=\"sample\"\r\n"),
+            ("Makefile", &format!("{start}\ntest:\n\tpytest\n")),
+        ]);
+        let env = config.commands["test"].env.iter();
+        let env = String::from_iter(env.map(|(name, value)| format!("{name}={value}")));
+        assert_eq!(env, expected, "{start}");
+    }
 }

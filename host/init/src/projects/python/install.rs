@@ -1,4 +1,4 @@
-//! Installs a Python project into its `.venv` with uv, Poetry or pip.
+//! Installs a Python project into its `.venv` with uv, Poetry, Pipenv or pip.
 
 use shell_words::quote;
 use toml::{Table, Value};
@@ -71,6 +71,12 @@ pub(super) fn install(
         }
         survey.install("", &with_tool("poetry"));
         ("Poetry", PIP_INSTALL, with_poetry(&manifest, ci))
+    } else if files.has("Pipfile") && !files.has("requirements.txt") {
+        if !files.has("Pipfile.lock") {
+            survey.note_unlocked(&files.dir, "Pipfile.lock");
+        }
+        survey.install("", &with_tool("pipenv"));
+        ("Pipenv", PIP_INSTALL, with_pipenv(files))
     } else {
         ("pip", PIP_INSTALL, with_pip(survey, files, &manifest, ci)?)
     };
@@ -201,6 +207,17 @@ fn with_poetry(manifest: &Manifest, ci: &[Step]) -> Vec<String> {
         format!("~/tools/bin/poetry install --no-interaction{options}"),
     ];
     steps.extend((!has_pytest).then(|| format!("{PIP_INSTALL} pytest")));
+    steps
+}
+
+fn with_pipenv(files: &ProjectFiles) -> Vec<String> {
+    // Pipenv installs into a `.venv` that is there already.
+    let mut steps = vec![
+        "python3 -m venv .venv".into(),
+        "~/tools/bin/pipenv install --dev".into(),
+    ];
+    steps
+        .extend((!files.mentions("Pipfile", &["pytest"])).then(|| format!("{PIP_INSTALL} pytest")));
     steps
 }
 

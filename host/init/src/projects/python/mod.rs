@@ -13,7 +13,8 @@ use crate::command::Command;
 use crate::project_files::{ProjectFiles, file_name, way};
 use crate::services;
 
-const MANIFESTS: [&str; 5] = [
+const MANIFESTS: [&str; 6] = [
+    "Pipfile",
     "pyproject.toml",
     "setup.py",
     "setup.cfg",

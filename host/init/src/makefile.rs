@@ -1,0 +1,60 @@
+//! Turns a target of a `Makefile` into the script that does the same.
+
+use shell_words::quote;
+
+use crate::preparation::sample_env;
+use crate::project_files::ProjectFiles;
+use crate::shell::{Variables, variable};
+
+/// The target's commands, after the variables that make exports to them. Empty if it has no command.
+pub(crate) fn script(files: &ProjectFiles, target: &str) -> String {
+    let text = with_includes(files);
+    let rule = text
+        .lines()
+        .skip_while(|it| it.split(':').next() != Some(target));
+    let commands = rule.skip(1).map_while(|it| it.strip_prefix('\t'));
+    let commands = Vec::from_iter(commands.map(|it| it.trim_start_matches(['@', '-'])));
+    if commands.is_empty() {
+        return String::new();
+    }
+    let exports = exported(&text).into_iter();
+    let exports = exports.map(|(name, value)| format!("export {name}={}\n", quote(&value)));
+    String::from_iter(exports) + &commands.join("\n")
+}
+
+/// A checkout has no `.env`, so its sample stands in.
+fn with_includes(files: &ProjectFiles) -> String {
+    let text_of = |path: &str| {
+        let lacks_env = path.trim_start_matches("./") == ".env" && !files.has(path);
+        let path = sample_env(files).filter(|_| lacks_env).unwrap_or(path);
+        files.text(path).unwrap_or_default() + "\n"
+    };
+    let expanded = |line: &str| match line.trim().trim_start_matches('-').split_once(' ') {
+        Some(("include", paths)) => paths.split_whitespace().map(text_of).collect(),
+        _ => format!("{line}\n"),
+    };
+    text_of("Makefile").lines().map(expanded).collect()
+}
+
+/// Of the branches of a condition, the last one counts.
+fn exported(text: &str) -> Variables {
+    let (mut all, mut named, mut exports_all) = (Variables::new(), Vec::new(), false);
+    // After a tab comes a command, but for the usual `export` under `ifneq (,$(wildcard .env))`.
+    let own = text
+        .lines()
+        .filter(|it| !it.starts_with('\t') || it.trim() == "export");
+    for line in own.map(|it| it.split('#').next().unwrap_or_default().trim()) {
+        exports_all |= ["export", ".EXPORT_ALL_VARIABLES:"].contains(&line);
+        let rest = line.strip_prefix("export ");
+        let line = rest.unwrap_or(line);
+        let (left, value) = line.split_once('=').unzip();
+        let names = left.unwrap_or(line).trim_end_matches([':', '?']).trim();
+        named.extend(rest.iter().flat_map(|_| names.split_whitespace()));
+        let is_only_a_default = left.is_some_and(|it| it.ends_with('?'));
+        if !(is_only_a_default && all.contains_key(names)) {
+            all.extend(value.and_then(|it| variable(&format!("{names}={}", it.trim()))));
+        }
+    }
+    all.retain(|name, _| exports_all || named.contains(&name.as_str()));
+    all
+}
