@@ -58,16 +58,17 @@ impl Runtime {
         let own = files.upwards().find_map(|it| self.in_files(&it));
         let tested = ci.versions(&format!("{name}-version"));
         let tested = Vec::from_iter(tested.iter().filter_map(|it| self.release(it)));
-        let least = self.release(demand).filter(|_| !demand.starts_with('<'));
+        let (least, most) = self.allowed(demand);
         let stated = Vec::from_iter(
             own.map_or(tested, |it| vec![it])
                 .into_iter()
-                .filter(|it| Some(*it) >= least),
+                .filter(|it| Some(*it) >= least && most.is_none_or(|most| *it <= most)),
         );
-        let oldest = stated.iter().min().copied().or(least)?;
+        let oldest = stated.iter().min().copied().or(least).or(most)?;
         let newest = stated.iter().max();
         let too_new = newest
             .filter(|_| own.is_some() || !self.keeps_working)
+            .or(most.as_ref())
             .map_or(String::new(), |it| format!(" {lead}{}", it + 1));
         let wanted = format!("{lead}{}", newest.unwrap_or(&oldest));
         let programs = self
@@ -82,6 +83,38 @@ impl Runtime {
             self.sign(),
             Vec::from_iter(programs).join(" "),
         ))
+    }
+
+    /// The oldest and the newest release that a demand such as `>=3.10,<3.13` or `^20 || ^22` allows.
+    fn allowed(&self, demand: &str) -> (Option<u32>, Option<u32>) {
+        let ranges = Vec::from_iter(demand.split("||").map(|it| self.range(it)));
+        let least = ranges.iter().map(|it| it.0).min().flatten();
+        let most = ranges.iter().map(|it| it.1).collect::<Option<Vec<_>>>();
+        (least, most.and_then(|it| it.into_iter().max()))
+    }
+
+    fn range(&self, demand: &str) -> (Option<u32>, Option<u32>) {
+        let demand = demand.replace(" - ", " <=").replace("= ", "=");
+        let demand = demand.replace("< ", "<").replace("> ", ">");
+        let (mut least, mut most) = (None, None);
+        for clause in demand.split([',', ' ']) {
+            let Some(release) = self.release(clause) else {
+                continue;
+            };
+            let version = clause.trim_start_matches(|it: char| !it.is_ascii_digit());
+            let mut later = version[self.lead.len()..].split('.').skip(1);
+            match clause.trim_end_matches(version) {
+                "!=" => {}
+                "<" if later.all(|it| it == "0") => most = Some(release - 1),
+                "<" | "<=" => most = Some(release),
+                ">" | ">=" => least = Some(release),
+                // These hold only the first number, which for Python is the 3.
+                "^" if !self.lead.is_empty() => least = Some(release),
+                "~=" if later.next().is_none() => least = Some(release),
+                _ => (least, most) = (Some(release), Some(release)),
+            }
+        }
+        (least, most)
     }
 
     fn in_files(&self, files: &ProjectFiles) -> Option<u32> {
@@ -112,5 +145,32 @@ impl Runtime {
             .parse()
             .ok()
             .filter(|it| (4..100).contains(it))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{NODE, PYTHON};
+
+    #[test]
+    fn a_demand_may_have_an_upper_bound() {
+        let cases = [
+            (PYTHON, "~3.11", Some(11), Some(11)),
+            (PYTHON, "==3.12.*", Some(12), Some(12)),
+            (PYTHON, "~=3.12.0", Some(12), Some(12)),
+            (PYTHON, "~=3.12", Some(12), None),
+            (PYTHON, "^3.9", Some(9), None),
+            (PYTHON, "< 3.13, >= 3.10, !=3.11.1", Some(10), Some(12)),
+            (PYTHON, ">=3.10,<4.0", Some(10), None),
+            (PYTHON, "<3.12.4", None, Some(12)),
+            (NODE, "^20.19 || 22.x", Some(20), Some(22)),
+            (NODE, "^20 || >=22", Some(20), None),
+            (NODE, ">=18 <21.0.0", Some(18), Some(20)),
+            (NODE, "18 - 22", Some(18), Some(22)),
+            (NODE, "*", None, None),
+        ];
+        for (runtime, demand, least, most) in cases {
+            assert_eq!(runtime.allowed(demand), (least, most), "{demand}");
+        }
     }
 }
