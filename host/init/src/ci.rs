@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::expressions::{value_of, with_values};
 use crate::makefile;
 use crate::project_files::{ProjectFiles, file_name, is_within, join};
 use crate::services::{self, Service};
@@ -183,7 +184,7 @@ impl Ci {
         named.map(|(_, value)| value.as_str()).collect()
     }
 
-    fn first(&self, is_wanted: impl Fn(&Step) -> bool) -> Option<Found<'_>> {
+    pub(crate) fn first(&self, is_wanted: impl Fn(&Step) -> bool) -> Option<Found<'_>> {
         self.0.iter().find_map(|job| {
             let at = job.steps.iter().position(&is_wanted)?;
             Some(Found {
@@ -199,22 +200,28 @@ impl Ci {
 fn jobs_of(file: &str, workflow: &Value, files: &ProjectFiles) -> Vec<(u8, Job)> {
     let job = |(name, job): (&String, &Value)| {
         let (mut steps, mut inputs) = (Vec::new(), Vec::new());
-        let mut kept = variables(&workflow["env"]);
-        kept.extend(variables(&job["env"]));
+        let services = services::among(&job["services"], &Variables::new());
+        let with = |mut known: Variables, table: &Value| {
+            for (name, value) in variables(table) {
+                let value = with_values(&value, |it| value_of(it, &known, &services));
+                known.insert(name, value);
+            }
+            known
+        };
+        let mut kept = with(with(Variables::new(), &workflow["env"]), &job["env"]);
         for step in job["steps"].as_array().into_iter().flatten() {
             let dirs = [step, &job["defaults"]["run"], &workflow["defaults"]["run"]]
                 .map(|it| it["working-directory"].as_str());
             let context = Step {
                 dir: join("", dirs.into_iter().flatten().next().unwrap_or_default()),
-                env: kept
-                    .clone()
-                    .into_iter()
-                    .chain(variables(&step["env"]))
-                    .collect(),
+                env: with(kept.clone(), &step["env"]),
                 ..Step::default()
             };
             let script = step["run"].as_str().unwrap_or_default();
-            let own = context.run(&without_expressions(script), files);
+            let script = with_values(script, |it| {
+                value_of(it, &context.env, &services).or(Some("$UNKNOWN".into()))
+            });
+            let own = context.run(&script, files);
             let for_later_steps = own
                 .iter()
                 .filter(|it| it.starts("echo") && it.line.contains("GITHUB_ENV"));
@@ -225,7 +232,6 @@ fn jobs_of(file: &str, workflow: &Value, files: &ProjectFiles) -> Vec<(u8, Job)>
                 inputs.extend(values.into_iter().map(|it| (name.clone(), it)));
             }
         }
-        let services = services::among(&job["services"], &Variables::new());
         let is_unusual = UNUSUAL
             .iter()
             .any(|it| name.contains(it) || file.contains(it));
@@ -283,13 +289,4 @@ pub(crate) fn scalar(value: &Value) -> String {
     value
         .as_str()
         .map_or_else(|| value.to_string(), String::from)
-}
-
-/// Each `${{ … }}` becomes one word that is plainly unknown.
-fn without_expressions(script: &str) -> String {
-    let mut pieces = script.split("${{");
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |text, piece| {
-        text + "$UNKNOWN" + piece.split_once("}}").map_or("", |(_, rest)| rest)
-    })
 }

@@ -2,6 +2,7 @@
 
 mod ci;
 mod command;
+mod expressions;
 mod hooks;
 mod makefile;
 mod preparation;

@@ -1,25 +1,48 @@
 //! Turns a target of a `Makefile` into the script that does the same.
 
+use std::collections::BTreeSet;
+
 use shell_words::quote;
 
 use crate::preparation::sample_env;
 use crate::project_files::ProjectFiles;
 use crate::shell::{Variables, variable};
 
+const MAX_TARGETS: usize = 100;
+
+/// Programs that a variable of the same name stands for, as in `$(UV) sync`.
+const PROGRAMS: [&str; 6] = ["uv", "poetry", "pip", "pytest", "npm", "pnpm"];
+
 /// The target's commands, after the variables that make exports to them. Empty if it has no command.
 pub(crate) fn script(files: &ProjectFiles, target: &str) -> String {
-    let text = with_includes(files);
-    let rule = text
-        .lines()
-        .skip_while(|it| it.split(':').next() != Some(target));
-    let commands = rule.skip(1).map_while(|it| it.strip_prefix('\t'));
-    let commands = Vec::from_iter(commands.map(|it| it.trim_start_matches(['@', '-'])));
+    let text = with_includes(files).replace("\\\n", " ");
+    let commands = commands(&text, target, &mut BTreeSet::new());
     if commands.is_empty() {
         return String::new();
     }
     let exports = exported(&text).into_iter();
     let exports = exports.map(|(name, value)| format!("export {name}={}\n", quote(&value)));
-    String::from_iter(exports) + &commands.join("\n")
+    // Each line has a shell of its own, so a `cd` does not last.
+    let commands = PROGRAMS.iter().fold(commands.join("\ncd -\n"), |text, it| {
+        text.replace(&format!("$({})", it.to_uppercase()), it)
+    });
+    String::from_iter(exports) + &commands
+}
+
+/// Those of its prerequisites, and then its own.
+fn commands<'a>(text: &'a str, target: &'a str, made: &mut BTreeSet<&'a str>) -> Vec<&'a str> {
+    if made.len() == MAX_TARGETS || !made.insert(target) {
+        return Vec::new();
+    }
+    let mut rule = text
+        .lines()
+        .skip_while(|it| it.split_once(':').is_none_or(|(name, _)| name != target));
+    let needs = rule.next().and_then(|it| it.split([':', '#']).nth(1));
+    let needs = needs.unwrap_or_default().split_whitespace();
+    let mut all = Vec::from_iter(needs.flat_map(|it| commands(text, it, made)));
+    let own = rule.map_while(|it| it.strip_prefix('\t'));
+    all.extend(own.map(|it| it.trim_start_matches(['@', '-'])));
+    all
 }
 
 /// A checkout has no `.env`, so its sample stands in.

@@ -30,10 +30,10 @@ const IMAGES: [(&str, Kind); 8] = [
 pub(crate) struct Service {
     pub kind: Kind,
     /// Its name as a host among the project's containers.
-    host: String,
+    pub host: String,
     /// A package of conda-forge's that its image adds to the server.
     extension: Option<&'static str>,
-    port: u16,
+    pub port: u16,
     user: String,
     password: String,
     database: String,

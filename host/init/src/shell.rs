@@ -87,6 +87,7 @@ impl Step {
             Vec::from_iter(lines).join("\n").replace("\\\n", " "),
             Vec::new(),
         );
+        let start = self.dir.clone();
         for line in commands(&script) {
             let mut step = Self {
                 line: line.trim().into(),
@@ -105,6 +106,10 @@ impl Step {
                 .map_or("", String::as_str);
             let here = files.at(&step.dir);
             let inner = match step.program() {
+                "cd" if step.has("-") => {
+                    self.dir.clone_from(&start);
+                    continue;
+                }
                 "cd" => {
                     self.dir = join(&self.dir, &unquoted(argument));
                     continue;

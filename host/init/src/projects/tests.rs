@@ -630,3 +630,89 @@ fn tests_get_the_variables_that_make_exports() {
         assert_eq!(env, expected, "{start}");
     }
 }
+
+const WORKFLOW_FILE: &str = ".github/workflows/test.yml";
+
+#[test]
+fn a_target_follows_its_prerequisites_each_in_a_shell_of_its_own() {
+    let makefile = "test: $(STAMP) test ## Test\n\t$(UV) run pytest \\\n  unit\n\
+        $(STAMP): uv.lock\n\t$(UV) sync --group pages\n\tcd docs && touch a\n";
+    let (config, _) = proposed(&[
+        ("pyproject.toml", ""),
+        ("uv.lock", ""),
+        ("Makefile", makefile),
+    ]);
+    assert!(
+        config.commands["setup"]
+            .run
+            .contains("sync --frozen --group pages")
+    );
+    assert!(
+        config.commands["test"]
+            .run
+            .contains("\n.venv/bin/python -m pytest -q unit")
+    );
+}
+
+#[test]
+fn a_workflows_expressions_are_filled_in_where_they_are_known() {
+    let workflow = "env: {NAME: shop}
+jobs:
+  test:
+    services: {db: {image: postgres, ports: ['5433:5432']}}
+    steps:
+      - run: pytest
+        env:
+          A: localhost:${{ job.services.db.ports[5432] }}/${{ env.NAME }}
+          B: ${{ secrets.B || 'none' }}
+          C: ${{ secrets.C }}
+          D: ${{ github.ref && 'a' || 'b' }}";
+    let (config, _) = proposed(&[("setup.py", ""), (WORKFLOW_FILE, workflow)]);
+    let env = config.commands["test"].env.values();
+    assert_eq!(Vec::from_iter(env), ["localhost:5433/shop", "none", "shop"]);
+}
+
+#[test]
+fn pytest_starts_in_the_folder_where_the_workflow_starts_it() {
+    let workflow = "jobs: {test: {steps: [{run: cd shop && pytest --ignore=e2e}]}}";
+    let mut files = vec![
+        ("setup.py", ""),
+        ("tests/test_a.py", ""),
+        (WORKFLOW_FILE, workflow),
+    ];
+    let expected = "test: (cd shop && ../.venv/bin/python -m pytest -q --ignore=e2e";
+    assert!(commands(&files)[1].starts_with(expected));
+    files.extend([("shop/pyproject.toml", ""), ("shop/test_b.py", "")]);
+    assert!(!commands(&files).concat().contains("cd shop && ../"));
+}
+
+#[test]
+fn a_build_system_alone_makes_no_package() {
+    let files = [
+        ("pyproject.toml", "[build-system]"),
+        ("requirements.txt", "pytest==8"),
+    ];
+    assert_eq!(
+        commands(&files)[0],
+        "setup: .venv/bin/pip install -r requirements.txt"
+    );
+}
+
+#[test]
+fn of_two_lock_files_the_workflow_tells_the_one_in_use() {
+    for (run, expected) in [
+        ("npm ci", "npm ci"),
+        ("npm i -g pnpm; pnpm i", "pnpm install"),
+    ] {
+        let found = commands(&[
+            ("package.json", r#"{"scripts": {"test": "vitest"}}"#),
+            ("package-lock.json", ""),
+            ("pnpm-lock.yaml", ""),
+            (
+                WORKFLOW_FILE,
+                &format!("jobs: {{test: {{steps: [{{run: {run}}}]}}}}"),
+            ),
+        ]);
+        assert!(found[0].contains(expected), "{found:?}");
+    }
+}

@@ -32,7 +32,7 @@ pub(super) fn add(survey: &mut Survey) -> Result<(), InitError> {
         .cloned()
         .map(Package::read)
         .collect::<Result<_, _>>()?;
-    for workspace in &Workspace::all(packages)? {
+    for workspace in &Workspace::all(packages, survey.ci)? {
         let (mut commands, mut tools, steps) = (Vec::new(), Vec::new(), survey.setup.len());
         for package in &workspace.packages {
             survey.folders.insert(package.dir().into());

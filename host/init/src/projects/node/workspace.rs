@@ -4,8 +4,10 @@ use serde_json::Value;
 
 use super::package::Package;
 use crate::InitError;
+use crate::ci::Ci;
 use crate::project_files::{is_within, way};
 use crate::projects::{Survey, is_member, used_by};
+use crate::shell::Step;
 use crate::versions::NODE;
 
 /// Puts a program on the `PATH` of every jail.
@@ -21,23 +23,24 @@ pub(super) struct Workspace<'a> {
     /// The first is its root.
     pub packages: Vec<Package<'a>>,
     patterns: Vec<String>,
+    manager: &'static str,
 }
 
 impl<'a> Workspace<'a> {
     /// Sorts packages, each of which follows those above it, into their workspaces.
-    pub(super) fn all(packages: Vec<Package<'a>>) -> Result<Vec<Self>, InitError> {
+    pub(super) fn all(packages: Vec<Package<'a>>, ci: &Ci) -> Result<Vec<Self>, InitError> {
         let mut all = Vec::<Self>::new();
         for package in packages {
             match all.iter_mut().rfind(|it| it.has_member(&package)) {
                 Some(workspace) => workspace.packages.push(package),
                 None if package.json.is_null() => {}
-                None => all.push(Self::at(package)?),
+                None => all.push(Self::at(package, ci)?),
             }
         }
         Ok(all)
     }
 
-    fn at(root: Package<'a>) -> Result<Self, InitError> {
+    fn at(root: Package<'a>, ci: &Ci) -> Result<Self, InitError> {
         let pnpm: Option<Value> = root
             .files
             .parse("pnpm-workspace.yaml", |text| serde_saphyr::from_str(text))?;
@@ -50,10 +53,13 @@ impl<'a> Workspace<'a> {
         let patterns = patterns
             .filter_map(|it| Some(it.as_str()?.into()))
             .collect();
-        Ok(Self {
+        let mut workspace = Self {
             packages: vec![root],
             patterns,
-        })
+            manager: "npm",
+        };
+        workspace.manager = workspace.writer_of_lock(ci).unwrap_or(workspace.manager);
+        Ok(workspace)
     }
 
     fn has_member(&self, package: &Package) -> bool {
@@ -93,8 +99,12 @@ impl<'a> Workspace<'a> {
             .collect()
     }
 
-    /// The program that wrote its lock file.
     pub(super) fn manager(&self) -> &'static str {
+        self.manager
+    }
+
+    /// Of two lock files one is often stale, and then its manager is neither stated nor used by a workflow.
+    fn writer_of_lock(&self, ci: &Ci) -> Option<&'static str> {
         let locks = [
             ("pnpm-lock.yaml", "pnpm"),
             ("package-lock.json", "npm"),
@@ -108,9 +118,12 @@ impl<'a> Workspace<'a> {
             .into_iter()
             .filter(|(lock, _)| self.root().files.has(lock))
             .map(|(_, manager)| manager);
-        found
-            .min_by_key(|it| self.stated(it).is_none())
-            .unwrap_or("npm")
+        let is_used = |manager: &str| {
+            let installs =
+                |it: &Step| it.program() == manager && !it.has("-g") && !it.has("--global");
+            ci.find_in(self.root().dir(), installs).is_some()
+        };
+        found.min_by_key(|it| (self.stated(it).is_none(), !is_used(it)))
     }
 
     /// The version that `packageManager` gives this tool.

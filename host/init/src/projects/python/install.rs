@@ -329,7 +329,11 @@ fn requirements_to_install<'a>(project_files: &'a ProjectFiles) -> impl Iterator
 /// What pip is given to install the project itself. That is editable, or the tests would import a
 /// copy of the base.
 fn the_project(project_files: &ProjectFiles, manifest: &Manifest, extra: Option<String>) -> String {
-    if project_files.has("setup.py") || manifest.at(&["build-system"]).is_some() {
+    let is_described = project_files.has("setup.cfg")
+        || [&["project"][..], &["tool", "flit"]]
+            .iter()
+            .any(|it| manifest.at(it).is_some());
+    if project_files.has("setup.py") || is_described && manifest.at(&["build-system"]).is_some() {
         return option(
             "-e",
             Some(extra.map_or(".".into(), |extra| format!(".[{extra}]"))),

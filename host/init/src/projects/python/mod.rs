@@ -10,7 +10,7 @@ use self::install::{Manifest, install, requirement_files};
 use super::{Survey, is_member, own_files, strings, used_by};
 use crate::InitError;
 use crate::command::Command;
-use crate::project_files::{ProjectFiles, file_name, way};
+use crate::project_files::{ProjectFiles, file_name, is_within, way};
 use crate::services;
 
 const MANIFESTS: [&str; 6] = [
@@ -53,7 +53,11 @@ pub(super) fn add(survey: &mut Survey) -> Result<(), InitError> {
         for path in MANIFESTS.into_iter().chain(requirement_files(files)) {
             needs += &files.text(path)?;
         }
-        let test = testing::find(survey.ci, &files.dir);
+        let is_its_own = |dir: &str| {
+            let nearest = all.iter().rfind(|it| is_within(dir, &it.dir));
+            nearest.is_some_and(|it| it.dir == files.dir)
+        };
+        let test = testing::find(survey.ci, &files.dir, is_its_own);
         let tool = testing::Tool::of(files, test, &needs);
         let steps = test.map_or(&[][..], |it| &it.job.steps[..=it.before.len()]);
         let installer = match installed.get(&home.dir) {

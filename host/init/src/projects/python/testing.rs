@@ -3,8 +3,8 @@
 use crate::ci::{Ci, Found};
 use crate::command::{Command, JUNIT, REPORT, Role};
 use crate::preparation::making_files;
-use crate::project_files::{ProjectFiles, file_name};
-use crate::shell::{Step, arguments_without};
+use crate::project_files::{ProjectFiles, file_name, is_within, way};
+use crate::shell::{Step, arguments_without, elsewhere};
 
 /// How options start that are for another report, for a person, or that stop at the first failure.
 const DROPPED: [&str; 18] = [
@@ -61,12 +61,18 @@ pub(super) enum Tool {
 }
 
 /// The step that runs the usual tests. Failing that, one for integration tests shows what tests need.
-pub(super) fn find<'a>(ci: &'a Ci, dir: &str) -> Option<Found<'a>> {
+/// `is_its_own` tells the folders below `dir` that belong to no other project.
+pub(super) fn find<'a>(
+    ci: &'a Ci,
+    dir: &str,
+    is_its_own: impl Fn(&str) -> bool,
+) -> Option<Found<'a>> {
     let runs_tests = |step: &Step| {
         STARTS.iter().any(|it| step.starts(it)) && !is_only_for(step, &["e2e", "docker"])
     };
-    let usual = ci.find(dir, |it| runs_tests(it) && !is_only_for(it, &[INTEGRATION]));
-    usual.or_else(|| ci.find(dir, runs_tests))
+    let is_usual = |step: &Step| runs_tests(step) && !is_only_for(step, &[INTEGRATION]);
+    let below = || ci.first(|it| is_its_own(&it.dir) && is_usual(it));
+    (ci.find(dir, is_usual).or_else(below)).or_else(|| ci.find(dir, runs_tests))
 }
 
 /// Whether it picks tests by one of these words.
@@ -107,8 +113,14 @@ impl Tool {
 
     /// `bin` is the way to the programs of its `.venv`.
     pub(super) fn command(&self, files: &ProjectFiles, test: Option<Found>, bin: &str) -> Command {
+        // Where pytest is started decides what the tests can import.
+        let place = test
+            .map(|it| &it.step.dir)
+            .filter(|it| self.is_pytest() && is_within(it, &files.dir))
+            .unwrap_or(&files.dir);
+        let up = way(place, &files.dir);
         let given = test
-            .filter(|it| it.step.dir == files.dir && !is_only_for(it.step, &[INTEGRATION]))
+            .filter(|it| it.step.dir == *place && !is_only_for(it.step, &[INTEGRATION]))
             .map_or(&[][..], |it| &it.step.words[1..]);
         let (role, run) = match self {
             Self::Pytest => (
@@ -151,7 +163,14 @@ impl Tool {
             test.iter()
                 .flat_map(|it| preparation(it.before, &files.dir, bin)),
         );
-        steps.push(format!("{bin}/python {run}"));
+        steps.push(match up.as_str() {
+            "" => format!("{bin}/python {run}"),
+            up => elsewhere(
+                &files.dir,
+                place,
+                &format!("{up}{bin}/python {run} --rootdir={up}"),
+            ),
+        });
         Command {
             role,
             run: steps.join(" &&\n"),
