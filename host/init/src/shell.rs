@@ -110,6 +110,8 @@ impl Step {
                     self.dir.clone_from(&start);
                     continue;
                 }
+                // Such a script most often goes to the project's root, where it was started.
+                "cd" if argument.contains(['$', '`']) => continue,
                 "cd" => {
                     self.dir = join(&self.dir, &unquoted(argument));
                     continue;

@@ -680,6 +680,8 @@ fn pytest_starts_in_the_folder_where_the_workflow_starts_it() {
         ("tests/test_a.py", ""),
         (WORKFLOW_FILE, workflow),
     ];
+    assert!(commands(&files)[1].starts_with("test: .venv/bin/python -m pytest -q --junit"));
+    files.push(("shop/app.py", ""));
     let expected = "test: (cd shop && ../.venv/bin/python -m pytest -q --ignore=e2e";
     assert!(commands(&files)[1].starts_with(expected));
     files.extend([("shop/pyproject.toml", ""), ("shop/test_b.py", "")]);
@@ -715,4 +717,11 @@ fn of_two_lock_files_the_workflow_tells_the_one_in_use() {
         ]);
         assert!(found[0].contains(expected), "{found:?}");
     }
+}
+
+#[test]
+fn a_script_that_goes_to_a_computed_folder_is_taken_to_stay() {
+    let script = "cd \"$(dirname \"$0\")/../\"\ncd $ROOT\npytest unit";
+    let found = commands(&[("setup.py", ""), ("scripts/test.sh", script)]);
+    assert!(found[1].starts_with("test: .venv/bin/python -m pytest -q unit"));
 }

@@ -55,7 +55,7 @@ pub(super) fn add(survey: &mut Survey) -> Result<(), InitError> {
         }
         let is_its_own = |dir: &str| {
             let nearest = all.iter().rfind(|it| is_within(dir, &it.dir));
-            nearest.is_some_and(|it| it.dir == files.dir)
+            nearest.is_some_and(|it| it.dir == files.dir) && files.at(dir).paths().next().is_some()
         };
         let test = testing::find(survey.ci, &files.dir, is_its_own);
         let tool = testing::Tool::of(files, test, &needs);
