@@ -308,17 +308,15 @@ impl Service {
         all.map(|(name, value)| (name.into(), value)).collect()
     }
 
-    /// A variable's value with this service on the loopback, where it names its container.
+    /// A variable's value with this service on the loopback, where it names its container or Docker's host.
     pub(crate) fn on_loopback(&self, name: &str, value: &str) -> String {
-        let host = &self.host;
-        if value == host && name.contains("HOST") {
+        let hosts = [&self.host, "host.docker.internal", "172.17.0.1"];
+        if hosts.contains(&value) && name.contains("HOST") {
             return "127.0.0.1".into();
         }
-        let leads = ["@", "//"]
-            .into_iter()
-            .filter(|it| *it == "@" || !value.contains('@'));
-        let ends = leads.flat_map(|lead| [(lead, ':'), (lead, '/')]);
-        ends.fold(value.into(), |text, (lead, end)| {
+        let lead = if value.contains('@') { "@" } else { "//" };
+        let ends = hosts.into_iter().flat_map(|it| [(it, ':'), (it, '/')]);
+        ends.fold(value.into(), |text, (host, end)| {
             text.replace(
                 &format!("{lead}{host}{end}"),
                 &format!("{lead}127.0.0.1{end}"),

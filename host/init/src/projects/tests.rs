@@ -663,13 +663,16 @@ jobs:
     steps:
       - run: pytest
         env:
-          A: localhost:${{ job.services.db.ports[5432] }}/${{ env.NAME }}
+          A: pg://me@172.17.0.1:${{ job.services.db.ports[5432] }}/${{ env.NAME }}
           B: ${{ secrets.B || 'none' }}
           C: ${{ secrets.C }}
           D: ${{ github.ref && 'a' || 'b' }}";
     let (config, _) = proposed(&[("setup.py", ""), (WORKFLOW_FILE, workflow)]);
     let env = config.commands["test"].env.values();
-    assert_eq!(Vec::from_iter(env), ["localhost:5433/shop", "none", "shop"]);
+    assert_eq!(
+        Vec::from_iter(env),
+        ["pg://me@127.0.0.1:5433/shop", "none", "shop"]
+    );
 }
 
 #[test]
