@@ -102,7 +102,8 @@ impl Runtime {
                 continue;
             };
             let version = clause.trim_start_matches(|it: char| !it.is_ascii_digit());
-            let mut later = version[self.lead.len()..].split('.').skip(1);
+            let numbers = version.strip_prefix(self.lead).unwrap_or(version);
+            let mut later = numbers.split('.').skip(1);
             match clause.trim_end_matches(version) {
                 "!=" => {}
                 "<" if later.all(|it| it == "0") => most = Some(release - 1),
@@ -168,6 +169,7 @@ mod tests {
             (NODE, ">=18 <21.0.0", Some(18), Some(20)),
             (NODE, "18 - 22", Some(18), Some(22)),
             (NODE, "*", None, None),
+            (PYTHON, "#1é\n3.12", Some(12), Some(12)),
         ];
         for (runtime, demand, least, most) in cases {
             assert_eq!(runtime.allowed(demand), (least, most), "{demand}");
