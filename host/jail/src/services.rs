@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use ringfence_config::ServiceConfig;
 use ringfence_record::last_lines;
+use serde::{Deserialize, Serialize};
 
 use crate::{Cell, Command, End, Outcome, Process, Result};
 
@@ -14,6 +15,14 @@ const POLL: Duration = Duration::from_millis(50);
 /// A service ends with those who need it, and has no limit of its own.
 const LIFETIME: Duration = Duration::from_hours(24 * 365);
 const SHOWN_LINES: usize = 30;
+
+/// What a cell's commands know of its services.
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub(crate) struct Served {
+    /// Their names, which lead to the loopback as a container's name leads to it under Compose.
+    pub(crate) hosts: Vec<String>,
+    pub(crate) variables: BTreeMap<String, String>,
+}
 
 /// Running services. Dropping this ends them.
 pub struct Services<'a> {
@@ -31,7 +40,14 @@ impl Cell {
         cancel: &AtomicBool,
     ) -> Result<Result<Services<'a>, Outcome>> {
         let started = Instant::now();
-        *self.variables() = configs.values().flat_map(|it| it.env.clone()).collect();
+        let is_a_host = |name: &&String| {
+            name.chars()
+                .all(|it| it.is_ascii_alphanumeric() || "_-.".contains(it))
+        };
+        *self.served() = Served {
+            hosts: configs.keys().filter(is_a_host).cloned().collect(),
+            variables: configs.values().flat_map(|it| it.env.clone()).collect(),
+        };
         let mut services = Services {
             cell: self,
             running: Vec::new(),

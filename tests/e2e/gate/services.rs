@@ -14,7 +14,7 @@ const SECRET: &str = "kq83Zp0wLx71vTn5";
 
 #[test]
 fn a_service_is_ready_and_fresh_for_each_command_that_has_it_and_for_the_worker() {
-    let commands = "[commands.with]\nrun = 'test -e $STORE/up'\n[commands.without]\nrun = 'test ! -e /tmp/store'\nservices = []\n";
+    let commands = "[commands.with]\nrun = 'test -e $STORE/up && getent hosts store'\n[commands.without]\nrun = 'test ! -e /tmp/store'\nservices = []\n";
     let shop = Workshop::new(
         &[
             STORE,

@@ -1,7 +1,6 @@
 pub(crate) mod mounted;
 mod plan;
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
@@ -16,6 +15,7 @@ use crate::job::Access;
 use crate::layout::Layout;
 use crate::mirrors::Mirrors;
 use crate::offer::Offer;
+use crate::services::Served;
 use crate::{Command, End, Jail, Outcome, Pipes, Process, Result, Secrets};
 
 /// Follows the output of a setup that failed without them.
@@ -29,8 +29,7 @@ pub struct Cell {
     mounted: Held<Mounted>,
     tree: Held<Dir>,
     layout: Layout,
-    /// Those of its services.
-    variables: Mutex<BTreeMap<String, String>>,
+    served: Mutex<Served>,
     /// What each of its offline commands gets.
     offer: Offer,
     /// Last, since it may end the container.
@@ -58,7 +57,7 @@ impl Cell {
             mounted,
             tree,
             layout,
-            variables: Mutex::default(),
+            served: Mutex::default(),
             offer: Offer::default(),
             jail,
         })
@@ -147,8 +146,8 @@ impl Cell {
         Ok(self.start(self.offline(command, Streams::Captured))?.0)
     }
 
-    pub(crate) fn variables(&self) -> MutexGuard<'_, BTreeMap<String, String>> {
-        (self.variables.lock()).unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn served(&self) -> MutexGuard<'_, Served> {
+        (self.served.lock()).unwrap_or_else(PoisonError::into_inner)
     }
 
     fn fitted(&self, mut offer: Offer, settings: &mut [(&str, String)]) -> Offer {
@@ -163,7 +162,7 @@ impl Cell {
             command: command.clone(),
             access: Access::Offline,
             streams,
-            of_services: self.variables().clone(),
+            served: self.served().clone(),
             offer: self.offer.clone(),
         }
     }

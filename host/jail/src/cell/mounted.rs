@@ -1,6 +1,5 @@
 //! The side of a cell that has its namespaces, and starts its helpers.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::net::TcpListener;
@@ -19,6 +18,7 @@ use crate::offer::Offer;
 use crate::platform::{Helper, receive_terminal};
 use crate::printed::Output;
 use crate::process::Running;
+use crate::services::Served;
 use crate::system::System;
 use crate::{Command, Layout, Printed, Result};
 
@@ -38,7 +38,7 @@ pub(crate) struct Launch {
     pub(super) command: Command,
     pub(super) access: Access,
     pub(super) streams: Streams,
-    pub(super) of_services: BTreeMap<String, String>,
+    pub(super) served: Served,
     pub(super) offer: Offer,
 }
 

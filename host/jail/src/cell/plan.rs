@@ -50,7 +50,7 @@ impl Mounted {
                 .insert("/tmp".into(), Node::Write(self.layout.tmp()));
             (launch.access, view.nodes)
         };
-        for (name, text) in identity_files(access) {
+        for (name, text) in identity_files(access, &launch.served.hosts) {
             if let Some(real) = Path::new("/etc").join(name).canonicalize().ok_or_trace() {
                 let own = Path::new("ringfence/etc").join(name);
                 nodes.insert(real, Node::Read(root.join(&own)));
@@ -63,7 +63,7 @@ impl Mounted {
         {
             nodes.insert(RINGFENCE.into(), Node::Read(program));
         }
-        let env = system.environment(command, access, offer.env, &launch.of_services);
+        let env = system.environment(command, access, offer.env, &launch.served.variables);
         Plan {
             script: command.script.clone(),
             env,
@@ -123,9 +123,9 @@ impl Mounted {
 }
 
 /// Java takes the home from the account, not `$HOME`, and looks up the machine's own name.
-fn identity_files(access: Access) -> [(&'static str, String); 3] {
+fn identity_files(access: Access, services: &[String]) -> [(&'static str, String); 3] {
     let hosts = match access {
-        Access::Offline => "127.0.0.1 localhost\n::1 localhost".into(),
+        Access::Offline => format!("127.0.0.1 localhost {}\n::1 localhost", services.join(" ")),
         _ => fs::read_to_string("/etc/hosts").unwrap_or_default(),
     };
     let others = "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/nonexistent:/bin/false";
