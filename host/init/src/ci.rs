@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use crate::expressions::{value_of, with_values};
-use crate::makefile;
 use crate::project_files::{ProjectFiles, file_name, is_within, join, way};
 use crate::services::{self, Service};
 use crate::shell::{Step, Variables, unquoted, variable};
+use crate::{justfile, makefile};
 
 /// Variables that are about the CI service, or would make a tool behave as it does there.
 const NOT_FOR_TESTS: [&str; 12] = [
@@ -24,8 +24,12 @@ const NOT_FOR_TESTS: [&str; 12] = [
     "COVERAGE_",
 ];
 /// Jobs and workflows with such a word in their name are seldom the way to run the usual tests.
-const UNUSUAL: [&str; 8] = [
+const UNUSUAL: [&str; 12] = [
     "e2e",
+    "functional",
+    "acceptance",
+    "smoke",
+    "browser",
     "integration",
     "release",
     "deploy",
@@ -53,9 +57,9 @@ pub(crate) struct Job {
 impl Job {
     /// Whether it starts any containers by itself.
     pub(crate) fn uses_compose(&self) -> bool {
-        self.steps.iter().any(|it| {
-            it.starts("docker compose") || it.starts("docker-compose") || it.starts("docker run")
-        })
+        self.steps
+            .iter()
+            .any(|it| it.uses_compose() || it.starts("docker run"))
     }
 
     /// Whether its `services` are all that it needs.
@@ -73,9 +77,20 @@ pub(crate) struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
-    /// A variable of the step's whose value is a secret, other than for a build cache.
+    /// A variable of the step's whose value is a secret, other than for a build cache or a report.
     pub(crate) fn secret(&self) -> Option<&'a str> {
-        let is_needed = |name: &str| !name.starts_with("TURBO_") && !name.starts_with("NX_");
+        let is_needed = |name: &str| {
+            ![
+                "TURBO_",
+                "NX_",
+                "CODECOV",
+                "GITHUB_TOKEN",
+                "GH_TOKEN",
+                "SENTRY",
+            ]
+            .iter()
+            .any(|it| name.contains(it))
+        };
         let mut all = self.step.env.iter();
         all.find(|(name, value)| value.contains("secrets.") && is_needed(name))
             .map(|(name, _)| name.as_str())
@@ -144,8 +159,12 @@ impl Ci {
                 ));
             };
             if name == "Makefile" {
-                for target in ["test", "lint", "format", "check"] {
+                for target in ["test", "tests", "lint", "format", "check"] {
                     add(&makefile::script(&files.at(dir), target), dir);
+                }
+            } else if justfile::NAMES.contains(&name) {
+                for recipe in ["test", "lint", "format", "check"] {
+                    add(&justfile::script(&files.at(dir), recipe), dir);
                 }
             } else if name == "tox.ini"
                 || name == "tox.toml"
@@ -217,6 +236,11 @@ impl Ci {
 
 /// Each with its rank.
 fn jobs_of(file: &str, workflow: &Value, files: &ProjectFiles) -> Vec<(u8, Job)> {
+    let events = workflow["on"].to_string();
+    let is_for_changes = !events.contains("schedule") && !events.contains("workflow_dispatch")
+        || ["push", "pull_request", "workflow_call"]
+            .iter()
+            .any(|it| events.contains(it));
     let job = |(name, job): (&String, &Value)| {
         let (mut steps, mut inputs) = (Vec::new(), Vec::new());
         let services = services::among(&job["services"], &Variables::new());
@@ -236,7 +260,10 @@ fn jobs_of(file: &str, workflow: &Value, files: &ProjectFiles) -> Vec<(u8, Job)>
             known
         };
         let mut kept = with(with(Variables::new(), &workflow["env"]), &job["env"]);
-        for step in &with_own_actions(&job["steps"], files) {
+        for step in with_own_actions(&job["steps"], files)
+            .iter()
+            .filter(|it| runs_on_linux(it))
+        {
             let dirs = [step, &job["defaults"]["run"], &workflow["defaults"]["run"]]
                 .map(|it| it["working-directory"].as_str());
             let context = Step {
@@ -263,7 +290,7 @@ fn jobs_of(file: &str, workflow: &Value, files: &ProjectFiles) -> Vec<(u8, Job)>
             .iter()
             .any(|it| name.contains(it) || file.contains(it));
         (
-            u8::from(is_unusual),
+            u8::from(is_unusual || !is_for_changes),
             Job {
                 steps,
                 services,
@@ -278,6 +305,15 @@ fn jobs_of(file: &str, workflow: &Value, files: &ProjectFiles) -> Vec<(u8, Job)>
         .flatten()
         .map(job)
         .collect()
+}
+
+/// Whether a step's condition can hold in a good run on Linux.
+fn runs_on_linux(step: &Value) -> bool {
+    let condition = step["if"].as_str().unwrap_or_default().to_lowercase();
+    let is_for_others = ["windows", "macos", "failure()"]
+        .iter()
+        .any(|it| condition.contains(it));
+    !is_for_others || ["!", "||"].iter().any(|it| condition.contains(it))
 }
 
 /// A job's steps, each of the repository's own actions followed by its steps, with its inputs filled in.

@@ -2,9 +2,11 @@
 
 mod ci;
 mod command;
+mod compose;
 mod expressions;
 mod hooks;
 mod image;
+mod justfile;
 mod makefile;
 mod preparation;
 mod project_files;

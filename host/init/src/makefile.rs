@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use shell_words::quote;
-
-use crate::preparation::sample_env;
+use crate::preparation::sample_of;
 use crate::project_files::ProjectFiles;
-use crate::shell::{Variables, variable};
+use crate::shell::{Variables, exports, unquoted, variable};
 
 const MAX_TARGETS: usize = 100;
+/// How many variables may lead to one another, and how long they may make a script.
+const MAX_NESTING: usize = 3;
+const MAX_BYTES: usize = 1 << 16;
 
 /// Programs that a variable of the same name stands for, as in `$(UV) sync`.
 const PROGRAMS: [&str; 6] = ["uv", "poetry", "pip", "pytest", "npm", "pnpm"];
@@ -20,13 +21,30 @@ pub(crate) fn script(files: &ProjectFiles, target: &str) -> String {
     if commands.is_empty() {
         return String::new();
     }
-    let exports = exported(&text).into_iter();
-    let exports = exports.map(|(name, value)| format!("export {name}={}\n", quote(&value)));
     // Each line has a shell of its own, so a `cd` does not last.
-    let commands = PROGRAMS.iter().fold(commands.join("\ncd -\n"), |text, it| {
-        text.replace(&format!("$({})", it.to_uppercase()), it)
-    });
-    String::from_iter(exports) + &commands
+    let mut script = commands.join("\ncd -\n");
+    let (all, exported) = variables(&text);
+    let plain = all
+        .iter()
+        .filter(|(_, value)| !value.contains(['`', ';']) && !value.contains("$(shell"));
+    let programs = PROGRAMS
+        .iter()
+        .map(|it| (it.to_uppercase(), (*it).to_owned()));
+    let values = Variables::from_iter(
+        plain
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .chain(programs),
+    );
+    for _ in 0..MAX_NESTING {
+        for (name, value) in &values {
+            for reference in [format!("$({name})"), format!("${{{name}}}")] {
+                if script.len() + script.matches(&reference).count() * value.len() < MAX_BYTES {
+                    script = script.replace(&reference, value);
+                }
+            }
+        }
+    }
+    exports(&exported) + &script
 }
 
 /// Those of its prerequisites, and then its own.
@@ -48,9 +66,11 @@ fn commands<'a>(text: &'a str, target: &'a str, made: &mut BTreeSet<&'a str>) ->
 /// A checkout has no `.env`, so its sample stands in.
 fn with_includes(files: &ProjectFiles) -> String {
     let text_of = |path: &str| {
-        let lacks_env = path.trim_start_matches("./") == ".env" && !files.has(path);
-        let path = sample_env(files).filter(|_| lacks_env).unwrap_or(path);
-        files.text(path).unwrap_or_default() + "\n"
+        let sample = sample_of(files, path.trim_start_matches("./")).filter(|_| !files.has(path));
+        files
+            .text(sample.as_deref().unwrap_or(path))
+            .unwrap_or_default()
+            + "\n"
     };
     let expanded = |line: &str| match line.trim().trim_start_matches('-').split_once(' ') {
         Some(("include", paths)) => paths.split_whitespace().map(text_of).collect(),
@@ -59,8 +79,8 @@ fn with_includes(files: &ProjectFiles) -> String {
     text_of("Makefile").lines().map(expanded).collect()
 }
 
-/// Of the branches of a condition, the last one counts.
-fn exported(text: &str) -> Variables {
+/// All as they are written, and those that it exports. Of the branches of a condition, the last one counts.
+fn variables(text: &str) -> (Variables, Variables) {
     let (mut all, mut named, mut exports_all) = (Variables::new(), Vec::new(), false);
     // After a tab comes a command, but for the usual `export` under `ifneq (,$(wildcard .env))`.
     let own = text
@@ -75,9 +95,19 @@ fn exported(text: &str) -> Variables {
         named.extend(rest.iter().flat_map(|_| names.split_whitespace()));
         let is_only_a_default = left.is_some_and(|it| it.ends_with('?'));
         if !(is_only_a_default && all.contains_key(names)) {
-            all.extend(value.and_then(|it| variable(&format!("{names}={}", it.trim()))));
+            let is_a_name = variable(&format!("{names}=")).is_some();
+            all.extend(
+                value
+                    .filter(|_| is_a_name)
+                    .map(|it| (names.into(), it.trim().into())),
+            );
         }
     }
-    all.retain(|name, _| exports_all || named.contains(&name.as_str()));
-    all
+    let exported = all
+        .iter()
+        .filter(|(name, _)| exports_all || named.contains(&name.as_str()));
+    let exported = exported
+        .map(|(name, value)| (name.clone(), unquoted(value)))
+        .collect();
+    (all, exported)
 }

@@ -3,18 +3,52 @@
 use crate::ci::Found;
 use crate::project_files::ProjectFiles;
 use crate::services::Kind;
-use crate::shell::{Step, elsewhere};
+use crate::shell::{Step, Variables, elsewhere, exports, variable, words};
 
-/// What people copy to `.env` when they start on a project.
-const SAMPLES: [&str; 4] = [".env.example", ".env.sample", ".env.template", ".env.dist"];
+/// The variables in a file such as `.env`, or else of the sample that people copy to it.
+pub(crate) fn settings(files: &ProjectFiles, path: &str) -> Variables {
+    let path = sample_of(files, path)
+        .filter(|_| !files.has(path))
+        .unwrap_or(path.into());
+    let text = files.text(&path).unwrap_or_default();
+    let assignments = text
+        .lines()
+        .flat_map(|it| words(it.trim_start_matches("export ")).first().copied());
+    assignments.filter_map(variable).collect()
+}
 
-pub(crate) fn sample_env(files: &ProjectFiles) -> Option<&'static str> {
-    SAMPLES.into_iter().find(|it| files.has(it))
+/// A script that exports those.
+pub(crate) fn exported_settings(files: &ProjectFiles, path: &str) -> String {
+    exports(&settings(files, path))
+}
+
+pub(crate) fn sample_of(files: &ProjectFiles, path: &str) -> Option<String> {
+    let others = [
+        "env.example",
+        "example.env",
+        "sample.env",
+        "env.sample",
+        "dotenv-sample",
+    ];
+    let others = others
+        .into_iter()
+        .filter(|_| path == ".env")
+        .map(String::from);
+    let endings = [
+        ".example",
+        ".sample",
+        ".template",
+        ".dist",
+        "-example",
+        "_example",
+    ];
+    (endings.iter().map(|it| format!("{path}{it}")).chain(others)).find(|it| files.has(it))
 }
 
 /// Those of the project's steps before its tests. Where no workflow shows what the tests need, they get the sample `.env`.
 pub(crate) fn making_files(files: &ProjectFiles, test: Option<Found>) -> Vec<String> {
     let before = test.iter().flat_map(|it| it.before);
+    let before = before.filter(|it| files.at(&it.dir).paths().next().is_some());
     let mut steps = Vec::from_iter(
         before.filter_map(|step| Some(elsewhere(&files.dir, &step.dir, &repeatable(step)?))),
     );
@@ -25,19 +59,26 @@ pub(crate) fn making_files(files: &ProjectFiles, test: Option<Found>) -> Vec<Str
             .iter()
             .filter_map(|step| Some(elsewhere(&files.dir, &step.dir, &filling_postgres(step)?))),
     );
-    let is_settled = files.has(".env") || test.is_some_and(|it| it.job.is_workflow);
+    if test.is_some_and(|it| it.job.is_workflow) {
+        return steps;
+    }
     // A worker runs these steps too, and the copy must stay out of its commit.
-    let is_ignored = files
-        .upwards()
-        .any(|it| it.mentions(".gitignore", &[".env"]));
-    let sample = sample_env(files).filter(|_| is_ignored && !is_settled);
-    steps.extend(sample.map(|it| format!("(test -e .env || cp {it} .env)")));
+    let mut folders = files.upwards();
+    let is_ignored = folders.any(|it| it.mentions(".gitignore", &[".env"]));
+    for name in [".env", ".env.test", ".env.local"] {
+        let sample = sample_of(files, name).filter(|_| is_ignored && !files.has(name));
+        steps.extend(sample.map(|it| format!("(test -e {name} || cp {it} {name})")));
+    }
     steps
 }
 
 /// The step as it can run time and again, if it only makes a file in the checkout.
 fn repeatable(step: &Step) -> Option<String> {
-    if step.line.contains(['$', '~', '`']) || step.line.contains(" /") {
+    if step.line.contains(['$', '~', '`'])
+        || [" /", "node_modules", "venv"]
+            .iter()
+            .any(|it| step.line.contains(it))
+    {
         return None;
     }
     let line = step.words.join(" ");

@@ -73,14 +73,15 @@ pub(crate) fn commands(survey: &Survey) -> String {
         text += &line("run", &*command.run);
         text.extend((!report.is_empty()).then(|| format!("reports = {{ {report} }}\n")));
         text.extend((command.role == Role::Format).then(|| line("fix", true)));
-        let own = BTreeSet::from_iter(command.services.iter().map(|it| it.kind.name()));
-        text.extend((own.len() < services.len()).then(|| line("services", Vec::from_iter(own))));
+        let is_own = |it: &&&Service| command.services.iter().any(|own| own.kind == it.kind);
+        let own = Vec::from_iter(services.iter().filter(is_own).map(|it| it.name()));
+        text.extend((own.len() < services.len()).then(|| line("services", own)));
         text += &variables(&command.env);
     }
     for service in services {
         text += &format!(
             "\n# Starts afresh, on the jail's own loopback.\n[services.{}]\n",
-            service.kind.name()
+            service.name()
         );
         text += &[
             line("run", service.run()),

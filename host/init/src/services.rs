@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use crate::ci::{Found, scalar, variables};
+use crate::compose::{Compose, filled_in};
 use crate::project_files::{ProjectFiles, file_name};
-use crate::shell::{Variables, variable};
+use crate::shell::Variables;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -31,6 +32,8 @@ pub(crate) struct Service {
     pub kind: Kind,
     /// Its name as a host among the project's containers.
     pub host: String,
+    /// The project's settings call it by that name.
+    keeps_its_name: bool,
     /// A package of conda-forge's that its image adds to the server.
     extension: Option<&'static str>,
     pub port: u16,
@@ -48,30 +51,13 @@ pub(crate) fn for_tests(files: &ProjectFiles, test: Option<Found>, needs: &str) 
     }
     let needs = needs.to_lowercase();
     let in_folder = |folder: ProjectFiles| {
-        let is_compose = |path: &&str| {
-            let is_near = !path
-                .trim_start_matches("docker/")
-                .trim_start_matches(".devcontainer/")
-                .contains('/');
-            is_near
-                && file_name(path).contains("compose")
-                && (path.ends_with(".yml") || path.ends_with(".yaml"))
-        };
-        let mut paths = Vec::from_iter(folder.paths().filter(is_compose));
-        paths.sort_by_key(|it| (!it.contains("test"), !it.contains("dev"), it.len()));
-        let settings = [".env.example", ".env.sample", ".env", ".env.test"]
-            .map(|it| folder.text(it).unwrap_or_default());
-        let known = Variables::from_iter(
-            settings
-                .iter()
-                .flat_map(|it| it.lines())
-                .filter_map(variable),
-        );
-        paths.into_iter().find_map(|path| {
-            let compose: Value = folder
-                .parse(path, |text| serde_saphyr::from_str(text))
-                .ok()??;
-            let mut services = among(&compose["services"], &known);
+        Compose::all(&folder).into_iter().find_map(|compose| {
+            let Compose {
+                path,
+                containers,
+                known,
+            } = &compose;
+            let mut services = among(containers, known);
             services.retain(|it| {
                 it.kind
                     .drivers()
@@ -87,6 +73,19 @@ pub(crate) fn for_tests(files: &ProjectFiles, test: Option<Found>, needs: &str) 
                 let is_read = known.contains_key(name) || folder.mentions(path, &[name]);
                 service.url_variable =
                     (is_read && !folder.mentions(".env", &[name])).then_some(name);
+                // Between containers, a server has its usual port whichever one is published.
+                let names_it =
+                    |(name, value): (&String, &String)| service.on_loopback(name, value) != *value;
+                let is_in_a_file = known.iter().any(names_it);
+                let is_given = test.iter().flat_map(|it| &it.step.env).any(names_it);
+                service.keeps_its_name = is_in_a_file
+                    && service
+                        .host
+                        .chars()
+                        .all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
+                if is_in_a_file || is_given {
+                    service.port = service.kind.port();
+                }
             }
             Some(services).filter(|it| !it.is_empty())
         })
@@ -137,6 +136,7 @@ pub(crate) fn among(containers: &Value, known: &Variables) -> Vec<Service> {
         Some(Service {
             kind,
             host: host.clone(),
+            keeps_its_name: false,
             extension: ["pgvector", "postgis"].into_iter().find(|it| *it == image),
             port: published
                 .rsplit(':')
@@ -161,26 +161,6 @@ pub(crate) fn among(containers: &Value, known: &Variables) -> Vec<Service> {
         .collect()
 }
 
-/// Compose's `${NAME}` and `${NAME:-DEFAULT}`.
-fn filled_in(text: &str, known: &Variables) -> String {
-    let Some((before, (inside, after))) = text
-        .split_once("${")
-        .and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
-    else {
-        return text.into();
-    };
-    let name = inside.split([':', '-', '?']).next().unwrap_or_default();
-    let default = inside[name.len()..]
-        .trim_start_matches(':')
-        .strip_prefix('-');
-    let value = known
-        .get(name)
-        .map(String::as_str)
-        .or(default)
-        .unwrap_or_default();
-    format!("{before}{value}{after}")
-}
-
 impl Kind {
     pub(crate) fn name(self) -> &'static str {
         ["postgres", "mysql", "redis"][self as usize]
@@ -203,6 +183,15 @@ impl Kind {
 }
 
 impl Service {
+    /// That of its table, which is its name as a host in a jail.
+    pub(crate) fn name(&self) -> &str {
+        if self.keeps_its_name {
+            &self.host
+        } else {
+            self.kind.name()
+        }
+    }
+
     /// Where its programs may be: from conda-forge, or where Debian keeps them.
     fn path(&self) -> String {
         let system =

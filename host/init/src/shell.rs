@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::project_files::{ProjectFiles, file_name, join, way};
-use crate::{makefile, tasks, tox};
+use crate::{compose, justfile, makefile, tasks, tox};
 
 /// How many scripts may lead to one another, and the most steps that are taken from one.
 const MAX_DEPTH: usize = 3;
@@ -29,7 +29,8 @@ const LAUNCHERS: [&str; 16] = [
     "xvfb-run",
 ];
 /// Their options that take the next word.
-const WITH_VALUE: [&str; 9] = [
+const WITH_VALUE: [&str; 10] = [
+    "--env-file",
     "--rcfile",
     "--with",
     "--group",
@@ -70,6 +71,10 @@ impl Step {
         own.take(start.split(' ').count()).eq(start.split(' '))
     }
 
+    pub(crate) fn uses_compose(&self) -> bool {
+        self.starts("docker compose") || self.starts("docker-compose")
+    }
+
     pub(crate) fn has(&self, word: &str) -> bool {
         self.words.iter().any(|it| it == word)
     }
@@ -88,7 +93,22 @@ impl Step {
             Vec::new(),
         );
         let start = self.dir.clone();
+        let mut outer = Vec::new();
+        let mut leaves_subshell = false;
         for line in commands(&script) {
+            if leaves_subshell {
+                self.dir = outer.pop().unwrap_or(self.dir);
+            }
+            let line = line.trim();
+            let line = line
+                .strip_prefix('(')
+                .inspect(|_| outer.push(self.dir.clone()))
+                .unwrap_or(line);
+            leaves_subshell = line.matches(')').count() > line.matches('(').count();
+            let line = line
+                .strip_suffix(')')
+                .filter(|_| leaves_subshell)
+                .unwrap_or(line);
             let mut step = Self {
                 line: line.trim().into(),
                 ..self.clone()
@@ -122,8 +142,15 @@ impl Step {
                     continue;
                 }
                 "bash" | "sh" => here.text(argument).unwrap_or_default(),
+                _ if step.uses_compose() => {
+                    let inner = compose::script(&here, &step);
+                    // It also tells that the job's services are those of the Compose file.
+                    steps.extend((!inner.is_empty()).then(|| step.clone()));
+                    inner
+                }
                 "tox" => tox::script(&here, &step.words),
                 "pdm" | "poe" | "task" => tasks::script(&here, argument),
+                "just" => justfile::script(&here, argument),
                 "make" => makefile::script(&here, argument),
                 name if name.ends_with(".sh") => here.text(&step.words[0]).unwrap_or_default(),
                 name if step.line.contains("pdm run") => tasks::script(&here, name),
@@ -180,6 +207,13 @@ pub(crate) fn variable(word: &str) -> Option<(String, String)> {
             .chars()
             .all(|it| it.is_ascii_alphanumeric() || it == '_');
     is_a_name.then(|| (name.into(), unquoted(value)))
+}
+
+/// A script that exports these.
+pub(crate) fn exports(variables: &Variables) -> String {
+    let line =
+        |(name, value): (_, &String)| format!("export {name}={}\n", shell_words::quote(value));
+    variables.iter().map(line).collect()
 }
 
 pub(crate) fn unquoted(word: &str) -> String {

@@ -1,5 +1,7 @@
 //! The version of Node or Python that a project states, and a step of setup that fetches it.
 
+use std::collections::BTreeSet;
+
 use crate::ci::Ci;
 use crate::project_files::ProjectFiles;
 
@@ -14,10 +16,15 @@ pub(crate) struct Runtime {
     lead: &'static str,
     /// Files that hold nothing but a version.
     files: &'static [&'static str],
+    /// Lock files, each with what stands before a package's demand.
+    locks: &'static [(&'static str, &'static str)],
+    /// A file, a text in it, and the oldest release that can then be meant.
+    signs: &'static [(&'static str, &'static str, u32)],
     /// Whether a release that is newer than the tested ones is likely to serve.
     keeps_working: bool,
-    /// Of its package's programs, those that go on the `PATH`.
-    programs: &'static str,
+    /// Of its package's programs, those that later commands need on the `PATH`. A jail has room for
+    /// one such release. Without any, each project can have its own.
+    programs: &'static [&'static str],
 }
 
 /// What a project says of the releases that it runs on.
@@ -25,6 +32,8 @@ struct Releases {
     oldest: u32,
     /// Of those that it names.
     newest: Option<u32>,
+    /// The middle one of those that it names, or the older of two. The newest may be a preview, for which few packages are built.
+    likeliest: Option<u32>,
     /// Of those that it allows.
     most: Option<u32>,
     /// It has a file such as `.nvmrc`.
@@ -37,8 +46,19 @@ pub(crate) const NODE: Runtime = Runtime {
     package: "nodejs",
     lead: "",
     files: &[".nvmrc", ".node-version"],
+    locks: &[
+        ("package-lock.json", "\"engines\": {\n        \"node\": "),
+        ("pnpm-lock.yaml", "engines: {node: "),
+    ],
+    signs: &[
+        ("package.json", "\"pnpm@11.", 22),
+        ("package.json", "--experimental-strip-types", 22),
+        (".nvmrc", "lts/*", 22),
+        (".nvmrc", "lts/jod", 22),
+        (".nvmrc", "lts/krypton", 24),
+    ],
     keeps_working: true,
-    programs: "node npm npx",
+    programs: &["node", "npm", "npx"],
 };
 
 pub(crate) const PYTHON: Runtime = Runtime {
@@ -47,14 +67,17 @@ pub(crate) const PYTHON: Runtime = Runtime {
     package: "python",
     lead: "3.",
     files: &[".python-version", "runtime.txt"],
+    locks: &[],
+    signs: &[],
     keeps_working: false,
-    programs: "python*",
+    programs: &[],
 };
 
 impl Runtime {
-    /// What any step of [`setup`](Self::setup) holds. A jail has room for one version.
-    pub(crate) fn sign(&self) -> String {
-        format!("-p ~/{} ", self.name)
+    /// Whether one of these steps of setup has settled the release for all projects.
+    pub(crate) fn is_settled_by(&self, steps: &[String]) -> bool {
+        let sign = format!("-p ~/{} ", self.name);
+        steps.iter().any(|it| it.contains(&sign))
     }
 
     /// `demand` is the manifest's, such as `>=20`. Without micromamba, the machine's version serves.
@@ -69,6 +92,7 @@ impl Runtime {
         let Releases {
             oldest,
             newest,
+            likeliest,
             most,
             is_pinned,
         } = self.releases(files, ci, demand)?;
@@ -76,22 +100,24 @@ impl Runtime {
             .filter(|_| is_pinned || !self.keeps_working)
             .or(most)
             .map_or(String::new(), |it| format!(" {lead}{}", it + 1));
-        let wanted = format!("{lead}{}", newest.unwrap_or(oldest));
-        let programs = self
-            .programs
-            .split(' ')
-            .map(|it| format!("~/{name}/bin/{it}"));
+        let wanted = format!("{lead}{}", likeliest.unwrap_or(oldest));
+        let (place, on_path) = if self.programs.is_empty() {
+            let place = format!("~/{name}{wanted}");
+            (place.clone(), format!("PATH={place}/bin:$PATH"))
+        } else {
+            let programs = self.programs.iter().map(|it| format!(" ~/{name}/bin/{it}"));
+            let programs = String::from_iter(programs);
+            let link = format!("mkdir -p ~/.local/bin && ln -sf{programs} ~/.local/bin && hash -r");
+            (format!("~/{name}"), link)
+        };
         Some(format!(
-            "(printf '%s\\n' {lead}{oldest} \"$({program} --version | tr -dc 0-9.)\"{too_new} | sort -VC ||\n  \
-            {{ micromamba create -qy {}-c conda-forge {package}={wanted} &&\n    \
-            mkdir -p ~/.local/bin && ln -sf {} ~/.local/bin; }} ||\n  \
-            echo 'The project asks for {name} {wanted}; trying the one on the PATH.')",
-            self.sign(),
-            Vec::from_iter(programs).join(" "),
+            "{{ printf '%s\\n' {lead}{oldest} \"$({program} --version | tr -dc 0-9.)\"{too_new} | sort -VC ||\n  \
+            {{ micromamba create -qy -p {place} -c conda-forge {package}={wanted} &&\n    {on_path}; }} ||\n  \
+            echo 'The project asks for {name} {wanted}; trying the one on the PATH.'; }}",
         ))
     }
 
-    /// The version for an image: the newest that the project names, else `usual` or the nearest that it allows.
+    /// The version for an image: one that the project names, else `usual` or the nearest that it allows.
     pub(crate) fn for_image(
         &self,
         files: &ProjectFiles,
@@ -100,7 +126,7 @@ impl Runtime {
         usual: u32,
     ) -> String {
         let release = self.releases(files, ci, demand).map_or(usual, |it| {
-            (it.newest).unwrap_or(usual.min(it.most.unwrap_or(usual)).max(it.oldest))
+            (it.likeliest).unwrap_or(usual.min(it.most.unwrap_or(usual)).max(it.oldest))
         });
         format!("{}{release}", self.lead)
     }
@@ -113,18 +139,49 @@ impl Runtime {
             tested.extend(files.upwards().find_map(|it| self.deployed(&it)));
         }
         let (least, most) = self.allowed(demand);
-        let stated = Vec::from_iter(
+        let least = least.max(
+            self.least_for_dependencies(files)
+                .filter(|it| most.is_none_or(|most| *it <= most)),
+        );
+        let is_allowed =
+            |it: &u32| (own.is_some() || Some(*it) >= least) && most.is_none_or(|most| *it <= most);
+        let stated = BTreeSet::from_iter(
             own.map_or(tested, |it| vec![it])
                 .into_iter()
-                .filter(|it| Some(*it) >= least && most.is_none_or(|most| *it <= most)),
+                .filter(is_allowed),
         );
-        let oldest = stated.iter().min().copied().or(least).or(most)?;
         Some(Releases {
-            oldest,
-            newest: stated.into_iter().max(),
+            oldest: stated.first().copied().or(least).or(most)?,
+            newest: stated.last().copied(),
+            likeliest: stated.iter().rev().nth(stated.len() / 2).copied(),
             most,
             is_pinned: own.is_some(),
         })
+    }
+
+    /// The oldest release that all packages of a lock file run on, and the package manager too.
+    /// It is an even one, since only those are kept up.
+    fn least_for_dependencies(&self, files: &ProjectFiles) -> Option<u32> {
+        let of_lock = |&(path, lead): &(&str, &str)| {
+            let text = files.text(path).ok()?;
+            let demands = text
+                .split(lead)
+                .skip(1)
+                .filter_map(|it| it.split([',', '}', '\n']).next());
+            demands
+                .filter_map(|it| self.allowed(it.trim_matches(['"', '\''])).0)
+                .max()
+        };
+        let signs = self
+            .signs
+            .iter()
+            .filter(|(path, sign, _)| files.mentions(path, &[sign]));
+        self.locks
+            .iter()
+            .filter_map(of_lock)
+            .map(|it| it.next_multiple_of(2))
+            .chain(signs.map(|it| it.2))
+            .max()
     }
 
     /// The oldest and the newest release that a demand such as `>=3.10,<3.13` or `^20 || ^22` allows.

@@ -144,9 +144,9 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Has setup fetch the version that the project in this folder states, unless an earlier one stated any.
+    /// Has setup fetch the version that the project in this folder states.
     fn install_runtime(&mut self, runtime: &Runtime, files: &ProjectFiles, demand: &str) {
-        if !self.setup.iter().any(|it| it.contains(&runtime.sign())) {
+        if !runtime.is_settled_by(&self.setup) {
             self.setup.extend(runtime.setup(files, self.ci, demand));
         }
     }

@@ -1,18 +1,22 @@
 //! JavaScript and TypeScript: commands for each package, and for each member of a workspace.
 
 mod browser;
+mod install;
 mod package;
+mod preparation;
 mod script;
 mod testing;
 mod tools;
 mod workspace;
+
+use std::collections::BTreeSet;
 
 use self::package::Package;
 use self::workspace::Workspace;
 use super::{Survey, own_files};
 use crate::InitError;
 use crate::command::Command;
-use crate::project_files::{ProjectFiles, file_name, way};
+use crate::project_files::{ProjectFiles, file_name, is_within, way};
 use crate::shell::elsewhere;
 
 const ENDINGS: [&str; 8] = ["js", "jsx", "cjs", "mjs", "ts", "tsx", "mts", "vue"];
@@ -23,6 +27,8 @@ struct Member<'a> {
     workspace: &'a Workspace<'a>,
     /// Its files of tests, but for those of the packages below it and those that drive a browser.
     tests: Vec<&'a str>,
+    /// Whether other packages lie below it, whose tests a tool that is started here would find too.
+    is_above_others: bool,
 }
 
 pub(super) fn add(survey: &mut Survey) -> Result<(), InitError> {
@@ -43,10 +49,12 @@ pub(super) fn add(survey: &mut Survey) -> Result<(), InitError> {
                 package,
                 workspace,
                 tests,
+                is_above_others: (all.iter())
+                    .any(|it| it.dir != package.dir() && is_within(&it.dir, package.dir())),
             };
             commands.extend(testing::command(survey, &member));
             commands.extend(browser::command(survey, &member));
-            tools.extend(tools::of(&member, &tools));
+            tools.extend(tools::of(&member, &tools, &mut survey.notes));
         }
         // A site for the docs is not worth installing for its linter.
         if commands.is_empty()
@@ -66,7 +74,7 @@ pub(super) fn add(survey: &mut Survey) -> Result<(), InitError> {
         }
         if is_built || !commands.is_empty() {
             let later = survey.setup.split_off(steps);
-            workspace.install(survey)?;
+            install::install(survey, workspace);
             later.iter().for_each(|step| survey.install("", step));
         }
         survey.commands.extend(commands);
@@ -109,8 +117,25 @@ impl Member<'_> {
 
     /// A command that runs these steps, after building the members that it imports.
     fn command(&self, steps: Vec<String>) -> Command {
+        self.command_using(&self.workspace.used_by(self.package), steps)
+    }
+
+    /// As [`command`](Self::command), for tests that may start or hold those of any member.
+    fn command_for_all(&self, steps: Vec<String>) -> Command {
+        let mut seen = BTreeSet::new();
+        let all = self.workspace.packages.iter();
+        let used = all.flat_map(|it| self.workspace.used_by(it));
+        Command {
+            reach: None,
+            ..self.command_using(
+                &Vec::from_iter(used.filter(|it| seen.insert(it.dir()))),
+                steps,
+            )
+        }
+    }
+
+    fn command_using(&self, used: &[&Package], steps: Vec<String>) -> Command {
         let (dir, manager) = (self.package.dir(), self.workspace.manager());
-        let used = self.workspace.used_by(self.package);
         let built = used.iter().filter(|it| it.needs_building());
         let built = built.map(|it| elsewhere(dir, it.dir(), &format!("{manager} run build")));
         // A tool that is not run through a script may start others by name, as Vitest does `tsc`.

@@ -95,6 +95,8 @@ impl<'a> Package<'a> {
             }
         };
         shell::commands(self.script(name).unwrap_or_default())
+            // What follows is another package's.
+            .take_while(|it| !it.trim_start_matches([' ', '(']).starts_with("cd "))
             .flat_map(expand)
             .collect()
     }

@@ -1,14 +1,12 @@
 //! A package's test command: Jest, Vitest, Mocha, Node or Bun, as its own scripts start it.
 
-use super::Member;
+use super::install::INSTALL_PROGRAM;
 use super::script::{Call, Tool, call};
-use super::workspace::INSTALL_PROGRAM;
-use crate::ci::Found;
+use super::{Member, preparation};
 use crate::command::{Command, JUNIT, REPORT, Role};
-use crate::preparation::making_files;
 use crate::projects::Survey;
 use crate::services;
-use crate::shell::{Step, words};
+use crate::shell::Step;
 
 const JEST_JUNIT: &str = "jest-junit@16.0.0";
 /// By default it names no file, and leaves out a file that fails to load.
@@ -32,12 +30,6 @@ const SCRIPTS: [&str; 6] = [
 ];
 /// A script with such a word in its name runs tests that need more than the others.
 const UNUSUAL: [&str; 4] = ["e2e", "integration", "browser", "storybook"];
-/// A script with such a word in its name makes files that the tests need.
-const MAKES_FILES: [&str; 7] = [
-    "build", "compile", "generate", "codegen", "prepare", "sync", "migrate",
-];
-/// A workflow's script with such a word in its name is run before the tests here too.
-const COMES_FIRST: [&str; 5] = ["migrat", "seed", "db:push", "generate", "codegen"];
 
 pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     let package = member.package;
@@ -70,17 +62,43 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
             tests: Vec::new(),
             ..*member
         });
-    let may_be_anywhere =
-        package.dir().is_empty() && is_alone && !package.files.has_any(&["playwright.config."]);
+    // Such a script hands over to the packages below.
+    let hands_over = member.is_above_others && own.is_none() && package.script("test").is_some();
+    let may_be_anywhere = package.dir().is_empty()
+        && !member.is_above_others
+        && !package.files.has_any(&["playwright.config."]);
     if is_left_to_the_root || member.tests.is_empty() && !covers_members && !may_be_anywhere {
         return None;
     }
-    let found = own.or_else(|| Some((Vec::new(), call(installed_tool(member)?, member.bin())?)));
+    let guessed = installed_tool(member).filter(|_| !hands_over);
+    let found = own.or_else(|| Some((Vec::new(), call(guessed?, member.bin())?)));
     let test = script
         .and_then(in_ci)
         .or_else(|| survey.ci.find(package.dir(), runs_tests));
     let (first, call) = found.unzip();
-    let mut steps = preparation(member, test, first.unwrap_or_default());
+    let needs = match covers_members {
+        true => member.workspace.manifests(),
+        false => String::from_iter(
+            member
+                .workspace
+                .used_by(package)
+                .into_iter()
+                .chain([package])
+                .map(|it| it.json.to_string()),
+        ),
+    };
+    let services = services::for_tests(&package.files, test, &needs);
+    let mut steps = preparation::steps(member, test, &services);
+    let own = first.unwrap_or_default();
+    let is_built_first = test.is_some_and(|it| it.before.iter().any(|it| runs_script(it, "build")));
+    if is_built_first
+        && package.script("build").is_some()
+        && tests_the_build(member)
+        && !own.iter().any(|it| it.ends_with(" build"))
+    {
+        steps.push(format!("{} run build", member.workspace.manager()));
+    }
+    steps.extend(own);
     let uses_a_browser = package
         .dependencies()
         .any(|(name, _)| name.starts_with("@vitest/browser"));
@@ -108,7 +126,11 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     let mut command = Command {
         role,
         about: format!("JavaScript, tested by {name}"),
-        ..member.command(steps)
+        ..if covers_members {
+            member.command_for_all(steps)
+        } else {
+            member.command(steps)
+        }
     };
     command.env.extend(
         JEST_JUNIT_SETTINGS
@@ -120,10 +142,7 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     command
         .env
         .extend(uses_a_browser.then(|| ("CI".into(), "true".into())));
-    command.run_as(
-        test,
-        services::for_tests(&package.files, test, &package.json.to_string()),
-    );
+    command.run_as(test, services);
     Some(command)
 }
 
@@ -140,28 +159,6 @@ fn scripts<'a>(member: &Member<'a>, is_in_ci: impl Fn(&str) -> bool) -> Vec<&'a 
     let mut names = Vec::from_iter(SCRIPTS.into_iter().chain(others));
     names.sort_by_key(|name| !is_in_ci(name));
     names
-}
-
-/// What has to run before the tests. `own` is what their script does first.
-fn preparation(member: &Member, test: Option<Found>, own: Vec<String>) -> Vec<String> {
-    let (package, manager) = (member.package, member.workspace.manager());
-    let mut steps = making_files(&package.files, test);
-    let before = test.map_or(&[][..], |it| it.before);
-    if before.iter().any(|step| runs_script(step, "build"))
-        && package.script("build").is_some()
-        && tests_the_build(member)
-        && !own.iter().any(|it| it.ends_with(" build"))
-    {
-        steps.push(format!("{manager} run build"));
-    }
-    let is_needed = |name: &&String| {
-        COMES_FIRST.iter().any(|it| name.contains(it)) && package.script(name).is_some()
-    };
-    let here = before.iter().filter(|it| it.dir == package.dir());
-    let scripts = here.filter_map(|step| step.words.iter().find(is_needed));
-    steps.extend(scripts.map(|it| format!("{manager} run {it}")));
-    steps.extend(own);
-    steps
 }
 
 /// The role, the name and the call of a `test` script that plainly starts no known tool.
@@ -196,23 +193,15 @@ fn by_its_script(survey: &mut Survey, member: &Member) -> Option<(Role, &'static
 
 /// How a script starts a test tool, after the scripts that make files for it.
 fn in_script(member: &Member, name: &str) -> Option<(Vec<String>, Call)> {
-    let (hook, manager) = (format!("pre{name}"), member.workspace.manager());
-    let mut first = Vec::new();
-    for (script, step) in [member.package.steps(&hook), member.package.steps(name)].concat() {
-        if let Some(call) = call(step, member.bin()) {
-            first.dedup();
-            return Some((first, call));
-        }
-        let words = words(step);
-        if MAKES_FILES.iter().any(|it| script.contains(it)) {
-            first.push(format!("{manager} run {}", shell_words::quote(script)));
-        } else if words.first() == Some(&"tsc") && !words.contains(&"--noEmit")
-            || words.get(1).is_some_and(|it| MAKES_FILES.contains(it))
-        {
-            first.push(format!("{}{step}", member.bin()));
-        }
-    }
-    None
+    let (steps, hook) = (|name| member.package.steps(name), format!("pre{name}"));
+    let steps = [steps(&hook), steps(name)].concat();
+    let mut calls = steps.iter().enumerate();
+    calls.find_map(|(at, (_, step))| {
+        Some((
+            preparation::among(member, &steps[..at]),
+            call(step, member.bin())?,
+        ))
+    })
 }
 
 /// The tool that a package without a fitting script has, or the runtime's own.

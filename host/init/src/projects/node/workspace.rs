@@ -6,24 +6,16 @@ use super::package::Package;
 use crate::InitError;
 use crate::ci::Ci;
 use crate::project_files::{is_within, way};
-use crate::projects::{Survey, is_member, used_by};
+use crate::projects::{is_member, used_by};
 use crate::shell::Step;
-use crate::versions::NODE;
-
-/// Puts a program on the `PATH` of every jail.
-pub(super) const INSTALL_PROGRAM: &str = "npm install --global --prefix ~/.local";
-
-/// Packages that fetch a large program which no command here starts, and what stops that.
-const DOWNLOADS: [(&str, &str); 2] = [
-    ("cypress", "CYPRESS_INSTALL_BINARY=0"),
-    ("electron", "ELECTRON_SKIP_BINARY_DOWNLOAD=1"),
-];
 
 pub(super) struct Workspace<'a> {
     /// The first is its root.
     pub packages: Vec<Package<'a>>,
     patterns: Vec<String>,
     manager: &'static str,
+    /// The text of its manager's lock file, if it has that.
+    pub lock: String,
 }
 
 impl<'a> Workspace<'a> {
@@ -57,8 +49,10 @@ impl<'a> Workspace<'a> {
             packages: vec![root],
             patterns,
             manager: "npm",
+            lock: String::new(),
         };
         workspace.manager = workspace.writer_of_lock(ci).unwrap_or(workspace.manager);
+        workspace.lock = workspace.root().files.text(workspace.name_of_lock())?;
         Ok(workspace)
     }
 
@@ -99,8 +93,23 @@ impl<'a> Workspace<'a> {
             .collect()
     }
 
+    /// The text of every `package.json`.
+    pub(super) fn manifests(&self) -> String {
+        self.packages.iter().map(|it| it.json.to_string()).collect()
+    }
+
     pub(super) fn manager(&self) -> &'static str {
         self.manager
+    }
+
+    pub(super) fn name_of_lock(&self) -> &'static str {
+        match self.manager {
+            "pnpm" => "pnpm-lock.yaml",
+            "bun" => "bun.lock",
+            "yarn" => "yarn.lock",
+            _ if self.root().files.has("npm-shrinkwrap.json") => "npm-shrinkwrap.json",
+            _ => "package-lock.json",
+        }
     }
 
     /// Of two lock files one is often stale, and then its manager is neither stated nor used by a workflow.
@@ -135,61 +144,5 @@ impl<'a> Workspace<'a> {
             .strip_prefix(tool)?
             .strip_prefix('@')?;
         Some(shell_words::quote(version).into())
-    }
-
-    pub(super) fn install(&self, survey: &mut Survey) -> Result<(), InitError> {
-        let (root, manager) = (self.root(), self.manager());
-        survey.install_runtime(
-            &NODE,
-            &root.files,
-            root.json["engines"]["node"].as_str().unwrap_or_default(),
-        );
-        let (package, usual, script) = match manager {
-            "pnpm" => {
-                let lock = root.files.text("pnpm-lock.yaml")?.replace('\'', "");
-                let oldest = [("lockfileVersion: 5", "7"), ("lockfileVersion: 6", "8")];
-                let fitting = oldest.iter().find(|(format, _)| lock.starts_with(format));
-                let script = if lock.is_empty() {
-                    "pnpm install"
-                } else {
-                    "pnpm install --frozen-lockfile"
-                };
-                ("pnpm", fitting.map_or("10", |(_, version)| version), script)
-            }
-            "bun" => ("bun", "1", "bun install --frozen-lockfile"),
-            "yarn" if root.files.mentions("yarn.lock", &["__metadata:"]) => (
-                "@yarnpkg/cli-dist",
-                "4",
-                "yarn config set --home nodeLinker node-modules && yarn install --immutable",
-            ),
-            "yarn" => ("yarn", "1", "yarn install --frozen-lockfile"),
-            _ if root
-                .files
-                .has_any(&["package-lock.json", "npm-shrinkwrap.json"]) =>
-            {
-                ("", "", "npm ci")
-            }
-            _ if self.packages.len() == 1 && root.dependencies().next().is_none() => return Ok(()),
-            _ => {
-                survey.note_unlocked(root.dir(), "package-lock.json");
-                ("", "", "npm install --no-package-lock")
-            }
-        };
-        if !package.is_empty() {
-            let version = self.stated(manager).unwrap_or(usual.into());
-            survey.install("", &format!("{INSTALL_PROGRAM} {package}@{version}"));
-        }
-        let mut script = script.to_owned();
-        // npm refuses peers that conflict, even where the lock file has settled them.
-        if manager == "npm" {
-            script = format!("({script} || {script} --legacy-peer-deps)");
-        }
-        for (name, setting) in DOWNLOADS {
-            if self.packages.iter().any(|it| it.needs(name)) {
-                script = format!("export {setting} && {script}");
-            }
-        }
-        survey.install(root.dir(), &script);
-        Ok(())
     }
 }

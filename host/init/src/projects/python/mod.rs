@@ -119,7 +119,9 @@ fn note_system_packages(survey: &mut Survey, steps: &[Step]) {
 fn is_python(files: &ProjectFiles, all: &[ProjectFiles]) -> bool {
     let is_test = |path: &str| {
         let name = file_name(path);
-        name.starts_with("test") && name.ends_with(".py") || name.ends_with("_test.py")
+        name.starts_with("test") && name.ends_with(".py")
+            || name.ends_with("_test.py")
+            || name.ends_with("_tests.py")
     };
     let has_manifest =
         MANIFESTS.iter().any(|name| files.has(name)) || requirement_files(files).next().is_some();

@@ -185,7 +185,8 @@ impl Tool {
         });
         Command {
             role,
-            run: steps.join(" &&\n"),
+            // Tests may start the project's programs by name.
+            run: format!("PATH=$PWD/{bin}:$PATH\n{}", steps.join(" &&\n")),
             ..Command::default()
         }
     }

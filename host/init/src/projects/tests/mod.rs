@@ -1,3 +1,7 @@
+mod browser;
+mod preparing;
+mod setup;
+
 use std::fs;
 
 use ringfence_config::Config;
@@ -166,28 +170,6 @@ fn a_test_script_keeps_its_own_variables_and_arguments() {
 }
 
 #[test]
-fn node_installs_with_the_tool_that_wrote_the_lock_file() {
-    let package = ("package.json", r#"{"devDependencies": {"vitest": "3"}}"#);
-    let cases = [
-        (
-            ("package-lock.json", ""),
-            "(npm ci || npm ci --legacy-peer-deps)",
-        ),
-        (
-            ("pnpm-lock.yaml", "lockfileVersion: '6.0'"),
-            "npm install --global --prefix ~/.local pnpm@8 &&\npnpm install --frozen-lockfile",
-        ),
-        (
-            ("yarn.lock", ""),
-            "npm install --global --prefix ~/.local yarn@1 &&\nyarn install --frozen-lockfile",
-        ),
-    ];
-    for (lock, expected) in cases {
-        assert_eq!(proposed(&[package, lock]).0.commands["setup"].run, expected);
-    }
-}
-
-#[test]
 fn each_project_with_tests_gets_a_command() {
     let files = [
         ("go.mod", ""),
@@ -222,7 +204,7 @@ fn projects_in_subfolders_run_for_their_own_files_and_for_what_they_may_share() 
     ]);
     assert_eq!(
         config.commands["test-backend"].script(),
-        "cd ./backend || exit\n.venv/bin/python manage.py test --noinput -v 2"
+        "cd ./backend || exit\nPATH=$PWD/.venv/bin:$PATH\n.venv/bin/python manage.py test --noinput -v 2"
     );
     let cases = [
         ("backend/a.py", "test-backend"),
@@ -336,7 +318,7 @@ fn a_workflow_gives_extras_variables_options_services_and_tools() {
         );
         assert_eq!(
             test.run,
-            "mkdir -p data &&\n.venv/bin/python -m pytest -q -n auto -m 'not slow' --junitxml=$RINGFENCE_OUT/junit.xml"
+            "PATH=$PWD/.venv/bin:$PATH\nmkdir -p data &&\n.venv/bin/python -m pytest -q -n auto -m 'not slow' --junitxml=$RINGFENCE_OUT/junit.xml"
         );
         assert_eq!(
             format!("{:?}", test.env),
@@ -386,67 +368,6 @@ fn a_packages_own_tools_report_and_only_its_formatter_writes() {
 }
 
 #[test]
-fn setup_fetches_a_stated_version_only_if_the_machine_has_another() {
-    const MATRIX: &str = "jobs: {a: {strategy: {matrix: {v: ['3.9', '3.11']}}, steps: [
-        {with: {python-version: '${{ matrix.v }}'}}, {run: pytest}]}}";
-    let node = (
-        "package.json",
-        r#"{"devDependencies": {"vitest": "3"}, "engines": {"node": ">=20.1"}}"#,
-    );
-    let python = ("pyproject.toml", "");
-    type Pairs<'a> = &'a [(&'a str, &'a str)];
-    let cases: [(Pairs, &str, Pairs); 5] = [
-        (
-            &[node],
-            "node",
-            &[("v18.2.0", "nodejs=20"), ("v24.0.0", "")],
-        ),
-        (
-            &[node, (".nvmrc", "\u{feff}\r\nv22.3\r\n")],
-            "node",
-            &[("v22.9.0", ""), ("v23.0.0", "nodejs=22")],
-        ),
-        (
-            &[
-                node,
-                (".nvmrc", "lts/*"),
-                ("mise.toml", "[tools]\nnode = '24'"),
-            ],
-            "node",
-            &[("v22.0.0", "nodejs=24")],
-        ),
-        (
-            &[python, (".github/workflows/a.yml", MATRIX)],
-            "python3",
-            &[("Python 3.10.4", ""), ("Python 3.12.0", "python=3.11")],
-        ),
-        (
-            &[("pyproject.toml", "project.requires-python = '>=3.12'")],
-            "python3",
-            &[("Python 3.9.1", "python=3.12"), ("", "python=3.12")],
-        ),
-    ];
-    for (files, program, machines) in cases {
-        let setup = proposed(files).0.commands["setup"].run.clone();
-        let step = setup.split_inclusive("PATH.')").next().unwrap();
-        for (version, fetched) in machines {
-            let machine = format!(
-                "{program}() {{ echo {version}; }}; micromamba() {{ printf %s \"$7\"; exit; }}"
-            );
-            let script = format!("{machine}; {step}");
-            let output = std::process::Command::new("sh")
-                .args(["-c", &script])
-                .output();
-            assert_eq!(
-                String::from_utf8(output.unwrap().stdout).unwrap(),
-                *fetched,
-                "{script}"
-            );
-        }
-    }
-}
-
-#[test]
 fn tests_get_the_files_and_keys_that_the_workflow_makes_or_else_the_sample_env() {
     let workflow = r#"jobs:
   test:
@@ -484,7 +405,7 @@ fn tests_get_the_files_and_keys_that_the_workflow_makes_or_else_the_sample_env()
     assert!(
         with["setup"]
             .run
-            .starts_with("export CYPRESS_INSTALL_BINARY=0 && ")
+            .contains("export CYPRESS_INSTALL_BINARY=0 &&\n(npm install")
     );
 }
 
@@ -519,32 +440,6 @@ fn a_broken_file_of_hooks_costs_only_its_hooks() {
     assert!(config.commands.contains_key("test"));
     assert!(
         notes[0].contains(".pre-commit-config.yaml cannot be read: line 1"),
-        "{notes:?}"
-    );
-}
-
-#[test]
-fn a_browser_suite_that_needs_a_secret_is_left_out_and_named() {
-    let package = (
-        "package.json",
-        r#"{"devDependencies": {"@playwright/test": "1"}}"#,
-    );
-    let workflow =
-        "jobs: {a: {steps: [{run: npx playwright test, env: {PAY_KEY: '${{ secrets.PAY }}'}}]}}";
-    let files = [
-        package,
-        ("playwright.config.ts", ""),
-        (".github/workflows/a.yml", workflow),
-    ];
-    assert!(
-        proposed(&files[..2])
-            .0
-            .commands
-            .contains_key("test-browser")
-    );
-    let (config, notes) = proposed(&files);
-    assert!(
-        config.commands.is_empty() && notes[0].contains("PAY_KEY"),
         "{notes:?}"
     );
 }
@@ -877,8 +772,5 @@ fn assets_that_a_job_builds_before_the_tests_are_built_by_setup() {
     let package = r#"{"scripts": {"build": "webpack"}, "devDependencies": {"webpack": "5"}}"#;
     let files = [("package.json", package), ("test_a.py", "")];
     let (setup, _) = following("{run: npm run build}, {run: pytest}", &files);
-    assert!(
-        setup.contains("--legacy-peer-deps) &&\n(npm run build"),
-        "{setup}"
-    );
+    assert!(setup.contains("lenient-sh) &&\n(npm run build"), "{setup}");
 }
