@@ -20,9 +20,15 @@ const DOWNLOADS: [(&str, &str); 2] = [
 const LENIENT_SHELL: &str =
     r#"printf '#!/bin/sh\nsh "$@" || true\n' >~/lenient-sh && chmod +x ~/lenient-sh"#;
 
+/// `npm ci` also refuses peers that conflict, and a lock file from another npm or another system.
+/// Those are no fault of the project's, as a dependency that its lock file lacks would be.
+const NPM_LOCK_FITS: &str = "npm ls --package-lock-only --depth=0 --legacy-peer-deps >/dev/null";
+const NPM_LENIENT: &str = "--force --script-shell=$HOME/lenient-sh";
+
 /// Addons are compiled against the headers of the Node that will load them, which saves a download too.
+/// pnpm 11 passes on only the second spelling, and an old node-gyp reads only the first.
 const OWN_HEADERS: &str = r#"node=$(node -p 'path.join(process.execPath, "../..")') &&
-if test -e "$node/include/node"; then export npm_config_nodedir="$node"; fi"#;
+if test -e "$node/include/node"; then export npm_config_nodedir="$node" NPM_CONFIG_NODEDIR="$node"; fi"#;
 const COMPILES_ADDONS: [&str; 3] = ["node-gyp", "node-addon-api", "prebuild-install"];
 
 pub(super) fn install(survey: &mut Survey, workspace: &Workspace) {
@@ -37,56 +43,57 @@ pub(super) fn install(survey: &mut Survey, workspace: &Workspace) {
         ));
     }
     let exact = |option| if is_stale { "" } else { option };
-    let (program, script, lenient) = match manager {
+    let twice = |script: String, lenient| format!("({script} || {script} {lenient})");
+    let (program, script) = match manager {
         "pnpm" => {
             let format = lock.lines().next().unwrap_or_default().replace('\'', "");
             let oldest = [("lockfileVersion: 5", "7"), ("lockfileVersion: 6", "8")];
             let fitting = oldest.iter().find(|(start, _)| format.starts_with(start));
-            let is_exact = !lock.is_empty() && !is_stale;
+            let not = if lock.is_empty() || is_stale {
+                "no-"
+            } else {
+                ""
+            };
             (
                 Some(("pnpm", fitting.map_or("10", |(_, version)| version))),
-                format!(
-                    "pnpm install --{}frozen-lockfile",
-                    if is_exact { "" } else { "no-" }
+                twice(
+                    format!("pnpm install --{not}frozen-lockfile"),
+                    "--config.script-shell=$HOME/lenient-sh --config.shell-emulator=false",
                 ),
-                "--config.script-shell=$HOME/lenient-sh",
             )
         }
         "bun" => (
             Some(("bun", "1")),
-            format!("bun install{}", exact(" --frozen-lockfile")),
-            "--ignore-scripts",
+            twice(
+                format!("bun install{}", exact(" --frozen-lockfile")),
+                "--ignore-scripts",
+            ),
         ),
         "yarn" if lock.contains("__metadata:") => (
             Some(("@yarnpkg/cli-dist", "4")),
-            format!("yarn install{}", exact(" --immutable")),
-            "--mode=skip-build",
+            twice(
+                format!("yarn install{}", exact(" --immutable")),
+                "--mode=skip-build",
+            ),
         ),
         "yarn" => (
             Some(("yarn", "1")),
-            format!("yarn install{}", exact(" --frozen-lockfile")),
-            "--ignore-engines --ignore-scripts",
+            twice(
+                format!("yarn install{}", exact(" --frozen-lockfile")),
+                "--ignore-engines --ignore-scripts",
+            ),
         ),
-        _ if !root.files.has(name)
-            && workspace.packages.len() == 1
-            && root.dependencies().next().is_none() =>
-        {
-            return;
-        }
+        _ if root.files.has(name) && !is_stale => (
+            None,
+            format!("(npm ci || {{ {NPM_LOCK_FITS} &&\n  npm install --no-save {NPM_LENIENT}; }})"),
+        ),
+        _ if root.files.has(name) => (None, twice("npm install --no-save".into(), NPM_LENIENT)),
+        _ if workspace.packages.len() == 1 && root.dependencies().next().is_none() => return,
         _ => {
-            let script = match root.files.has(name) {
-                true if is_stale => "npm install",
-                true => "npm ci",
-                false => {
-                    survey.note_unlocked(root.dir(), name);
-                    "npm install --no-package-lock"
-                }
-            };
-            // npm refuses peers that conflict, even where the lock file has settled them.
+            survey.note_unlocked(root.dir(), name);
             (
                 None,
-                script.into(),
-                "--legacy-peer-deps --script-shell=$HOME/lenient-sh",
+                twice("npm install --no-package-lock".into(), NPM_LENIENT),
             )
         }
     };
@@ -97,7 +104,7 @@ pub(super) fn install(survey: &mut Survey, workspace: &Workspace) {
             survey.install(root.dir(), "yarn config set --home nodeLinker node-modules");
         }
     }
-    if lenient.contains("lenient-sh") {
+    if script.contains("lenient-sh") {
         survey.install("", LENIENT_SHELL);
     }
     if COMPILES_ADDONS.iter().any(|it| lock.contains(it)) {
@@ -108,7 +115,7 @@ pub(super) fn install(survey: &mut Survey, workspace: &Workspace) {
             survey.install("", &format!("export {setting}"));
         }
     }
-    survey.install(root.dir(), &format!("({script} || {script} {lenient})"));
+    survey.install(root.dir(), &script);
 }
 
 /// Whether a manifest has a dependency that the lock file never names, so that an exact install would refuse it.

@@ -18,11 +18,11 @@ fn setup(files: &[(&str, &str)]) -> String {
 fn node_installs_with_the_tool_that_wrote_the_lock_file_and_exactly_unless_that_is_stale() {
     let package = ("package.json", r#"{"devDependencies": {"vitest": "3"}}"#);
     let cases = [
+        (("package-lock.json", "vitest"), "\n(npm ci || { npm ls "),
         (
-            ("package-lock.json", "vitest"),
-            "\n(npm ci || npm ci --legacy-peer-deps",
+            ("package-lock.json", "jest"),
+            "\n(npm install --no-save || ",
         ),
-        (("package-lock.json", "jest"), "\n(npm install || "),
         (
             ("pnpm-lock.yaml", "lockfileVersion: '6.0'\nvitest"),
             "pnpm@8 &&",
@@ -51,28 +51,34 @@ fn node_installs_with_the_tool_that_wrote_the_lock_file_and_exactly_unless_that_
 
 #[test]
 #[ignore = "needs npm"]
-fn an_install_script_that_fails_does_not_keep_the_others_from_running() {
-    let package = r#"{"name": "a", "scripts": {"test": "node --test", "install": "false", "postinstall": "echo made-$((1+1))"}}"#;
-    let files = [
-        ("package.json", package),
-        (
-            "package-lock.json",
-            r#"{"lockfileVersion": 3, "packages": {}}"#,
-        ),
-    ];
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        fs::write(folder.path().join(name), text).unwrap();
+fn npm_goes_on_past_an_install_script_that_fails_but_not_past_a_change_that_lacks_its_lock() {
+    let scripts = r#""scripts": {"test": "node --test", "install": "false", "postinstall": "echo made-$((1+1))"}"#;
+    let lock = r#"{"lockfileVersion": 3, "packages": {}}"#;
+    let setup = setup(&[
+        ("package.json", &format!("{{{scripts}}}")),
+        ("package-lock.json", lock),
+    ]);
+    for (added, is_installed) in [("", true), (r#", "dependencies": {"b": "file:b"}"#, false)] {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir(folder.path().join("b")).unwrap();
+        let package = format!("{{{scripts}{added}}}");
+        for (name, text) in [
+            ("package.json", &*package),
+            ("package-lock.json", lock),
+            ("b/package.json", "{}"),
+        ] {
+            fs::write(folder.path().join(name), text).unwrap();
+        }
+        let printed = sh(&format!(
+            "cd {} && export HOME=$PWD npm_config_offline=true && {setup} && echo done",
+            folder.path().display()
+        ));
+        assert_eq!(
+            [printed.contains("made-2"), printed.ends_with("done\n")],
+            [is_installed; 2],
+            "{printed}"
+        );
     }
-    let printed = sh(&format!(
-        "cd {} && export HOME=$PWD npm_config_offline=true && {} && echo done",
-        folder.path().display(),
-        setup(&files)
-    ));
-    assert!(
-        printed.contains("made-2") && printed.ends_with("done\n"),
-        "{printed}"
-    );
 }
 
 #[test]
