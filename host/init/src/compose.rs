@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::ci::{scalar, variables};
 use crate::preparation::settings;
 use crate::project_files::{ProjectFiles, file_name, join};
 use crate::shell::{Step, Variables, exports, unquoted, variable};
+use crate::workflow::{scalar, variables};
 
 /// Options of `run` and `exec` that take the next word.
 const WITH_VALUE: [&str; 12] = [

@@ -19,6 +19,7 @@ mod tasks;
 mod tox;
 mod versions;
 mod worker;
+mod workflow;
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -1,5 +1,7 @@
 //! The steps that make the files which tests expect, such as `.env`.
 
+use std::collections::BTreeMap;
+
 use crate::ci::Found;
 use crate::project_files::ProjectFiles;
 use crate::services::Kind;
@@ -45,8 +47,13 @@ pub(crate) fn sample_of(files: &ProjectFiles, path: &str) -> Option<String> {
     (endings.iter().map(|it| format!("{path}{it}")).chain(others)).find(|it| files.has(it))
 }
 
-/// Those of the project's steps before its tests. Where no workflow shows what the tests need, they get the sample `.env`.
-pub(crate) fn making_files(files: &ProjectFiles, test: Option<Found>) -> Vec<String> {
+/// Those of the project's steps before its tests. Where no workflow shows what the tests need, they get
+/// the sample `.env` of its folder, of those above it and of the `others`.
+pub(crate) fn making_files(
+    files: &ProjectFiles,
+    test: Option<Found>,
+    others: &[&str],
+) -> Vec<String> {
     let before = test.iter().flat_map(|it| it.before);
     let before = before.filter(|it| files.at(&it.dir).paths().next().is_some());
     let mut steps = Vec::from_iter(
@@ -59,17 +66,25 @@ pub(crate) fn making_files(files: &ProjectFiles, test: Option<Found>) -> Vec<Str
             .iter()
             .filter_map(|step| Some(elsewhere(&files.dir, &step.dir, &filling_postgres(step)?))),
     );
-    if test.is_some_and(|it| it.job.is_workflow) {
-        return steps;
-    }
-    // A worker runs these steps too, and the copy must stay out of its commit.
-    let mut folders = files.upwards();
-    let is_ignored = folders.any(|it| it.mentions(".gitignore", &[".env"]));
-    for name in [".env", ".env.test", ".env.local"] {
-        let sample = sample_of(files, name).filter(|_| is_ignored && !files.has(name));
-        steps.extend(sample.map(|it| format!("(test -e {name} || cp {it} {name})")));
+    if !test.is_some_and(|it| it.job.is_workflow) {
+        let folders = files.upwards().chain(others.iter().map(|it| files.at(it)));
+        let folders = BTreeMap::from_iter(folders.map(|it| (it.dir.clone(), it)));
+        for (dir, folder) in &folders {
+            steps.extend(copying_samples(folder).map(|it| elsewhere(&files.dir, dir, &it)));
+        }
     }
     steps
+}
+
+fn copying_samples(folder: &ProjectFiles) -> impl Iterator<Item = String> {
+    [".env", ".env.test", ".env.local"]
+        .into_iter()
+        .filter_map(|name| {
+            let sample = sample_of(folder, name)?;
+            // A worker runs these steps too, and the copy must stay out of its commit.
+            (!folder.has(name) && folder.would_ignore(name))
+                .then(|| format!("(test -e {name} || cp {sample} {name})"))
+        })
 }
 
 /// The step as it can run time and again, if it only makes a file in the checkout.

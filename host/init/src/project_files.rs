@@ -6,6 +6,8 @@ use std::fs;
 use std::path::Path;
 use std::rc::Rc;
 
+use ignore::gitignore::Gitignore;
+
 use crate::InitError;
 
 /// Deep enough to find the tests of a package in a workspace.
@@ -77,6 +79,17 @@ impl<'a> ProjectFiles<'a> {
     /// Whether the user has this file and git ignores it.
     pub(crate) fn ignores(&self, path: &str) -> bool {
         !self.has(path) && self.root.join(&self.dir).join(path).is_file()
+    }
+
+    /// Whether the nearest `.gitignore` that speaks of such a file ignores it.
+    pub(crate) fn would_ignore(&self, name: &str) -> bool {
+        let path = self.root.join(join(&self.dir, name));
+        let verdict = self.upwards().find_map(|folder| {
+            let (rules, _) = Gitignore::new(self.root.join(&folder.dir).join(".gitignore"));
+            let found = rules.matched(&path, false);
+            (!found.is_none()).then(|| found.is_ignore())
+        });
+        verdict.unwrap_or(false)
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {

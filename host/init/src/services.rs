@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use crate::ci::{Found, scalar, variables};
+use crate::ci::Found;
 use crate::compose::{Compose, filled_in};
 use crate::project_files::{ProjectFiles, file_name};
 use crate::shell::Variables;
+use crate::workflow::{scalar, variables};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {

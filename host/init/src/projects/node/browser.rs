@@ -49,7 +49,9 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
     }
     install(survey, member);
     let services = services::for_tests(&package.files, test, &member.workspace.manifests());
-    let mut steps = preparation::steps(member, test, &services);
+    let folders = survey.folders_with(&["package.json"]);
+    let folders = Vec::from_iter(folders.iter().map(|it| it.dir.as_str()));
+    let mut steps = preparation::steps(member, test, &services, &folders);
     steps.extend(builds.then(|| format!("{} run build", member.workspace.manager())));
     steps.push(format!("trap 'rm -f {WRAPPER}' EXIT"));
     steps.push(format!(

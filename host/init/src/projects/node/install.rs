@@ -98,7 +98,14 @@ pub(super) fn install(survey: &mut Survey, workspace: &Workspace) {
         }
     };
     if let Some((package, usual)) = program {
-        let version = workspace.stated(manager).unwrap_or(usual.into());
+        let tested = survey.ci.versions(&format!("{manager}-version"));
+        let is_plain = |it: &&&str| {
+            it.starts_with(|it: char| it.is_ascii_digit())
+                && !it.contains(|it: char| !it.is_ascii_digit() && !".x".contains(it))
+        };
+        let version = workspace
+            .stated(manager)
+            .unwrap_or((*tested.iter().find(is_plain).unwrap_or(&usual)).into());
         survey.install("", &format!("{INSTALL_PROGRAM} {package}@{version}"));
         if package.starts_with("@yarnpkg") {
             survey.install(root.dir(), "yarn config set --home nodeLinker node-modules");

@@ -34,9 +34,15 @@ const MAKES_TABLES: [&str; 5] = [
 ];
 
 /// What the project's workflow does before its tests, or else what a person would.
-pub(super) fn steps(member: &Member, test: Option<Found>, services: &[Service]) -> Vec<String> {
+/// `others` are the folders of the applications that the tests may start.
+pub(super) fn steps(
+    member: &Member,
+    test: Option<Found>,
+    services: &[Service],
+    others: &[&str],
+) -> Vec<String> {
     let package = member.package;
-    let mut steps = making_files(&package.files, test);
+    let mut steps = making_files(&package.files, test, others);
     let comes_first = |step: &&Step| {
         let start = words(&step.line).into_iter().find(|it| !it.contains('='));
         start.is_some_and(|it| STARTERS.contains(&it))

@@ -71,13 +71,14 @@ pub(super) fn call(step: &str, bin: &str) -> Option<Call> {
                     Some((at, Tool::Jest))
                 }
                 "vitest" => Some((at, Tool::Vitest)),
+                "test" if at > 0 && words[at - 1] == "vp" => Some((at, Tool::Vitest)),
                 "mocha" | "_mocha" | "mocha.js" | "ts-mocha" => Some((at, Tool::Mocha)),
                 "--test" => Some((at, Tool::Node)),
                 _ => None,
             })?;
     let program = words[..at]
         .iter()
-        .position(|word| matches!(*word, "node" | "tsx"));
+        .position(|word| matches!(*word, "node" | "tsx" | "vp"));
     let program = program.or((!matches!(tool, Tool::Node)).then_some(at))?;
     let folder = if words[program] == "node" || words[program].contains('/') {
         ""

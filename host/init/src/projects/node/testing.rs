@@ -88,7 +88,7 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
         ),
     };
     let services = services::for_tests(&package.files, test, &needs);
-    let mut steps = preparation::steps(member, test, &services);
+    let mut steps = preparation::steps(member, test, &services, &[]);
     let own = first.unwrap_or_default();
     let is_built_first = test.is_some_and(|it| it.before.iter().any(|it| runs_script(it, "build")));
     if is_built_first

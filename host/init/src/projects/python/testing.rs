@@ -170,7 +170,7 @@ impl Tool {
                 )
             }
         };
-        let mut steps = making_files(files, test);
+        let mut steps = making_files(files, test, &[]);
         steps.extend(
             test.iter()
                 .flat_map(|it| preparation(it.before, &files.dir, bin)),

@@ -188,3 +188,34 @@ fn a_tool_that_its_script_could_not_start_is_left_out_and_named() {
         );
     }
 }
+
+#[test]
+fn samples_above_a_project_are_copied_too_if_git_ignores_the_copy() {
+    let (config, _) = proposed(&[
+        (".gitignore", ".env*\n!.env*.example"),
+        (".env.example", ""),
+        ("api/.gitignore", "!.env.test"),
+        ("api/.env.test.example", ""),
+        (
+            "api/package.json",
+            r#"{"scripts": {"test": "vp test --watch"}}"#,
+        ),
+        ("api/a.test.ts", ""),
+    ]);
+    let run = &config.commands["test"].run;
+    let expected = "$PATH\n(cd .. && (test -e .env || cp .env.example .env)) &&\nnode_modules/.bin/vp test run --rep";
+    assert!(run.contains(expected), "{run}");
+}
+
+#[test]
+fn a_server_that_an_action_or_the_system_starts_is_a_service() {
+    let workflow = "jobs: {test: {steps: [{uses: a/setup-postgres@v1, with: {username: me, database: app}}, \
+        {run: sudo systemctl start redis}, {run: pytest}]}}";
+    let (config, _) = proposed(&[("setup.py", ""), (WORKFLOW_FILE, workflow)]);
+    assert_eq!(
+        Vec::from_iter(config.services.keys()),
+        ["postgres", "redis"]
+    );
+    let run = &config.services["postgres"].run;
+    assert!(run.contains("-U me") && run.contains("\"app\""), "{run}");
+}

@@ -188,3 +188,16 @@ fn setup_fetches_a_stated_version_only_if_the_machine_has_another() {
         }
     }
 }
+
+#[test]
+fn pnpm_has_the_version_that_the_workflow_sets_up() {
+    let workflow =
+        "jobs: {a: {steps: [{uses: pnpm/action-setup@v4, with: {version: 9}}, {run: pnpm test}]}}";
+    let package = ("package.json", r#"{"scripts": {"test": "vitest"}}"#);
+    let setup = setup(&[
+        package,
+        ("pnpm-lock.yaml", "lockfileVersion: '9.0'"),
+        (WORKFLOW_FILE, workflow),
+    ]);
+    assert!(setup.contains("pnpm@9 "), "{setup}");
+}
