@@ -82,7 +82,10 @@ impl Run {
             if line.starts_with("  ") && self.places.contains_key(&(class.into(), name.into())) {
                 return;
             }
-            self.last_started = self.add(class, name);
+            // The name is printed again for each further result, as when cleaning up fails too.
+            if self.places.get(&(class.into(), name.into())) != Some(&self.last_started) {
+                self.last_started = self.add(class, name);
+            }
         }
         let status = line.rsplit_once("... ").map_or(line, |(_, status)| status);
         if let Some(case) = self.cases.get_mut(self.last_started)
@@ -129,12 +132,13 @@ impl Run {
 
     fn finish(mut self, count: usize) -> Result<Vec<Case>, String> {
         let tests = || self.cases.iter().filter(|it| !is_a_fixture(&it.name));
-        let (listed, skipped) = (
-            tests().count(),
-            tests().filter(|it| it.outcome == Outcome::Skipped).count(),
-        );
-        // Some versions leave skipped tests out of the count.
-        if !(listed - skipped..=listed).contains(&count) {
+        // Some versions leave skipped tests out of the count, and Django those whose database it could not prepare.
+        let may_be_uncounted = |it: &&Case| {
+            it.outcome == Outcome::Skipped
+                || it.outcome == Outcome::Crashed && it.detail.contains(", in _pre_setup")
+        };
+        let (listed, uncounted) = (tests().count(), tests().filter(may_be_uncounted).count());
+        if !(listed - uncounted..=listed).contains(&count) {
             return Err(format!(
                 "it counts {count} tests and names {listed}; have it write a `junit` report instead"
             ));
@@ -201,6 +205,7 @@ FAIL
 no line endtest_c (shop.tests.Cart.test_c) ... skipped 'later'
 test_d (shop.tests.Old) ...
   test_d (shop.tests.Old) (n=1) ... ERROR
+test_d (shop.tests.Old) ... ERROR
 shop.test_new (unittest.loader._FailedTest.shop.test_new) ... ERROR
 
 ======================================================================
@@ -260,6 +265,18 @@ FAILED (failures=1, errors=2, skipped=1)
     fn a_run_that_is_cut_off_or_miscounted_is_not_read() {
         assert!(read(OUTPUT.split("Ran 5").next().unwrap()).is_err());
         assert!(read(&OUTPUT.replace("Ran 5", "Ran 6")).is_err());
+    }
+
+    #[test]
+    fn django_does_not_count_a_test_whose_database_it_could_not_prepare() {
+        let miscounted = OUTPUT.replace("Ran 5", "Ran 3");
+        assert!(read(&miscounted).is_err());
+        assert_eq!(
+            read(&miscounted.replace("in total", "in _pre_setup"))
+                .unwrap()
+                .len(),
+            5
+        );
     }
 
     #[test]
