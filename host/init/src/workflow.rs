@@ -111,17 +111,20 @@ fn server_started_by(step: &Value) -> Option<Value> {
             format!("systemctl start {server}"),
             format!("service {server} start"),
         ];
-        action.is_some_and(|it| !it.starts_with('.') && it.contains(server.trim_end_matches("ql")))
-            || starts.iter().any(|it| script.contains(it))
+        action.is_some_and(|it| {
+            !it.starts_with('.') && it.contains(&server.replace("postgresql", "postgres"))
+        }) || starts.iter().any(|it| script.contains(it))
     };
-    let server = ["postgresql", "redis"].into_iter().find(is_started)?;
+    let server = ["postgresql", "mysql", "redis"]
+        .into_iter()
+        .find(is_started)?;
     let given = variables(&step["with"]);
     let input = |words: &[&str]| {
         let mut all = given.iter();
         all.find(|(name, _)| words.iter().any(|it| name.ends_with(it)))
             .map(|(_, value)| value)
     };
-    let env = json!({"POSTGRES_USER": input(&["user", "username"]), "POSTGRES_DB": input(&["db", "database"])});
+    let env = json!({"POSTGRES_USER": input(&["user", "username"]), "POSTGRES_PASSWORD": input(&["password"]), "POSTGRES_DB": input(&["db", "database"])});
     Some(json!({server: {"image": server, "env": env}}))
 }
 

@@ -5,6 +5,7 @@ mod install;
 mod package;
 mod preparation;
 mod script;
+mod suites;
 mod testing;
 mod tools;
 mod workspace;
@@ -52,7 +53,7 @@ pub(super) fn add(survey: &mut Survey) -> Result<(), InitError> {
                 is_above_others: (all.iter())
                     .any(|it| it.dir != package.dir() && is_within(&it.dir, package.dir())),
             };
-            commands.extend(testing::command(survey, &member));
+            commands.extend(testing::commands(survey, &member));
             commands.extend(browser::command(survey, &member));
             tools.extend(tools::of(&member, &tools, &mut survey.notes));
         }

@@ -31,7 +31,7 @@ const SWITCHES: [&str; 10] = [
 /// Wrappers that give a program the variables of a file.
 const LOAD_VARIABLES: [&str; 3] = ["dotenv", "dotenvx", "env-cmd"];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Tool {
     Mocha,
     Jest,

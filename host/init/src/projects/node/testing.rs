@@ -2,8 +2,10 @@
 
 use super::install::INSTALL_PROGRAM;
 use super::script::{Call, Tool, call};
-use super::{Member, preparation};
+use super::{Member, preparation, suites};
+use crate::ci::Found;
 use crate::command::{Command, JUNIT, REPORT, Role};
+use crate::project_files::join;
 use crate::projects::Survey;
 use crate::services;
 use crate::shell::Step;
@@ -31,9 +33,8 @@ const SCRIPTS: [&str; 6] = [
 /// A script with such a word in its name runs tests that need more than the others.
 const UNUSUAL: [&str; 4] = ["e2e", "integration", "browser", "storybook"];
 
-pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
+pub(super) fn commands(survey: &mut Survey, member: &Member) -> Vec<Command> {
     let package = member.package;
-    let is_alone = member.is_root() && member.workspace.packages.len() == 1;
     let ci = survey.ci;
     let in_ci = |name: &str| ci.find_in(package.dir(), |it| runs_tests(it) && it.has(name));
     let (script, own) = (scripts(member, |name| in_ci(name).is_some()).into_iter())
@@ -68,14 +69,49 @@ pub(super) fn command(survey: &mut Survey, member: &Member) -> Option<Command> {
         && !member.is_above_others
         && !package.files.has_any(&["playwright.config."]);
     if is_left_to_the_root || member.tests.is_empty() && !covers_members && !may_be_anywhere {
-        return None;
+        return Vec::new();
     }
     let guessed = installed_tool(member).filter(|_| !hands_over);
     let found = own.or_else(|| Some((Vec::new(), call(guessed?, member.bin())?)));
     let test = script
         .and_then(in_ci)
         .or_else(|| survey.ci.find(package.dir(), runs_tests));
-    let (first, call) = found.unzip();
+    let further = found
+        .iter()
+        .flat_map(|(_, usual)| suites::beside(usual, script, member, &in_ci));
+    let (taken, left): (Vec<_>, Vec<_>) = further.partition(|it| it.runs_in_a_jail);
+    let mut commands = Vec::from_iter(command(survey, member, found, test, covers_members));
+    for suite in taken {
+        let own = command(
+            survey,
+            member,
+            Some(suite.start),
+            suite.in_ci.or(test),
+            covers_members,
+        );
+        commands.extend(own.map(|it| Command { id: suite.id, ..it }));
+    }
+    if !left.is_empty() {
+        (survey.notes).push(format!(
+            "these scripts of {} have tests that are left out, since they may need a network: {}",
+            join(package.dir(), "package.json"),
+            Vec::from_iter(left.iter().map(|it| it.script)).join(", ")
+        ));
+    }
+    commands
+}
+
+/// `start` is how a script starts a known tool, after the steps that make files for it.
+fn command(
+    survey: &mut Survey,
+    member: &Member,
+    start: Option<(Vec<String>, Call)>,
+    test: Option<Found>,
+    covers_members: bool,
+) -> Option<Command> {
+    let package = member.package;
+    let is_alone = member.is_root() && member.workspace.packages.len() == 1;
+    let (first, call) = start.unzip();
     let needs = match covers_members {
         true => member.workspace.manifests(),
         false => String::from_iter(
@@ -193,15 +229,7 @@ fn by_its_script(survey: &mut Survey, member: &Member) -> Option<(Role, &'static
 
 /// How a script starts a test tool, after the scripts that make files for it.
 fn in_script(member: &Member, name: &str) -> Option<(Vec<String>, Call)> {
-    let (steps, hook) = (|name| member.package.steps(name), format!("pre{name}"));
-    let steps = [steps(&hook), steps(name)].concat();
-    let mut calls = steps.iter().enumerate();
-    calls.find_map(|(at, (_, step))| {
-        Some((
-            preparation::among(member, &steps[..at]),
-            call(step, member.bin())?,
-        ))
-    })
+    suites::in_script(member, name).into_iter().next()
 }
 
 /// The tool that a package without a fitting script has, or the runtime's own.

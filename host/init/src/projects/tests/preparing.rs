@@ -219,3 +219,37 @@ fn a_server_that_an_action_or_the_system_starts_is_a_service() {
     let run = &config.services["postgres"].run;
     assert!(run.contains("-U me") && run.contains("\"app\""), "{run}");
 }
+
+#[test]
+fn a_further_suite_gets_a_command_or_a_note() {
+    let cases = [
+        (
+            r#""test": "vitest", "test:watch": "vitest -t a", "test:unit": "vitest src/a""#,
+            1,
+            "",
+        ),
+        (
+            r#""test": "vitest", "test:browser": "vitest --config=vitest.browser.config.ts""#,
+            2,
+            "",
+        ),
+        (r#""test": "vitest run && node --test""#, 2, ""),
+        (
+            r#""test": "jest src", "test:live": "jest live""#,
+            1,
+            "a network: test:live",
+        ),
+        (
+            r#""test": "jest src && jest integration""#,
+            1,
+            "a network: test",
+        ),
+    ];
+    for (scripts, count, note) in cases {
+        let (config, notes) =
+            proposed(&[("package.json", &format!(r#"{{"scripts": {{{scripts}}}}}"#))]);
+        assert_eq!(config.gates().count(), count, "{scripts}");
+        assert_eq!(notes.len(), usize::from(!note.is_empty()), "{notes:?}");
+        assert!(notes.concat().contains(note), "{notes:?}");
+    }
+}
