@@ -4,7 +4,7 @@ use super::testing::runs_script;
 use super::{ENDINGS, Member, preparation};
 use crate::ci::Found;
 use crate::command::{Command, REPORT, Role};
-use crate::project_files::join;
+use crate::project_files::{join, way};
 use crate::projects::Survey;
 use crate::services;
 
@@ -133,15 +133,19 @@ fn what_it_lacks(
 /// The machine's Chromium goes where Playwright says that it misses its own, so that Vitest finds it too.
 /// Without one, Playwright's is downloaded, which may fail or never end.
 pub(super) fn install(survey: &mut Survey, member: &Member) {
-    let (path, bin) = (member.path().replace('\n', "; "), member.bin());
+    // Where only Vitest's provider needs Playwright, pnpm keeps it in the last of these.
+    let up = way(member.package.dir(), member.workspace.root().dir());
+    let path =
+        format!("node_modules/.bin:{up}node_modules/.bin:{up}node_modules/.pnpm/node_modules/.bin");
     let script = format!(
-        r#"({path}if own=$(command -v chromium || command -v google-chrome) && "$own" --version; then
+        r#"(PATH={path}:$PATH
+if own=$(command -v chromium || command -v google-chrome) && "$own" --version; then
   ln -sf "$own" ~/chromium
   for channel in '' --channel=chromium; do
-    place=$({bin}playwright screenshot $channel about:blank /tmp/blank.png 2>&1 | sed -n 's/.*Executable doesn.t exist at //p')
+    place=$(playwright screenshot $channel about:blank /tmp/blank.png 2>&1 | sed -n 's/.*Executable doesn.t exist at //p')
     test -z "$place" || {{ mkdir -p "${{place%/*}}" && ln -sf "$own" "$place"; }}
   done
-else timeout 3m {bin}playwright install chromium || echo 'Install Chromium for the browser tests.'; fi)"#
+else timeout 3m playwright install chromium || echo 'Install Chromium for the browser tests.'; fi)"#
     );
     survey.install(member.package.dir(), &script);
 }

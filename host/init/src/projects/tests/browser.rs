@@ -86,3 +86,14 @@ fn a_suite_builds_what_any_member_imports() {
     let run = &config.commands["test-browser"].run;
     assert!(run.contains("(cd shared && npm run build) &&"), "{run}");
 }
+
+#[test]
+fn setup_finds_a_playwright_that_pnpm_installed_only_for_vitest() {
+    let package = r#"{"scripts": {"test": "vitest"}, "devDependencies": {"@vitest/browser-playwright": "4"}}"#;
+    let (config, _) = proposed(&[("package.json", package)]);
+    let setup = &config.commands["setup"].run;
+    assert!(
+        setup.contains(":node_modules/.pnpm/node_modules/.bin:$PATH\n"),
+        "{setup}"
+    );
+}
