@@ -21,12 +21,16 @@ from typing import Any
 from real_commits import git
 
 SOURCE = re.compile(r"(?<!\.d)(?<!\.config)\.(tsx?|jsx?|mjs|vue|svelte|py)$")
-TEST = re.compile(r"(^|/)(tests?|__tests__|e2e|spec)/|[._-](test|spec)\.|(^|/)(test_|tests\.py|conftest\.py)")
+TEST = re.compile(
+    r"(^|/)(tests?|__tests__|e2e|spec)/|[._-](test|spec)\.|(^|/)(test_|tests\.py|conftest\.py)"
+)
 NO_PRODUCT = re.compile(r"(^|/)(\.\w+|docs?|website|examples?|scripts|migrations|settings)[/.]")
 PROSE = re.compile(r"\.(mdx?|rst|css|scss|html|png|svg)$")
 RETURN = re.compile(r"^(\s+return) (?=\S)(?!(null|None|undefined)\b)", re.MULTILINE)
 # Put before a returned value, these leave code that compiles.
-NOTHING = {".py": "None and "} | dict.fromkeys([".ts", ".tsx"], "Date.now() ? (undefined as never) : ")
+NOTHING = {".py": "None and "} | dict.fromkeys(
+    [".ts", ".tsx"], "Date.now() ? (undefined as never) : "
+)
 MAX_FILES, MAX_LINES, MAX_FAULTS, MAX_SECONDS = 6, 150, 3, 900
 
 
@@ -36,13 +40,20 @@ def is_product(path: str) -> bool:
 
 def real_commit(repository: Path) -> str | None:
     """The newest small one that changes source, and no configuration or existing test."""
-    for commit in git(repository, "rev-list", "--first-parent", "--min-parents=1", "-300", "HEAD").split():
+    for commit in git(
+        repository, "rev-list", "--first-parent", "--min-parents=1", "-300", "HEAD"
+    ).split():
         diff = ["diff", "--no-renames", f"{commit}^", commit]
         changes = [it.split("\t") for it in git(repository, *diff, "--name-status").splitlines()]
         if len(changes) > MAX_FILES or not any(is_product(path) for _, path in changes):
             continue
-        if all(is_product(path) or PROSE.search(path) or (how == "A" and TEST.search(path)) for how, path in changes):
-            counts = re.findall(r"(\d+) (?:insertion|deletion)", git(repository, *diff, "--shortstat"))
+        if all(
+            is_product(path) or PROSE.search(path) or (how == "A" and TEST.search(path))
+            for how, path in changes
+        ):
+            counts = re.findall(
+                r"(\d+) (?:insertion|deletion)", git(repository, *diff, "--shortstat")
+            )
             if sum(map(int, counts)) <= MAX_LINES:
                 return commit
     return None
@@ -51,13 +62,25 @@ def real_commit(repository: Path) -> str | None:
 def fault_sites(repository: Path, commit: str) -> list[str]:
     """Files that return something and have a test of their name, those with the fewest loops first."""
     paths = git(repository, "ls-tree", "-r", "--name-only", commit).splitlines()
-    names = [Path(it).name.split(".")[0] for it in paths if TEST.search(it) and SOURCE.search(it) and "e2e" not in it]
+    names = [
+        Path(it).name.split(".")[0]
+        for it in paths
+        if TEST.search(it) and SOURCE.search(it) and "e2e" not in it
+    ]
     tested = {re.sub(r"^test_|[_-]test$", "", it) for it in names}
     stems = [Path(it).stem for it in paths if is_product(it)]
-    named = [it for it in paths if is_product(it) and Path(it).stem in tested - {"index", "__init__"}]
+    named = [
+        it for it in paths if is_product(it) and Path(it).stem in tested - {"index", "__init__"}
+    ]
     texts = {it: git(repository, "show", f"{commit}:{it}") for it in named[:100]}
     sites = [it for it, text in texts.items() if len(RETURN.findall(text)) > 1]
-    sites.sort(key=lambda it: (stems.count(Path(it).stem), "while" in texts[it], not re.search("util|lib|help", it)))
+    sites.sort(
+        key=lambda it: (
+            stems.count(Path(it).stem),
+            "while" in texts[it],
+            not re.search("util|lib|help", it),
+        )
+    )
     return sites[:MAX_FAULTS]
 
 
@@ -66,7 +89,9 @@ def gate(binary: str, clone: Path, log: Path) -> dict[str, Any]:
     command = ["timeout", str(MAX_SECONDS), binary, "gate", "--format", "json"]
     with log.with_suffix(".log").open("w") as errors:
         env = os.environ | {"RINGFENCE_LOG": "debug"}
-        done = subprocess.run(command, cwd=clone, env=env, stdout=subprocess.PIPE, stderr=errors, check=False)
+        done = subprocess.run(
+            command, cwd=clone, env=env, stdout=subprocess.PIPE, stderr=errors, check=False
+        )
     log.with_suffix(".json").write_bytes(done.stdout)
     report = json.loads(done.stdout or "{}")
     found = [it for it in report.get("findings", []) if it["severity"] == "error"]
@@ -84,7 +109,9 @@ def trial(binary: str, repository: Path, commit: str, logs: Path) -> dict[str, A
         git(clone, "clone", "--quiet", "--shared", "--no-checkout", str(repository), ".")
         git(clone, "checkout", "--quiet", "--force", "-B", "main", f"{commit}^")
         git(clone, "remote", "remove", "origin")
-        done = subprocess.run([binary, "init"], cwd=clone, input="", capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [binary, "init"], cwd=clone, input="", capture_output=True, text=True, check=False
+        )
         (logs / "init.log").write_text(done.stdout + done.stderr)
         if done.returncode:
             return {"init": done.returncode}
@@ -94,7 +121,9 @@ def trial(binary: str, repository: Path, commit: str, logs: Path) -> dict[str, A
         git(clone, "read-tree", "--reset", "-u", commit)
         git(clone, "checkout", "main", "--", "ringfence.toml")
         result: dict[str, Any] = {"real": gate(binary, clone, logs / "real"), "faults": []}
-        for path in fault_sites(repository, f"{commit}^") if result["real"]["exit"] in (0, 1) else []:
+        for path in (
+            fault_sites(repository, f"{commit}^") if result["real"]["exit"] in (0, 1) else []
+        ):
             git(clone, "reset", "--quiet", "--hard", "main")
             nothing = r"\1 " + NOTHING.get(Path(path).suffix, "Date.now() ? undefined : ")
             (clone / path).write_text(RETURN.sub(nothing, (clone / path).read_text()))
@@ -110,7 +139,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ringfence", type=Path)
     parser.add_argument("repositories", type=Path, nargs="+")
-    parser.add_argument("--logs", type=Path, default=Path(tempfile.gettempdir()) / "ringfence-applications")
+    parser.add_argument(
+        "--logs", type=Path, default=Path(tempfile.gettempdir()) / "ringfence-applications"
+    )
     parser.add_argument("--choose", action="store_true")
     arguments = parser.parse_args()
     for repository in (it.absolute() for it in arguments.repositories):
