@@ -74,14 +74,19 @@ pub(crate) const PYTHON: Runtime = Runtime {
 };
 
 impl Runtime {
-    /// Whether one of these steps of setup has settled the release for all projects.
-    pub(crate) fn is_settled_by(&self, steps: &[String]) -> bool {
-        let sign = format!("-p ~/{} ", self.name);
-        steps.iter().any(|it| it.contains(&sign))
+    /// The name under which all projects share one release, if they must.
+    pub(crate) fn shared_as(&self) -> Option<&'static str> {
+        (!self.programs.is_empty()).then_some(self.name)
     }
 
     /// `demand` is the manifest's, such as `>=20`. Without micromamba, the machine's version serves.
-    pub(crate) fn setup(&self, files: &ProjectFiles, ci: &Ci, demand: &str) -> Option<String> {
+    /// The step comes with the oldest release that it takes.
+    pub(crate) fn setup(
+        &self,
+        files: &ProjectFiles,
+        ci: &Ci,
+        demand: &str,
+    ) -> Option<(u32, String)> {
         let Self {
             name,
             program,
@@ -110,11 +115,12 @@ impl Runtime {
             let link = format!("mkdir -p ~/.local/bin && ln -sf{programs} ~/.local/bin && hash -r");
             (format!("~/{name}"), link)
         };
-        Some(format!(
+        let step = format!(
             "{{ printf '%s\\n' {lead}{oldest} \"$({program} --version | tr -dc 0-9.)\"{too_new} | sort -VC ||\n  \
             {{ micromamba create -qy -p {place} -c conda-forge {package}={wanted} &&\n    {on_path}; }} ||\n  \
             echo 'The project asks for {name} {wanted}; trying the one on the PATH.'; }}",
-        ))
+        );
+        Some((oldest, step))
     }
 
     /// The version for an image: one that the project names, else `usual` or the nearest that it allows.
@@ -139,12 +145,12 @@ impl Runtime {
             tested.extend(files.upwards().find_map(|it| self.deployed(&it)));
         }
         let (least, most) = self.allowed(demand);
-        let least = least.max(
-            self.least_for_dependencies(files)
-                .filter(|it| most.is_none_or(|most| *it <= most)),
-        );
-        let is_allowed =
-            |it: &u32| (own.is_some() || Some(*it) >= least) && most.is_none_or(|most| *it <= most);
+        // npm only warns of a dependency's demand, so a pinned release counts for more.
+        let for_dependencies = self
+            .least_for_dependencies(files)
+            .filter(|it| own.is_none() && most.is_none_or(|most| *it <= most));
+        let least = least.max(for_dependencies);
+        let is_allowed = |it: &u32| Some(*it) >= least && most.is_none_or(|most| *it <= most);
         let stated = BTreeSet::from_iter(
             own.map_or(tested, |it| vec![it])
                 .into_iter()

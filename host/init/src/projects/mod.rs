@@ -8,7 +8,7 @@ mod python;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::InitError;
 use crate::ci::Ci;
@@ -53,6 +53,8 @@ pub(crate) struct Survey<'a> {
     pub notes: Vec<String>,
     /// The folders of packages whose build another project's tests need, as pages need their scripts.
     assets: BTreeSet<String>,
+    /// For each runtime that projects share, the oldest release that serves, and the place of its step in `setup`.
+    shared_runtimes: BTreeMap<&'static str, (u32, usize)>,
 }
 
 impl<'a> Survey<'a> {
@@ -65,6 +67,7 @@ impl<'a> Survey<'a> {
             folders: BTreeSet::new(),
             notes: Vec::new(),
             assets: BTreeSet::new(),
+            shared_runtimes: BTreeMap::new(),
         };
         cargo::add(&mut survey)?;
         python::add(&mut survey)?;
@@ -144,10 +147,22 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Has setup fetch the version that the project in this folder states.
+    /// Has setup fetch the version that the project in this folder states. Where all must share one, it is the newest.
     fn install_runtime(&mut self, runtime: &Runtime, files: &ProjectFiles, demand: &str) {
-        if !runtime.is_settled_by(&self.setup) {
-            self.setup.extend(runtime.setup(files, self.ci, demand));
+        let Some((oldest, step)) = runtime.setup(files, self.ci, demand) else {
+            return;
+        };
+        let shared = runtime.shared_as();
+        match shared.and_then(|it| self.shared_runtimes.get_mut(it)) {
+            Some((release, at)) if oldest > *release => {
+                (*release, self.setup[*at]) = (oldest, step)
+            }
+            Some(_) => {}
+            None => {
+                self.shared_runtimes
+                    .extend(shared.map(|it| (it, (oldest, self.setup.len()))));
+                self.setup.push(step);
+            }
         }
     }
 

@@ -201,3 +201,20 @@ fn pnpm_has_the_version_that_the_workflow_sets_up() {
     ]);
     assert!(setup.contains("pnpm@9 "), "{setup}");
 }
+
+#[test]
+fn projects_share_the_newest_node_that_one_of_them_needs() {
+    let package = r#"{"scripts": {"test": "vitest"}, "dependencies": {"vitest": "3"}}"#;
+    for (first, second) in [("20", "24"), ("24", "20")] {
+        let setup = setup(&[
+            ("a/package.json", package),
+            ("a/.nvmrc", first),
+            ("a/a.test.ts", ""),
+            ("b/package.json", package),
+            ("b/.nvmrc", second),
+            ("b/b.test.ts", ""),
+        ]);
+        assert!(!setup.contains("nodejs=20"), "{setup}");
+        assert!(setup.find("nodejs=24").unwrap() < setup.find("(cd a &&").unwrap());
+    }
+}
