@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::preparation::exported_settings;
+use crate::preparation::settings;
 use crate::project_files::ProjectFiles;
+use crate::shell::exports;
 
 pub(crate) const NAMES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
 const MAX_RECIPES: usize = 100;
@@ -25,7 +26,7 @@ pub(crate) fn script(files: &ProjectFiles, recipe: &str) -> String {
     let mut script = String::new();
     for line in text.lines() {
         if line.starts_with("set dotenv-load") && !line.contains("false") {
-            script += &exported_settings(files, ".env");
+            script += &exports(&settings(files, ".env"));
         } else if line.starts_with("export ") && !line.contains(['(', '+', '`']) {
             script += &(line.replace(" := ", "=") + "\n");
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::ci::Found;
 use crate::project_files::ProjectFiles;
 use crate::services::Kind;
-use crate::shell::{Step, Variables, elsewhere, exports, variable, words};
+use crate::shell::{Step, Variables, elsewhere, variable, words};
 
 /// The variables in a file such as `.env`, or else of the sample that people copy to it.
 pub(crate) fn settings(files: &ProjectFiles, path: &str) -> Variables {
@@ -17,11 +17,6 @@ pub(crate) fn settings(files: &ProjectFiles, path: &str) -> Variables {
         .lines()
         .flat_map(|it| words(it.trim_start_matches("export ")).first().copied());
     assignments.filter_map(variable).collect()
-}
-
-/// A script that exports those.
-pub(crate) fn exported_settings(files: &ProjectFiles, path: &str) -> String {
-    exports(&settings(files, path))
 }
 
 pub(crate) fn sample_of(files: &ProjectFiles, path: &str) -> Option<String> {

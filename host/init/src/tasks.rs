@@ -3,6 +3,7 @@
 use toml::{Table, Value};
 
 use crate::project_files::ProjectFiles;
+use crate::shell::exports;
 
 const TABLES: [(&str, &str); 3] = [("pdm", "scripts"), ("poe", "tasks"), ("taskipy", "tasks")];
 
@@ -19,13 +20,8 @@ pub(crate) fn script(files: &ProjectFiles, name: &str) -> String {
             .and_then(Value::as_table)
             .into_iter()
             .flatten();
-        let exports = env.filter_map(|(name, value)| {
-            Some(format!(
-                "export {name}={}\n",
-                shell_words::quote(value.as_str()?)
-            ))
-        });
-        Some(String::from_iter(exports) + &command.as_str()?.replace("{args}", ""))
+        let env = env.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.into())));
+        Some(exports(&env.collect()) + &command.as_str()?.replace("{args}", ""))
     };
     find().unwrap_or_default()
 }

@@ -69,6 +69,11 @@ impl<'a> Package<'a> {
             .filter(|it| !it.contains("no test specified"))
     }
 
+    pub(super) fn script_names(&self) -> impl Iterator<Item = &str> {
+        let scripts = self.json["scripts"].as_object().into_iter().flatten();
+        scripts.map(|(name, _)| name.as_str())
+    }
+
     /// The commands of a script, with those of the scripts that it runs in their place. Each has the name of its own script.
     pub(super) fn steps<'s>(&'s self, name: &'s str) -> Vec<(&'s str, &'s str)> {
         self.steps_within(name, MAX_SCRIPTS)

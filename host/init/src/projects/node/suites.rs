@@ -37,12 +37,9 @@ pub(super) fn beside<'a>(
     member: &Member<'a>,
     in_ci: &impl Fn(&str) -> Option<Found<'a>>,
 ) -> Vec<Suite<'a>> {
-    let scripts = member.package.json["scripts"]
-        .as_object()
-        .into_iter()
-        .flatten();
-    let scripts = scripts
-        .map(|(name, _)| name.as_str())
+    let scripts = member
+        .package
+        .script_names()
         .filter(|it| it.starts_with("test"));
     let mut scripts = Vec::from_iter(own.into_iter().chain(scripts));
     scripts.sort_by_key(|it| (Some(*it) != own, in_ci(it).is_none()));

@@ -190,8 +190,7 @@ fn scripts<'a>(member: &Member<'a>, is_in_ci: impl Fn(&str) -> bool) -> Vec<&'a 
         !UNUSUAL.iter().any(|it| name.contains(it))
             && (is_in_ci(name) || needs_another && name.starts_with("test"))
     };
-    let others = package.json["scripts"].as_object().into_iter().flatten();
-    let others = others.map(|(name, _)| name.as_str()).filter(is_fitting);
+    let others = package.script_names().filter(is_fitting);
     let mut names = Vec::from_iter(SCRIPTS.into_iter().chain(others));
     names.sort_by_key(|name| !is_in_ci(name));
     names
